@@ -1,0 +1,1 @@
+"""Protocols, traits, frozen values and the result records: what every other layer agrees on."""

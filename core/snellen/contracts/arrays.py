@@ -1,0 +1,61 @@
+"""Turning whatever an algorithm returns into checked numpy arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snellen.contracts.errors import ContractError
+
+Array: TypeAlias = NDArray[Any]
+
+# Relative to a matrix's largest entry; float32 arithmetic stays well inside it.
+_SYMMETRY_TOLERANCE = 1e-4
+
+
+def as_array(value: Any, name: str, dtype: type | None = np.float64) -> Array:
+    """A copy of any array-like, tensors on any device included."""
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "c" and dtype is not None:
+            raise TypeError("it is complex")
+        return np.array(array, dtype=dtype, order="C")
+    except (TypeError, ValueError) as error:
+        raise ContractError(f"{name} is not an array of real numbers: {error}") from None
+
+
+def checked(value: Any, name: str, shape: tuple[int | None, ...], dtype: type | None = np.float64) -> Array:
+    """``value`` as a finite array of ``shape``, in which None stands for any length."""
+    array = as_array(value, name, dtype)
+    if array.size == 0 and not shape[0] and array.ndim != len(shape):
+        return array.reshape([length or 0 for length in shape])
+    if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+        wanted = str(shape).replace("None", "N")
+        raise ContractError(f"{name} has shape {array.shape}, but must have shape {wanted}.")
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise ContractError(f"{name} holds NaN, infinity or something that is not a number.")
+    return array
+
+
+def covariances(value: Any, name: str, shape: tuple[int, ...]) -> Array:
+    """``value`` as symmetric, positive-definite matrices of ``shape``."""
+    array = checked(value, name, shape)
+    if array.size:
+        size = np.abs(array).max(axis=(-2, -1), keepdims=True)
+        if (np.abs(array - array.swapaxes(-2, -1)) > _SYMMETRY_TOLERANCE * size).any():
+            raise ContractError(f"{name} is not symmetric.")
+        try:
+            np.linalg.cholesky(array)
+        except np.linalg.LinAlgError:
+            raise ContractError(f"{name} is not positive definite: every variance must exceed 0.") from None
+    return array
+
+
+def probabilities(value: Any, name: str, shape: tuple[int | None, ...]) -> Array:
+    """``value`` as numbers from 0 to 1."""
+    array = checked(value, name, shape)
+    if ((array < 0) | (array > 1 + 1e-6)).any():
+        raise ContractError(f"{name} must lie between 0 and 1.")
+    return np.minimum(array, 1.0)

@@ -1,0 +1,73 @@
+"""Charts and pictures, described as plain data. The report decides how they look."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+
+@frozen
+class Series:
+    """One curve, with its 95% band if ``low`` and ``high`` are given. None leaves a gap.
+
+    A ``"limit"`` (a ceiling) or ``"chance"`` (a floor) is drawn dashed, in the colour of the data
+    series with the same label. ``"points"`` are not joined.
+    """
+
+    label: str
+    x: list[float | None]
+    y: list[float | None]
+    low: list[float | None] = field(factory=list)
+    high: list[float | None] = field(factory=list)
+    role: Literal["data", "points", "limit", "chance"] = "data"
+
+    @classmethod
+    def of(cls, label: str, x: Iterable[float], measurements: Sequence[Any]) -> list["Series"]:
+        """The curve through measurements or intervals, followed by their ceiling and floor if they have any."""
+
+        def column(name: str) -> list[float | None]:
+            return [getattr(measurement, name, None) for measurement in measurements]
+
+        xs: list[float | None] = list(x)
+        series = [cls(label, xs, column("value"), column("low"), column("high"))]
+        roles: tuple[Literal["limit", "chance"], ...] = ("limit", "chance")
+        return series + [
+            cls(label, xs, column(role), role=role)
+            for role in roles
+            if any(y is not None for y in column(role))
+        ]
+
+
+@frozen
+class Chart:
+    """Series on shared axes."""
+
+    title: str
+    x_title: str
+    y_title: str
+    series: list[Series]
+    caption: str = ""
+    x_log: bool = False
+    y_log: bool = False
+    y_range: tuple[float, float] | None = None
+
+
+@frozen
+class Marks:
+    """Points drawn on a picture, in its pixel coordinates."""
+
+    label: str
+    role: Literal["truth", "found", "lost"]
+    xy: list[tuple[float, float]]
+
+
+@frozen
+class Picture:
+    """A small image, as base64 of a PNG or JPEG file, with marks on it."""
+
+    caption: str
+    width: int
+    height: int
+    format: Literal["png", "jpeg"]
+    base64: str = field(repr=False)
+    marks: list[Marks] = field(factory=list)

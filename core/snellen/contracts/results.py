@@ -1,0 +1,217 @@
+"""The result records. An undefined value is None, and rates are fractions."""
+
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from snellen.contracts.exhibits import Chart, Picture
+
+FORMAT = 1
+
+FailureKind = Literal["error", "crash", "timeout", "memory", "contract"]
+
+
+@frozen(kw_only=True)
+class Measurement:
+    """One number, with its 95% interval over ``n`` independent scenes.
+
+    Attributes:
+        chance, limit: The floor and the ceiling, where they exist.
+        headline: Whether it belongs on the first screen, and so what to call it there.
+        scenes: Each scene's own value, for paired comparisons.
+    """
+
+    algorithm: str = ""
+    study: str = ""
+    metric: str
+    condition: dict[str, Any] = field(factory=dict)
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    n: int
+    unit: str = ""
+    chance: float | None = None
+    limit: float | None = None
+    headline: str | None = None
+    scenes: dict[str, float | None] = field(factory=dict, repr=False)
+
+
+@frozen
+class Metric:
+    """What a metric means, which way is better, and the smallest difference that matters.
+
+    ``margin`` is in the metric's unit or, if ``relative``, a fraction of its value. A ``timing``
+    depends on the machine, and so differs from run to run. The unit ``"fraction"`` is shown as a percentage.
+    """
+
+    name: str
+    meaning: str
+    unit: str = ""
+    better: Literal["higher", "lower", "zero", "one", "neither"] = "neither"
+    margin: float | None = None
+    relative: bool = False
+    timing: bool = False
+
+    def measure(
+        self, interval: tuple[float, float, float, int], condition: dict[str, Any], **rest: Any
+    ) -> Measurement:
+        """A measurement of this metric, from (value, low, high, n). NaN becomes None when it is stored."""
+        value, low, high, n = interval
+        return Measurement(
+            metric=self.name,
+            condition=condition,
+            value=value,
+            low=low,
+            high=high,
+            n=n,
+            unit=self.unit,
+            **rest,
+        )
+
+
+@frozen(kw_only=True)
+class Verdict:
+    """The audit of one claim."""
+
+    algorithm: str = ""
+    study: str = ""
+    claim: str
+    verdict: Literal["supported", "refuted", "inconclusive"]
+    reason: str
+
+
+@frozen(kw_only=True)
+class Finding:
+    """Something that a user should know, under a stable code."""
+
+    algorithm: str = ""
+    study: str = ""
+    code: str
+    message: str
+
+
+@frozen(kw_only=True)
+class Failure:
+    """``count`` trials that failed in the same way. ``replay`` is a command that repeats the first."""
+
+    algorithm: str
+    study: str
+    kind: FailureKind
+    message: str
+    replay: str = ""
+    traceback: str = ""
+    job: str = ""
+    count: int = 1
+
+
+@frozen(kw_only=True)
+class Skipped:
+    """A study that gave no answer, and why."""
+
+    algorithm: str
+    study: str
+    reason: str
+
+
+@frozen(kw_only=True)
+class Section:
+    """A study's part of the report. ``algorithm``, ``study``, ``version`` and ``trials`` are the engine's.
+
+    Attributes:
+        method: How the numbers were made, in two sentences.
+        strengths, weaknesses: Plain sentences for the first screen.
+        notes: Crops, subsamples and anything else that qualifies the numbers.
+        stimuli: A digest of every input that the algorithm was shown.
+    """
+
+    algorithm: str = ""
+    study: str = ""
+    version: int = 1
+    trials: int = 0
+    stimuli: str = ""
+    method: str = ""
+    metrics: list[Metric] = field(factory=list)
+    strengths: list[str] = field(factory=list)
+    weaknesses: list[str] = field(factory=list)
+    notes: list[str] = field(factory=list)
+    charts: list[Chart] = field(factory=list)
+    pictures: list[Picture] = field(factory=list)
+    pictures_title: str = "Worst cases"
+
+
+@frozen(kw_only=True)
+class Summary(Section):
+    """A study's answer. It leaves the ``algorithm`` and ``study`` of every record to the engine.
+
+    ``models`` holds what the study learnt, by name, as plain data.
+    """
+
+    measurements: list[Measurement] = field(factory=list)
+    verdicts: list[Verdict] = field(factory=list)
+    findings: list[Finding] = field(factory=list)
+    models: dict[str, Any] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class Model:
+    """Something that a study learnt about an algorithm."""
+
+    algorithm: str
+    study: str
+    name: str
+    content: Any = field(repr=False)
+
+
+@frozen(kw_only=True)
+class AlgorithmRecord:
+    """An algorithm as it was run: every parameter, and a digest of its source."""
+
+    name: str
+    kind: str = ""
+    target: str = ""
+    summary: str = ""
+    citation: str = ""
+    licence: str = ""
+    parameters: dict[str, Any] = field(factory=dict)
+    traits: dict[str, Any] = field(factory=dict)
+    source_digest: str = ""
+
+
+@frozen(kw_only=True)
+class DataRecord:
+    """The data that the user gave."""
+
+    path: str
+    layout: str
+    digest: str
+    notes: list[str] = field(factory=list)
+
+
+@frozen(kw_only=True)
+class Provenance:
+    """All that is needed to repeat a run."""
+
+    command: str = ""
+    started: str = ""
+    seconds: float = 0.0
+    seed: int = 0
+    settings: dict[str, Any] = field(factory=dict)
+    algorithms: list[AlgorithmRecord] = field(factory=list)
+    data: list[DataRecord] = field(factory=list)
+    versions: dict[str, str] = field(factory=dict)
+    machine: dict[str, Any] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class Results:
+    """Everything that a run found: the content of ``results.json``."""
+
+    format: int = FORMAT
+    provenance: Provenance = field(factory=Provenance)
+    measurements: list[Measurement] = field(factory=list)
+    verdicts: list[Verdict] = field(factory=list)
+    findings: list[Finding] = field(factory=list)
+    failures: list[Failure] = field(factory=list)
+    skipped: list[Skipped] = field(factory=list)
+    sections: list[Section] = field(factory=list)
+    models: list[Model] = field(factory=list)

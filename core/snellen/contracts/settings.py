@@ -1,0 +1,63 @@
+"""The choices that decide a run's numbers."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import field, frozen
+
+from snellen.contracts.errors import UsageError, unknown
+
+EFFORTS = ("quick", "standard", "thorough")
+
+
+def derive_seed(*parts: object) -> int:
+    """A 63-bit seed that depends only on the text of ``parts``."""
+    digest = hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1
+
+
+def _levels(noise: float | Iterable[float] | None) -> tuple[float, ...] | None:
+    if noise is None:
+        return None
+    levels = sorted({float(level) for level in (noise if isinstance(noise, Iterable) else [noise])})
+    if not levels or not all(math.isfinite(level) and level >= 0 for level in levels):
+        raise UsageError("Noise levels must be finite numbers, 0 or more.")
+    return tuple(levels)
+
+
+def _region(roi: Iterable[int] | None) -> tuple[int, ...] | None:
+    if roi is None:
+        return None
+    box = tuple(int(number) for number in roi)
+    if len(box) != 4 or min(box[:2]) < 0 or min(box[2:]) < 1:
+        raise UsageError("A region of interest is X,Y,WIDTH,HEIGHT in pixels, such as 100,50,640,480.")
+    return box
+
+
+@frozen(kw_only=True)
+class Settings:
+    """Everything but the algorithm and the data that a run's numbers depend on.
+
+    Attributes:
+        noise: Standard deviations in the data's own counts. None leaves them to each study.
+        bit_depth: The data's true depth. None infers one for the whole set.
+        roi: (x, y, width, height), the part of every image to use.
+        group_by: ``"folder"``, or a regular expression whose match names each image's scene.
+        options: The studies' own settings.
+    """
+
+    effort: str = "standard"
+    noise: tuple[float, ...] | None = field(default=None, converter=_levels)
+    seed: int = 0
+    bit_depth: int | None = None
+    roi: tuple[int, ...] | None = field(default=None, converter=_region)
+    group_by: str | None = None
+    options: dict[str, Any] = field(factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        if self.effort not in EFFORTS:
+            raise unknown("effort", self.effort, EFFORTS)
+        if self.bit_depth is not None and not 8 <= self.bit_depth <= 16:
+            raise UsageError(f"The bit depth must be from 8 to 16, not {self.bit_depth}.")

@@ -1,0 +1,118 @@
+"""The way an algorithm is named: ``harris,sigma=2`` or ``bow,descriptor=(sift,step=4)``."""
+
+import json
+import math
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from snellen.contracts.errors import UsageError
+
+_DEEPEST = 16
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\w)'[^']*'|.""", re.DOTALL)
+_FILE_TARGET = re.compile(r"(.+?\.py):[\w.]+(?=,|$)")
+
+
+@frozen
+class Spec:
+    """An algorithm as the user asked for it.
+
+    Attributes:
+        name: A registered name, ``file.py:Name`` or ``module:Name``.
+        parameters: Plain values, or a :class:`Spec` for a parameter that takes another algorithm.
+        kind: Needed only for a plain function, or for a class with the methods of two kinds.
+        pickled: A live object from the caller's process, in place of a name to look up.
+    """
+
+    name: str
+    parameters: dict[str, Any] = field(factory=dict)
+    kind: str | None = None
+    pickled: bytes | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return ",".join([self.name, *(f"{k}={format_value(v)}" for k, v in self.parameters.items())])
+
+
+def parse(text: str) -> Spec:
+    """The :class:`Spec` that ``text`` spells."""
+    file = _FILE_TARGET.match(text)
+    if file and Path(file[1]).is_file():  # a real path may hold commas and brackets
+        name, assignments = file[0], _split(text[file.end() :])[1:]
+    else:
+        name, *assignments = _split(text)
+    if not name or ("=" in name and not file):
+        raise UsageError(f"{text!r} does not start with an algorithm's name, as harris,sigma=2 does.")
+    return Spec(name, parse_assignments(assignments))
+
+
+def parse_assignments(assignments: list[str]) -> dict[str, Any]:
+    """``["a=1", "b=word"]`` as ``{"a": 1, "b": "word"}``."""
+    values: dict[str, Any] = {}
+    for assignment in assignments:
+        key, _, value = (part.strip() for part in assignment.partition("="))
+        key = key.replace("-", "_")
+        if not key.isidentifier() or not value:
+            raise UsageError(f"Expected NAME=VALUE, not {assignment!r}.")
+        if key in values:
+            raise UsageError(f"{key} is given twice.")
+        values[key] = parse_value(value)
+    return values
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value, a nested algorithm in parentheses, or else the bare word itself."""
+    if text.startswith("(") and text.endswith(")"):
+        return parse(text[1:-1])
+    # As Python spells them: the word "False" would otherwise count as true.
+    if text in ("True", "False", "None"):
+        return {"True": True, "False": False, "None": None}[text]
+    if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text):
+        return float(text)
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError as error:
+        if text[0] in "[{\"'":
+            raise UsageError(f"{text} is not a TOML value: {error}") from None
+        return text
+
+
+def format_value(value: Any) -> str:
+    """The text from which :func:`parse_value` gives ``value`` back."""
+    if isinstance(value, Spec):
+        return f"({value})"
+    if isinstance(value, str) and re.fullmatch(r"[^\W\d][\w./-]*", value) and parse_value(value) == value:
+        return value
+    return _toml(value)
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_toml, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(str(k))}={_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, str | bool | int) or (isinstance(value, float) and math.isfinite(value)):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value)
+
+
+def _split(text: str) -> list[str]:
+    """``text`` cut at each comma that is outside brackets and quotes."""
+    parts, awaited = [""], []
+    for token in _TOKEN.findall(text):
+        if token in _CLOSERS:
+            awaited.append(_CLOSERS[token])
+            if len(awaited) > _DEEPEST:
+                raise UsageError(f"Brackets may nest at most {_DEEPEST} deep.")
+        elif token in _CLOSERS.values() and (not awaited or awaited.pop() != token):
+            raise UsageError(f"{text!r} has a stray {token!r}.")
+        if token == "," and not awaited:
+            parts.append("")
+        else:
+            parts[-1] += token
+    if awaited:
+        raise UsageError(f"{text!r} lacks a closing {awaited[-1]!r}.")
+    return [part.strip() for part in parts]

@@ -1,0 +1,181 @@
+"""What a study is given and what it does. It never touches processes, files or HTML."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from attrs import field, frozen
+
+from snellen.contracts.datasets import Data
+from snellen.contracts.errors import UsageError, unknown
+from snellen.contracts.results import Summary
+from snellen.contracts.settings import EFFORTS, Settings, derive_seed
+from snellen.contracts.traits import Traits
+
+if TYPE_CHECKING:
+    from snellen.contracts.image import Image
+    from snellen.contracts.values import Features, Matches
+
+T = TypeVar("T")
+
+
+@frozen
+class Subject:
+    """The algorithm under test, as far as a study may know it without calling it.
+
+    Attributes:
+        methods: The optional methods that it has.
+        parameters: Every parameter's value, as plain data.
+    """
+
+    name: str
+    kind: str
+    traits: Traits = Traits()
+    methods: frozenset[str] = frozenset()
+    parameters: dict[str, Any] = field(factory=dict)
+
+
+@frozen
+class Context:
+    """One study of one algorithm.
+
+    Attributes:
+        data: What ``--data`` named, or None, for which the study uses its own default.
+        options: The study's options, with the user's choices in place of their defaults.
+    """
+
+    subject: Subject
+    settings: Settings = Settings()
+    data: Data | None = None
+    options: dict[str, Any] = field(factory=dict)
+
+    @property
+    def white(self) -> int:
+        """The count that stands for full scale, at which synthetic scenes are drawn too."""
+        return self.data.white if self.data is not None else 2 ** (self.settings.bit_depth or 8) - 1
+
+    def counts(self, grey_levels: float) -> float:
+        """Grey levels of 255 in the data's own counts: 16 times as many at 12 bits."""
+        return grey_levels * (self.white + 1) / 256
+
+    def noise_levels(self, *default: float) -> tuple[float, ...]:
+        """The user's noise levels, or else ``default`` (grey levels of 255), in the data's own counts."""
+        return self.settings.noise or tuple(self.counts(level) for level in default)
+
+    def number(self, option: str, least: float, most: float) -> float:
+        """A numeric option, which must lie from ``least`` to ``most``."""
+        value = self.options[option]
+        if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+            raise UsageError(f"The option {option} must be a number from {least:g} to {most:g}, not {value}.")
+        return float(value)
+
+    def choice(self, option: str, choices: Sequence[str]) -> str:
+        """An option that must be one of ``choices``."""
+        if self.options[option] not in choices:
+            raise unknown(option, str(self.options[option]), choices)
+        return str(self.options[option])
+
+    def by_effort(self, quick: T, standard: T, thorough: T) -> T:
+        return (quick, standard, thorough)[EFFORTS.index(self.settings.effort)]
+
+    def seed(self, *labels: object) -> int:
+        """A seed for stimuli, which depends on the run's seed and ``labels`` but never on the algorithm."""
+        return derive_seed(self.settings.seed, *labels)
+
+
+@frozen
+class Job:
+    """A small piece of a study, which can run anywhere: it holds names and seeds, never pixels or paths.
+
+    Attributes:
+        key: Unique within the study.
+        arguments: Plain data.
+        needs: The keys of the artefacts that it reads.
+        alone: Whether every other job waits while it runs, as a timing needs.
+    """
+
+    key: str
+    seed: int = 0
+    arguments: dict[str, Any] = field(factory=dict)
+    needs: tuple[str, ...] = ()
+    alone: bool = False
+
+
+@frozen
+class Done:
+    """What a study's jobs have produced so far, in the order in which they were planned.
+
+    Attributes:
+        finished: Each job with its observation.
+        failed: The jobs that gave no observation.
+        artefacts: The keys of the run's artefacts, from every study and algorithm.
+    """
+
+    finished: Sequence[tuple[Job, Any]] = ()
+    failed: Sequence[Job] = ()
+    artefacts: Container[str] = ()
+
+    def where(self, **arguments: Any) -> list[tuple[Job, Any]]:
+        """The finished jobs with these arguments."""
+        return [
+            (job, observation)
+            for job, observation in self.finished
+            if all(job.arguments.get(name) == value for name, value in arguments.items())
+        ]
+
+
+class Trial(Protocol):
+    """A job's guarded access to the algorithm."""
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def seconds(self) -> float:
+        """How long the algorithm itself took in the latest call."""
+
+    @property
+    def algorithm(self) -> Any:
+        """The built algorithm, to read its attributes or to keep it, once fitted, as an artefact."""
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Call a method, and check what it returns.
+
+        An :class:`Image`, or a list of them, is converted as the traits ask. If the call fails in any
+        way, the failure is recorded and :class:`TrialFailed` is raised.
+        """
+
+    def detect(self, image: Image) -> Features:
+        """``call("detect", image)``, where a failed call finds nothing."""
+
+    def match(self, a: Image, b: Image) -> Matches:
+        """``call("match", a, b)``, where a failed call finds nothing."""
+
+    def peak_memory(self, method: str, *arguments: Any) -> float:
+        """Make the call, and return the most bytes that it held at once."""
+
+    def use(self, algorithm: Any = None, **parameters: Any) -> None:
+        """For the rest of the job call ``algorithm``, or else a fresh copy with these parameters changed."""
+
+    def keep(self, key: str, artefact: Any) -> None:
+        """Keep anything picklable for the later jobs of this run."""
+
+    def artefact(self, key: str) -> Any:
+        """An artefact that the job ``needs``."""
+
+
+class Experiment(Protocol):
+    """The code of a study. Every method runs in a worker, and keeps nothing on the instance."""
+
+    def plan(self, context: Context, done: Done) -> Sequence[Job]:
+        """The next jobs. It is called again after each round, until it names none that is new.
+
+        Raises:
+            Skip: If the study does not apply.
+        """
+
+    def run(self, job: Job, trial: Trial) -> Mapping[str, Any]:
+        """One job's observation: dictionaries, lists, strings, numbers and numpy arrays."""
+
+    def summarise(self, context: Context, done: Done) -> Summary: ...

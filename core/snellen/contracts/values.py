@@ -1,0 +1,138 @@
+"""What detectors, matchers and estimators return. Each takes any array-like and checks it at once."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import attrs
+import numpy as np
+from attrs import frozen
+from numpy.typing import ArrayLike
+
+from snellen.contracts.arrays import Array, checked, covariances, probabilities
+
+
+def _optional(check: Callable[..., Array], value: Any, *arguments: Any) -> Array | None:
+    return None if value is None else check(value, *arguments)
+
+
+class _Rows:
+    """A value whose fields are arrays with one row for each point."""
+
+    score: Array
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def take(self, rows: Array | slice) -> Self:
+        """The chosen rows of every field."""
+        chosen = object.__new__(type(self))  # the rows are checked already
+        for name in attrs.fields_dict(type(self)):  # type: ignore[arg-type]
+            column = getattr(self, name)
+            object.__setattr__(chosen, name, None if column is None else column[rows])
+        return chosen
+
+    def strongest(self, count: int | None = None) -> Self:
+        """The ``count`` highest scores, best first. Ties keep their order."""
+        return self.take(np.argsort(-self.score, kind="stable")[:count])
+
+
+@frozen(init=False, eq=False)
+class Features(_Rows):
+    """The N points that a detector found. Finding nothing is ``Features(xy=[])``.
+
+    Attributes:
+        xy: (N, 2) positions, as (column, row); (0, 0) is the centre of the top-left pixel.
+        score: (N,) higher is stronger. All equal if not given.
+        covariance: (N, 2, 2) each position's error, in px². Giving it is a claim.
+        orientation: (N,) radians from +x towards +y. For an edge, the direction of its normal.
+        orientation_variance: (N,) each orientation's error, in rad².
+        scale: (N,) the radius of each feature, in pixels.
+        shape: (N, 2, 2) each region as an ellipse S: the points with (p − xy)ᵀ S⁻¹ (p − xy) ≤ 1.
+        descriptors: (N, D) floats, or uint8 for packed bits.
+    """
+
+    xy: Array
+    score: Array
+    covariance: Array | None
+    orientation: Array | None
+    orientation_variance: Array | None
+    scale: Array | None
+    shape: Array | None
+    descriptors: Array | None
+
+    def __init__(
+        self,
+        xy: ArrayLike,
+        score: ArrayLike | None = None,
+        covariance: ArrayLike | None = None,
+        *,
+        orientation: ArrayLike | None = None,
+        orientation_variance: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+        shape: ArrayLike | None = None,
+        descriptors: ArrayLike | None = None,
+    ) -> None:
+        points = checked(xy, "Features.xy", (None, 2))
+        n = len(points)
+        self.__attrs_init__(  # type: ignore[attr-defined,unused-ignore]
+            points,
+            np.ones(n) if score is None else checked(score, "Features.score", (n,)),
+            _optional(covariances, covariance, "Features.covariance", (n, 2, 2)),
+            _optional(checked, orientation, "Features.orientation", (n,)),
+            _optional(checked, orientation_variance, "Features.orientation_variance", (n,)),
+            _optional(checked, scale, "Features.scale", (n,)),
+            _optional(covariances, shape, "Features.shape", (n, 2, 2)),
+            _optional(checked, descriptors, "Features.descriptors", (n, None), None),
+        )
+
+
+@frozen(init=False, eq=False)
+class Matches(_Rows):
+    """The N pairs that a matcher found.
+
+    Attributes:
+        xy_a, xy_b: (N, 2) each pair's position in the first and the second image.
+        score: (N,) higher is better. All equal if not given.
+        probability: (N,) the chance that each pair is right. Giving it is a claim.
+        covariance: (N, 2, 2) the error of ``xy_b`` as the partner of ``xy_a``, in px². Giving it is a claim.
+    """
+
+    xy_a: Array
+    xy_b: Array
+    score: Array
+    probability: Array | None
+    covariance: Array | None
+
+    def __init__(
+        self,
+        xy_a: ArrayLike,
+        xy_b: ArrayLike,
+        score: ArrayLike | None = None,
+        *,
+        probability: ArrayLike | None = None,
+        covariance: ArrayLike | None = None,
+    ) -> None:
+        first = checked(xy_a, "Matches.xy_a", (None, 2))
+        n = len(first)
+        self.__attrs_init__(  # type: ignore[attr-defined,unused-ignore]
+            first,
+            checked(xy_b, "Matches.xy_b", (n, 2)),
+            np.ones(n) if score is None else checked(score, "Matches.score", (n,)),
+            _optional(probabilities, probability, "Matches.probability", (n,)),
+            _optional(covariances, covariance, "Matches.covariance", (n, 2, 2)),
+        )
+
+
+@frozen(init=False, eq=False)
+class Estimate:
+    """An estimator's answer: the problem's (K,) parameters and, as a claim, their (K, K) covariance."""
+
+    value: Array
+    covariance: Array | None
+
+    def __init__(self, value: ArrayLike, covariance: ArrayLike | None = None) -> None:
+        parameters = checked(value, "Estimate.value", (None,))
+        k = len(parameters)
+        self.__attrs_init__(  # type: ignore[attr-defined,unused-ignore]
+            parameters, _optional(covariances, covariance, "Estimate.covariance", (k, k))
+        )

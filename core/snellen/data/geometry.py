@@ -1,0 +1,31 @@
+"""Points under homographies. Points are (x, y), and (0, 0) is the centre of the top-left pixel."""
+
+import numpy as np
+
+from snellen.contracts.arrays import Array
+
+_AREA_SAMPLES = 96  # along each side
+
+
+def transform(homography: Array, xy: Array) -> Array:
+    """The (N, 2) points ``xy`` mapped by a 3×3 homography of any scale and sign."""
+    mapped = xy @ homography[:, :2].T + homography[:, 2]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(mapped[:, :2] / mapped[:, 2:])
+
+
+def translation(x: float, y: float) -> Array:
+    return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def inside(xy: Array, size: tuple[int, int]) -> Array:
+    """Which points lie on an image of ``size`` = (width, height)."""
+    x, y = xy.T
+    return np.asarray((x >= -0.5) & (x <= size[0] - 0.5) & (y >= -0.5) & (y <= size[1] - 0.5))
+
+
+def shared_area(homography: Array, size_a: tuple[int, int], size_b: tuple[int, int]) -> float:
+    """The area of image b, in its pixels, that image a covers when ``homography`` maps a to b."""
+    x, y = ((np.arange(_AREA_SAMPLES) + 0.5) * side / _AREA_SAMPLES - 0.5 for side in size_b)
+    samples = np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))])
+    return float(inside(transform(np.linalg.inv(homography), samples), size_a).mean() * size_b[0] * size_b[1])

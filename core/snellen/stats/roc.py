@@ -1,0 +1,51 @@
+"""Sweeping a threshold over scores. A case that was never reported has the score −∞."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snellen.contracts.arrays import Array
+from snellen.stats.intervals import Interval, clopper_pearson
+
+
+def roc_area(positives: ArrayLike, negatives: ArrayLike) -> float:
+    """The chance that a positive outscores a negative, with ties counted as half.
+
+    >>> roc_area([0.35, 0.8], [0.1, 0.4])
+    0.75
+    """
+    scores, rivals = np.asarray(positives, float), np.sort(np.asarray(negatives, float))
+    if not (scores.size and rivals.size):
+        return math.nan
+    beaten = np.searchsorted(rivals, scores, "left") + np.searchsorted(rivals, scores, "right")
+    return float(beaten.mean() / (2 * rivals.size))
+
+
+def count_above(scores: ArrayLike, thresholds: ArrayLike) -> Array:
+    """How many scores exceed each threshold."""
+    ordered = np.sort(np.asarray(scores, float))
+    return np.asarray(len(ordered) - np.searchsorted(ordered, np.asarray(thresholds, float), "right"))
+
+
+def threshold_for_count(scores: Sequence[Array], allowed: float) -> Interval:
+    """The threshold that ``allowed`` of all the scenes' scores are expected to exceed.
+
+    It is −∞ if there are no more scores than that. The interval comes from the order statistics,
+    widened by how unevenly the scores above the threshold fall between the scenes.
+    """
+    ordered = np.append(np.sort(np.concatenate(scores))[::-1], -np.inf)
+
+    def at(rank: float) -> float:
+        """The threshold with ``rank`` scores above it. Fresh data would put one more there, on average."""
+        return float(ordered[min(max(int(rank) - 1, 0), len(ordered) - 1)])
+
+    threshold, n = at(allowed), len(scores)
+    if n < 2:
+        return Interval(threshold, math.nan, math.nan, n)
+    counts = np.array([np.sum(scene >= threshold) for scene in scores])
+    dispersion = max(1.0, counts.var(ddof=1) / counts.mean()) if counts.any() else 1.0
+    many = 1e9  # so many trials that the binomial interval is the Poisson one
+    fewest, most = (dispersion * many * end for end in clopper_pearson(allowed / dispersion, many))
+    return Interval(threshold, at(most + 1), at(fewest) if fewest >= 1 else math.nan, n)

@@ -1,0 +1,49 @@
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data sets."""
+    if not os.environ.get("SNELLEN_DATA"):
+        pytest.skip("SNELLEN_DATA does not name a folder of public data sets")
+    return Path(os.environ["SNELLEN_DATA"]).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the command line in a scratch folder."""
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "snellen", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=300)
+
+    return run
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Installs a one-module plugin for this test alone, for this process and its children."""
+    site = tmp_path / "site"
+    site.mkdir()
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep if os.environ.get("PYTHONPATH") else None)
+
+    def install(name, source):
+        (site / f"{name}.py").write_text(textwrap.dedent(source), encoding="utf-8")
+        info = site / f"{name}-1.0.dist-info"
+        info.mkdir(exist_ok=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[snellen]\n{name} = {name}\n")
+        return info
+
+    return install

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from snellen import ContractError, Estimate, Features, Image, Matches, Traits
+from snellen.contracts.returns import check_return
+
+
+class Tensor:
+    def detach(self):
+        return self
+
+    def cpu(self):
+        return [[1, 2]]
+
+
+def test_any_array_like_is_taken():
+    assert Features(Tensor(), (3,)).xy.tolist() == [[1.0, 2.0]]
+    assert Features([], [], []).covariance.shape == (0, 2, 2)
+    assert len(Matches([], [])) == 0
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda: Features([[1, 2, 3]]), "shape"),
+        (lambda: Features([[1, np.nan]]), "NaN"),
+        (lambda: Features([[1, 2]], [1, 2]), "score"),
+        (lambda: Features([["a", "b"]]), "real numbers"),
+        (lambda: Features([[1, 2]], [1], [[[1, 2], [2, 1]]]), "positive definite"),
+        (lambda: Features([[1, 2]], [1], [[[1, 0.5], [0, 1]]]), "symmetric"),
+        (lambda: Matches([[1, 2]], [[1, 2]], probability=[1.5]), "between 0 and 1"),
+        (lambda: Estimate([1, 2], np.eye(3)), "shape"),
+        (lambda: check_return("detect", np.zeros((3, 2)), []), "not snellen.Features"),
+        (lambda: check_return("predict_proba", [[0.5, 0.2]], [[0]]), "sum to 1"),
+        (lambda: check_return("predict", [1, 2], [[0]]), "one label"),
+        (lambda: check_return("encode", np.zeros((2, 4)), [[0]]), "one entry"),
+        (lambda: check_return("apply", [np.inf], [0]), "finite"),
+    ],
+)
+def test_a_malformed_value_names_its_cause(build, cause):
+    with pytest.raises(ContractError, match=cause):
+        build()
+
+
+def test_strongest_keeps_the_fields_together():
+    best = Features([[0, 0], [1, 1], [2, 2]], [1, 3, 2], scale=[10, 11, 12]).strongest(2)
+    assert best.xy[:, 0].tolist() == [1, 2] and best.scale.tolist() == [11, 12]
+
+
+def test_twelve_bits_reach_a_float_detector_whole():
+    image = Image(np.arange(4096, dtype=np.uint16).reshape(64, 64), 4095)
+    floats = image.convert(Traits())
+    assert floats.dtype == np.float32 and floats.max() == 1 and len(np.unique(floats)) == 4096
+    assert image.convert(Traits(pixels="uint8", colour=True))[-1, -1].tolist() == [255] * 3
+
+
+def test_an_algorithm_cannot_change_the_stimulus():
+    image = Image(np.ones((2, 3), np.uint8))
+    image.convert(Traits(pixels="uint8"))[:] = 0
+    assert image.pixels.all()
