@@ -1,0 +1,99 @@
+"""The main process's account of one study of one algorithm."""
+
+import hashlib
+import re
+from collections import deque
+
+import attrs
+from attrs import define, field
+
+from snellen.contracts.hooks import Study
+from snellen.contracts.results import Failure, Model, Results, Section, Skipped, Summary
+from snellen.contracts.studies import Job
+from snellen.engine.messages import Fault, Outcome
+
+_MOST_FAILURES = 20  # distinct ones for each study; the rest are counted together
+
+
+@define(eq=False)
+class Inquiry:
+    """A study's jobs, their outcomes, and at last its summary or the reason why it has none."""
+
+    study: Study
+    planned: list[Job] = field(factory=list)
+    waiting: deque[Job] = field(factory=deque)
+    outcomes: dict[str, Outcome] = field(factory=dict)
+    running: int = 0
+    summary: Summary | None = None
+    skipped: str | None = None
+    fault: Fault | None = None
+    ended: bool = False
+    successes: int = 0
+    hopeless_jobs: int = 0  # in which something failed and no call went well
+    seconds: list[float] = field(factory=list)
+
+    def add(self, jobs: list[Job]) -> None:
+        self.planned += jobs
+        self.waiting += jobs
+
+    def record(self, job: Job, outcome: Outcome) -> None:
+        self.outcomes[job.key] = outcome
+        self.successes += outcome.successes if outcome.observation is not None else 0
+        self.hopeless_jobs += bool(outcome.faults) and not (outcome.successes and outcome.observation)
+        if not outcome.faults:
+            self.seconds.append(outcome.seconds)
+
+    def end(self, reason: str | None = None) -> None:
+        self.ended, self.skipped = True, reason
+        self.waiting.clear()
+
+    def history(self) -> list[tuple[Job, str | None]]:
+        """Observations in the order planned, so that no number depends on which worker was faster."""
+        return [(job, self.outcomes[job.key].observation) for job in self.planned]
+
+    def results(self, algorithm: str) -> Results:
+        name, failures = self.study.name, self._failures(algorithm)
+        if self.summary is None:
+            skipped = [Skipped(algorithm=algorithm, study=name, reason=self.skipped)] if self.skipped else []
+            return Results(failures=failures, skipped=skipped)
+        summary = self.summary
+        checksums = str([self.outcomes[job.key].stimuli for job in self.planned])
+        section = Section(**{name: getattr(summary, name) for name in attrs.fields_dict(Section)})
+        section = attrs.evolve(
+            section,
+            algorithm=algorithm,
+            study=name,
+            version=self.study.version,
+            trials=sum(outcome.calls for outcome in self.outcomes.values()),
+            stimuli=hashlib.sha256(checksums.encode()).hexdigest()[:16],
+        )
+        return Results(
+            measurements=[attrs.evolve(m, algorithm=algorithm, study=name) for m in summary.measurements],
+            verdicts=[attrs.evolve(v, algorithm=algorithm, study=name) for v in summary.verdicts],
+            findings=[attrs.evolve(f, algorithm=algorithm, study=name) for f in summary.findings],
+            models=[
+                Model(algorithm=algorithm, study=name, name=k, content=v) for k, v in summary.models.items()
+            ],
+            failures=failures,
+            sections=[section],
+        )
+
+    def _failures(self, algorithm: str) -> list[Failure]:
+        """One record for each way of failing: messages that differ only in their numbers are one."""
+        faults = [
+            (j.key, f) for j in self.planned if j.key in self.outcomes for f in self.outcomes[j.key].faults
+        ]
+        groups: dict[tuple[str, str], list[tuple[str, Fault]]] = {}
+        for key, fault in [("", self.fault), *faults] if self.fault else faults:
+            pattern = fault.message if fault.kind == "crash" else re.sub(r"\d+", "0", fault.message)
+            if (fault.kind, pattern) not in groups and len(groups) >= _MOST_FAILURES:
+                pattern, fault = "", attrs.evolve(fault, message=f"Various others, such as {fault.message}")
+            groups.setdefault((fault.kind, pattern), []).append((key, fault))
+        return [
+            failure(algorithm, self.study.name, group[0][1], group[0][0], len(group))
+            for group in groups.values()
+        ]
+
+
+def failure(algorithm: str, study: str, fault: Fault, job: str = "", count: int = 1) -> Failure:
+    return Failure(algorithm=algorithm, study=study, job=job, count=count, **attrs.asdict(fault))

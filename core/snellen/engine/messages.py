@@ -1,0 +1,88 @@
+"""What passes between the main process and a worker. None of it holds a plugin's own objects."""
+
+import traceback
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from snellen.contracts.errors import ContractError
+from snellen.contracts.hooks import Algorithm
+from snellen.contracts.results import AlgorithmRecord, FailureKind
+from snellen.contracts.settings import Settings
+from snellen.contracts.spec import Spec
+from snellen.contracts.studies import Job, Subject
+
+_LONGEST_MESSAGE = 1_000
+_LONGEST_TRACEBACK = 8_000
+
+
+@frozen
+class Assignment:
+    """The algorithm that a worker serves, and where the run keeps its artefacts and its opened data."""
+
+    spec: Spec
+    known: dict[str, Algorithm]
+    settings: Settings
+    store: Path
+    subject: Subject
+    data_key: str | None = None
+
+
+@frozen
+class Description:
+    """What a worker learnt by building an algorithm."""
+
+    subject: Subject
+    record: AlgorithmRecord
+    documentation: str
+    annotations: dict[str, str]
+    versions: dict[str, str]
+
+
+@frozen
+class Fault:
+    """One thing that went wrong."""
+
+    kind: FailureKind
+    message: str
+    traceback: str = ""
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Fault":
+        """The fault for an exception, with a traceback that starts in the plugin."""
+        trace = traceback.TracebackException.from_exception(error)
+        while trace.stack and Path(trace.stack[0].filename).parent == Path(__file__).parent:
+            del trace.stack[0]
+        text = "".join(trace.format())[-_LONGEST_TRACEBACK:]
+        message = str(error)[:_LONGEST_MESSAGE].strip()
+        if isinstance(error, ContractError):
+            return cls("contract", message, text)
+        kind: FailureKind = "memory" if isinstance(error, MemoryError) else "error"
+        return cls(kind, f"{type(error).__name__}: {message}".removesuffix(": "), text)
+
+
+@frozen
+class Outcome:
+    """What became of a job.
+
+    Attributes:
+        observation: As JSON text, or None if the job as a whole failed.
+        calls, successes: How many calls of the algorithm it made, and how many of those went well.
+        stimuli: A checksum of the inputs.
+    """
+
+    observation: str | None
+    faults: list[Fault] = field(factory=list)
+    calls: int = 0
+    successes: int = 0
+    seconds: float = 0.0
+    stimuli: int = 0
+
+
+@frozen
+class Advance:
+    """A study's next step: more jobs or, when there are none, its summary as plain data."""
+
+    jobs: list[Job]
+    summary: dict[str, Any] | None = None

@@ -1,0 +1,19 @@
+"""How a run tells its caller what is happening."""
+
+from typing import Protocol
+
+
+class Observer(Protocol):
+    def progress(self, label: str, done: int, total: int) -> None:
+        """``done`` of ``total`` steps of ``label`` are finished. The total may grow."""
+
+    def forecast(self, label: str, seconds: float) -> None:
+        """``label`` will take about this long. Said once, as soon as it can be told."""
+
+
+class Silent:
+    def progress(self, label: str, done: int, total: int) -> None:
+        pass
+
+    def forecast(self, label: str, seconds: float) -> None:
+        pass

@@ -1,0 +1,41 @@
+"""A few shared bytes through which a worker says what it is doing, even while it hangs."""
+
+import enum
+import mmap
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+_LAYOUT = struct.Struct("4q")
+
+
+class Phase(enum.IntEnum):
+    HARNESS = 0  # Snellen's own code, a study or a data layout
+    BUILD = 1  # importing or constructing the algorithm
+    CALL = 2  # one of the algorithm's methods
+    BATCH = 3  # a method that takes a whole data set, such as fit
+
+
+class Beat(NamedTuple):
+    """``serial`` rises with every beat. ``step`` is a call's number, or the progress towards ``total``."""
+
+    serial: int
+    phase: int
+    step: int
+    total: int
+
+
+class Pulse:
+    def __init__(self, path: Path) -> None:
+        with path.open("a+b") as file:
+            file.truncate(_LAYOUT.size)
+            self._memory = mmap.mmap(file.fileno(), _LAYOUT.size)
+
+    def beat(self, phase: Phase, step: int = 0, total: int = 0) -> None:
+        self._memory[:] = _LAYOUT.pack(self.read().serial + 1, phase, step, total)
+
+    def read(self) -> Beat:
+        return Beat(*_LAYOUT.unpack_from(self._memory))
+
+    def close(self) -> None:
+        self._memory.close()

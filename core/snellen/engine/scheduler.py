@@ -1,0 +1,134 @@
+"""Sharing one algorithm's studies between the lanes, round by round."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from typing import Any
+
+from snellen.contracts.errors import Skip
+from snellen.contracts.hooks import Study
+from snellen.contracts.results import Summary
+from snellen.contracts.serialisation import structure
+from snellen.contracts.studies import Job
+from snellen.engine.attempts import run_job
+from snellen.engine.inquiry import Inquiry
+from snellen.engine.lane import Lane, TaskFailed
+from snellen.engine.messages import Advance, Assignment, Fault
+from snellen.engine.progress import Observer
+from snellen.engine.store import Journal
+
+# A study is given up when this many of its jobs have failed and none has worked.
+_PATIENCE = 4
+# The first jobs pay for imports, so a forecast waits this long for a second job of each study.
+_PILOT_SECONDS = 4.0
+_GIVEN_UP = "Given up early, because every trial failed."
+
+
+class Scheduler:
+    """Runs studies to their end. With ``only``, it stops each at the job with that key."""
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        studies: Sequence[Study],
+        lanes: Sequence[Lane],
+        threads: Executor,
+        observer: Observer,
+        only: str | None = None,
+    ) -> None:
+        self._assignment, self._threads, self._observer, self._only = assignment, threads, observer, only
+        self._inquiries = [Inquiry(study) for study in studies]
+        self._width = len(lanes)
+        self._idle = list(reversed(lanes))
+        self._busy: dict[Future[Any], tuple[Lane, Inquiry, Job | None]] = {}
+        self._journal = Journal(assignment.store)
+        self._started = time.monotonic()
+        self._forecast_given = False
+
+    def run(self) -> list[Inquiry]:
+        while True:
+            while self._idle and self._start_next():
+                pass
+            if not self._busy:
+                return self._inquiries
+            for future in wait(self._busy, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                self._finish(future)
+            self._give_up_on_the_hopeless()
+            self._tell_observer()
+
+    def _start_next(self) -> bool:
+        if any(job and job.alone for _, _, job in self._busy.values()):
+            return False
+        active = [inquiry for inquiry in self._inquiries if not inquiry.ended]
+        job, future = None, None
+        if inquiry := next((i for i in active if not i.waiting and not i.running), None):
+            future = self._threads.submit(
+                self._idle[-1].ask, "advance", self._assignment, inquiry.study, inquiry.history()
+            )
+        elif ready := [i for i in active if i.waiting and not (i.waiting[0].alone and self._busy)]:
+            # Studies take turns, which gives an early forecast and an early sight of any failure.
+            inquiry = min(ready, key=lambda i: (i.waiting[0].alone, len(i.outcomes) + i.running))
+            job = inquiry.waiting.popleft()
+            proven = any(i.successes for i in self._inquiries)
+            future = self._threads.submit(
+                run_job, self._idle[-1], self._assignment, inquiry.study, job, proven
+            )
+        else:
+            return False
+        inquiry.running += 1
+        self._busy[future] = (self._idle.pop(), inquiry, job)
+        return True
+
+    def _finish(self, future: Future[Any]) -> None:
+        lane, inquiry, job = self._busy.pop(future)
+        self._idle.append(lane)
+        inquiry.running -= 1
+        try:
+            if job is None:
+                self._advance(inquiry, future.result())
+                return
+            inquiry.record(job, future.result())
+            self._journal.write(self._assignment.subject.name, inquiry.study.name, job.key, future.result())
+            if job.key == self._only:
+                inquiry.end()
+        except Skip as reason:
+            inquiry.end(str(reason))
+        except TaskFailed as failure:
+            inquiry.fault = failure.fault
+            inquiry.end("The study itself failed.")
+
+    def _advance(self, inquiry: Inquiry, step: Advance) -> None:
+        inquiry.add([job for job in step.jobs if job.key == self._only] or step.jobs)
+        if step.summary is not None:
+            try:
+                inquiry.summary = structure(step.summary, Summary)
+            except ValueError as error:
+                raise TaskFailed(Fault("contract", f"The study's summary is malformed: {error}")) from None
+            inquiry.end()
+
+    def _give_up_on_the_hopeless(self) -> None:
+        active = [inquiry for inquiry in self._inquiries if not inquiry.ended]
+        never_worked = not any(inquiry.successes for inquiry in self._inquiries)
+        tried_all = all(i.hopeless_jobs or (i.waiting and i.waiting[0].alone) for i in active)
+        failed_jobs = sum(inquiry.hopeless_jobs for inquiry in self._inquiries)
+        for inquiry in active:
+            exhausted = inquiry.hopeless_jobs >= min(_PATIENCE, max(1, len(inquiry.planned)))
+            if (exhausted and not inquiry.successes) or (
+                never_worked and tried_all and failed_jobs >= _PATIENCE
+            ):
+                inquiry.end(_GIVEN_UP)
+
+    def _tell_observer(self) -> None:
+        name = self._assignment.subject.name
+        done = sum(len(inquiry.outcomes) for inquiry in self._inquiries)
+        self._observer.progress(name, done, done + sum(len(i.waiting) + i.running for i in self._inquiries))
+        if self._forecast_given or not any(inquiry.seconds for inquiry in self._inquiries):
+            return
+        elapsed = time.monotonic() - self._started
+        shared = [i for i in self._inquiries if i.waiting and not i.waiting[0].alone]
+        if all(len(i.seconds) >= (3 if elapsed < _PILOT_SECONDS else 1) for i in shared):
+            typical = {i: sorted(i.seconds)[(len(i.seconds) - 1) // 2] for i in self._inquiries if i.seconds}
+            unknown = min(typical.values())
+            work = sum(len(i.waiting) * typical.get(i, unknown) for i in self._inquiries)
+            self._observer.forecast(name, elapsed + work / self._width)
+            self._forecast_given = True

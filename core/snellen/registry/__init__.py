@@ -1,0 +1,1 @@
+"""Finds plugins, without importing any of them into the calling process."""
