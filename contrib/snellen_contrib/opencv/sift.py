@@ -1,0 +1,47 @@
+"""OpenCV's SIFT."""
+
+import cv2
+
+from snellen import Array, Features, Traits
+from snellen_contrib.opencv.keypoints import features
+
+
+class Sift:
+    """``cv2.SIFT``: extrema of a difference of Gaussians.
+
+    Args:
+        max_points: How many of the strongest to return; 0 for all.
+        layers: Scales in each octave.
+        contrast_threshold, edge_threshold, sigma: As in OpenCV.
+        enable_precise_upscale: Doubles the image without the quarter-pixel shift of OpenCV's default.
+        descriptors: Whether to compute descriptors too.
+    """
+
+    traits = Traits(finds="blobs", pixels="uint8", invariant_to={"rotation", "scale"})
+
+    def __init__(
+        self,
+        max_points: int = 0,
+        layers: int = 3,
+        contrast_threshold: float = 0.04,
+        edge_threshold: float = 10.0,
+        sigma: float = 1.6,
+        enable_precise_upscale: bool = False,
+        descriptors: bool = False,
+    ) -> None:
+        if not (layers >= 1 and sigma > 0):
+            raise ValueError("layers and sigma must be above 0")
+        self.descriptors = descriptors
+        self._sift = cv2.SIFT.create(
+            nfeatures=max_points,
+            nOctaveLayers=layers,
+            contrastThreshold=contrast_threshold,
+            edgeThreshold=edge_threshold,
+            sigma=sigma,
+            enable_precise_upscale=enable_precise_upscale,
+        )
+
+    def detect(self, image: Array) -> Features:
+        if self.descriptors:
+            return features(*self._sift.detectAndCompute(image, None))
+        return features(self._sift.detect(image, None))

@@ -1,0 +1,39 @@
+"""``snellen show``."""
+
+import click
+
+from snellen.cli.options import kind_option
+from snellen.contracts.spec import format_value
+from snellen.report.text import printable
+
+
+@click.command("show")
+@click.argument("algorithm")
+@kind_option
+def command(algorithm: str, kind: str | None) -> None:
+    """Show an algorithm's parameters, traits and studies."""
+    from snellen.engine.lane import TaskFailed
+    from snellen.workflows.inspection import describe
+
+    try:
+        description, studies = describe(algorithm, kind)
+    except TaskFailed as failure:
+        raise click.ClickException(printable(f"{algorithm}: {failure}\n{failure.fault.traceback}")) from None
+    record, types = description.record, description.annotations
+    parts = {
+        f"{record.name} ({record.kind})": (description.documentation or record.summary).splitlines(),
+        "Parameters": [
+            f"{name}={format_value(value)}" + (f"  ({types[name]})" if types.get(name) else "")
+            for name, value in record.parameters.items()
+        ],
+        "Traits": [f"{name}={format_value(value)}" for name, value in record.traits.items() if value],
+        "Studies": [
+            f"{study.name}: {study.summary}"
+            + "".join(f"\n      --set {name}={format_value(value)}" for name, value in study.options.items())
+            for study in studies
+        ],
+        "Source": list(filter(None, [record.target, record.citation, record.licence])),
+    }
+    for title, lines in parts.items():
+        click.secho(printable(title), bold=True)
+        click.echo(printable("".join(f"  {line}".rstrip() + "\n" for line in lines or ["none"])))

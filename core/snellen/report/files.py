@@ -1,0 +1,47 @@
+"""A run's folder: ``results.json``, and the page and the CSV that are made from it."""
+
+import json
+from pathlib import Path
+
+from snellen.contracts.errors import UsageError
+from snellen.contracts.results import FORMAT, Results
+from snellen.contracts.serialisation import plain, structure
+from snellen.report import page, spreadsheet
+
+RESULTS, PAGE, TABLE = "results.json", "report.html", "measurements.csv"
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a file so that it is never seen half written."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+    partial.replace(path)
+
+
+def write_results(results: Results, folder: Path) -> None:
+    write_whole(folder / RESULTS, json.dumps(plain(results), allow_nan=False))
+
+
+def write_reports(results: Results, folder: Path) -> None:
+    write_whole(folder / TABLE, spreadsheet.render(results))
+    write_whole(folder / PAGE, page.render(results))
+
+
+def results_file(path: Path) -> Path:
+    return path if path.is_file() else path / RESULTS
+
+
+def read_results(path: Path) -> Results:
+    """The results in a run's folder, or in the file ``path``."""
+    file = results_file(path)
+    if not file.is_file():
+        raise UsageError(f"There is no {RESULTS} in {path}.")
+    try:
+        content = json.loads(file.read_bytes(), parse_constant=lambda name: None)
+        if not isinstance(content, dict) or "format" not in content:
+            raise ValueError("it states no format")
+        if content["format"] != FORMAT:
+            raise ValueError(f"it has format {content['format']!r}, and this version reads format {FORMAT}")
+        return structure(content, Results)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file} cannot be read as Snellen's results: {error}.") from None

@@ -1,0 +1,61 @@
+"""One algorithm's share of the results, as both the page and the terminal present it."""
+
+from typing import Any
+
+from attrs import frozen
+
+from snellen.contracts.results import (
+    AlgorithmRecord,
+    Failure,
+    Finding,
+    Measurement,
+    Results,
+    Section,
+    Skipped,
+    Verdict,
+)
+
+
+@frozen
+class Overview:
+    algorithm: AlgorithmRecord
+    measurements: list[Measurement]
+    verdicts: list[Verdict]
+    findings: list[Finding]
+    failures: list[Failure]
+    skipped: list[Skipped]
+    sections: list[Section]
+
+    @property
+    def headlines(self) -> list[Measurement]:
+        return [row for row in self.measurements if row.headline]
+
+    @property
+    def strengths(self) -> list[str]:
+        return [text for section in self.sections for text in section.strengths]
+
+    @property
+    def weaknesses(self) -> list[str]:
+        return [text for section in self.sections for text in section.weaknesses]
+
+    @property
+    def failed_trials(self) -> int:
+        return sum(failure.count for failure in self.failures)
+
+
+def overviews(results: Results) -> list[Overview]:
+    def own(records: list[Any], name: str) -> list[Any]:
+        return [record for record in records if record.algorithm == name]
+
+    tables: list[list[Any]] = [
+        results.measurements,
+        results.verdicts,
+        results.findings,
+        results.failures,
+        results.skipped,
+        results.sections,
+    ]
+    return [
+        Overview(record, *(own(table, record.name) for table in tables))
+        for record in results.provenance.algorithms
+    ]

@@ -1,0 +1,38 @@
+"""The report: one HTML file that needs no network."""
+
+from importlib import metadata
+from pathlib import Path
+
+import jinja2
+
+from snellen.contracts.cache import recall, remember
+from snellen.contracts.results import Results
+from snellen.report import charts, numbers
+from snellen.report.overview import overviews
+from snellen.report.tables import pivot
+
+
+def _chart_script() -> str:
+    """Vega, Vega-Lite and Vega-Embed as one script. Bundling takes over a second, so it is kept."""
+    key = f"vega-{metadata.version('vl-convert-python')}-{charts.VEGA_LITE}.js"
+    script = recall(key)
+    if script is None:
+        import vl_convert
+
+        script = vl_convert.javascript_bundle(vl_version=charts.VEGA_LITE)  # type: ignore[call-arg,unused-ignore]
+        remember(key, script)
+    return script
+
+
+def render(results: Results) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(numbers=numbers, charts=charts, pivot=pivot)
+    script = _chart_script() if any(section.charts for section in results.sections) else ""
+    template = environment.get_template("datasheet.html")
+    return template.render(provenance=results.provenance, overviews=overviews(results), script=script)

@@ -1,0 +1,44 @@
+"""The progress bar, and the forecast of how long a run will take."""
+
+from typing import Self
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+
+from snellen.report.numbers import duration
+from snellen.report.text import console, literal, printable
+
+
+class ProgressBar:
+    """An observer of the engine. It writes to standard error, and draws the bar only on a terminal."""
+
+    def __init__(self) -> None:
+        self._console = console(stderr=True)
+        self._tasks: dict[str, TaskID] = {}
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(),
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+            disable=not self._console.is_terminal,
+        )
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        if label not in self._tasks:
+            for finished in self._tasks.values():
+                self._bar.update(finished, visible=False)
+            self._tasks[label] = self._bar.add_task(printable(label))
+        self._bar.update(self._tasks[label], completed=done, total=total, visible=True)
+
+    def forecast(self, label: str, seconds: float) -> None:
+        self._console.print(literal(f"{label}: this will take about {duration(seconds)}."), soft_wrap=True)

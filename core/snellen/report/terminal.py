@@ -1,0 +1,67 @@
+"""The terminal's summary of a run."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+
+from snellen.contracts.results import Failure, Results
+from snellen.report import numbers
+from snellen.report.overview import Overview, overviews
+from snellen.report.text import literal
+
+_MOST_FAILURES = 3
+
+
+def print_summary(results: Results, console: Console) -> None:
+    for data in results.provenance.data:
+        console.print(literal(f"Data: {data.path}. {' '.join(data.notes)}", "dim"))
+    for overview in overviews(results):
+        _print_overview(overview, console)
+
+
+def _print_overview(overview: Overview, console: Console) -> None:
+    console.print()
+    console.print(literal(overview.algorithm.name, "bold"), literal(overview.algorithm.summary, "dim"))
+    if overview.headlines:
+        table = Table("", "value", "95% interval", "n", "", box=None, header_style="dim", pad_edge=False)
+        for column in table.columns[1:4]:
+            column.no_wrap = True
+        for row in overview.headlines:
+            cells = (numbers.interval(row), row.n, numbers.references(row))
+            table.add_row(
+                literal(row.headline),
+                literal(numbers.quantity(row.value, row.unit), "bold"),
+                *map(literal, cells),
+            )
+        console.print(table)
+    _print_list(console, "Good for", "green", overview.strengths)
+    _print_list(console, "Breaks", "yellow", overview.weaknesses)
+    _print_list(console, "Claims", "blue", [f"{v.claim}: {v.verdict}. {v.reason}" for v in overview.verdicts])
+    _print_list(console, "Found", "blue", [f"{f.code}: {f.message}" for f in overview.findings])
+    _print_list(console, "Skipped", "dim", [f"{s.study}: {s.reason}" for s in overview.skipped])
+    if overview.failures:
+        console.print(literal(f"Failed trials: {overview.failed_trials}", "bold red"))
+        print_failures(overview.failures[:_MOST_FAILURES], console, tracebacks=1)
+        if len(overview.failures) > _MOST_FAILURES:
+            console.print("The report has the other failures.")
+
+
+def print_failures(failures: Sequence[Failure], console: Console, tracebacks: int) -> None:
+    """Each failure with its replay command, and the first ``tracebacks`` of them with their traceback."""
+    for index, failure in enumerate(failures):
+        lines = [f"{failure.study or 'building it'}: {failure.kind} (× {failure.count}): {failure.message}"]
+        lines += [failure.traceback.rstrip()] if index < tracebacks and failure.traceback else []
+        lines += [f"  replay: {failure.replay}"]
+        console.print(literal("\n".join(lines)), soft_wrap=True)
+
+
+def _print_list(console: Console, title: str, style: str, sentences: Sequence[str]) -> None:
+    if sentences:
+        console.print(literal(title, f"bold {style}"))
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column()
+        grid.add_column(overflow="fold")
+        for sentence in sentences:
+            grid.add_row(" -", literal(sentence))
+        console.print(grid)

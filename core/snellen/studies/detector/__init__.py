@@ -1,0 +1,34 @@
+"""What a detector finds, how precisely, how repeatably and at what cost."""
+
+from snellen.contracts.hooks import Study
+
+_SCENES = {"blur": 1.0, "optics": "varied", "shading": 0.1}
+
+STUDIES = [
+    Study(
+        name="localisation",
+        kind="detector",
+        target="snellen.studies.detector.localisation:Localisation",
+        summary="How precisely does it place a feature, and how near is that to the physical limit?",
+        options=_SCENES | {"contrast": 120.0},
+    ),
+    Study(
+        name="detection",
+        kind="detector",
+        target="snellen.studies.detector.detection:Detection",
+        summary="How many features does it find, for how many false alarms?",
+        options=_SCENES | {"false_alarms": 100.0},
+    ),
+    Study(
+        name="repeatability",
+        kind="detector",
+        target="snellen.studies.detector.repeatability:Repeatability",
+        summary="Does it find the same points again when a photograph changes?",
+    ),
+    Study(
+        name="cost",
+        kind="detector",
+        target="snellen.studies.detector.cost:Cost",
+        summary="How much time and memory does it take?",
+    ),
+]

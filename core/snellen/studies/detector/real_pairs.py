@@ -1,0 +1,85 @@
+"""Repeatability on real sequences with known homographies."""
+
+from typing import Any
+
+import numpy as np
+
+from snellen import Array, Chart, Done, Job, Measurement, Series, Trial, data
+from snellen.studies.detector import protocols, repeat_scores
+from snellen.studies.detector.pairing import distinct
+
+_LARGEST = (2000, 1500)  # more pixels than this are cropped, as a worker's memory is limited
+
+
+def run(job: Job, trial: Trial, images: data.ImageSet) -> dict[str, Any]:
+    """Score every pair of one sequence."""
+    pairs = [pair for pair in images.pairs if pair.sequence == job.arguments["sequence"]]
+
+    def sight(name: str, box: tuple[int, ...]) -> protocols.Sighting:
+        image = images.load(name, box, colour=trial.context.subject.traits.colour)
+        return protocols.Sighting(distinct(trial.detect(image)), image.size)
+
+    def window(name: str, centre: Array | None = None) -> tuple[int, ...]:
+        """The image's whole region or, if that is too large, the part around ``centre``."""
+        origin, size = np.reshape(images.regions[name], (2, 2))
+        part = size if size.prod() <= np.prod(_LARGEST) else np.minimum(size, _LARGEST)
+        middle = origin + size / 2 if centre is None else np.nan_to_num(centre)
+        return (
+            *np.clip(middle - part / 2, origin, origin + size - part).astype(int).tolist(),
+            *part.tolist(),
+        )
+
+    box = window(pairs[0].first)
+    first, centre = sight(pairs[0].first, box), np.array([box[:2]]) + np.array(box[2:]) / 2
+    scores, cropped = {}, box != images.regions[pairs[0].first]
+    for pair in pairs:
+        other = window(pair.second, data.transform(pair.homography, centre)[0])
+        homography = data.translation(-other[0], -other[1]) @ pair.homography @ data.translation(*box[:2])
+        scores[pair.label] = protocols.one_to_one(first, sight(pair.second, other), homography)
+        cropped |= other != images.regions[pair.second]
+    return {"scores": scores, "cropped": cropped}
+
+
+def summarise(done: Done) -> tuple[list[Measurement], list[Chart], list[str]]:
+    """A figure for every pair, for each pair's number over all sequences, and for all of them; and notes."""
+    finished = done.where(part="sequence")
+    entries = [
+        (job.arguments["sequence"], label, score)
+        for job, seen in finished
+        for label, score in seen["scores"].items()
+    ]
+    if not entries:
+        return [], [], []
+
+    def measure(
+        chosen: list[Any], condition: dict[str, str], headline: str | None = None
+    ) -> list[Measurement]:
+        return list(
+            repeat_scores.measure([e[0] for e in chosen], [e[2] for e in chosen], condition, headline)
+        )
+
+    overall = measure(entries, {"pairs": "all"}, "Repeatability on the real pairs")
+    labels = sorted({label for _, label, _ in entries}, key=_number)
+    pooled = [
+        measure([entry for entry in entries if entry[1] == label], {"pairs": label}) for label in labels
+    ]
+    single = [measure([entry], {"sequence": entry[0], "pair": entry[1]}) for entry in entries]
+    series = Series.of("all sequences", map(_number, labels), [rows[0] for rows in pooled])
+    if 1 < len(finished) <= 8:
+        for job, seen in finished:
+            own = [
+                rows[0].value for rows in single if rows[0].condition["sequence"] == job.arguments["sequence"]
+            ]
+            series.append(Series(job.arguments["sequence"], list(map(_number, seen["scores"])), own))
+    notes = ["A single real pair shows one scene, so its figure has no interval."]
+    if any(seen["cropped"] for _, seen in finished):
+        notes.append(
+            f"Large real pairs were cropped to corresponding windows of {_LARGEST[0]}×{_LARGEST[1]}."
+        )
+    chart = Chart("Real pairs", "image compared with image 1", "repeatability", series, y_range=(0, 1))
+    return overall + [row for rows in pooled + single for row in rows], [chart], notes
+
+
+def _number(label: str) -> int:
+    """2 for the pair "1-2"."""
+    return int(label.rpartition("-")[2])

@@ -1,0 +1,62 @@
+"""Repeatability under perturbation, as charts and as sentences."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from snellen import Chart, Finding, Measurement, Series
+from snellen.studies.detector import repeat_scores
+from snellen.studies.detector.sweeps import Sweep
+
+Table = dict[Sweep, list[repeat_scores.Rows]]
+
+
+def charts(unchanged: repeat_scores.Rows, table: Table) -> list[Chart]:
+    charts = []
+    for perturbation in dict.fromkeys(sweep.perturbation for sweep in table):
+        sweeps = [sweep for sweep in table if sweep.perturbation == perturbation]
+        points = {level: row for s in sweeps for level, row in zip(s.levels, table[s], strict=True)}
+        if perturbation not in ("poisson", "jpeg"):  # which have no level that changes nothing
+            points.setdefault(sweeps[0].neutral, unchanged)
+        levels, scale = sorted(points), 1 if sweeps[0].log else sweeps[0].shown
+        x = [level * scale for level in levels]
+        series = Series.of("repeatability", x, [points[level].repeatability for level in levels])
+        series += Series.of("retention", x, [points[level].retention for level in levels])
+        title = {"jpeg": "JPEG", "poisson": "Shot noise"}.get(perturbation, perturbation.title())
+        charts.append(
+            Chart(title, sweeps[0].axis, "share of points", series, x_log=sweeps[0].log, y_range=(0, 1))
+        )
+    return charts
+
+
+def sentences(unchanged: Measurement, table: Table, envelopes: dict[Sweep, Measurement]) -> dict[str, Any]:
+    same = unchanged.value or 0
+    if repeat_scores.beyond_chance(unchanged) < repeat_scores.HALF:
+        text = f"Shown the same image twice, it finds only {same:.0%} of its points again"
+        findings = []
+        if same <= 1.25 * (unchanged.chance or 0):
+            message = (
+                "Its points repeat no better than chance." if same else "It finds no point that repeats."
+            )
+            findings.append(Finding(code="at-chance", message=message))
+        return {"weaknesses": [f"{text}; chance is {unchanged.chance:.0%}."], "findings": findings}
+    levels = {sweep: math.nan if row.value is None else row.value for sweep, row in envelopes.items()}
+    broken = [sweep.say(level) for sweep, level in levels.items() if not math.isnan(level)]
+    held, thinned = [], []
+    for sweep in (sweep for sweep, level in levels.items() if math.isnan(level)):
+        kept, last = table[sweep][-1].retention.value or 0, sweep.say(sweep.levels[-1])
+        if kept >= repeat_scores.HALF:
+            held.append(last)
+        else:
+            thinned.append(f"{kept:.0%} at {last}")
+    weaknesses = [f"Its repeatability falls to half at about {_listed(broken, 'or')}."] if broken else []
+    if thinned:
+        weaknesses.append(f"What it finds still repeats, but of its points it keeps only {_listed(thinned)}.")
+    return {
+        "strengths": [f"It keeps over half of its points as far as tested: {_listed(held)}."] if held else [],
+        "weaknesses": weaknesses,
+    }
+
+
+def _listed(phrases: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))

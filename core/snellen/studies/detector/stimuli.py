@@ -1,0 +1,63 @@
+"""What the detector studies show a detector."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from snellen import Context, Image, Skip, data
+
+NOISE = (2, 5, 10, 20)  # grey levels of 255
+_SHORTEST_SIDE = 288  # of a synthetic scene
+
+
+def features_for(context: Context) -> tuple[str, ...]:
+    """The types of synthetic feature that this detector looks for. It checks the scenes' options too."""
+    if context.subject.traits.smallest_image > _SHORTEST_SIDE:
+        raise Skip(
+            f"It needs larger images than the synthetic scenes, which are {_SHORTEST_SIDE} pixels high."
+        )
+    _scene_options(context)
+    return data.FEATURES_FOUND[context.subject.traits.finds]
+
+
+def _scene_options(context: Context) -> tuple[float, str, float]:
+    shape = context.choice("optics", ("varied", *data.BLUR_SHAPES))
+    return context.number("blur", 0.3, 6), shape, context.number("shading", 0, 0.5)
+
+
+def draw_scene(
+    context: Context, feature: str, seed: int, contrast: float | Sequence[float], *, bounds: bool = False
+) -> data.Scene:
+    blur, shape, shading = _scene_options(context)
+    rng = np.random.default_rng(seed)
+    optics = data.Optics.draw(rng, blur, shape)
+    return data.feature_scene(
+        feature, rng, contrast=contrast, optics=optics, shading=shading, white=context.white, bounds=bounds
+    )
+
+
+def describe_scenes(context: Context) -> str:
+    blur, shape, shading = _scene_options(context)
+    optics = (
+        f"a blur within 20% of {blur:g} px whose shape varies (Gaussian, defocus, halo, motion)"
+        if shape == "varied"
+        else f"a {shape} blur of {blur:g} px"
+    )
+    return f"The scenes have {optics}, and light that changes by up to {shading:.0%} from centre to corner."
+
+
+def exposures(context: Context, scene: data.Scene, seed: int) -> Iterator[Image]:
+    """The scene at each noise level. A level's noise does not depend on which other levels there are."""
+    for noise in context.noise_levels(*NOISE):
+        yield data.add_noise(
+            scene.image, noise, np.random.default_rng(context.seed(seed, scene.feature, noise))
+        )
+
+
+def images_for(context: Context) -> data.ImageSet:
+    """The user's images, or else the bundled photographs."""
+    if context.data is None:
+        return data.photographs(context.white)
+    if not isinstance(context.data, data.ImageSet):
+        raise Skip("It needs a set of images, and the data is of another type.")
+    return context.data

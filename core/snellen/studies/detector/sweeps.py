@@ -1,0 +1,72 @@
+"""The perturbations that repeatability is measured under, each from harmless to severe."""
+
+import math
+
+import attrs
+from attrs import frozen
+
+from snellen import Context
+from snellen.studies.detector.stimuli import NOISE
+
+
+@frozen
+class Sweep:
+    """One perturbation in one direction.
+
+    Attributes:
+        neutral: The level that changes nothing.
+        phrase: Names a level in a sentence, once multiplied by ``shown``.
+        log: Whether levels are interpolated and drawn by their logarithms.
+    """
+
+    name: str
+    perturbation: str
+    neutral: float
+    levels: tuple[float, ...]
+    unit: str
+    axis: str
+    phrase: str
+    shown: float = 1.0
+    log: bool = False
+
+    def say(self, level: float) -> str:
+        return self.phrase.format(float(f"{level * self.shown:.2g}"))
+
+    def condition(self, level: float) -> dict[str, float | str]:
+        noise = level if self.perturbation == "noise" else 0.0
+        return {"perturbation": self.perturbation, "level": level, "noise": noise}
+
+
+def _degrees(*angles: float) -> tuple[float, ...]:
+    return tuple(map(math.radians, angles))
+
+
+_DEGREE = math.degrees(1)
+_SWEEPS = (
+    Sweep("poisson", "poisson", 1e5, (3000, 1000, 300, 100, 30), "photons", "photons at full scale",
+          "shot noise of {:g} photons at full scale", log=True),
+    Sweep("blur", "blur", 0, (0.5, 1, 2, 3, 5), "px", "Gaussian blur (px)", "{:g} px of blur"),
+    Sweep("contrast", "contrast", 1, (0.5, 0.25, 0.1, 0.05, 0.02), "factor", "contrast factor",
+          "{:g}% of the contrast", 100, log=True),
+    Sweep("darker", "brightness", 0, (-0.1, -0.25, -0.5), "fraction", "shift (% of full scale)",
+          "brightness {:+g}%", 100),
+    Sweep("brighter", "brightness", 0, (0.1, 0.25, 0.5), "fraction", "shift (% of full scale)",
+          "brightness {:+g}%", 100),
+    Sweep("gamma-down", "gamma", 1, (0.7, 0.5, 0.3), "exponent", "gamma", "gamma {:g}", log=True),
+    Sweep("gamma-up", "gamma", 1, (1.5, 2, 3), "exponent", "gamma", "gamma {:g}", log=True),
+    Sweep("jpeg", "jpeg", 100, (75, 40, 20, 10, 3), "quality", "JPEG quality", "JPEG quality {:g}"),
+    Sweep("rotation", "rotation", 0, _degrees(5, 15, 45, 90, 180), "rad", "rotation (degrees)",
+          "a rotation of {:g}°", _DEGREE),
+    Sweep("zoom-out", "scale", 1, (0.8, 0.5, 0.3), "factor", "scale factor", "a zoom of ×{:g}", log=True),
+    Sweep("zoom-in", "scale", 1, (1.25, 2, 3), "factor", "scale factor", "a zoom of ×{:g}", log=True),
+    Sweep("viewpoint", "viewpoint", 0, _degrees(10, 30, 45, 60, 70), "rad", "tilt (degrees)", "a tilt of {:g}°",
+          _DEGREE),
+)  # fmt: skip
+
+
+def sweeps_for(context: Context) -> list[Sweep]:
+    """Every sweep. A quick run takes alternate levels, ending at the same most severe one."""
+    levels = context.noise_levels(*NOISE, 40)
+    noise = Sweep("noise", "noise", 0, levels, "counts", "Gaussian noise (counts)", "noise {:g}")
+    step = context.by_effort(2, 1, 1)
+    return [noise, *(attrs.evolve(sweep, levels=sweep.levels[::step]) for sweep in _SWEEPS)]

@@ -1,0 +1,1 @@
+"""The Python API: each workflow joins the registry, the engine and the report."""

@@ -1,0 +1,81 @@
+"""Results as Python users meet them."""
+
+import html
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+import attrs
+from attrs import field, frozen
+from rich.console import Console
+
+from snellen.contracts.errors import UsageError
+from snellen.contracts.results import Measurement, Results
+from snellen.report import files, page, terminal
+
+
+@frozen(kw_only=True, repr=False)
+class Datasheet(Results):
+    """A run's results. They display as the report in a notebook, and as the summary elsewhere."""
+
+    folder: Path | None = field(default=None, eq=False)
+
+    @classmethod
+    def of(cls, results: Results, folder: Path | None = None) -> "Datasheet":
+        return cls(**{name: getattr(results, name) for name in attrs.fields_dict(Results)}, folder=folder)
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Datasheet":
+        """The results of a finished run, from its folder or its ``results.json``."""
+        return cls.of(files.read_results(Path(path)), files.results_file(Path(path)).parent)
+
+    def select(
+        self,
+        metric: str | None = None,
+        *,
+        algorithm: str | None = None,
+        study: str | None = None,
+        **condition: Any,
+    ) -> list[Measurement]:
+        """The measurements with this metric and these conditions, as in ``select("rms_error", noise=2)``."""
+        wanted = {"metric": metric, "algorithm": algorithm, "study": study}
+        return [
+            row
+            for row in self.measurements
+            if all(value in (None, getattr(row, name)) for name, value in wanted.items())
+            and all(
+                name in row.condition and row.condition[name] == value for name, value in condition.items()
+            )
+        ]
+
+    def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write the JSON, the CSV and the report, and return the report's path."""
+        folder = Path(out)
+        refuse_to_overwrite(folder, overwrite)
+        folder.mkdir(parents=True, exist_ok=True)
+        results = Results(**{name: getattr(self, name) for name in attrs.fields_dict(Results)})
+        files.write_results(results, folder)
+        files.write_reports(results, folder)
+        return folder / files.PAGE
+
+    def __repr__(self) -> str:
+        summary = io.StringIO()
+        console = Console(file=summary, width=100, force_jupyter=False, color_system=None)
+        terminal.print_summary(self, console)
+        return summary.getvalue().strip("\n")
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, so that its styles and scripts cannot touch the notebook.
+        return (
+            f'<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" '
+            f'srcdoc="{html.escape(page.render(self))}"></iframe>'
+        )
+
+
+def refuse_to_overwrite(folder: Path, overwrite: bool) -> None:
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file, and the results need a folder.")
+    taken = [name for name in (files.RESULTS, files.PAGE, files.TABLE) if (folder / name).exists()]
+    if taken and not overwrite:
+        raise UsageError(f"{folder} already holds {taken[0]}. Choose another --out, or add --overwrite.")

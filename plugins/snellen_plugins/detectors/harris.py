@@ -1,0 +1,229 @@
+"""Harris and Shi–Tomasi corners."""
+
+import functools
+import math
+
+import numba
+import numpy as np
+
+from snellen import Array, Features, Traits
+from snellen_plugins.images import grey_floats
+
+_WINDOW_REACH = 2.4  # in standard deviations
+_TAPS = 2  # pairs of window weights applied in one pass over a row
+_SOBEL_GAIN = 8
+
+
+class Harris:
+    """Corners as the peaks of the structure tensor's response.
+
+    With M the Gaussian-weighted mean of ∇I∇Iᵀ, from Sobel's gradients, the response is
+    det M − k·(trace M)², or M's smaller eigenvalue for Shi–Tomasi. A parabola along each axis places the
+    peak between pixels. The score is the response's fourth root (square root for Shi–Tomasi), which is a
+    gradient in full scales per pixel: a sharp right-angled corner scores about a tenth of its contrast.
+
+    Args:
+        sigma: The window's standard deviation, in pixels.
+        k: Harris's penalty on edges.
+        shi_tomasi: Whether to use the smaller eigenvalue.
+        threshold: The score to exceed.
+        max_points: How many of the strongest to return.
+
+    >>> image = np.zeros((40, 60), np.float32)
+    >>> image[20:, 30:] = 1
+    >>> Harris().detect(image).xy.round()
+    array([[30., 20.]])
+    """
+
+    def __init__(
+        self,
+        sigma: float = 1.0,
+        k: float = 0.04,
+        shi_tomasi: bool = False,
+        threshold: float = 0.004,
+        max_points: int = 1000,
+    ) -> None:
+        if not 0 < sigma <= 100:
+            raise ValueError("sigma must be above 0 and at most 100")
+        if not 0 <= k < 0.25:
+            raise ValueError("k must be at least 0 and below 0.25")
+        if not (threshold >= 0 and max_points >= 1):
+            raise ValueError("threshold must be 0 or more, and max_points 1 or more")
+        self.sigma, self.k, self.shi_tomasi = sigma, k, shi_tomasi
+        self.threshold, self.max_points = threshold, max_points
+
+    @property
+    def traits(self) -> Traits:
+        # The gradient and the parabola each reach one pixel beyond the window.
+        return Traits(finds="corners", window=2 * (_radius(self.sigma) + 2) + 1, invariant_to={"rotation"})
+
+    def detect(self, image: Array) -> Features:
+        pixels = grey_floats(image)
+        if min(pixels.shape) < 3:
+            return Features([])
+        weights = _window(self.sigma)
+        power = 2 if self.shi_tomasi else 4
+        xy, keys = _peaks(pixels, weights, self.k, self.shi_tomasi, (self.threshold * _SOBEL_GAIN) ** power)
+        if len(keys) > self.max_points:
+            keys.partition(self.max_points)
+        best = ~np.sort(keys[: self.max_points])
+        root = np.sqrt((best >> _HALF).astype(np.uint32).view(np.float32))
+        score = (root if self.shi_tomasi else np.sqrt(root)) / _SOBEL_GAIN
+        return Features(xy.take((~best).astype(np.uint32), axis=0), score)
+
+
+def _radius(sigma: float) -> int:
+    return max(1, round(_WINDOW_REACH * sigma))
+
+
+@functools.lru_cache(maxsize=16)
+def _window(sigma: float) -> Array:
+    """The Gaussian's weights from its centre outwards, with zeros to fill the last pass."""
+    radius = _radius(sigma)
+    weights = np.zeros(1 + _TAPS * math.ceil(radius / _TAPS), np.float32)
+    weights[: radius + 1] = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
+    return np.asarray(weights / (2 * weights.sum() - weights[0]))
+
+
+# Each step works on one row, so that all of it stays in the processor's cache. The rows lie in one
+# aligned workspace, and the steps take their offsets in it. Those are unsigned, as numba's handling of
+# negative indices would stop the loops from vectorising.
+_step = numba.njit(fastmath={"contract", "nnan", "nsz"}, error_model="numpy", inline="always")
+_u = np.uint64
+_ONE, _TWO, _HALF = _u(1), _u(2), _u(32)
+_BYTE_PLACES = _u(0x0001020304050607)  # times a word's lowest flag, it puts that flag's place in the top byte
+_BLOCK = 64  # rows are padded to a multiple of this, so that no loop ends in scalar code
+
+
+@_step
+def _products(work: Array, up: int, here: int, down: int, length: int, out: int, stride: int) -> None:
+    """Ix², IxIy and Iy² from three image rows, each given from one pixel before its start."""
+    a, b, c, xx, xy, yy = _u(up), _u(here), _u(down), _u(out), _u(out + stride), _u(out + 2 * stride)
+    for x in range(_u(length)):
+        rising, falling = work[a + x + _TWO] - work[c + x], work[c + x + _TWO] - work[a + x]
+        dx = falling + rising + np.float32(2) * (work[b + x + _TWO] - work[b + x])
+        dy = falling - rising + np.float32(2) * (work[c + x + _ONE] - work[a + x + _ONE])
+        work[xx + x], work[xy + x], work[yy + x] = dx * dx, dx * dy, dy * dy
+
+
+@_step
+def _smooth(work: Array, starts: Array, weights: Array, length: int, out: int, stride: int) -> None:
+    """The weighted sum of the runs that begin at ``starts``, whose middle one is the centre."""
+    reach, to = len(weights) - 1, _u(out)
+    for k in range(1, reach, _TAPS):
+        a, b, c, d = starts[reach - k], starts[reach + k], starts[reach - k - 1], starts[reach + k + 1]
+        w1, w2 = weights[k], weights[k + 1]
+        # A later pass adds to the sum so far, and so passes alternate between ``out`` and the next row.
+        so_far, w0 = (starts[reach], weights[0]) if k == 1 else (to, np.float32(1))
+        to = _u(out + (reach - k) // _TAPS % 2 * stride)
+        for x in range(_u(length)):
+            taps = w1 * (work[a + x] + work[b + x]) + w2 * (work[c + x] + work[d + x])
+            work[to + x] = w0 * work[so_far + x] + taps
+
+
+@_step
+def _respond(
+    work: Array, tensor: int, stride: int, k: float, shi_tomasi: bool, length: int, out: int
+) -> None:
+    xx, xy, yy, to = _u(tensor), _u(tensor + stride), _u(tensor + 2 * stride), _u(out)
+    if shi_tomasi:
+        for x in range(_u(length)):
+            a, b, c = work[xx + x], work[xy + x], work[yy + x]
+            work[to + x] = np.float32(0.5) * (a + c - np.sqrt((a - c) * (a - c) + np.float32(4) * b * b))
+    else:
+        for x in range(_u(length)):
+            a, b, c = work[xx + x], work[xy + x], work[yy + x]
+            work[to + x] = a * c - b * b - k * (a + c) * (a + c)
+
+
+@_step
+def _flag_maxima(work: Array, up: int, here: int, down: int, least: float, flags: Array) -> None:
+    """Mark each local maximum above ``least``. Of equal neighbours the first wins."""
+    a, b, c = _u(up - 1), _u(here - 1), _u(down - 1)
+    for x in range(_u(len(flags))):
+        before = max(max(work[a + x], work[a + x + _ONE]), max(work[a + x + _TWO], work[b + x]))
+        after = max(max(work[c + x], work[c + x + _ONE]), max(work[c + x + _TWO], work[b + x + _TWO]))
+        response = work[b + x + _ONE]
+        flags[x] = (response > max(before, least)) & (response >= after)
+
+
+@_step
+def _vertex(before: float, peak: float, after: float) -> float:
+    """Where the parabola through three samples peaks, relative to the middle one."""
+    return 0.5 * (after - before) / ((peak - before) + (peak - after))
+
+
+_IMAGE = numba.types.Array(numba.float32, 2, "C", readonly=True)
+
+
+# The signature has it compiled on import, which is outside the time limit of a call.
+@numba.njit(
+    (_IMAGE, numba.float32[::1], numba.float32, numba.boolean, numba.float32),
+    cache=True,
+    fastmath={"contract", "nnan", "nsz"},
+    error_model="numpy",
+)
+def _peaks(image: Array, weights: Array, k: float, shi_tomasi: bool, least: float) -> tuple[Array, Array]:
+    """The position of every local maximum above ``least``, and keys that sort them strongest first.
+
+    A key is the response's inverted bits, followed by the maximum's index.
+    Beyond the border, pixels repeat for the gradient, and its products repeat for the window.
+    """
+    height, width = image.shape
+    reach = len(weights) - 1
+    span, margin = 2 * reach + 1, (reach + 15) // 16 * 16
+    length = (width + _BLOCK - 1) // _BLOCK * _BLOCK
+    stride = length + 2 * margin
+    work = np.zeros((3 * span + 12) * stride + _BLOCK, np.float32)
+    pixels = margin + -np.int64(work.ctypes.data) % 64 // 4  # 3 rows
+    products = pixels + 3 * stride  # 3 for each of the window's rows
+    responses = products + 3 * span * stride  # 3 rows
+    tall = responses + 3 * stride  # 2 rows: smoothed down the columns, and _smooth's spare
+    tensor = tall + 2 * stride  # 3 rows, and _smooth's spare
+    rows, columns = np.empty(span, np.uint64), np.empty(span, np.uint64)
+    flags = np.zeros(length, np.uint8)
+    words = flags.view(np.uint64)
+    most, count = (height + 1) // 2 * ((width + 1) // 2), 0
+    xy, keys, work_bits = np.empty((most, 2)), np.empty(most, np.uint64), work.view(np.uint32)
+    for newest in range(height + reach + 1):
+        if newest < height:
+            row = pixels + newest % 3 * stride
+            for x in range(_u(width)):
+                work[_u(row) + x] = image[newest, x]
+            work[row - 1], work[row + width] = work[row], work[row + width - 1]
+        if 1 <= newest <= height:
+            y = newest - 1
+            up, down = max(y - 1, 0) % 3 * stride, min(y + 1, height - 1) % 3 * stride
+            start, out = pixels - 1, products + y % span * 3 * stride
+            _products(work, start + up, start + y % 3 * stride, start + down, length, out, stride)
+        y = newest - 1 - reach
+        if y < 0:
+            continue
+        for i in range(span):
+            rows[i] = products + min(max(y + i - reach, 0), height - 1) % span * 3 * stride
+            columns[i] = tall + i - reach
+        for product in range(3):
+            _smooth(work, rows, weights, length, tall, stride)
+            for i in range(reach):
+                work[tall - 1 - i], work[tall + width + i] = work[tall], work[tall + width - 1]
+            _smooth(work, columns, weights, length, tensor + product * stride, stride)
+            for i in range(span):
+                rows[i] += stride
+        down = responses + y % 3 * stride
+        _respond(work, tensor, stride, k, shi_tomasi, length, down)
+        if y < 2:
+            continue
+        up, here = responses + (y - 2) % 3 * stride, responses + (y - 1) % 3 * stride
+        _flag_maxima(work, up, here, down, least, flags)
+        for word in range(len(words)):
+            bits = words[word]
+            while bits:
+                column = 8 * word + np.int64((bits & (~bits + _ONE)) * _BYTE_PLACES >> _u(56))
+                bits &= bits - _ONE
+                if 0 < column < width - 1:
+                    peak = work[here + column]
+                    xy[count, 0] = column + _vertex(work[here + column - 1], peak, work[here + column + 1])
+                    xy[count, 1] = y - 1 + _vertex(work[up + column], peak, work[down + column])
+                    keys[count] = ~_u(work_bits[here + column]) << _HALF | _u(count)
+                    count += 1
+    return xy[:count], keys[:count]

@@ -1,0 +1,84 @@
+import csv
+import io
+import json
+from html.parser import HTMLParser
+
+import pytest
+import vl_convert
+from hypothesis import given
+from hypothesis import strategies as st
+
+import snellen
+from snellen.contracts.results import AlgorithmRecord, Provenance, Section
+from snellen.report import charts, numbers, page, spreadsheet
+
+NASTY = '=1+1</script><img src=x onerror="alert(1)">[bold]\x1b[2J{{7*7}}'
+CHART = snellen.Chart(
+    NASTY, "along", "up", [snellen.Series(NASTY, [1, 2, 3], [1, None, 4], [0, 1, 3], [2, 3, 5])], y_log=True
+)
+RESULTS = snellen.Datasheet(
+    provenance=Provenance(command=NASTY, algorithms=[AlgorithmRecord(name=NASTY, summary=NASTY)]),
+    measurements=[
+        snellen.Measurement(
+            algorithm=NASTY, study="s", metric=NASTY, condition={NASTY: NASTY}, value=-1, n=1, headline=NASTY
+        )
+    ],
+    failures=[snellen.Failure(algorithm=NASTY, study="s", kind="error", message=NASTY, traceback=NASTY)],
+    sections=[
+        Section(
+            algorithm=NASTY, study="s", charts=[CHART], pictures=[snellen.Picture(NASTY, 1, 1, "png", NASTY)]
+        )
+    ],
+)
+
+
+def test_users_text_stays_text_in_the_page_and_nothing_is_fetched():
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(page.render(RESULTS))
+    assert "img" not in {tag for tag, _ in tags} and sum(tag == "script" for tag, _ in tags) == 3
+    links = [a[name] for _, a in tags for name in ("src", "href") if name in a]
+    assert links and all(link.startswith(("#", "data:")) for link in links)
+
+
+def test_users_text_stays_text_in_the_csv_and_the_terminal():
+    row = next(csv.DictReader(io.StringIO(spreadsheet.render(RESULTS))))
+    assert (
+        row["algorithm"] == "'" + NASTY
+        and row["value"] == "-1"
+        and json.loads(row["condition"]) == {NASTY: NASTY}
+    )
+    assert "\x1b" not in repr(RESULTS) and "[bold]" in repr(RESULTS)
+
+
+def test_a_chart_compiles_and_draws_its_axes():
+    drawn = vl_convert.vegalite_to_svg(
+        charts.specification(CHART) | {"width": 300}, vl_version=charts.VEGA_LITE
+    )
+    assert ">along<" in drawn and "mark-line" in drawn
+
+
+def test_results_survive_the_round_trip(tmp_path):
+    RESULTS.save(tmp_path)
+    assert snellen.Datasheet.read(tmp_path) == RESULTS
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "cannot be read"),
+        ("[]", "no format"),
+        ('{"format": 9}', "format 9"),
+        ('{"format": 1, "measurements": [{}]}', "metric"),
+    ],
+)
+def test_a_bad_results_file_names_its_cause(tmp_path, text, cause):
+    (tmp_path / "results.json").write_text(text)
+    with pytest.raises(snellen.UsageError, match=cause):
+        snellen.Datasheet.read(tmp_path)
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False, min_value=-1e300, max_value=1e300))
+def test_a_printed_number_keeps_three_figures(value):
+    assert float(numbers.number(value).replace(",", "")) == pytest.approx(value, rel=5.1e-3)

@@ -1,0 +1,46 @@
+import time
+
+import numpy as np
+import PIL.Image
+import pytest
+from harness import one, run_study
+
+import snellen
+from snellen import data
+from snellen.data.layouts.sequences import Sequences
+
+
+def test_every_oxford_pair_gets_a_figure(public_data):
+    results = snellen.characterise(
+        "harris", data=public_data / "oxford-affine", study="repeatability", effort="quick"
+    )
+    assert not results.failures
+    for sequence in "graf", "boat", "bikes", "leuven":
+        rows = [one(results.select("repeatability", sequence=sequence, pair=f"1-{n}")) for n in range(2, 7)]
+        assert all(0 < row.value < 1 and row.n == 1 and row.low is None for row in rows)
+        assert rows[0].value > 0.45 > 3 * rows[0].chance
+    assert one(results.select("repeatability", pairs="all")).n == 4
+
+
+@pytest.mark.parametrize("roi", [None, (40, 30, 250, 200)])
+def test_a_shifted_copy_repeats_with_or_without_a_region(tmp_path, roi):
+    photo = data.photographs().load("gravel.png").pixels
+    PIL.Image.fromarray(photo[:260, :340]).save(tmp_path / "img1.png")
+    PIL.Image.fromarray(photo[7:267, 19:359]).save(tmp_path / "img2.png")
+    (tmp_path / "H1to2p").write_text("-2 0 38\n0 -2 14\n0 0 -2")
+    images = Sequences().open(snellen.DataRequest(tmp_path, snellen.Settings(roi=roi)))
+    assert (
+        one(run_study("harris", "repeatability", data=images).select("repeatability", pair="1-2")).value
+        > 0.95
+    )
+
+
+def test_cost_sees_planted_time_and_memory():
+    class Heavy:
+        def detect(self, image):
+            time.sleep(0.01)
+            return snellen.Features([[np.ones(image.size * 10).sum(), 0]])
+
+    results = run_study(Heavy, "cost")
+    assert one(results.select("time", width=640)).value >= 10
+    assert one(results.select("memory", width=1280)).value == pytest.approx(1280 * 960 * 84 / 1e6, rel=0.1)
