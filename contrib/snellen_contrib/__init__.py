@@ -1,9 +1,10 @@
 """Adapters for other people's algorithms. Each library is imported only when its adapter is used."""
 
 import snellen
-from snellen_contrib import opencv
+from snellen_contrib import classifiers, command, detectors, estimators, matchers, representations
 
 
 @snellen.hookimpl
 def snellen_algorithms() -> list[snellen.Algorithm]:
-    return [*opencv.ALGORITHMS]
+    groups = (detectors, matchers, representations, classifiers, estimators, command)
+    return [algorithm for group in groups for algorithm in group.ALGORITHMS]

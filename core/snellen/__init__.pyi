@@ -15,6 +15,8 @@ from .contracts.errors import Skip as Skip
 from .contracts.errors import TrialFailed as TrialFailed
 from .contracts.errors import UsageError as UsageError
 from .contracts.exhibits import Chart as Chart
+from .contracts.exhibits import Grid as Grid
+from .contracts.exhibits import Listing as Listing
 from .contracts.exhibits import Marks as Marks
 from .contracts.exhibits import Picture as Picture
 from .contracts.exhibits import Series as Series

@@ -1,9 +1,10 @@
 """Snellen's own algorithms. They enter by the same entry point as anyone else's."""
 
 import snellen
-from snellen_plugins import detectors
+from snellen_plugins import classifiers, detectors, estimators, matchers, operators, representations
 
 
 @snellen.hookimpl
 def snellen_algorithms() -> list[snellen.Algorithm]:
-    return [*detectors.ALGORITHMS]
+    kinds = (detectors, matchers, representations, classifiers, operators, estimators)
+    return [algorithm for kind in kinds for algorithm in kind.ALGORITHMS]

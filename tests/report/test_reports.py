@@ -26,7 +26,12 @@ RESULTS = snellen.Datasheet(
     failures=[snellen.Failure(algorithm=NASTY, study="s", kind="error", message=NASTY, traceback=NASTY)],
     sections=[
         Section(
-            algorithm=NASTY, study="s", charts=[CHART], pictures=[snellen.Picture(NASTY, 1, 1, "png", NASTY)]
+            algorithm=NASTY,
+            study="s",
+            charts=[CHART],
+            grids=[snellen.Grid(NASTY, [NASTY], [NASTY, "b"], [[3.0, None]])],
+            listings=[snellen.Listing(NASTY, NASTY)],
+            pictures=[snellen.Picture(NASTY, 1, 1, "png", NASTY)],
         )
     ],
 )

@@ -5,6 +5,7 @@ Exit status: 0 done; 1 an algorithm failed; 2 bad usage or input; 130 interrupte
 
 import importlib
 import io
+import pkgutil
 import signal
 import sys
 from typing import Any
@@ -15,7 +16,9 @@ from snellen.contracts.errors import UsageError, unknown
 from snellen.report.text import printable
 
 # Each is imported only when it is used, so that none slows another.
-_COMMANDS = ("list", "show", "characterise", "report")
+_COMMANDS = [
+    m.name.removesuffix("_command") for m in pkgutil.iter_modules(__path__) if m.name.endswith("_command")
+]
 _SPELLINGS = {"characterize": "characterise"}
 
 

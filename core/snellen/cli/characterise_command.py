@@ -41,5 +41,5 @@ def command(algorithms: tuple[str, ...], out: Path | None, replay: str | None, *
     else:
         terminal.print_summary(datasheet, text.console())
         click.echo(text.printable(f"\nReport: {folder / files.PAGE}"))
-    if datasheet.failures:
+    if not datasheet.passed:
         raise SystemExit(1)

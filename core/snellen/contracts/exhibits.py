@@ -54,11 +54,12 @@ class Chart:
 
 @frozen
 class Marks:
-    """Points drawn on a picture, in its pixel coordinates."""
+    """Points drawn on a picture, in its pixel coordinates. With ``to``, each has a line to its partner."""
 
     label: str
     role: Literal["truth", "found", "lost"]
     xy: list[tuple[float, float]]
+    to: list[tuple[float, float]] = field(factory=list)
 
 
 @frozen
@@ -71,3 +72,23 @@ class Picture:
     format: Literal["png", "jpeg"]
     base64: str = field(repr=False)
     marks: list[Marks] = field(factory=list)
+
+
+@frozen
+class Grid:
+    """A labelled matrix, such as a confusion matrix. Larger values are shaded darker."""
+
+    title: str
+    rows: list[str]
+    columns: list[str]
+    values: list[list[float | None]]
+    unit: str = ""
+    caption: str = ""
+
+
+@frozen
+class Listing:
+    """Lines shown as they are, in a fixed-width font: a decision tree, for one."""
+
+    title: str
+    text: str

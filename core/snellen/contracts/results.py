@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from snellen.contracts.exhibits import Chart, Picture
+from snellen.contracts.exhibits import Chart, Grid, Listing, Picture
 
 FORMAT = 1
 
@@ -135,6 +135,8 @@ class Section:
     weaknesses: list[str] = field(factory=list)
     notes: list[str] = field(factory=list)
     charts: list[Chart] = field(factory=list)
+    grids: list[Grid] = field(factory=list)
+    listings: list[Listing] = field(factory=list)
     pictures: list[Picture] = field(factory=list)
     pictures_title: str = "Worst cases"
 

@@ -18,6 +18,13 @@ def number(value: float | None, unit: str = "") -> str:
     return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
 
 
+def cell(value: float | None, unit: str) -> str:
+    """As :func:`number`, but a whole count is written whole."""
+    return (
+        f"{value:,.0f}" if value is not None and not unit and value == round(value) else number(value, unit)
+    )
+
+
 def unit_name(unit: str) -> str:
     return "" if unit == "fraction" else unit
 

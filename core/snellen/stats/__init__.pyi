@@ -2,6 +2,8 @@ from .association import associate as associate
 from .association import chance_repeatability as chance_repeatability
 from .bounds import cramer_rao as cramer_rao
 from .bounds import pixel_information as pixel_information
+from .calibration import calibration_error as calibration_error
+from .calibration import reliability as reliability
 from .crossing import first_crossing as first_crossing
 from .intervals import Interval as Interval
 from .intervals import clopper_pearson as clopper_pearson
@@ -10,6 +12,10 @@ from .intervals import pooled_interval as pooled_interval
 from .intervals import rate_interval as rate_interval
 from .intervals import ratio_interval as ratio_interval
 from .intervals import rms_interval as rms_interval
+from .pulls import coverage as coverage
+from .pulls import error_scale as error_scale
+from .pulls import standardise as standardise
 from .roc import count_above as count_above
 from .roc import roc_area as roc_area
 from .roc import threshold_for_count as threshold_for_count
+from .tolerance import judge as judge

@@ -1,28 +1,16 @@
 """The standard evaluation, and the data layouts that feed it. Both enter by the public hooks."""
 
 from snellen.contracts.hooks import Dataset, Study, hookimpl
-from snellen.studies import detector
+from snellen.studies import classifier, detector, estimator, matcher, operator, representation
+
+_KINDS = (detector, matcher, representation, classifier, operator, estimator)
 
 
 @hookimpl
 def snellen_studies() -> list[Study]:
-    return [*detector.STUDIES]
+    return [study for kind in _KINDS for study in kind.STUDIES]
 
 
 @hookimpl
 def snellen_datasets() -> list[Dataset]:
-    return [
-        Dataset(
-            name="sequences",
-            target="snellen.data.layouts.sequences:Sequences",
-            summary="Oxford or HPatches sequences, with their homographies.",
-            kinds=("detector", "matcher"),
-        ),
-        Dataset(
-            name="images",
-            target="snellen.data.layouts.folder:Folder",
-            summary="An image, or a folder of unlabelled images.",
-            kinds=("detector", "matcher", "representation", "operator"),
-            fallback=True,
-        ),
-    ]
+    return [layout for kind in _KINDS for layout in kind.DATASETS]

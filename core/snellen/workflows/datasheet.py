@@ -30,6 +30,11 @@ class Datasheet(Results):
         """The results of a finished run, from its folder or its ``results.json``."""
         return cls.of(files.read_results(Path(path)), files.results_file(Path(path)).parent)
 
+    @property
+    def passed(self) -> bool:
+        """Whether no trial failed. A refuted claim is a result, and not a failure."""
+        return not self.failures
+
     def select(
         self,
         metric: str | None = None,

@@ -1,6 +1,6 @@
 """What a detector finds, how precisely, how repeatably and at what cost."""
 
-from snellen.contracts.hooks import Study
+from snellen.contracts.hooks import Dataset, Study
 
 _SCENES = {"blur": 1.0, "optics": "varied", "shading": 0.1}
 
@@ -30,5 +30,21 @@ STUDIES = [
         kind="detector",
         target="snellen.studies.detector.cost:Cost",
         summary="How much time and memory does it take?",
+    ),
+]
+
+DATASETS = [
+    Dataset(
+        name="sequences",
+        target="snellen.data.layouts.sequences:Sequences",
+        summary="Oxford or HPatches sequences, with their homographies.",
+        kinds=("detector", "matcher"),
+    ),
+    Dataset(
+        name="images",
+        target="snellen.data.layouts.folder:Folder",
+        summary="An image, or a folder of unlabelled images.",
+        kinds=("detector", "matcher", "representation", "operator"),
+        fallback=True,
     ),
 ]

@@ -124,7 +124,7 @@ class Repeatability:
 
 
 def _views(context: Context) -> list[data.View]:
-    least, most = context.by_effort((8, 8), (12, 24), (96, None))
+    least, most = context.by_effort((6, 6), (12, 24), (96, None))
     side = context.subject.traits.smallest_image
     views = stimuli.images_for(context).views(least, most, context.seed("views"))
     if any(min(view.box[2:]) < side for view in views):

@@ -3,7 +3,7 @@
 import cv2
 
 from snellen import Array, Features, Traits
-from snellen_contrib.opencv.keypoints import features
+from snellen_contrib.detectors.opencv_keypoints import features
 
 
 class Sift:

@@ -1,0 +1,5 @@
+"""Other people's classifiers."""
+
+from snellen import Algorithm
+
+ALGORITHMS: list[Algorithm] = []

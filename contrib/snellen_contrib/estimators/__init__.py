@@ -1,0 +1,5 @@
+"""Other people's estimators."""
+
+from snellen import Algorithm
+
+ALGORITHMS: list[Algorithm] = []

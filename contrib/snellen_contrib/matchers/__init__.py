@@ -1,0 +1,5 @@
+"""Other people's matchers."""
+
+from snellen import Algorithm
+
+ALGORITHMS: list[Algorithm] = []

@@ -1,0 +1,5 @@
+"""Other people's representations."""
+
+from snellen import Algorithm
+
+ALGORITHMS: list[Algorithm] = []

@@ -1,0 +1,43 @@
+"""Errors measured in their own stated standard deviations. Each argument has an array for each scene."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from snellen.contracts.arrays import Array
+from snellen.stats.intervals import Interval, rate_interval
+
+
+def standardise(errors: Array, covariances: Array) -> Array:
+    """The pulls L⁻¹e of (N, d) errors, where LLᵀ are their (N, d, d) stated covariances."""
+    return np.asarray(np.linalg.solve(np.linalg.cholesky(covariances), errors[..., None])[..., 0])
+
+
+def _share_within(pulls: Sequence[Array], square: float) -> Interval:
+    return rate_interval([np.sum((scene**2).sum(axis=1) <= square) for scene in pulls], list(map(len, pulls)))
+
+
+def coverage(pulls: Sequence[Array], level: float = 0.95) -> Interval:
+    """The share of the (N, d) pulls inside the ellipsoid that should hold ``level`` of them."""
+    return _share_within(pulls, special.chdtri(pulls[0].shape[1], 1 - level))
+
+
+def error_scale(pulls: Sequence[Array]) -> Interval:
+    """Actual over stated error: the root of the median squared pull over the median of χ².
+
+    The median, so that heavy tails cannot spoil the interval; :func:`coverage` watches the tails. The
+    interval is that of the share of pulls below the median, with scenes as the units, carried through
+    the pulls' quantiles (Woodruff 1952). It holds for any number of pulls in a scene.
+    """
+    squares = np.concatenate([(scene**2).sum(axis=1) for scene in pulls])
+    if len(squares) == 0:
+        return Interval(math.nan, math.nan, math.nan, 0)
+    median = float(np.median(squares))
+    share = _share_within(pulls, median)
+    ends = [math.nan, math.nan]
+    if share.n > 1:
+        ends = list(np.quantile(squares, np.clip(np.array(share[1:3]) - share.value + 0.5, 0, 1)))
+    expected = special.chdtri(pulls[0].shape[1], 0.5)
+    return Interval(median, ends[0], ends[1], share.n).map(lambda square: np.sqrt(square / expected))

@@ -1,0 +1,6 @@
+"""The studies of a classifier, and the layouts of their data."""
+
+from snellen.contracts.hooks import Dataset, Study
+
+STUDIES: list[Study] = []
+DATASETS: list[Dataset] = []

@@ -1,0 +1,5 @@
+"""Estimators that return covariances."""
+
+from snellen import Algorithm
+
+ALGORITHMS: list[Algorithm] = []

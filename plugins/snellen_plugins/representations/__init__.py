@@ -1,0 +1,5 @@
+"""Representations of shape, texture and appearance."""
+
+from snellen import Algorithm
+
+ALGORITHMS: list[Algorithm] = []
