@@ -3,4 +3,12 @@
 from snellen.contracts.hooks import Dataset, Study
 
 STUDIES: list[Study] = []
-DATASETS: list[Dataset] = []
+
+DATASETS = [
+    Dataset(
+        name="class-folders",
+        target="snellen.data.layouts.class_folders:ClassFolders",
+        summary="Images in a folder for each class or named <class>-<n>, perhaps under train and test.",
+        kinds=("representation", "classifier"),
+    ),
+]

@@ -1,0 +1,119 @@
+"""Images labelled by their folder or their name, perhaps under ``train`` and ``test``."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from snellen.contracts.datasets import DataRequest
+from snellen.contracts.errors import UsageError
+from snellen.data.image_files import find_images
+from snellen.data.labelled import Files, LabelledImages
+from snellen.data.layouts.folder import _scene_of
+from snellen.data.layouts.survey import survey
+
+SPLITS = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
+_NUMBERED = re.compile(r"(.*\S)[-_][0-9]+")
+_MOST_NAMED = 5
+
+
+class Entry(NamedTuple):
+    """One file: its path from the root, its class, and the split and group that it was given, if any."""
+
+    name: str
+    label: str
+    split: str | None = None
+    group: str | None = None
+
+
+class ClassFolders:
+    def recognises(self, path: Path) -> bool:
+        if not path.is_dir():
+            return False
+        entries, unlabelled = _entries(path)
+        return 1 < len({entry.label for entry in entries}) < len(entries) and len(unlabelled) <= len(entries)
+
+    def open(self, request: DataRequest) -> LabelledImages:
+        entries, unlabelled = _entries(request.path)
+        notes = []
+        if unlabelled:
+            named = ", ".join(unlabelled[:_MOST_NAMED]) + (" and others" if unlabelled[_MOST_NAMED:] else "")
+            notes.append(f"Left out for want of a class, {len(unlabelled)} images: {named}.")
+        return open_entries(request, request.path, entries, notes)
+
+
+def open_entries(
+    request: DataRequest, root: Path, entries: Sequence[Entry], notes: list[str]
+) -> LabelledImages:
+    """The usable images of ``entries``. A validation split is the test set only if there is no other."""
+    images = survey(request, root, {"all": [entry.name for entry in entries]})
+    entries = [entry for entry in entries if entry.name in images.regions]
+    if len({entry.label for entry in entries}) < 2:
+        raise UsageError(f"{request.path} has usable images of only one class. {' '.join(images.notes[2:])}")
+    splits = {entry.split for entry in entries}
+    held_out = "test" if "test" in splits else "validation"
+    if "validation" in splits and len(splits) > 1:
+        notes = [
+            *notes,
+            f"The validation images count as {'training' if 'test' in splits else 'test'} images.",
+        ]
+    group_by = request.settings.group_by
+    names = [entry.name for entry in entries]
+    return LabelledImages.of(
+        Files(images, names),
+        names,
+        [entry.label for entry in entries],
+        test=[entry.split == held_out for entry in entries],
+        groups=[entry.group or _scene_of(entry.name, group_by) for entry in entries],
+        white=images.white,
+        notes=[*images.notes[1:], *notes],  # the first counts scenes, of which there are none here
+        progress=request.progress,
+    )
+
+
+def _entries(root: Path) -> tuple[list[Entry], list[str]]:
+    """The images that have a label, and the names of those that have none."""
+    names = [file.relative_to(root).as_posix() for file in find_images(root)]
+    parts = _below_common_folder({name: PurePosixPath(name).parts for name in names})
+    by_split: dict[str | None, dict[str, tuple[str, ...]]] = {}
+    for name, path in parts.items():
+        split = SPLITS.get(path[0].lower())
+        by_split.setdefault(split, {})[name] = path[1:] if split else path
+    if len(by_split.keys() - {None}) < 2:  # so a folder called "test" is one more class
+        by_split = {None: parts}
+    elif None in by_split:
+        del by_split[None]
+    entries = [
+        Entry(name, label, split)
+        for split, paths in by_split.items()
+        for name, label in _labels(paths).items()
+    ]
+    labelled = {entry.name for entry in entries}
+    return entries, [name for name in names if name not in labelled]
+
+
+def _below_common_folder(paths: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    depth = len(os.path.commonprefix([path[:-1] for path in paths.values()]))
+    return {name: path[depth:] for name, path in paths.items()}
+
+
+def _labels(paths: dict[str, tuple[str, ...]]) -> dict[str, str]:
+    """Each image's first folder or, where folders do not tell classes apart, the name before its number."""
+    below = _below_common_folder(paths)
+    by_folder = {name: path[0] for name, path in below.items() if len(path) > 1}
+    if len(set(by_folder.values())) > 1:
+        return by_folder
+    stems = {name: _NUMBERED.fullmatch(PurePosixPath(name).stem) for name in paths}
+    by_name = {name: found[1] for name, found in stems.items() if found}
+    if len(set(by_name.values())) > 1:
+        return by_name
+    return {name: path[0] for name, path in paths.items() if len(path) > 1}  # a split with one class
