@@ -31,6 +31,11 @@ class Traits:
         most_workers: How many copies may run at once: 1 for a model on a GPU.
         classes: A trained classifier's classes, in the order of its probabilities.
         takes_images: Whether a classifier takes images and not feature vectors.
+        represents: What a representation is for, which decides the default stimuli: ``"shapes"``
+            (silhouettes), ``"textures"`` or ``"photographs"``.
+        rebuilds: What ``decode`` returns: the ``"image"``, or a map of a shape's ``"outline"``.
+        terms: The whole-number parameter that sets the length of a code. Without it, a code is
+            shortened by setting its last components to zero.
     """
 
     finds: Literal["corners", "blobs", "edges"] = field(
@@ -44,3 +49,10 @@ class Traits:
     most_workers: int | None = field(default=None, validator=_POSITIVE)
     classes: tuple[str, ...] | None = field(default=None, converter=_labels)
     takes_images: bool = False
+    represents: Literal["shapes", "textures", "photographs"] = field(
+        default="photographs", validator=validators.in_(("shapes", "textures", "photographs"))
+    )
+    rebuilds: Literal["image", "outline"] = field(
+        default="image", validator=validators.in_(("image", "outline"))
+    )
+    terms: str | None = None

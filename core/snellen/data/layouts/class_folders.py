@@ -1,6 +1,6 @@
 """Images labelled by their folder or their name, perhaps under ``train`` and ``test``."""
 
-import os
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -102,7 +102,8 @@ def _entries(root: Path) -> tuple[list[Entry], list[str]]:
 
 
 def _below_common_folder(paths: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-    depth = len(os.path.commonprefix([path[:-1] for path in paths.values()]))
+    levels = zip(*(path[:-1] for path in paths.values()), strict=False)
+    depth = len(list(itertools.takewhile(lambda folders: len(set(folders)) == 1, levels)))
     return {name: path[depth:] for name, path in paths.items()}
 
 

@@ -6,6 +6,12 @@ STUDIES: list[Study] = []
 
 DATASETS = [
     Dataset(
+        name="label-table",
+        target="snellen.data.layouts.label_table:LabelTable",
+        summary="A CSV table with the columns path and label, and perhaps split and group.",
+        kinds=("representation", "classifier"),
+    ),
+    Dataset(
         name="class-folders",
         target="snellen.data.layouts.class_folders:ClassFolders",
         summary="Images in a folder for each class or named <class>-<n>, perhaps under train and test.",

@@ -1,0 +1,19 @@
+"""Changing an image's size."""
+
+import numpy as np
+import PIL.Image
+
+from snellen.contracts.arrays import Array
+
+
+def resize(pixels: Array, size: tuple[int, int]) -> Array:
+    """(H, W) or (H, W, channels) ``pixels`` as float32 of ``size`` = (width, height).
+
+    Interpolation is linear, and where the image shrinks each pixel averages its whole footprint.
+    """
+    pixels = np.asarray(pixels, np.float32)
+    if pixels.shape[1::-1] == tuple(size):
+        return pixels
+    if pixels.ndim == 3:
+        return np.stack([resize(pixels[..., channel], size) for channel in range(pixels.shape[2])], axis=-1)
+    return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BILINEAR))

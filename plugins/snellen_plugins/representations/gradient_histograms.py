@@ -1,0 +1,147 @@
+"""Histograms of gradient direction over blocks of cells, which is what both HOG and SIFT are.
+
+A pixel's vote is its gradient's magnitude, shared linearly between the two nearest directions and the
+nearest cells, under a Gaussian window on the block. The spatial weights factor into a row's and a
+column's, so the votes are pooled down the image and then across it.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from snellen import Array
+
+CLIP = 0.2  # Lowe 2004, §6.1
+_COLUMNS_AT_ONCE = 32
+# Abramowitz & Stegun 4.4.49: the arctangent on [0, 1], to 10⁻⁵.
+_A1, _A3, _A5, _A7, _A9 = np.array([0.9998660, -0.3302995, 0.1801410, -0.0851330, 0.0208351], np.float32)
+
+
+class Blocks(NamedTuple):
+    """Square blocks of ``cells`` × ``cells`` cells of ``cell`` pixels, ``step`` pixels apart.
+
+    Attributes:
+        window: The Gaussian window's σ, in cells.
+        margin: How far beyond the block a pixel still votes, in cells.
+    """
+
+    cells: int
+    cell: float
+    step: int
+    window: float
+    margin: float
+
+    def centres(self, length: int) -> Array:
+        """The blocks' centres along a side of ``length`` pixels: as many as fit, or else one."""
+        count = max(1, int((length - self.cells * self.cell) // self.step) + 1)
+        spare = length - self.cells * self.cell - (count - 1) * self.step
+        return spare // 2 + (self.cells * self.cell - 1) / 2 + self.step * np.arange(count)
+
+
+@functools.lru_cache(maxsize=32)
+def _weights(blocks: Blocks, length: int) -> Array:
+    """(blocks × cells, length): the share of each pixel's vote that goes to each cell of each block."""
+    offset = (np.arange(length) - blocks.centres(length)[:, None, None]) / blocks.cell
+    share = np.maximum(0, 1 - np.abs(offset - (np.arange(blocks.cells) - (blocks.cells - 1) / 2)[:, None]))
+    window = np.exp(-0.5 * (offset / blocks.window) ** 2) * (
+        np.abs(offset) < blocks.cells / 2 + blocks.margin
+    )
+    return np.asarray((share * window).reshape(-1, length), np.float32)
+
+
+def histograms(stack: Array, blocks: Blocks, directions: int, signed: bool) -> Array:
+    """(N, blocks down, blocks across, cells² × directions) for an (N, H, W) or (N, H, W, 3) ``stack``.
+
+    In colour each pixel votes with its steepest channel. Border pixels have no gradient across the border.
+    """
+    count, height, width = stack.shape[:3]
+    # Side by side, small images make rows long enough to vectorise.
+    channels = np.ascontiguousarray(stack.reshape(count, height, width, -1).transpose(3, 1, 0, 2), np.float32)
+    inner = np.ones((count, width), np.float32)
+    inner[:, [0, -1]] = 0
+    down, across = _weights(blocks, height), _weights(blocks, width)
+    rows = np.zeros((len(down), directions, count * width), np.float32)
+    per_radian = directions / (2 * math.pi if signed else math.pi)
+    _pool_down(channels.reshape(len(channels), height, -1), inner.ravel(), down, per_radian, rows)
+
+    rows = rows.reshape(-1, width)
+    pooled = np.empty((len(rows), len(across)), np.float32)
+    for start in range(0, len(across), _COLUMNS_AT_ONCE):  # the weights are banded
+        band = across[start : start + _COLUMNS_AT_ONCE]
+        used = band.any(axis=0)
+        first, last = used.argmax(), width - used[::-1].argmax()
+        pooled[:, start : start + _COLUMNS_AT_ONCE] = rows[:, first:last] @ band[:, first:last].T
+    n = blocks.cells
+    by_block = pooled.reshape(len(down) // n, n, directions, count, -1, n).transpose(3, 0, 4, 1, 5, 2)
+    return np.ascontiguousarray(by_block).reshape(*by_block.shape[:3], -1)
+
+
+def normalise(vectors: Array, softening: float = 1e-6) -> Array:
+    """Scale the last axis to unit length, clip it at 0.2 and scale it again, in place.
+
+    A vector much shorter than ``softening`` stays near zero.
+    """
+    for floor, most in ((softening, CLIP), (1e-3, 1.0)):
+        vectors *= 1 / np.sqrt(np.einsum("...i,...i", vectors, vectors) + np.float32(floor**2))[..., None]
+        np.minimum(vectors, np.float32(most), out=vectors)
+    return vectors
+
+
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def _pool_down(channels: Array, inner: Array, weights: Array, per_radian: float, out: Array) -> None:
+    height, length = channels.shape[1:]
+    zero, one, directions = np.float32(0), np.float32(1), np.float32(out.shape[1])
+    gx, gy = np.zeros(length, np.float32), np.zeros(length, np.float32)
+    size, place = np.zeros(length, np.float32), np.zeros(length, np.float32)
+    votes = np.empty(length, np.float32)
+    for y in range(height):
+        size[:] = -1
+        for channel in channels:
+            edge = y == 0 or y == height - 1
+            above, below = channel[y if edge else y - 1], channel[y if edge else y + 1]
+            _steepest(channel[y], above, below, inner, gx, gy, size)
+        for x in range(length):
+            turn = _angle(gx[x], gy[x]) * np.float32(per_radian)
+            place[x] = turn - directions * np.floor(turn / directions)
+            size[x] = np.sqrt(size[x])
+        users = np.flatnonzero(weights[:, y])
+        for direction in range(out.shape[1]):
+            for x in range(length):
+                apart = abs(place[x] - np.float32(direction))
+                votes[x] = size[x] * max(zero, one - min(apart, directions - apart))
+            for user in users:
+                weight, target = weights[user, y], out[user, direction]
+                for x in range(length):
+                    target[x] += weight * votes[x]
+
+
+@numba.njit(inline="always")
+def _steepest(
+    row: Array, above: Array, below: Array, inner: Array, gx: Array, gy: Array, square: Array
+) -> None:
+    """Replace each gradient by this channel's where that is steeper."""
+    left, right, between = row[:-2], row[2:], inner[1:]
+    across = np.zeros(len(row), np.float32)
+    middle = across[1:]
+    for x in range(len(left)):
+        middle[x] = (right[x] - left[x]) * between[x]
+    for x in range(len(row)):
+        dx, dy = across[x], below[x] - above[x]
+        own, old, old_x, old_y = dx * dx + dy * dy, square[x], gx[x], gy[x]
+        gx[x] = dx if own > old else old_x
+        gy[x] = dy if own > old else old_y
+        square[x] = max(own, old)
+
+
+@numba.njit(inline="always")
+def _angle(x: np.float32, y: np.float32) -> np.float32:
+    """atan2 without a call, so that its loop vectorises."""
+    t = min(abs(x), abs(y)) / max(abs(x), abs(y), np.float32(1e-30))
+    s = t * t
+    angle: np.float32 = t * (_A1 + s * (_A3 + s * (_A5 + s * (_A7 + s * _A9))))
+    angle = np.float32(math.pi / 2) - angle if abs(y) > abs(x) else angle
+    angle = np.float32(math.pi) - angle if x < 0 else angle
+    return -angle if y < 0 else angle
