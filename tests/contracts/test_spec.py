@@ -39,3 +39,30 @@ values = st.integers(-(10**9), 10**9) | st.floats(allow_nan=False) | st.booleans
 def test_a_spec_survives_being_printed(value):
     spec = Spec("name", {"a": value, "b": Spec("inner", {"c": value})})
     assert parse(str(spec)) == spec
+
+
+def test_a_plus_joins_a_representation_to_a_classifier():
+    text = "bow,descriptor=(sift,step=4),words=1000+knn,k=20"
+    bow = Spec("bow", {"descriptor": Spec("sift", {"step": 4}), "words": 1000})
+    assert parse(text) == Spec("knn", {"k": 20}, representation=bow)
+    assert str(parse(text)) == text
+    assert parse("hog + knn") == parse("hog+knn")
+
+
+def test_a_plus_inside_a_number_or_quotes_joins_nothing():
+    spec = parse('a,x=1e+3,y=+2,z="p+q",mode=triangle+b,C=1E+2')
+    assert spec.representation.parameters == {"x": 1000.0, "y": 2, "z": "p+q", "mode": "triangle"}
+    assert spec.parameters == {"C": 100.0}
+
+
+def test_files_on_either_side_of_a_plus_may_hold_one(tmp_path):
+    file = tmp_path / "c++.py"
+    file.touch()
+    assert parse(f"{file}:A+{file}:B") == Spec(f"{file}:B", representation=Spec(f"{file}:A"))
+    assert parse(f"hog+{file}:B,k=1") == Spec(f"{file}:B", {"k": 1}, representation=Spec("hog"))
+
+
+@pytest.mark.parametrize("text", ["hog+", "+knn", "pca+hog+knn"])
+def test_a_plus_needs_one_name_on_each_side(text):
+    with pytest.raises(UsageError):
+        parse(text)

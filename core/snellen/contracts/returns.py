@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from snellen.contracts.arrays import as_array, checked, probabilities
+from snellen.contracts.arrays import Array, as_array, checked, probabilities
 from snellen.contracts.errors import ContractError
 from snellen.contracts.values import Estimate, Features, Matches
 
@@ -41,4 +41,22 @@ def check_return(method: str, value: Any, arguments: Sequence[Any]) -> Any:
             value = probabilities(value, name, (len(arguments[0]), None))
             if not np.allclose(value.sum(axis=1), 1, atol=1e-3):
                 raise ContractError(f"{name} has rows that do not sum to 1.")
+        case "decision_function":
+            value = as_array(value, name)
+            if value.ndim not in (1, 2) or len(value) != len(arguments[0]) or np.isnan(value).any():
+                raise ContractError(f"{name} must have a number, or a row of them, for each sample.")
     return value
+
+
+def as_vectors(codes: Any) -> Array:
+    """A representation's codes as the rows of a matrix, which is what a classifier takes."""
+    try:
+        array = as_array(codes, "The codes", None)
+    except ContractError:
+        array = np.array(None)
+    if array.ndim == 0 or array.dtype.kind not in "biuf":
+        raise ContractError(
+            "A classifier needs codes that are vectors of one length. The study retrieval can "
+            "classify other codes, by their own distances."
+        )
+    return array.reshape(len(array), -1)

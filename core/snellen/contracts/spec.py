@@ -1,4 +1,4 @@
-"""The way an algorithm is named: ``harris,sigma=2`` or ``bow,descriptor=(sift,step=4)``."""
+"""The way an algorithm is named: ``harris,sigma=2`` or ``bow,descriptor=(sift,step=4)+knn,k=20``."""
 
 import json
 import math
@@ -7,14 +7,16 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from snellen.contracts.errors import UsageError
 
 _DEEPEST = 16
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\w)'[^']*'|.""", re.DOTALL)
-_FILE_TARGET = re.compile(r"(.+?\.py):[\w.]+(?=,|$)")
+_FILE_TARGET = re.compile(r"(.+?\.py):[\w.]+(?=[,+]|\s*$|\s+\+)")
+# What a sign may follow inside a number: the start of a value, or the e of an exponent.
+_BEFORE_SIGN = re.compile(r"=\s*(?:[+-]?[\d_.]+[eE])?$")
 
 
 @frozen
@@ -26,27 +28,41 @@ class Spec:
         parameters: Plain values, or a :class:`Spec` for a parameter that takes another algorithm.
         kind: Needed only for a plain function, or for a class with the methods of two kinds.
         pickled: A live object from the caller's process, in place of a name to look up.
+        representation: What encodes the images for this classifier, where ``+`` joins the two.
     """
 
     name: str
     parameters: dict[str, Any] = field(factory=dict)
     kind: str | None = None
     pickled: bytes | None = field(default=None, repr=False)
+    representation: "Spec | None" = None
 
     def __str__(self) -> str:
-        return ",".join([self.name, *(f"{k}={format_value(v)}" for k, v in self.parameters.items())])
+        own = ",".join([self.name, *(f"{k}={format_value(v)}" for k, v in self.parameters.items())])
+        return f"{self.representation}+{own}" if self.representation else own
 
 
 def parse(text: str) -> Spec:
     """The :class:`Spec` that ``text`` spells."""
+    first, rest = _parse_first(text)
+    if rest is None:
+        return first
+    second, rest = _parse_first(rest.strip()) if rest.strip() else (None, "")
+    if second is None or rest is not None:
+        raise UsageError(f"In {text!r}, one + must join a representation to a classifier, as in hog+knn.")
+    return evolve(second, representation=first)
+
+
+def _parse_first(text: str) -> tuple[Spec, str | None]:
+    """The algorithm that ``text`` starts with, and whatever follows the ``+`` after it."""
     file = _FILE_TARGET.match(text)
-    if file and Path(file[1]).is_file():  # a real path may hold commas and brackets
-        name, assignments = file[0], _split(text[file.end() :])[1:]
-    else:
-        name, *assignments = _split(text)
+    # A real path may hold commas, brackets and plus signs.
+    path = file[0] if file and Path(file[1]).is_file() else ""
+    (name, *assignments), rest = _split(text[len(path) :])
+    name = path or name
     if not name or ("=" in name and not file):
         raise UsageError(f"{text!r} does not start with an algorithm's name, as harris,sigma=2 does.")
-    return Spec(name, parse_assignments(assignments))
+    return Spec(name, parse_assignments(assignments)), rest
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, Any]:
@@ -99,20 +115,24 @@ def _toml(value: Any) -> str:
     return str(value)
 
 
-def _split(text: str) -> list[str]:
-    """``text`` cut at each comma that is outside brackets and quotes."""
-    parts, awaited = [""], []
-    for token in _TOKEN.findall(text):
+def _split(text: str) -> tuple[list[str], str | None]:
+    """``text`` cut at each comma, and what follows its first ``+``, outside brackets, quotes and numbers."""
+    parts, awaited, rest = [""], list[str](), None
+    for found in _TOKEN.finditer(text):
+        token = found[0]
         if token in _CLOSERS:
             awaited.append(_CLOSERS[token])
             if len(awaited) > _DEEPEST:
                 raise UsageError(f"Brackets may nest at most {_DEEPEST} deep.")
         elif token in _CLOSERS.values() and (not awaited or awaited.pop() != token):
             raise UsageError(f"{text!r} has a stray {token!r}.")
+        if token == "+" and not awaited and not _BEFORE_SIGN.search(parts[-1]):
+            rest = text[found.end() :]
+            break
         if token == "," and not awaited:
             parts.append("")
         else:
             parts[-1] += token
     if awaited:
         raise UsageError(f"{text!r} lacks a closing {awaited[-1]!r}.")
-    return [part.strip() for part in parts]
+    return [part.strip() for part in parts], rest

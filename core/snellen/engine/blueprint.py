@@ -16,6 +16,7 @@ from snellen.contracts.kinds import KINDS, REQUIRED_METHOD
 from snellen.contracts.settings import derive_seed
 from snellen.contracts.spec import Spec, format_value, parse
 from snellen.contracts.traits import Traits
+from snellen.engine.joined import Joined
 from snellen.engine.targets import find_entry, find_target
 
 SEED_NAMES = ("seed", "random_state")
@@ -31,6 +32,10 @@ class Blueprint:
 
     def __init__(self, spec: Spec, known: Mapping[str, Algorithm]) -> None:
         self.spec = spec
+        self.representation: Blueprint | None = None
+        if spec.representation:
+            self.representation = Blueprint(attrs.evolve(spec.representation, kind="representation"), known)
+            self.spec = attrs.evolve(spec, kind="classifier")
         self.entry = find_entry(spec, known)
         self.target = find_target(spec, self.entry)
         self._is_class = inspect.isclass(self.target)
@@ -38,6 +43,11 @@ class Blueprint:
             not self._is_class and callable(self.target) and not _kinds_with_methods(self.target)
         )
         self.kind = self._kind()
+        if self.representation and (self.representation.kind, self.kind) != ("representation", "classifier"):
+            raise UsageError(
+                f"+ joins a representation to a classifier, but {spec} joins a "
+                f"{self.representation.kind} to a {self.kind}."
+            )
         self.declared, open_ended = self._declared()
         self.given = (self.entry.parameters if self.entry else {}) | spec.parameters
         for name, value in self.given.items():
@@ -50,14 +60,30 @@ class Blueprint:
             if value is inspect.Parameter.empty:
                 raise UsageError(f"{name} has no default, so give it a value: {spec},{name}=...")
         self._parts = self._nested(known)
+        if self.representation:
+            self.values |= {f"representation.{name}": v for name, v in self.representation.values.items()}
+
+    def part(self, kind: str) -> "Blueprint":
+        """The ``"representation"`` or the ``"classifier"`` of a joined pair, on its own."""
+        if self.representation is None:
+            raise ContractError(f"{self.spec} is not a pair joined by +.")
+        classifier = copy.copy(self)
+        classifier.representation = None
+        return {"representation": self.representation, "classifier": classifier}[kind]
 
     @property
     def seeded(self) -> bool:
         """Whether it, or an algorithm inside it, takes a seed."""
-        return any(n in self.declared for n in SEED_NAMES) or any(p.seeded for p in self._parts.values())
+        inside = [*self._parts.values(), self.representation]
+        return any(n in self.declared for n in SEED_NAMES) or any(p and p.seeded for p in inside)
 
     def build(self, seed: int | None = None, **changes: Any) -> Any:
         """A new algorithm. ``seed`` is mixed into its own, so that a user's choice still tells runs apart."""
+        if self.representation:
+            first, second = self.representation.build(seed), self.part("classifier").build(seed, **changes)
+            if traits_of(second).takes_images or traits_of(second).takes_predictions:
+                raise UsageError(f"{self.spec.name} does not take codes, so it cannot follow a +.")
+            return Joined(first, second, traits_of(first), traits_of(second))
         arguments = self.given | {name: part.build(seed) for name, part in self._parts.items()} | changes
         for name in SEED_NAMES:
             if seed is not None and name in self.declared:

@@ -21,7 +21,7 @@ from snellen.engine.pulse import Phase, Pulse
 from snellen.engine.store import Artefacts
 
 # These take a whole data set, and so get the longer time limit.
-_BATCH_METHODS = ("fit", "encode", "decode", "distances", "predict", "predict_proba")
+_BATCH_METHODS = ("fit", "encode", "decode", "distances", "predict", "predict_proba", "decision_function")
 
 
 class GuardedTrial:
@@ -50,12 +50,19 @@ class GuardedTrial:
         self._own: Any = None
         self._changes: dict[str, Any] = {}
         self._settled = False  # fitted or restored, so that building it again would lose something
+        self._whole, self._part = blueprint, ""
 
     @property
     def algorithm(self) -> Any:
         if self._own is None and (self._changes or self._blueprint.seeded):
             self._own = self._build()
-        return self._shared() if self._own is None else self._own
+        if self._own is not None:
+            return self._own
+        return getattr(self._shared(), self._part) if self._part else self._shared()
+
+    def use_part(self, kind: str) -> None:
+        self._blueprint, self._part = self._whole.part(kind), kind
+        self.use()
 
     def use(self, algorithm: Any = None, **parameters: Any) -> None:
         self._own, self._changes, self._settled = algorithm, parameters, algorithm is not None
@@ -89,7 +96,8 @@ class GuardedTrial:
 
     def _convert(self, argument: Any) -> Any:
         if isinstance(argument, Image):
-            self.stimuli = zlib.crc32(np.ascontiguousarray(argument.pixels).data, self.stimuli)
+            if not self._part:  # codes are made once in a run, by whichever algorithm comes first
+                self.stimuli = zlib.crc32(np.ascontiguousarray(argument.pixels).data, self.stimuli)
             return argument.convert(self.context.subject.traits)
         if isinstance(argument, list) and argument and isinstance(argument[0], Image):
             return [self._convert(image) for image in argument]

@@ -1,0 +1,47 @@
+"""A representation and a classifier, joined by ``+`` into a classifier of images."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.returns import as_vectors
+from snellen.contracts.traits import Traits
+
+
+class Joined:
+    """It has ``fit``, ``predict_proba`` and ``classes_`` only where its classifier has them."""
+
+    def __init__(self, representation: Any, classifier: Any, first: Traits, second: Traits) -> None:
+        self.representation, self.classifier = representation, classifier
+        limits = [traits.most_workers for traits in (first, second) if traits.most_workers]
+        self.traits = attrs.evolve(
+            first,
+            takes_images=True,
+            classes=second.classes,
+            invariant_to=frozenset(),
+            most_workers=min(limits, default=None),
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("fit", "predict_proba", "classes_"):
+            raise AttributeError(name)
+        own = getattr(self.classifier, name)
+        return own if name == "classes_" else getattr(self, f"_{name}")
+
+    def predict(self, images: Sequence[Array]) -> Any:
+        return self.classifier.predict(self._codes(images))
+
+    def _predict_proba(self, images: Sequence[Array]) -> Any:
+        return self.classifier.predict_proba(self._codes(images))
+
+    def _fit(self, images: Sequence[Array], labels: Any) -> "Joined":
+        if hasattr(self.representation, "fit"):
+            self.representation.fit(images)
+        self.classifier.fit(self._codes(images), np.asarray(labels))
+        return self
+
+    def _codes(self, images: Sequence[Array]) -> Array:
+        return as_vectors(self.representation.encode(images))
