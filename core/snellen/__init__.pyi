@@ -47,5 +47,8 @@ from .contracts.values import Estimate as Estimate
 from .contracts.values import Features as Features
 from .contracts.values import Matches as Matches
 from .workflows.characterisation import characterise as characterise
+from .workflows.comparison import compare as compare
 from .workflows.datasheet import Datasheet as Datasheet
 from .workflows.loading import load as load
+from .workflows.prediction import predict as predict
+from .workflows.tuning import tune as tune

@@ -87,3 +87,16 @@ def test_a_bad_results_file_names_its_cause(tmp_path, text, cause):
 @given(st.floats(allow_nan=False, allow_infinity=False, min_value=-1e300, max_value=1e300))
 def test_a_printed_number_keeps_three_figures(value):
     assert float(numbers.number(value).replace(",", "")) == pytest.approx(value, rel=5.1e-3)
+
+
+def test_exports_draw_every_chart_and_keep_users_text_as_text(tmp_path):
+    files = {
+        path.suffix: path.read_bytes() for path in RESULTS.export(tmp_path, "svg", "pdf", "latex", "markdown")
+    }
+    assert files[".pdf"].startswith(b"%PDF") and b">along<" in files[".svg"] and b"<img" not in files[".svg"]
+    assert rb"\{\{7{*}7\}\}" in files[".tex"] and rb"\<img" in files[".md"] and b"\x1b" not in files[".md"]
+
+
+def test_results_as_a_data_frame():
+    pytest.importorskip("pandas")
+    assert RESULTS.to_frame().loc[0, [NASTY, "value"]].tolist() == [NASTY, -1]

@@ -35,11 +35,12 @@ def run_study(algorithm, study, *, data=None, effort="quick", **settings):
         assignment = Assignment(
             spec, known, snellen.Settings(effort=effort, **settings), store, subject, "data"
         )
-        history = []
-        while (step := tasks.advance(assignment, entry, history)).jobs:
+        history, kept = [], set()
+        while (step := tasks.advance(assignment, entry, history, kept)).jobs:
             for job in step.jobs:
                 outcome = tasks.run(assignment, entry, job, ())
                 assert not outcome.faults, outcome.faults[0].traceback
+                kept.update(outcome.kept)
                 history.append((job, outcome.observation))
     summary = structure(step.summary, snellen.Summary)
     records = {name: getattr(summary, name) for name in ("measurements", "verdicts", "findings")}

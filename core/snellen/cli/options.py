@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from snellen.contracts.kinds import KINDS
 from snellen.contracts.settings import EFFORTS
 from snellen.contracts.spec import parse_assignments
+
+if TYPE_CHECKING:
+    from snellen.workflows.datasheet import Datasheet
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,6 +28,13 @@ def _numbers(convert: Callable[[str], float]) -> Callable[[click.Context, click.
     return parse
 
 
+def _levels(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+    pairs = (text.partition("=") for text in texts)
+    return {
+        name.strip(): _numbers(float)(context, parameter, levels.strip("[] ")) for name, _, levels in pairs
+    }
+
+
 kind_option = click.option(
     "--kind", type=click.Choice(KINDS), metavar="KIND", help="What a plain function is."
 )
@@ -35,11 +45,29 @@ _RUN_OPTIONS = (
         "--data", type=click.Path(path_type=Path), help="An image, a folder of images, or a data set."
     ),
     click.option("--study", multiple=True, metavar="NAME", help="Run only this study. May be repeated."),
-    click.option("--effort", type=click.Choice(EFFORTS), default="standard", show_default=True),
+    click.option("--effort", type=click.Choice(EFFORTS), help="[default: standard]"),
     click.option(
         "--noise", metavar="N,...", callback=_numbers(float), help="Noise levels, in the data's counts."
     ),
-    click.option("--seed", type=int, default=0, show_default=True, help="Decides every stimulus."),
+    click.option(
+        "--gain", type=click.FloatRange(0), metavar="COUNTS", help="Counts per electron: adds shot noise."
+    ),
+    click.option(
+        "--perturb",
+        "perturbations",
+        multiple=True,
+        metavar="NAME=LEVEL,...",
+        callback=_levels,
+        help="A perturbation's levels.",
+    ),
+    click.option(
+        "--require",
+        "requirements",
+        multiple=True,
+        metavar="TEXT",
+        help="As in 'repeatability at least 0.7 at noise 5'.",
+    ),
+    click.option("--seed", type=int, help="Decides every stimulus.  [default: 0]"),
     click.option(
         "--bit-depth", type=int, help="The data's true depth.  [default: inferred for the whole set]"
     ),
@@ -62,15 +90,15 @@ _RUN_OPTIONS = (
     click.option(
         "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Workers.  [default: one for each core]"
     ),
-    click.option(
-        "--timeout", type=_POSITIVE, default=60.0, metavar="SECONDS", help="For one call.  [default: 60]"
-    ),
+    click.option("--timeout", type=_POSITIVE, metavar="SECONDS", help="For one call.  [default: 60]"),
     click.option(
         "--memory", type=_POSITIVE, metavar="GB", help="For one worker.  [default: its share of 80%]"
     ),
     click.option(
         "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: snellen-results/NAME]"
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster."),
+    click.option("--resume", is_flag=True, help="Continue the unfinished run in --out."),
     click.option("--overwrite", is_flag=True, help="Replace a finished run in --out."),
 )
 
@@ -80,3 +108,12 @@ def run_options(function: F) -> F:
     for option in reversed(_RUN_OPTIONS):
         function = option(function)
     return function
+
+
+def show(datasheet: "Datasheet") -> None:
+    """Print a finished run's summary, and exit with its status."""
+    from snellen.report import files, terminal, text
+
+    terminal.print_summary(datasheet, text.console())
+    click.echo(text.printable(f"\nReport: {Path(datasheet.folder or '', files.PAGE)}"))
+    raise SystemExit(0 if datasheet.passed else 1)

@@ -55,6 +55,8 @@ class Study:
         target: A class that follows :class:`Experiment` and is built without arguments.
         version: Raised whenever the stimuli or the meaning of a number change.
         options: The defaults of the settings that users may change with ``--set NAME=VALUE``.
+        follows: Which of the settings ``"gain"`` and ``"perturbations"`` it obeys. The report says if one
+            was given and is not among them.
     """
 
     name: str = field(validator=_NAME)
@@ -63,6 +65,7 @@ class Study:
     summary: str = ""
     version: int = 1
     options: dict[str, Any] = field(factory=dict)
+    follows: tuple[str, ...] = field(default=(), converter=_strings)
 
 
 @frozen(kw_only=True)

@@ -115,13 +115,14 @@ class Skipped:
 
 @frozen(kw_only=True)
 class Section:
-    """A study's part of the report. ``algorithm``, ``study``, ``version`` and ``trials`` are the engine's.
+    """A study's part of the report. The fields up to ``seconds`` are the engine's.
 
     Attributes:
         method: How the numbers were made, in two sentences.
         strengths, weaknesses: Plain sentences for the first screen.
         notes: Crops, subsamples and anything else that qualifies the numbers.
-        stimuli: A digest of every input that the algorithm was shown.
+        stimuli: A digest of the inputs that the algorithm was shown in the first round.
+        seconds: How long the jobs took, added over the workers.
     """
 
     algorithm: str = ""
@@ -129,6 +130,7 @@ class Section:
     version: int = 1
     trials: int = 0
     stimuli: str = ""
+    seconds: float = 0.0
     method: str = ""
     metrics: list[Metric] = field(factory=list)
     strengths: list[str] = field(factory=list)
@@ -166,9 +168,13 @@ class Model:
 
 @frozen(kw_only=True)
 class AlgorithmRecord:
-    """An algorithm as it was run: every parameter, and a digest of its source."""
+    """An algorithm as it was run: every parameter, and a digest of its source.
+
+    ``spec`` is how it was named, where ``name`` is a label that replaced that.
+    """
 
     name: str
+    spec: str = ""
     kind: str = ""
     target: str = ""
     summary: str = ""
@@ -186,6 +192,7 @@ class DataRecord:
     path: str
     layout: str
     digest: str
+    white: int = 255
     notes: list[str] = field(factory=list)
 
 
@@ -198,10 +205,69 @@ class Provenance:
     seconds: float = 0.0
     seed: int = 0
     settings: dict[str, Any] = field(factory=dict)
+    studies: dict[str, int] = field(factory=dict)  # versions, by kind and name
     algorithms: list[AlgorithmRecord] = field(factory=list)
     data: list[DataRecord] = field(factory=list)
     versions: dict[str, str] = field(factory=dict)
     machine: dict[str, Any] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class Difference:
+    """How much better ``algorithm`` is than ``other`` at one measurement, paired by scene.
+
+    Attributes:
+        gain, low, high, margin: In the metric's unit or, if ``relative``, as logarithms of ratios.
+        p: The two-sided p-value after Holm's correction. In a gate, that of a loss beyond the margin.
+        more_scenes: About how many more would settle an inconclusive case.
+        detectable: In a gate, the smallest loss that would be caught nine times in ten.
+    """
+
+    algorithm: str
+    other: str
+    study: str
+    metric: str
+    condition: dict[str, Any] = field(factory=dict)
+    gain: float | None
+    low: float | None
+    high: float | None
+    n: int
+    margin: float = 0.0
+    relative: bool = False
+    p: float | None = None
+    outcome: Literal["better", "worse", "equivalent", "held", "inconclusive"]
+    more_scenes: int | None = None
+    detectable: float | None = None
+    sentence: str = ""
+
+
+@frozen(kw_only=True)
+class Table:
+    """Text in rows and columns."""
+
+    title: str = ""
+    columns: list[str]
+    rows: list[list[str]]
+
+
+@frozen(kw_only=True)
+class Decision:
+    """The answer to a comparison, a gate, a search or a list of requirements.
+
+    Attributes:
+        passed: False gives the exit status 1.
+        details: The same answer as plain data, for programs.
+    """
+
+    kind: Literal["comparison", "gate", "tuning", "requirements"]
+    title: str
+    passed: bool = True
+    sentences: list[str] = field(factory=list)
+    notes: list[str] = field(factory=list)
+    differences: list[Difference] = field(factory=list)
+    tables: list[Table] = field(factory=list)
+    charts: list[Chart] = field(factory=list)
+    details: dict[str, Any] = field(factory=dict)
 
 
 @frozen(kw_only=True)
@@ -217,3 +283,8 @@ class Results:
     skipped: list[Skipped] = field(factory=list)
     sections: list[Section] = field(factory=list)
     models: list[Model] = field(factory=list)
+    decisions: list[Decision] = field(factory=list)
+
+
+# The lists of records that each belong to one algorithm.
+RECORDS = ("measurements", "verdicts", "findings", "failures", "skipped", "sections", "models")

@@ -45,6 +45,8 @@ class Settings:
         bit_depth: The data's true depth. None infers one for the whole set.
         roi: (x, y, width, height), the part of every image to use.
         group_by: ``"folder"``, or a regular expression whose match names each image's scene.
+        gain: Counts for each photo-electron. Above 0 it adds shot noise, of variance gain × signal.
+        perturbations: The levels to test for each perturbation, in place of the default ones.
         options: The studies' own settings.
     """
 
@@ -54,10 +56,14 @@ class Settings:
     bit_depth: int | None = None
     roi: tuple[int, ...] | None = field(default=None, converter=_region)
     group_by: str | None = None
+    gain: float = 0.0
+    perturbations: dict[str, list[float]] = field(factory=dict)
     options: dict[str, Any] = field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         if self.effort not in EFFORTS:
             raise unknown("effort", self.effort, EFFORTS)
+        if not 0 <= self.gain < math.inf:
+            raise UsageError(f"The gain must be 0 or more, not {self.gain}.")
         if self.bit_depth is not None and not 8 <= self.bit_depth <= 16:
             raise UsageError(f"The bit depth must be from 8 to 16, not {self.bit_depth}.")

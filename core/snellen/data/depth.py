@@ -112,3 +112,9 @@ def choose_depth(files: Sequence[Survey], bit_depth: int | None) -> Depth:
     if floats is not None:
         note += f" In floating-point files, {float_white:g} is full scale."
     return Depth(white, 2.0**-shift, float_white, note)
+
+
+def read_together(paths: Sequence[Path], bit_depth: int | None = None) -> list[Image]:
+    """A few image files, at one depth."""
+    depth = choose_depth([Survey.of(path.parent, path.name) for path in paths], bit_depth)
+    return [depth.image(read_image(path)) for path in paths]

@@ -5,7 +5,7 @@ from attrs import frozen
 
 from snellen.contracts.hooks import Study
 from snellen.contracts.studies import Job
-from snellen.engine.lane import Lane, TaskFailed
+from snellen.engine.lane import Asker, TaskFailed
 from snellen.engine.messages import Assignment, Fault, Outcome
 from snellen.engine.pulse import Phase
 
@@ -26,7 +26,7 @@ class _FatalCalls:
         )
 
 
-def run_job(lane: Lane, assignment: Assignment, study: Study, job: Job, proven: bool) -> Outcome:
+def run_job(lane: Asker, assignment: Assignment, study: Study, job: Job, proven: bool) -> Outcome:
     """Run ``job``, starting again without any call that kills the worker.
 
     Args:
@@ -45,8 +45,6 @@ def run_job(lane: Lane, assignment: Assignment, study: Study, job: Job, proven: 
                 return Outcome(None, deaths, calls=1)
             fatal = _FatalCalls((*fatal.numbers, beat.step))
             continue
-        if any(fault.kind == "memory" for fault in outcome.faults):
-            lane.retire()
         if untried := sum(call in fatal for call in range(1, outcome.calls + 1)) - len(fatal.numbers):
             reason = f"Not tried, and counted as failed: its job had already lost {MOST_DEATHS} workers."
             deaths += [Fault(deaths[-1].kind, reason)] * untried

@@ -23,6 +23,7 @@ class Inquiry:
     planned: list[Job] = field(factory=list)
     waiting: deque[Job] = field(factory=deque)
     outcomes: dict[str, Outcome] = field(factory=dict)
+    first_round: int = 0  # how many jobs; later rounds may depend on the algorithm's answers
     running: int = 0
     summary: Summary | None = None
     skipped: str | None = None
@@ -31,10 +32,6 @@ class Inquiry:
     successes: int = 0
     hopeless_jobs: int = 0  # in which something failed and no call went well
     seconds: list[float] = field(factory=list)
-
-    def add(self, jobs: list[Job]) -> None:
-        self.planned += jobs
-        self.waiting += jobs
 
     def record(self, job: Job, outcome: Outcome) -> None:
         self.outcomes[job.key] = outcome
@@ -57,7 +54,7 @@ class Inquiry:
             skipped = [Skipped(algorithm=algorithm, study=name, reason=self.skipped)] if self.skipped else []
             return Results(failures=failures, skipped=skipped)
         summary = self.summary
-        checksums = str([self.outcomes[job.key].stimuli for job in self.planned])
+        checksums = str([self.outcomes[job.key].stimuli for job in self.planned[: self.first_round]])
         section = Section(**{name: getattr(summary, name) for name in attrs.fields_dict(Section)})
         section = attrs.evolve(
             section,
@@ -65,6 +62,7 @@ class Inquiry:
             study=name,
             version=self.study.version,
             trials=sum(outcome.calls for outcome in self.outcomes.values()),
+            seconds=sum(outcome.seconds for outcome in self.outcomes.values()),
             stimuli=hashlib.sha256(checksums.encode()).hexdigest()[:16],
         )
         return Results(

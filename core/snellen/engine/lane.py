@@ -11,14 +11,13 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import psutil
-from attrs import frozen
 
-from snellen.contracts.errors import UsageError
 from snellen.contracts.results import FailureKind
-from snellen.engine.messages import Fault
+from snellen.engine.limits import Limits
+from snellen.engine.messages import Fault, Outcome
 from snellen.engine.pulse import Beat, Phase, Pulse
 
 _POLL_SECONDS = 0.05
@@ -47,24 +46,6 @@ _ENVIRONMENT = {
 }
 
 
-@frozen
-class Limits:
-    """What a worker may use: seconds for one call of the algorithm, and bytes."""
-
-    timeout: float
-    memory: float
-
-    def __attrs_post_init__(self) -> None:
-        if not (self.timeout > 0 and self.memory > 0):
-            raise UsageError("The time and memory limits must be above 0.")
-
-    def seconds(self, phase: int) -> float:
-        """The time limit of a phase. Loading a model or fitting one takes longer than using it."""
-        if phase == Phase.CALL:
-            return self.timeout
-        return 10 * self.timeout if phase == Phase.BATCH else max(30, 5 * self.timeout)
-
-
 class TaskFailed(Exception):
     """A task raised an exception or, if ``beat`` is given, killed its worker at that point."""
 
@@ -72,12 +53,23 @@ class TaskFailed(Exception):
         super().__init__(fault.message)
         self.fault, self.beat = fault, beat
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TaskFailed, (self.fault, self.beat)
+
+
+class Asker(Protocol):
+    """A lane, here or on a cluster."""
+
+    def ask(self, task: str, *arguments: Any) -> Any: ...
+
 
 class Lane:
     """Runs one task at a time in a worker, which it replaces whenever it dies."""
 
-    def __init__(self, files: Path, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(
+        self, files: Path, limits: Limits, cwd: Path | None = None, environment: dict[str, str] | None = None
+    ) -> None:
+        self._limits, self._cwd, self._environment = limits, cwd, _ENVIRONMENT | (environment or {})
         self._log, self._pulse_file = files.with_suffix(".log"), files.with_suffix(".pulse")
         self._pulse = Pulse(self._pulse_file)
         self._process: subprocess.Popen[bytes] | None = None
@@ -98,14 +90,15 @@ class Lane:
                         stdin=subprocess.PIPE,
                         stdout=subprocess.PIPE,
                         stderr=log,
-                        env=os.environ | _ENVIRONMENT,
+                        env=os.environ | self._environment,
+                        cwd=self._cwd,
                         start_new_session=True,  # Ctrl-C reaches us alone, and we can kill all it starts
                     )
                 self._replies = queue.SimpleQueue()
                 threading.Thread(
                     target=_read, args=(self._process.stdout, self._replies), daemon=True
                 ).start()
-                _send(self._process, sys.path)
+                _send(self._process, [str(Path(entry).absolute()) for entry in sys.path])
             return self._process
 
     def ask(self, task: str, *arguments: Any, watch: Callable[[Beat], None] = lambda beat: None) -> Any:
@@ -120,9 +113,9 @@ class Lane:
         os.truncate(self._log, 0)
         _send(process, (task, arguments))
         reply = self._await(process, watch)
+        if any(fault.kind == "memory" for fault in (reply.faults if isinstance(reply, Outcome) else [])):
+            self.retire()
         if isinstance(reply, Fault):
-            if reply.kind == "memory":
-                self.retire()
             raise TaskFailed(reply)
         if isinstance(reply, Exception):
             raise reply

@@ -38,6 +38,7 @@ class Description:
     documentation: str
     annotations: dict[str, str]
     versions: dict[str, str]
+    files: list[Path]  # the user's own, which a remote worker must be sent
 
 
 @frozen
@@ -70,6 +71,7 @@ class Outcome:
         observation: As JSON text, or None if the job as a whole failed.
         calls, successes: How many calls of the algorithm it made, and how many of those went well.
         stimuli: A checksum of the inputs.
+        kept: The keys of its artefacts.
     """
 
     observation: str | None
@@ -78,6 +80,7 @@ class Outcome:
     successes: int = 0
     seconds: float = 0.0
     stimuli: int = 0
+    kept: list[str] = field(factory=list)
 
 
 @frozen

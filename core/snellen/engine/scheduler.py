@@ -12,7 +12,7 @@ from snellen.contracts.serialisation import structure
 from snellen.contracts.studies import Job
 from snellen.engine.attempts import run_job
 from snellen.engine.inquiry import Inquiry
-from snellen.engine.lane import Lane, TaskFailed
+from snellen.engine.lane import Asker, TaskFailed
 from snellen.engine.messages import Advance, Assignment, Fault
 from snellen.engine.progress import Observer
 from snellen.engine.store import Journal
@@ -31,8 +31,9 @@ class Scheduler:
         self,
         assignment: Assignment,
         studies: Sequence[Study],
-        lanes: Sequence[Lane],
+        lanes: Sequence[Asker],
         threads: Executor,
+        journal: Journal,
         observer: Observer,
         only: str | None = None,
     ) -> None:
@@ -40,8 +41,8 @@ class Scheduler:
         self._inquiries = [Inquiry(study) for study in studies]
         self._width = len(lanes)
         self._idle = list(reversed(lanes))
-        self._busy: dict[Future[Any], tuple[Lane, Inquiry, Job | None]] = {}
-        self._journal = Journal(assignment.store)
+        self._busy: dict[Future[Any], tuple[Asker, Inquiry, Job | None]] = {}
+        self._journal = journal
         self._started = time.monotonic()
         self._forecast_given = False
 
@@ -63,7 +64,12 @@ class Scheduler:
         job, future = None, None
         if inquiry := next((i for i in active if not i.waiting and not i.running), None):
             future = self._threads.submit(
-                self._idle[-1].ask, "advance", self._assignment, inquiry.study, inquiry.history()
+                self._idle[-1].ask,
+                "advance",
+                self._assignment,
+                inquiry.study,
+                inquiry.history(),
+                set(self._journal.artefacts),
             )
         elif ready := [i for i in active if i.waiting and not (i.waiting[0].alone and self._busy)]:
             # Studies take turns, which gives an early forecast and an early sight of any failure.
@@ -98,7 +104,14 @@ class Scheduler:
             inquiry.end("The study itself failed.")
 
     def _advance(self, inquiry: Inquiry, step: Advance) -> None:
-        inquiry.add([job for job in step.jobs if job.key == self._only] or step.jobs)
+        jobs = [job for job in step.jobs if job.key == self._only] or step.jobs
+        inquiry.first_round = inquiry.first_round or len(jobs)
+        inquiry.planned += jobs
+        for job in jobs:
+            if outcome := self._journal.recall(self._assignment.subject.name, inquiry.study.name, job.key):
+                inquiry.record(job, outcome)
+            else:
+                inquiry.waiting.append(job)
         if step.summary is not None:
             try:
                 inquiry.summary = structure(step.summary, Summary)

@@ -10,42 +10,97 @@ from typing import Any
 import attrs
 import cloudpickle
 
+from snellen.contracts.errors import UsageError
+from snellen.contracts.serialisation import structure
 from snellen.engine.messages import Outcome
+from snellen.engine.mirror import located
+
+
+class StoreError(UsageError):
+    """The run's working files cannot be written, which is no fault of the algorithm's."""
+
+    def __init__(self, error: OSError) -> None:
+        super().__init__(f"Cannot write the run's working files: {error}. Mend that, then add --resume.")
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """A path is found again on whichever machine reads it."""
+        return (located, (str(value),)) if isinstance(value, Path) else super().reducer_override(value)
 
 
 class Artefacts:
-    """Objects kept between the jobs of one run. Only workers read them."""
+    """Objects kept between the jobs of one run. Only workers read them. ``kept`` lists those put here."""
 
     def __init__(self, store: Path) -> None:
         self._folder = store / "artefacts"
+        self.kept: list[str] = []
 
-    def _path(self, key: str) -> Path:
+    def path(self, key: str) -> Path:
         return self._folder / hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
-    def __contains__(self, key: object) -> bool:
-        return isinstance(key, str) and self._path(key).exists()
-
     def put(self, key: str, value: Any) -> None:
-        self._folder.mkdir(exist_ok=True)
-        partial = self._path(key).with_suffix(f".{os.getpid()}")
-        with partial.open("wb") as file:
-            cloudpickle.dump(value, file)
-        partial.replace(self._path(key))
+        partial = self.path(key).with_suffix(f".{os.getpid()}")
+        try:
+            self._folder.mkdir(exist_ok=True)
+            with partial.open("wb") as file:
+                _Pickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
+            partial.replace(self.path(key))
+        except OSError as error:
+            partial.unlink(missing_ok=True)
+            raise StoreError(error) from None
+        self.kept.append(key)
 
     def get(self, key: str) -> Any:
-        if key not in self:
+        if not self.path(key).exists():
             raise KeyError(f"no job has kept an artefact {key!r}")
-        with self._path(key).open("rb") as file:
+        with self.path(key).open("rb") as file:
             return pickle.load(file)
 
 
 class Journal:
-    """A line of JSON for each job, written as its outcome arrives."""
+    """A line of JSON for each job, written as its outcome arrives, from which a run can be resumed.
+
+    Attributes:
+        artefacts: The keys kept by the jobs taken so far. An artefact whose job was cut short is not one.
+    """
 
     def __init__(self, store: Path) -> None:
-        self._path = store / "journal.jsonl"
+        self.path = self.file(store)
+        self.artefacts: set[str] = set()
+        self._earlier: dict[tuple[str, ...], Outcome] = {}
+        if self.path.exists():
+            self._read()
+
+    @staticmethod
+    def file(store: Path) -> Path:
+        return store / "journal.jsonl"
+
+    def _read(self) -> None:
+        whole = 0
+        with self.path.open("r+b") as file:
+            for line in file:
+                try:
+                    *name, content = json.loads(line if line.endswith(b"\n") else b"")
+                    outcome = structure(content, Outcome)
+                except (ValueError, TypeError):
+                    break
+                whole += len(line)
+                # Whatever stopped the run may have killed this worker first, so such a job is tried again.
+                if all(fault.kind in ("error", "contract") for fault in outcome.faults):
+                    self._earlier[tuple(name)] = outcome
+            file.truncate(whole)
+
+    def recall(self, algorithm: str, study: str, key: str) -> Outcome | None:
+        """The outcome that this job had before the run was stopped."""
+        outcome = self._earlier.pop((algorithm, study, key), None)
+        self.artefacts.update(outcome.kept if outcome else ())
+        return outcome
 
     def write(self, algorithm: str, study: str, key: str, outcome: Outcome) -> None:
-        line = {"algorithm": algorithm, "study": study, "job": key, "outcome": attrs.asdict(outcome)}
-        with self._path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(line) + "\n")
+        self.artefacts.update(outcome.kept)
+        try:
+            with self.path.open("a", encoding="utf-8", newline="") as file:
+                file.write(json.dumps([algorithm, study, key, attrs.asdict(outcome)]) + "\n")
+        except OSError as error:
+            raise StoreError(error) from None

@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib.util
-import inspect
 import os
 import pickle
 import pkgutil
@@ -15,6 +14,7 @@ from typing import Any
 from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.hooks import Algorithm
 from snellen.contracts.spec import Spec
+from snellen.engine.mirror import located
 
 
 def missing_requirement(entry: Algorithm) -> str | None:
@@ -47,7 +47,7 @@ def find_entry(spec: Spec, known: Mapping[str, Algorithm]) -> Algorithm | None:
         if owners := [name for name in known if name.endswith(f"/{spec.name}")]:
             raise UsageError(f"Several plugins have a {spec.name!r}. Choose from: {', '.join(owners)}.")
         raise unknown("algorithm", spec.name, (entry.name for entry in known.values()))
-    if source.endswith(".py") and not Path(source).is_file():
+    if source.endswith(".py") and not located(source).is_file():
         raise UsageError(f"There is no file {source}.")
     return None
 
@@ -59,7 +59,9 @@ def find_target(spec: Spec, entry: Algorithm | None) -> Any:
     if entry:
         return pkgutil.resolve_name(entry.target)
     source, _, path = spec.name.rpartition(":")
-    target: Any = _import_file(Path(source).resolve()) if source.endswith(".py") else _import_module(source)
+    target: Any = (
+        _import_file(located(source).resolve()) if source.endswith(".py") else _import_module(source)
+    )
     for name in path.split("."):
         if not hasattr(target, name):
             raise unknown(f"name in {source}:", name, (n for n in dir(target) if not n.startswith("_")))
@@ -102,12 +104,3 @@ def _search_last(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
     importlib.invalidate_caches()
-
-
-def source_digest(spec: Spec, target: Any) -> str:
-    """A digest of the live object, or of the file that defines ``target``."""
-    if spec.pickled is not None:
-        return hashlib.sha256(spec.pickled).hexdigest()
-    module = inspect.getmodule(target) or inspect.getmodule(type(target))
-    file = getattr(module, "__file__", None)
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else ""

@@ -1,5 +1,6 @@
 """What a worker can be asked to do. All of a plugin's code runs under one of these methods."""
 
+import contextlib
 import inspect
 import pkgutil
 import random
@@ -22,12 +23,11 @@ from snellen.contracts.serialisation import plain
 from snellen.contracts.settings import Settings, derive_seed
 from snellen.contracts.spec import Spec
 from snellen.contracts.studies import Context, Done, Experiment, Job, Subject
-from snellen.engine import observations
+from snellen.engine import observations, sources
 from snellen.engine.blueprint import Blueprint, annotation, traits_of
 from snellen.engine.messages import Advance, Assignment, Description, Fault, Outcome
 from snellen.engine.pulse import Phase, Pulse
-from snellen.engine.store import Artefacts
-from snellen.engine.targets import source_digest
+from snellen.engine.store import Artefacts, StoreError
 from snellen.engine.trial import GuardedTrial
 
 
@@ -68,6 +68,7 @@ class Tasks:
         values = {name: str(v) if isinstance(v, Spec) else plain(v) for name, v in blueprint.values.items()}
         methods = frozenset(name for name in OPTIONAL_METHODS[blueprint.kind] if hasattr(algorithm, name))
         documentation = inspect.cleandoc(blueprint.target.__doc__ or "")
+        digest, files = sources.of_algorithm(blueprint)
         record = AlgorithmRecord(
             name=str(spec),
             kind=blueprint.kind,
@@ -77,7 +78,7 @@ class Tasks:
             licence=entry.licence if entry else "",
             parameters=values,
             traits=plain(traits),
-            source_digest=source_digest(spec, blueprint.target),
+            source_digest=digest,
         )
         return Description(
             Subject(str(spec), blueprint.kind, traits, methods, values),
@@ -85,7 +86,16 @@ class Tasks:
             documentation,
             {name: annotation(parameter) for name, parameter in blueprint.declared.items()},
             _library_versions(),
+            files,
         )
+
+    def digests(self, spec: Spec, known: Mapping[str, Algorithm], studies: Sequence[str]) -> dict[str, str]:
+        """The digests of the algorithm's code and of each study's package, by name."""
+        packages = {target.partition(":")[0].partition(".")[0]: target for target in studies}
+        return {spec.name: self.describe(spec, known).record.source_digest} | {
+            name: sources.digest(sources.source_files(pkgutil.resolve_name(target)))
+            for name, target in packages.items()
+        }
 
     def open_data(
         self, layouts: Sequence[Dataset], path: Path, settings: Settings, workers: int, store: Path, key: str
@@ -111,7 +121,9 @@ class Tasks:
             data = layout.open(request)
             Artefacts(store).put(key, data)
             notes += map(str, data.notes)
-            return DataRecord(path=str(path), layout=entry.name, digest=str(data.digest), notes=notes)
+            return DataRecord(
+                path=str(path), layout=entry.name, digest=str(data.digest), white=int(data.white), notes=notes
+            )
         known = "".join(f"\n  {entry.name}: {entry.summary}" for entry in layouts)
         raise UsageError("\n".join([f"{path} is in none of the layouts for this kind:{known}", *notes]))
 
@@ -125,14 +137,18 @@ class Tasks:
         return pkgutil.resolve_name(study.target)(), context
 
     def advance(
-        self, assignment: Assignment, study: Study, history: Sequence[tuple[Job, str | None]]
+        self,
+        assignment: Assignment,
+        study: Study,
+        history: Sequence[tuple[Job, str | None]],
+        artefacts: Container[str],
     ) -> Advance:
         """The study's next round, or else its summary."""
         experiment, context = self._study(assignment, study)
         done = Done(
             [(job, observations.decode(text)) for job, text in history if text is not None],
             [job for job, text in history if text is None],
-            Artefacts(assignment.store),
+            artefacts,
         )
         planned = list(experiment.plan(context, done) or ())
         if len({job.key for job in planned}) < len(planned):
@@ -160,10 +176,40 @@ class Tasks:
             observation = observations.encode(experiment.run(job, trial))
         except TrialFailed:
             pass
+        except StoreError:
+            raise
         except Exception as error:
             trial.faults.append(Fault.of(error))
         seconds = time.perf_counter() - started
-        return Outcome(observation, trial.faults, trial.calls, trial.successes, seconds, trial.stimuli)
+        return Outcome(
+            observation, trial.faults, trial.calls, trial.successes, seconds, trial.stimuli, artefacts.kept
+        )
+
+    def predict(
+        self, assignment: Assignment, study: Study, model: Any, paths: Sequence[Path]
+    ) -> list[Any] | None:
+        """What a study's model says of each image or pair, or None if it is not a model that predicts."""
+        from snellen.data.depth import read_together
+
+        experiment, context = self._study(assignment, study)
+        if not hasattr(experiment, "predict"):
+            return None
+        blueprint, count = self._load(assignment.spec, assignment.known), getattr(experiment, "inputs", 1)
+        if len(paths) % count:
+            raise UsageError(f"The model of the {study.name} study takes images {count} at a time.")
+        predictions, artefacts = [], Artefacts(assignment.store)
+        for group in (paths[i : i + count] for i in range(0, len(paths), count)):
+            images = read_together(group, context.white.bit_length())
+            job = Job("predict", context.seed("predict"))
+            trial = GuardedTrial(job, context, blueprint, self._shared, artefacts, self._pulse, ())
+            shown = images if context.subject.traits.colour else [image.grey() for image in images]
+            with contextlib.suppress(TrialFailed):
+                predictions.append(
+                    {"images": list(map(str, group))} | plain(experiment.predict(model, shown, trial))
+                )
+            if trial.faults:
+                raise RuntimeError(f"the algorithm failed on {group[0]}: {trial.faults[0].message}")
+        return predictions
 
 
 def _library_versions() -> dict[str, str]:

@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 from snellen.contracts.exhibits import Chart
+from snellen.report.text import printable
 
 VEGA_LITE = "6.1"
 
@@ -29,7 +30,7 @@ def _points(chart: Chart) -> list[dict[str, Any]]:
             point = {
                 "x": x,
                 "y": y,
-                "label": series.label,
+                "label": printable(series.label),
                 "role": series.role,
                 "series": index,
                 "order": order,
@@ -58,7 +59,7 @@ def specification(chart: Chart) -> dict[str, Any] | None:
             "type": "quantitative",
             "scale": scale | ({"domain": list(domain)} if domain else {}),
             "axis": {
-                "title": title,
+                "title": printable(title),
                 "tickCount": 5,
                 "format": "~g",
                 "labelOverlap": "greedy",
@@ -112,3 +113,26 @@ def specification(chart: Chart) -> dict[str, Any] | None:
             ),
         ],
     }
+
+
+def standalone(chart: Chart) -> dict[str, Any] | None:
+    """The specification with the title and the legend that the page would otherwise add."""
+    drawn = specification(chart)
+    if drawn is None:
+        return None
+    keys = [(printable(label), colour) for label, colour in legend(chart) if label]
+    styles = {"limit": "dashed: limit", "chance": "dotted: chance"}
+    subtitle = "; ".join(text for role, text in styles.items() if any(s.role == role for s in chart.series))
+    drawn |= {"width": 420, "height": 260, "autosize": "pad", "background": "white"}
+    drawn["title"] = {"text": printable(chart.title), "subtitle": subtitle, "anchor": "start"}
+    if keys:
+        scale = {"domain": [label for label, _ in keys], "range": [colour for _, colour in keys]}
+        fill = {
+            "field": "label",
+            "type": "nominal",
+            "scale": scale,
+            "legend": {"title": None, "symbolOpacity": 1},
+        }
+        key = {"mark": {"type": "point", "opacity": 0}, "encoding": {"fill": fill}}
+        drawn["layer"].append(key)
+    return drawn

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from snellen.contracts.errors import UsageError
-from snellen.contracts.results import FORMAT, Results
+from snellen.contracts.results import FORMAT, Model, Results
 from snellen.contracts.serialisation import plain, structure
-from snellen.report import page, spreadsheet
+from snellen.report import documents, page, spreadsheet
 
-RESULTS, PAGE, TABLE = "results.json", "report.html", "measurements.csv"
+RESULTS, PAGE, TABLE, SUMMARY = "results.json", "report.html", "measurements.csv", "summary.md"
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -24,7 +24,19 @@ def write_results(results: Results, folder: Path) -> None:
 
 def write_reports(results: Results, folder: Path) -> None:
     write_whole(folder / TABLE, spreadsheet.render(results))
+    for model in results.models:
+        write_whole(folder / model_file(results, model), json.dumps(model.content, allow_nan=False))
+    if results.decisions:
+        write_whole(folder / SUMMARY, documents.decisions_markdown(results))
     write_whole(folder / PAGE, page.render(results))
+
+
+def model_file(results: Results, model: Model) -> str:
+    """``<name>.json``, with the algorithm's number in it if the run has several."""
+    names = [record.name for record in results.provenance.algorithms]
+    number = f"-{names.index(model.algorithm) + 1}" if len(names) > 1 and model.algorithm in names else ""
+    name = documents.slug(model.name) + number
+    return f"{name}.json" if f"{name}.json" != RESULTS else f"model-{RESULTS}"
 
 
 def results_file(path: Path) -> Path:

@@ -42,6 +42,13 @@ def interval(row: Measurement) -> str:
     return f"{low} to {high}"
 
 
+def in_full(row: Measurement | None) -> str:
+    """The value with its unit and its interval."""
+    if row is None:
+        return "–"
+    return quantity(row.value, row.unit) + (f" ({interval(row)})" if interval(row) else "")
+
+
 def references(row: Measurement) -> str:
     """The floor and the ceiling that stand beside a number."""
     known = [("chance", row.chance), ("limit", row.limit)]

@@ -33,6 +33,12 @@ def render(results: Results) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(numbers=numbers, charts=charts, pivot=pivot)
-    script = _chart_script() if any(section.charts for section in results.sections) else ""
+    drawn = [*(s.charts for s in results.sections), *(d.charts for d in results.decisions)]
+    script = _chart_script() if any(drawn) else ""
     template = environment.get_template("datasheet.html")
-    return template.render(provenance=results.provenance, overviews=overviews(results), script=script)
+    return template.render(
+        provenance=results.provenance,
+        decisions=results.decisions,
+        overviews=overviews(results),
+        script=script,
+    )

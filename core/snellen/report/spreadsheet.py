@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from snellen.contracts.results import Results
@@ -33,9 +34,22 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def render(results: Results) -> str:
+def _csv(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(_COLUMNS)
-    writer.writerows([_cell(getattr(row, column)) for column in _COLUMNS] for row in results.measurements)
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue()
+
+
+def render(results: Results) -> str:
+    return _csv([_COLUMNS, *([getattr(row, column) for column in _COLUMNS] for row in results.measurements)])
+
+
+def points(predictions: list[dict[str, Any]]) -> str:
+    """A row for each point of each prediction."""
+    columns = list(predictions[0].get("points", {}))
+    rows = [
+        [" and ".join(prediction["images"]), *values]
+        for prediction in predictions
+        for values in zip(*(prediction["points"][column] for column in columns), strict=True)
+    ]
+    return _csv([["image", *columns], *rows])

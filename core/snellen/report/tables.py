@@ -19,7 +19,7 @@ class Table:
     left_out: int
 
 
-def pivot(measurements: Iterable[Measurement]) -> list[Table]:
+def pivot(measurements: Iterable[Measurement], most: int | None = MOST_ROWS) -> list[Table]:
     """A table for each set of condition names."""
     groups: dict[tuple[str, ...], dict[str, dict[str, Measurement]]] = {}
     for row in measurements:
@@ -34,7 +34,7 @@ def pivot(measurements: Iterable[Measurement]) -> list[Table]:
                 [setting(value) for value in json.loads(condition).values()],
                 [cells.get(metric) for metric in metrics],
             )
-            for condition, cells in list(by_condition.items())[:MOST_ROWS]
+            for condition, cells in list(by_condition.items())[:most]
         ]
         tables.append(Table(list(names), metrics, rows, len(by_condition) - len(rows)))
     return tables

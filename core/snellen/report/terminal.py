@@ -16,8 +16,16 @@ _MOST_FAILURES = 3
 def print_summary(results: Results, console: Console) -> None:
     for data in results.provenance.data:
         console.print(literal(f"Data: {data.path}. {' '.join(data.notes)}", "dim"))
+    brief = any(decision.kind != "requirements" for decision in results.decisions)
     for overview in overviews(results):
-        _print_overview(overview, console)
+        if not brief or overview.failures:
+            _print_overview(overview, console)
+    for decision in results.decisions:
+        console.print()
+        _print_list(
+            console, decision.title, "green" if decision.passed else "red", decision.sentences or ["Nothing."]
+        )
+        console.print(literal(" ".join(decision.notes), "dim"))
 
 
 def _print_overview(overview: Overview, console: Console) -> None:

@@ -1,48 +1,49 @@
 """``snellen.characterise``: from algorithms to their datasheets."""
 
-import contextlib
+import inspect
 import os
-import shutil
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from snellen.contracts.errors import UsageError
+from snellen.contracts.errors import unknown
+from snellen.contracts.results import Results
 from snellen.contracts.settings import Settings
 from snellen.contracts.spec import Spec
-from snellen.engine.pool import DEFAULT_TIMEOUT
-from snellen.engine.progress import Observer, Silent
 from snellen.registry.catalogue import catalogue
-from snellen.report.progress_bar import ProgressBar
-from snellen.workflows.datasheet import Datasheet, refuse_to_overwrite
+from snellen.workflows.datasheet import Datasheet
+from snellen.workflows.delivery import Delivery
+from snellen.workflows.experiment_files import is_experiment, read_experiment
 from snellen.workflows.loading import specify
 from snellen.workflows.request import Request
-from snellen.workflows.run import Run
-
-_STORE = ".run"  # in the output folder, until the run has finished
+from snellen.workflows.requirements import Requirement, check
 
 
 def characterise(
     *algorithms: Any,
     kind: str | None = None,
     data: str | os.PathLike[str] | None = None,
-    study: str | Iterable[str] = (),
-    effort: str = "standard",
+    study: str | Iterable[str] | None = None,
+    effort: str | None = None,
     noise: float | Iterable[float] | None = None,
-    seed: int = 0,
+    gain: float | None = None,
+    perturbations: Mapping[str, float | Iterable[float]] | None = None,
+    seed: int | None = None,
     bit_depth: int | None = None,
     roi: Iterable[int] | None = None,
     group_by: str | None = None,
     options: Mapping[str, Any] | None = None,
+    requirements: str | Iterable[str] | None = None,
     jobs: int | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    scheduler: str | None = None,
+    timeout: float | None = None,
     memory: float | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    resume: bool = False,
     replay: str | None = None,
     progress: bool = True,
 ) -> Datasheet:
@@ -50,86 +51,101 @@ def characterise(
 
     Args:
         algorithms: Names such as ``"harris,sigma=2"`` or ``"file.py:Name"``, or live classes, instances
-            and functions.
+            and functions; or an experiment file, whose settings those given here override.
         kind: What a plain function is, such as ``"detector"``.
         data: An image, a folder or a data set. Without it, each study uses its offline default.
         study: The studies to run; all that apply, by default.
-        effort: ``"quick"``, ``"standard"`` or ``"thorough"``.
+        effort: ``"quick"``, ``"standard"`` (the default) or ``"thorough"``.
         noise: Noise levels, in the data's own counts.
-        seed: Decides every stimulus.
+        gain: The camera's counts for each photo-electron, which adds shot noise to those levels.
+        perturbations: The levels at which to test a perturbation, such as ``{"blur": [1, 2]}``.
+        seed: Decides every stimulus; 0 by default.
         bit_depth: The data's true depth, such as 12 for a camera's 16-bit files.
         roi: (x, y, width, height), the part of each image to use.
         group_by: ``"folder"``, or a regular expression whose match names an image's scene.
         options: The studies' own settings, such as ``{"false_alarms": 10}``.
+        requirements: Such as ``"repeatability at least 0.7 at noise 5"``; see ``Datasheet.passed``.
         jobs: How many workers; one for each core, by default.
-        timeout: The seconds that one call of the algorithm may take.
+        scheduler: The address of a Dask scheduler, whose workers then run the jobs.
+        timeout: The seconds that one call of the algorithm may take; 60 by default.
         memory: The gigabytes that one worker may hold.
         out: A folder for the report, the CSV and the JSON. Without it nothing is written.
         overwrite: Whether ``out`` may replace a finished run.
+        resume: Whether to continue the unfinished run in ``out``.
         replay: A job's key, to run that job alone and return only its failures.
         progress: Whether to show a forecast and a progress bar.
 
     Raises:
         UsageError: If the request or the data is wrong. An algorithm's failures are results.
     """
-    request = Request(
-        specs=_specs(algorithms, kind),
-        catalogue=catalogue(),
-        settings=Settings(
-            effort=effort,
-            noise=noise,
-            seed=int(seed),
-            bit_depth=bit_depth,
-            roi=roi,
-            group_by=group_by,
-            options=dict(options or {}),
-        ),
-        data=None if data is None else Path(data).expanduser(),
-        studies=(study,) if isinstance(study, str) else tuple(dict.fromkeys(study)),
-        jobs=jobs,
-        timeout=timeout,
-        memory=memory,
+    given = {name: value for name, value in locals().items() if name not in ("algorithms", *_DELIVERY)}
+    delivery = Delivery(
+        None if out is None or replay else Path(out).expanduser(), overwrite, resume, progress
     )
-    folder = None if out is None or replay else Path(out).expanduser()
-    with contextlib.ExitStack() as stack:
-        observer: Observer = stack.enter_context(ProgressBar()) if progress else Silent()
-        store = stack.enter_context(_store(folder, overwrite))
-        datasheet = Datasheet.of(Run(request, store, observer).results(replay), folder)
-        if folder:
-            datasheet.save(folder, overwrite=overwrite)
-    return datasheet
+    request, required = prepare(algorithms, given)
+    return delivery.run(
+        request, lambda results: with_requirements(results, [] if replay else required), only=replay
+    )
+
+
+_DELIVERY = ("out", "overwrite", "resume", "replay", "progress")
+
+
+def prepare(algorithms: Sequence[Any], given: Mapping[str, Any]) -> tuple[Request, list[Requirement]]:
+    """The request and the requirements that :func:`characterise`'s arguments spell."""
+    named, chosen = expand(algorithms, given)
+    known = set(inspect.signature(characterise).parameters) - {"algorithms", *_DELIVERY}
+    for name in chosen.keys() - known:
+        raise unknown("argument", name, known)
+    settings = {name: chosen[name] for name in attrs.fields_dict(Settings) if name in chosen}
+    settings["perturbations"] = {
+        name: [float(level) for level in (levels if isinstance(levels, Iterable) else [levels])]
+        for name, levels in settings.get("perturbations", {}).items()
+    }
+    request = Request(
+        specs=_specs(named, chosen.get("kind")),
+        catalogue=catalogue(),
+        settings=Settings(**settings),
+        data=Path(chosen["data"]).expanduser() if "data" in chosen else None,
+        studies=tuple(dict.fromkeys(_listed(chosen.get("study", ())))),
+        **{name: chosen[name] for name in ("jobs", "scheduler", "timeout", "memory") if name in chosen},
+    )
+    texts = _listed(chosen.get("requirements", ()))
+    return request, [Requirement.parse(text) for text in texts]
+
+
+def expand(algorithms: Sequence[Any], given: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """The algorithms with any experiment file replaced by its own, and the settings that were really given."""
+    named, chosen = list[Any](), dict[str, Any]()
+    for algorithm in (
+        item for entry in algorithms for item in (entry if isinstance(entry, list | tuple) else [entry])
+    ):
+        own, settings = read_experiment(Path(algorithm)) if is_experiment(algorithm) else ([algorithm], {})
+        named += own
+        chosen |= settings
+    for name, value in given.items():
+        if isinstance(value, Mapping):
+            chosen[name] = chosen.get(name, {}) | dict(value)
+        elif value is not None and not (isinstance(value, tuple | list) and not value):
+            chosen[name] = value
+    return named, chosen
+
+
+def _listed(value: str | Iterable[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def with_requirements(results: Results, requirements: Sequence[Requirement]) -> Results:
+    if not requirements:
+        return results
+    return attrs.evolve(results, decisions=[*results.decisions, check(requirements, results)])
 
 
 def _specs(algorithms: Sequence[Any], kind: str | None) -> tuple[Spec, ...]:
     """A spec for each algorithm. Live objects of one class are told apart by a number."""
-    listed = [
-        item for entry in algorithms for item in (entry if isinstance(entry, list | tuple) else [entry])
-    ]
     specs, uses = [], Counter[str]()
-    for spec in (specify(algorithm, kind) for algorithm in listed):
+    for spec in (specify(algorithm, kind) for algorithm in algorithms):
         uses[spec.name] += 1
         again = spec.pickled is not None and uses[spec.name] > 1
         specs.append(attrs.evolve(spec, name=f"{spec.name}-{uses[spec.name]}") if again else spec)
     return tuple(specs)
-
-
-@contextlib.contextmanager
-def _store(folder: Path | None, overwrite: bool) -> Iterator[Path]:
-    """The folder for a run's working files. In ``folder`` they outlive a run that is cut short."""
-    if folder is None:
-        with tempfile.TemporaryDirectory(prefix="snellen-") as temporary:
-            yield Path(temporary)
-        return
-    refuse_to_overwrite(folder, overwrite)
-    store, created = folder / _STORE, [path for path in (folder, *folder.parents) if not path.exists()]
-    shutil.rmtree(store, ignore_errors=True)
-    store.mkdir(parents=True)
-    try:
-        yield store
-    except UsageError:
-        shutil.rmtree(store)
-        with contextlib.suppress(OSError):
-            for path in created:
-                path.rmdir()
-        raise
-    shutil.rmtree(store)

@@ -12,7 +12,7 @@ from rich.console import Console
 
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import Measurement, Results
-from snellen.report import files, page, terminal
+from snellen.report import exports, files, page, terminal
 
 
 @frozen(kw_only=True, repr=False)
@@ -32,8 +32,12 @@ class Datasheet(Results):
 
     @property
     def passed(self) -> bool:
-        """Whether no trial failed. A refuted claim is a result, and not a failure."""
-        return not self.failures
+        """Whether every requirement and gate held, and no trial failed. A refuted claim is a result.
+
+        A gate judges failures itself, as its baseline may have had them too.
+        """
+        gated = any(decision.kind == "gate" for decision in self.decisions)
+        return all(decision.passed for decision in self.decisions) and (gated or not self.failures)
 
     def select(
         self,
@@ -63,6 +67,21 @@ class Datasheet(Results):
         files.write_results(results, folder)
         files.write_reports(results, folder)
         return folder / files.PAGE
+
+    def to_frame(self) -> Any:
+        """The measurements as a pandas data frame, with a column for each condition."""
+        import pandas
+
+        fields = [name for name in attrs.fields_dict(Measurement) if name not in ("condition", "scenes")]
+        rows = [
+            {**row.condition, **{name: getattr(row, name) for name in fields}} for row in self.measurements
+        ]
+        conditions = {name: None for row in self.measurements for name in row.condition if name not in fields}
+        return pandas.DataFrame(rows, columns=[*fields[:3], *conditions, *fields[3:]])
+
+    def export(self, out: str | os.PathLike[str], *formats: str) -> list[Path]:
+        """Write the charts as ``"svg"`` or ``"pdf"`` and the tables as ``"latex"`` or ``"markdown"``."""
+        return exports.export(self, Path(out), formats)
 
     def __repr__(self) -> str:
         summary = io.StringIO()

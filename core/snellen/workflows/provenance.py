@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from snellen.engine.pool import usable_cores
+from snellen.engine.limits import usable_cores
 from snellen.registry.catalogue import Catalogue
 
 

@@ -10,7 +10,8 @@ from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.hooks import Dataset, Study
 from snellen.contracts.settings import Settings
 from snellen.contracts.spec import Spec, format_value
-from snellen.engine.pool import DEFAULT_TIMEOUT, Pool
+from snellen.engine.limits import DEFAULT_TIMEOUT
+from snellen.engine.pool import Pool
 from snellen.engine.targets import find_entry
 from snellen.registry.catalogue import Catalogue
 
@@ -25,6 +26,7 @@ class Request:
     jobs: int | None = None
     timeout: float = DEFAULT_TIMEOUT
     memory: float | None = None
+    scheduler: str | None = None
 
     def __attrs_post_init__(self) -> None:
         if not self.specs:
@@ -46,7 +48,7 @@ class Request:
             raise UsageError("--roi and --group-by apply to your own images, so they need --data.")
 
     def pool(self) -> Pool:
-        return Pool(self.jobs, self.timeout, self.memory)
+        return Pool(1 if self.scheduler else self.jobs, self.timeout, self.memory)
 
     def studies_for(self, kind: str) -> list[Study]:
         return [
@@ -69,6 +71,11 @@ class Request:
             ("effort", settings.effort),
             ("seed", settings.seed),
             ("noise", settings.noise and ",".join(str(level).removesuffix(".0") for level in settings.noise)),
+            ("gain", settings.gain or None),
+            *(
+                ("perturb", f"{name}={format_value(levels)}")
+                for name, levels in settings.perturbations.items()
+            ),
             ("bit-depth", settings.bit_depth),
             ("roi", settings.roi and ",".join(map(str, settings.roi))),
             ("group-by", settings.group_by),

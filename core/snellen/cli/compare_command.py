@@ -1,0 +1,33 @@
+"""``snellen compare``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from snellen.cli.characterise_command import default_folder
+from snellen.cli.options import run_options, show
+
+
+@click.command("compare")
+@click.argument("contenders", metavar="ALGORITHM-or-DIR...", nargs=-1, required=True)
+@click.option(
+    "--baseline", type=click.Path(path_type=Path), metavar="DIR", help="Exit 1 if worse than this run."
+)
+@click.option(
+    "--label", "labels", multiple=True, metavar="NAME", help="What to call each algorithm, in order."
+)
+@click.option(
+    "--metric", "metrics", multiple=True, metavar="TEXT", help="Judge these, not the headline figures."
+)
+@click.option("--fail-inconclusive", is_flag=True, help="Fail the gate when it cannot tell.")
+@click.option("--gate-timings", is_flag=True, help="Let timings fail the gate too.")
+@run_options
+def command(contenders: tuple[str, ...], out: Path | None, **settings: Any) -> None:
+    """Compare algorithms on the same stimuli, or gate one against a baseline.
+
+    A DIR is a finished run, which is not run again: the others are shown its stimuli.
+    """
+    from snellen.workflows.comparison import compare
+
+    show(compare(*contenders, out=out or default_folder(("compare", *contenders)), **settings))

@@ -1,0 +1,39 @@
+"""``snellen tune``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from snellen.cli.characterise_command import default_folder
+from snellen.cli.options import run_options, show
+from snellen.contracts.errors import UsageError
+
+
+@click.command("tune")
+@click.argument("algorithm")
+@click.argument("more", nargs=-1, metavar="")
+@click.option("--vary", multiple=True, required=True, metavar="NAME=LOW:HIGH...", help="Or NAME='A|B|C'.")
+@click.option("--for", "objective", required=True, metavar="METRIC", help="As in 'repeatability at noise 5'.")
+@click.option(
+    "--trials", type=click.IntRange(2), default=24, show_default=True, help="How many settings to try."
+)
+@run_options
+def command(
+    algorithm: str,
+    more: tuple[str, ...],
+    vary: tuple[str, ...],
+    out: Path | None,
+    resume: bool,
+    **settings: Any,
+) -> None:
+    """Search for the best parameters, under any constraints given with --require."""
+    from snellen.workflows.tuning import tune
+
+    if resume:
+        raise UsageError("A search cannot be resumed.")
+    ranges = {
+        name.strip().replace("-", "_"): ends
+        for name, _, ends in (text.partition("=") for text in vary + more)
+    }
+    show(tune(algorithm, vary=ranges, out=out or default_folder(("tune", algorithm)), **settings))

@@ -1,0 +1,50 @@
+"""Charts as SVG and PDF files, and tables as LaTeX and Markdown, for a paper or a slide."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from snellen.contracts.errors import unknown
+from snellen.contracts.exhibits import Chart
+from snellen.contracts.results import Results
+from snellen.report import charts, documents
+
+FORMATS = ("svg", "pdf", "latex", "markdown")
+
+
+def _charts(results: Results) -> Iterator[tuple[str, Chart]]:
+    for decision in results.decisions:
+        yield from ((f"{decision.kind} {chart.title}", chart) for chart in decision.charts)
+    for section in results.sections:
+        yield from (
+            (f"{section.algorithm[:20]} {section.study} {chart.title}", chart) for chart in section.charts
+        )
+
+
+def _contents(results: Results, kind: str) -> Iterator[tuple[str, bytes]]:
+    if kind in ("latex", "markdown"):
+        name, write = (
+            ("tables.tex", documents.latex_table)
+            if kind == "latex"
+            else ("tables.md", documents.markdown_table)
+        )
+        yield name, "\n".join(map(write, documents.all_tables(results))).encode()
+        return
+    import vl_convert
+
+    for number, (name, chart) in enumerate(_charts(results), 1):
+        if specification := charts.standalone(chart):
+            drawing = vl_convert.vegalite_to_svg(specification, vl_version=charts.VEGA_LITE)
+            content = drawing.encode() if kind == "svg" else vl_convert.svg_to_pdf(drawing)
+            yield f"{number:02}-{documents.slug(name)}.{kind}", content
+
+
+def export(results: Results, folder: Path, formats: Sequence[str]) -> list[Path]:
+    for kind in set(formats) - set(FORMATS):
+        raise unknown("format", kind, FORMATS)
+    folder.mkdir(parents=True, exist_ok=True)
+    written = []
+    for kind in dict.fromkeys(formats):
+        for name, content in _contents(results, kind):
+            (folder / name).write_bytes(content)
+            written.append(folder / name)
+    return written

@@ -1,0 +1,77 @@
+"""Comparing two algorithms on the same scenes."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from snellen.contracts.arrays import Array
+from snellen.stats.intervals import TAIL, Interval
+
+
+class Gap(NamedTuple):
+    """A mean difference over ``n`` scenes, with its standard error.
+
+    ``least_p`` is the smallest one-sided p-value that the data could bear, whatever the t-test says.
+    """
+
+    mean: float
+    error: float
+    n: int
+    least_p: float = 0.0
+
+    def critical(self, tail: float) -> float:
+        """How many units above the truth the mean falls with the chance ``tail``."""
+        return float(special.stdtrit(self.n - 1, 1 - tail)) * self.error if self.n > 1 else math.nan
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.mean, self.mean - self.critical(TAIL), self.mean + self.critical(TAIL), self.n)
+
+    def p_above(self, level: float) -> float:
+        """The one-sided p-value for the true difference being above ``level``."""
+        if self.n < 2 or math.isnan(self.mean + self.error):
+            return 1.0
+        if self.error == 0:
+            return self.least_p if self.mean > level else 1.0
+        return max(self.least_p, float(special.stdtr(self.n - 1, (level - self.mean) / self.error)))
+
+    def reversed(self) -> "Gap":
+        return self._replace(mean=-self.mean)
+
+
+def paired_gap(a: ArrayLike, b: ArrayLike) -> Gap:
+    """The mean of a − b, over the scenes in which both have a value.
+
+    Where every value is 0 or 1, no p-value is smaller than that of McNemar's exact test. Where every scene
+    differs by the same amount, none is smaller than the sign test's.
+
+    >>> round(2 * paired_gap([1] * 15 + [0] * 5, [0] * 15 + [1] * 5).p_above(0), 5)
+    0.04139
+    """
+    values = np.array([a, b], float)
+    values = values[:, np.isfinite(values).all(axis=0)]
+    differences, n = values[0] - values[1], values.shape[1]
+    if n < 2:
+        return Gap(float(differences[0]) if n else math.nan, math.nan, n)
+    constant = np.ptp(differences) <= 1e-12 * np.abs(values).max()
+    least = 0.0
+    if constant or np.isin(np.abs(values), (0, 1)).all():
+        wins, losses = int(np.sum(differences > 0)), int(np.sum(differences < 0))
+        least = float(special.bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 0.0
+    error = 0.0 if constant else float(differences.std(ddof=1)) / math.sqrt(n)
+    return Gap(float(differences.mean()), error, n, least)
+
+
+def holm(p_values: ArrayLike) -> Array:
+    """P-values adjusted so that the chance of any false discovery stays at the level used.
+
+    >>> holm([0.01, 0.04, 0.03]).round(2)
+    array([0.03, 0.06, 0.06])
+    """
+    p = np.asarray(p_values, float)
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)))
+    return adjusted

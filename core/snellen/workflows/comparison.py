@@ -1,0 +1,179 @@
+"""``snellen.compare``: algorithms and finished runs, side by side on the same stimuli."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from snellen.contracts.errors import UsageError
+from snellen.contracts.results import RECORDS, Provenance, Results
+from snellen.workflows import judging, sameness
+from snellen.workflows.characterisation import expand, prepare, with_requirements
+from snellen.workflows.datasheet import Datasheet, refuse_to_overwrite
+from snellen.workflows.delivery import Delivery
+from snellen.workflows.requirements import Requirement
+from snellen.workflows.selection import Selector
+
+# One algorithm of one run.
+Entry = tuple[Results, str]
+
+
+def compare(
+    *contenders: Any,
+    baseline: str | os.PathLike[str] | Results | None = None,
+    labels: Sequence[str] = (),
+    metrics: str | Iterable[str] = (),
+    fail_inconclusive: bool = False,
+    gate_timings: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Datasheet:
+    """Compare algorithms by paired differences, or gate one against a baseline.
+
+    Args:
+        contenders: Whatever :func:`characterise` takes, or finished runs: their folders or their results.
+            A finished run is not run again, and the others are shown its stimuli.
+        baseline: A finished run. The one contender must then be no worse; see ``Datasheet.passed``.
+        labels: What to call the algorithms, in order.
+        metrics: The figures to judge, such as ``"rms_error at noise 5"``; the headline ones by default.
+        fail_inconclusive: Whether a gate fails when it cannot tell.
+        gate_timings: Whether a gate judges timings too.
+        settings: As for :func:`characterise`, like the remaining arguments.
+
+    Returns:
+        Every algorithm's results, with the answer first in ``decisions``.
+    """
+    named, chosen = expand(contenders, settings)
+    selectors = [Selector.parse(text) for text in ([metrics] if isinstance(metrics, str) else metrics)]
+    stored = [_stored(contender) for contender in named]
+    base = (
+        None if baseline is None else baseline if isinstance(baseline, Results) else Datasheet.read(baseline)
+    )
+    runs = [run for run in (base, *stored) if run is not None]
+    for run in runs[1:]:
+        if changes := sameness.stimulus_changes(runs[0].provenance, run.provenance):
+            raise UsageError(f"The stored runs cannot be compared: {'; '.join(changes)}.")
+    count = sum(len(run.provenance.algorithms) if run else 1 for run in stored)
+    if count != 1 if base else count < 2:
+        raise UsageError(
+            "A gate takes one algorithm." if base else "Name two or more algorithms or finished runs."
+        )
+    if len(labels) > count + bool(base) or len(set(labels)) < len(labels):
+        raise UsageError("Give at most one label for each algorithm, and no label twice.")
+    delivery = Delivery(None if out is None else Path(out).expanduser(), overwrite, resume, progress)
+    if delivery.folder and any(_is_in(run, delivery.folder) for run in runs):
+        raise UsageError(f"{delivery.folder} holds a run that is being compared. Choose another --out.")
+    required = chosen.pop("requirements", [])
+    requirements = [
+        Requirement.parse(text) for text in ([required] if isinstance(required, str) else required)
+    ]
+    fresh = [contender for contender, run in zip(named, stored, strict=True) if run is None]
+
+    def conclude(new: Results) -> Results:
+        made = iter(new.provenance.algorithms)
+        entries = [
+            (run or new, record.name)
+            for run in stored
+            for record in (run.provenance.algorithms if run else [next(made)])
+        ]
+        if base:
+            entries.append((base, _counterpart(base, entries[0][1])))
+        results = _merged(entries, _labels(entries, labels, gated=bool(base)), new if fresh else runs[0])
+        if base:
+            decision = judging.gate(results, selectors, strict=fail_inconclusive, timings=gate_timings)
+        else:
+            decision = judging.comparison(results, selectors)
+        decision = attrs.evolve(decision, notes=decision.notes + _cautions(entries))
+        return with_requirements(attrs.evolve(results, decisions=[decision]), requirements)
+
+    if not fresh:
+        if delivery.folder:
+            refuse_to_overwrite(delivery.folder, overwrite)
+        return delivery.save(conclude(Results()))
+    request, _ = prepare(
+        fresh, (_replay(runs[0].provenance) if runs else {}) | {k: v for k, v in chosen.items() if v != {}}
+    )
+    return delivery.run(request, conclude, baseline=runs[0].provenance if runs else None)
+
+
+def _stored(contender: Any) -> Results | None:
+    if isinstance(contender, Results):
+        return contender
+    if isinstance(contender, os.PathLike):
+        return Datasheet.read(contender)
+    if not isinstance(contender, str):
+        return None
+    # A folder that happens to have an algorithm's name is a run only if it holds results.
+    is_file = contender.endswith(".json") and "=" not in contender
+    is_folder = os.path.isfile(os.path.join(contender, "results.json"))  # noqa: PTH113, PTH118
+    is_path = contender.endswith(("/", os.sep)) or (os.path.isdir(contender) and os.sep in contender)  # noqa: PTH112
+    return Datasheet.read(contender) if is_file or is_folder or is_path else None
+
+
+def _is_in(run: Results, folder: Path) -> bool:
+    return isinstance(run, Datasheet) and run.folder is not None and run.folder.resolve() == folder.resolve()
+
+
+def _replay(provenance: Provenance) -> dict[str, Any]:
+    """The settings that show a stored run's stimuli again."""
+    settings = dict(provenance.settings)
+    settings["study"] = settings.pop("studies", [])
+    return settings | ({"data": provenance.data[0].path} if provenance.data else {})
+
+
+def _counterpart(baseline: Results, name: str) -> str:
+    names = [record.name for record in baseline.provenance.algorithms]
+    if name in names or len(names) == 1:
+        return name if name in names else names[0]
+    raise UsageError(f"The baseline holds {', '.join(names) or 'nothing'}, and none of them is {name}.")
+
+
+def _labels(entries: Sequence[Entry], given: Sequence[str], gated: bool) -> list[str]:
+    labels = [*given, *(name for _, name in entries[len(given) :])]
+    if gated and len(given) < 2:
+        labels[1] = f"baseline {labels[1]}"
+    return [f"{label} ({i + 1})" if labels.count(label) > 1 else label for i, label in enumerate(labels)]
+
+
+def _merged(entries: Sequence[Entry], labels: Sequence[str], main: Results) -> Results:
+    labelled = list(zip(entries, labels, strict=True))
+    records: dict[str, Any] = {
+        table: [
+            attrs.evolve(record, algorithm=label)
+            for (run, name), label in labelled
+            for record in getattr(run, table)
+            if record.algorithm == name
+        ]
+        for table in RECORDS
+    }
+    algorithms = [
+        attrs.evolve(record, name=label, spec=record.spec or name)
+        for (run, name), label in labelled
+        for record in run.provenance.algorithms
+        if record.name == name
+    ]
+    commands = dict.fromkeys(run.provenance.command for run, _ in entries)
+    provenance = attrs.evolve(main.provenance, algorithms=algorithms, command="\n".join(commands))
+    return Results(provenance=provenance, **records)
+
+
+def _cautions(entries: Sequence[Entry]) -> list[str]:
+    runs = [run.provenance for run, _ in entries]
+    cautions = []
+    if len({run.machine.get("processor") for run in runs}) > 1:
+        cautions.append("The runs were made on different processors, so their timings cannot be compared.")
+    libraries = [
+        name
+        for name in ("snellen", "numpy", "scipy", "pillow")
+        if len({r.versions.get(name) for r in runs}) > 1
+    ]
+    if libraries:
+        cautions.append(
+            f"The runs used different versions of {', '.join(libraries)}, so stimuli may differ slightly."
+        )
+    return cautions

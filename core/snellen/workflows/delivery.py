@@ -1,0 +1,71 @@
+"""Running a request into its folder: afresh, or from where an earlier attempt stopped."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from attrs import frozen
+
+from snellen.contracts.errors import UsageError
+from snellen.contracts.results import Provenance, Results
+from snellen.engine.progress import Observer, Silent
+from snellen.report import files
+from snellen.report.progress_bar import ProgressBar
+from snellen.workflows.datasheet import Datasheet
+from snellen.workflows.request import Request
+from snellen.workflows.run import Run
+from snellen.workflows.workspace import STORE, earlier_provenance, workspace
+
+
+@frozen
+class Delivery:
+    folder: Path | None = None
+    overwrite: bool = False
+    resume: bool = False
+    progress: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        if self.resume and self.folder is None:
+            raise UsageError("--resume needs the --out folder of the run to continue.")
+
+    @contextlib.contextmanager
+    def observer(self) -> Iterator[Observer]:
+        with ProgressBar() if self.progress else contextlib.nullcontext(Silent()) as observer:
+            yield observer
+
+    def run(
+        self,
+        request: Request,
+        conclude: Callable[[Results], Results],
+        *,
+        only: str | None = None,
+        baseline: Provenance | None = None,
+    ) -> Datasheet:
+        """Carry out ``request``, let ``conclude`` add its decisions, and save the whole."""
+        folder = self.folder
+        with self.observer() as observer:
+            if (
+                self.resume
+                and folder
+                and (folder / files.RESULTS).exists()
+                and not earlier_provenance(folder / STORE)
+            ):
+                return self._finished(request, folder, observer)
+            with workspace(folder, self.overwrite, self.resume) as store:
+                run = Run(request, store, observer, earlier_provenance(store), baseline)
+                return self.save(conclude(run.results(only)))
+
+    def save(self, results: Results) -> Datasheet:
+        datasheet = Datasheet.of(results, self.folder)
+        if self.folder:
+            datasheet.save(self.folder, overwrite=True)
+        return datasheet
+
+    def _finished(self, request: Request, folder: Path, observer: Observer) -> Datasheet:
+        """The run had ended after all. Its results stand only if they are those of this very request."""
+        finished = Datasheet.read(folder)
+        if len(finished.provenance.algorithms) != len(request.specs):
+            raise UsageError(f"{folder} holds a finished run, so there is nothing to resume.")
+        with workspace(None, overwrite=False, resume=False) as store:
+            Run(request, store, observer, finished.provenance).verify()
+        return finished

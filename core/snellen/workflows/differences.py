@@ -1,0 +1,161 @@
+"""From two measurements to a paired difference, and from that to a sentence."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+import numpy as np
+from attrs import frozen
+
+from snellen.contracts.results import Difference, Measurement, Metric
+from snellen.report import numbers
+from snellen.stats.intervals import TAIL
+from snellen.stats.paired import Gap, holm, paired_gap
+from snellen.workflows.selection import title
+
+LEVEL = 0.05
+_MISS = 0.1  # the chance of missing the smallest loss that a gate says it could see
+
+
+@frozen
+class Contest:
+    """One measurement of two algorithms. A positive ``gap`` favours the first."""
+
+    first: Measurement
+    second: Measurement
+    metric: Metric
+    gap: Gap
+    margin: float
+    relative: bool
+
+    @classmethod
+    def of(cls, first: Measurement, second: Measurement, metric: Metric) -> "Contest":
+        shared = [scene for scene in first.scenes if scene in second.scenes]
+        rows = (first, second)
+        values = np.array(
+            [[row.scenes[s] for s in shared] or [row.low, row.value, row.high] for row in rows], float
+        )
+        margin, relative = metric.margin or 0.0, metric.relative or metric.better == "one"
+        if relative and (values[np.isfinite(values)] > 0).all():
+            values, margin = np.log(values), math.log1p(margin)
+        elif relative:  # a zero has no logarithm, so the margin becomes a share of the second's value
+            values -= metric.better == "one"
+            margin, relative = margin * abs(second.value or 0.0), False
+        for own in values:  # so that higher is better
+            above = np.nansum(own if shared else own[1]) > 0
+            own *= -1 if metric.better == "lower" or (metric.better in ("zero", "one") and above) else 1
+        gap = paired_gap(*values) if shared else _unpaired(values, min(first.n, second.n))
+        return cls(first, second, metric, gap, margin, relative)
+
+    def amount(self, size: float) -> str:
+        if math.isnan(size):
+            return "–"
+        if self.relative:
+            factor = math.exp(min(abs(size), 700))
+            return f"a factor of {factor:.3g}" if factor >= 2 else f"{math.copysign(factor - 1, size):.1%}"
+        if self.first.unit == "fraction":
+            return f"{100 * size:.2g} points" if abs(size) < 0.1 else f"{100 * size:.0f} points"
+        return numbers.quantity(size, self.first.unit)
+
+    def spread(self, sign: float) -> str:
+        """The 95% interval of the gap, turned so that ``sign`` is the positive way."""
+        low, high = sorted(sign * end for end in self.gap.interval[1:3])
+        ends = f"{self.amount(low)} to {self.amount(high)}".replace("to a factor of ", "to ")
+        return f"{ends}, n = {self.gap.n}" + (
+            "" if self.first.scenes and self.second.scenes else ", unpaired"
+        )
+
+    def more_scenes(self, room: float, tests: int) -> int | None:
+        """How many more scenes would shrink the corrected interval's half-width to ``room``."""
+        needed = self.gap.n * (self.gap.critical(TAIL / tests) / room) ** 2 if room > 0 else math.inf
+        return max(1, math.ceil(needed) - self.gap.n) if needed < 1e9 else None
+
+    def record(
+        self,
+        outcome: Literal["better", "worse", "equivalent", "held", "inconclusive"],
+        p: float,
+        sentence: str,
+    ) -> Difference:
+        gain, low, high = (value if math.isfinite(value) else None for value in self.gap.interval[:3])
+        return Difference(
+            algorithm=self.first.algorithm,
+            other=self.second.algorithm,
+            study=self.first.study,
+            metric=self.first.metric,
+            condition=self.first.condition,
+            gain=gain,
+            low=low,
+            high=high,
+            n=self.gap.n,
+            margin=self.margin,
+            relative=self.relative,
+            p=float(p),
+            outcome=outcome,
+            sentence=f"{title(self.first if self.first.headline else self.second)}: {sentence}",
+        )
+
+
+def _unpaired(ends: np.typing.NDArray[np.float64], n: int) -> Gap:
+    """From two (low, value, high). On the same stimuli this overstates the error, and so is cautious."""
+    reach = math.hypot(*np.abs(np.diff(ends, axis=1)).max(axis=1))
+    return Gap(ends[0, 1] - ends[1, 1], reach / Gap(0, 1, n).critical(TAIL), n)
+
+
+def _undecided(contest: Contest, more: int | None) -> str:
+    if contest.gap.n < 2:
+        return "it cannot be told, as fewer than two scenes have a figure for both."
+    return "it cannot be told yet" + (f"; about {more:,} more scenes would settle it." if more else ".")
+
+
+def rank(contests: Sequence[Contest]) -> list[Difference]:
+    """Who is better at each, with Holm's correction over all of them."""
+    # Timings drift between runs by more than between scenes, so they must differ by the margin to count.
+    leads = [c.margin if c.metric.timing else 0.0 for c in contests]
+    raw = [
+        2 * min(c.gap.p_above(d), c.gap.reversed().p_above(d)) for c, d in zip(contests, leads, strict=True)
+    ]
+    differences = []
+    for contest, p, lead in zip(contests, holm(raw), leads, strict=True):
+        gain, low, high, _ = contest.gap.interval
+        names, margin = (contest.first.algorithm, contest.second.algorithm), contest.margin
+        within = -margin <= low and high <= margin
+        if p < LEVEL:
+            text = (
+                f"{names[gain < 0]} is better than {names[gain > 0]} by {contest.amount(abs(gain))} "
+                f"({contest.spread(np.sign(gain))}){', which is too little to matter' if within else ''}."
+            )
+            differences.append(contest.record("better" if gain > 0 else "worse", p, text))
+        elif within:
+            text = (
+                f"{' and '.join(names)} are equivalent within {contest.amount(margin)} (n = {contest.gap.n})."
+            )
+            differences.append(contest.record("equivalent", p, text))
+        else:
+            more = contest.more_scenes(max(abs(gain) - lead, margin - abs(gain)), len(contests))
+            text = f"between {' and '.join(names)} {_undecided(contest, more)}"
+            differences.append(attrs.evolve(contest.record("inconclusive", p, text), more_scenes=more))
+    return differences
+
+
+def guard(contests: Sequence[Contest]) -> list[Difference]:
+    """Whether the first is worse than the second by more than the margin, with Holm's correction."""
+    differences = []
+    for contest, p in zip(
+        contests, holm([c.gap.reversed().p_above(c.margin) for c in contests]), strict=True
+    ):
+        gap, margin = contest.gap, contest.margin
+        detectable = margin + gap.critical(LEVEL / len(contests)) + gap.critical(_MISS)
+        values = " to ".join(numbers.quantity(row.value, row.unit) for row in (contest.second, contest.first))
+        sight = f" A loss of {contest.amount(detectable)} would have been seen." if gap.n > 1 else ""
+        if p < LEVEL:
+            text = f"worse by {contest.amount(-gap.mean)} ({contest.spread(-1)}), from {values}."
+            difference = contest.record("worse", p, f"{text} The margin is {contest.amount(margin)}.")
+        elif gap.interval.low >= -margin or (gap.mean == 0 and gap.n == 1):
+            difference = contest.record("held", p, f"held, from {values}.{sight}")
+        else:
+            more = contest.more_scenes(abs(gap.mean + margin), len(contests))
+            text = f"from {values}; whether it lost over {contest.amount(margin)}, {_undecided(contest, more)}{sight}"
+            difference = attrs.evolve(contest.record("inconclusive", p, text), more_scenes=more)
+        differences.append(attrs.evolve(difference, detectable=detectable if gap.n > 1 else None))
+    return differences

@@ -1,0 +1,68 @@
+"""Several algorithms' charts drawn as one, and accuracy against time."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from snellen.contracts.exhibits import Chart, Series
+from snellen.contracts.results import Measurement, Results
+from snellen.workflows.selection import identity, metric_of, title
+
+_MOST_CURVES = 6
+_MOST_FRONTIERS = 6
+
+
+def overlaid(results: Results) -> list[Chart]:
+    """Each chart that two or more algorithms have. A crowded one is split by its own curves."""
+    groups: dict[tuple[str, ...], list[tuple[str, Chart]]] = {}
+    for section in results.sections:
+        for chart in section.charts:
+            # Each algorithm's threshold is on a scale of its own.
+            if "threshold" not in chart.x_title and all(series.role != "points" for series in chart.series):
+                key = (section.study, chart.title, chart.x_title, chart.y_title)
+                groups.setdefault(key, []).append((section.algorithm, chart))
+    charts = []
+    for (study, heading, _, _), group in groups.items():
+        curves = [(name, s) for name, chart in group for s in chart.series if s.role == "data"]
+        labels = list(dict.fromkeys(series.label for _, series in curves))
+        for part in [labels] if len(curves) <= _MOST_CURVES else [[label] for label in labels]:
+            if len({name for name, series in curves if series.label in part}) < 2:
+                continue
+            series = [
+                attrs.evolve(own, label=f"{name}: {own.label}" if len(part) > 1 and own.label else name)
+                for name, chart in group
+                for own in chart.series
+                if own.label in part or (not own.label and own.role != "data")
+            ]
+            detail = f" ({part[0]})" if len(part) == 1 and part[0] else ""
+            charts.append(attrs.evolve(group[0][1], title=f"{study}: {heading}{detail}", series=series))
+    return charts
+
+
+def frontiers(results: Results, rows: Sequence[Measurement]) -> list[Chart]:
+    """Each of ``rows``' figures against time, with a line through the algorithms that no other beats at both."""
+    names = [record.name for record in results.provenance.algorithms]
+    timed = [row for row in results.measurements if row.headline and metric_of(results, row).timing]
+    times = {row.algorithm: row.value for row in timed if identity(row) == identity(timed[0])}
+    groups: dict[tuple[str, ...], list[Measurement]] = {}
+    for row in rows:
+        metric = metric_of(results, row)
+        if metric.better in ("higher", "lower") and not metric.timing and row.value is not None:
+            groups.setdefault(identity(row), []).append(row)
+    charts = []
+    for group in [group for group in groups.values() if len(group) > 1][:_MOST_FRONTIERS]:
+        axis, spent = f"{title(timed[0])} ({timed[0].unit})" if timed else "", times
+        if not all(times.get(name) for name in names):
+            axis = f"time for the {group[0].study} study (s)"
+            spent = {s.algorithm: s.seconds for s in results.sections if s.study == group[0].study}
+        sign = 1 if metric_of(results, group[0]).better == "higher" else -1
+        group.sort(key=lambda row: spent[row.algorithm] or 0)
+        best: list[Measurement] = []
+        for row in group:
+            best += [row] if not best or sign * ((row.value or 0) - (best[-1].value or 0)) > 0 else []
+        series = [
+            Series(r.algorithm, [spent[r.algorithm]], [r.value], [r.low], [r.high], "points") for r in group
+        ]
+        series.append(Series("frontier", [spent[r.algorithm] for r in best], [r.value for r in best]))
+        charts.append(Chart(f"{title(group[0])}, against time", axis, group[0].metric, series, x_log=True))
+    return charts

@@ -1,0 +1,109 @@
+import json
+
+import attrs
+import numpy as np
+import pytest
+from harness import one
+from planted import ERROR, RATE, TIME, results
+
+import snellen
+from snellen.contracts.results import DataRecord
+
+RUNS = 200
+MOST_FALSE = 0.05 + 2 * (0.05 * 0.95 / RUNS) ** 0.5
+
+
+def noisy(name, rng, difficulty, loss=1.0):
+    wobble = rng.normal(size=(3, len(difficulty)))
+    return results(
+        name,
+        {
+            ERROR: loss * difficulty * np.exp(0.1 * wobble[0]),
+            RATE: 0.8 + 0.05 * wobble[1],
+            TIME: rng.uniform(0.9, 1.1) * np.exp(0.01 * wobble[2]),  # the machine drifts between runs
+        },
+    )
+
+
+def test_equals_have_no_winner_and_a_real_loss_trips_the_gate():
+    rng, winners, tripped, caught = np.random.default_rng(0), 0, 0, 0
+    for _ in range(RUNS):
+        difficulty = rng.lognormal(0, 1, 24)
+        a, b, worse = (
+            noisy("a", rng, difficulty),
+            noisy("b", rng, difficulty),
+            noisy("c", rng, difficulty, 1.2),
+        )
+        winners += any(
+            d.outcome in ("better", "worse") for d in snellen.compare(a, b).decisions[0].differences
+        )
+        tripped += not snellen.compare(a, baseline=b).passed
+        caught += not snellen.compare(worse, baseline=b).passed
+    assert winners <= MOST_FALSE * RUNS and tripped <= MOST_FALSE * RUNS and caught >= 0.9 * RUNS
+
+
+@pytest.mark.parametrize(
+    ("factors", "outcome", "words"),
+    [
+        ([1.5, 1.52, 1.48, 1.5] * 2, "better", "ours is better than theirs by 50.0%"),
+        ([1, 1.01, 0.99, 1] * 2, "equivalent", "equivalent within 5.0%"),
+        ([0.7, 1.5, 1.3, 0.9] * 2, "inconclusive", "more scenes would settle it"),
+    ],
+)
+def test_each_figure_ends_in_one_of_three_sentences(factors, outcome, words):
+    base = np.geomspace(0.01, 10, 8)
+    compared = snellen.compare(
+        results("a", {ERROR: base}), results("a", {ERROR: base * factors}), labels=["ours", "theirs"]
+    )
+    difference = one(compared.decisions[0].differences)
+    assert difference.outcome == outcome and words in difference.sentence
+
+
+def test_a_smaller_bias_wins_whatever_its_sign():
+    bias, wobble = snellen.Metric("bias", "", "px", "zero", 0.02), np.linspace(-0.01, 0.01, 9)
+    compared = snellen.compare(results("a", {bias: 0.1 + wobble}), results("b", {bias: -0.3 + wobble}))
+    assert one(compared.decisions[0].differences).gain == pytest.approx(0.2)
+
+
+def test_the_gate_minds_claims_failures_lost_figures_doubt_and_timings():
+    steady = {ERROR: np.ones(8), TIME: np.ones(8)}
+    claim = snellen.Verdict(algorithm="a", claim="covariance", verdict="supported", reason="")
+    failure = snellen.Failure(algorithm="a", study="s", kind="crash", message="gone")
+    plain, failing = results("a", steady), results("a", steady, failures=[failure])
+    assert not snellen.compare(plain, baseline=results("a", steady, verdicts=[claim])).passed
+    assert (
+        not snellen.compare(failing, baseline=plain).passed
+        and snellen.compare(failing, baseline=failing).passed
+    )
+    assert not snellen.compare(results("a", {RATE: np.ones(8)}), baseline=plain).passed
+    slow, shaky = results("a", steady | {TIME: np.full(8, 2)}), results("a", steady | {ERROR: [0.6, 1.8] * 4})
+    assert snellen.compare(slow, baseline=plain).passed and snellen.compare(shaky, baseline=plain).passed
+    assert not snellen.compare(slow, baseline=plain, gate_timings=True).passed
+    assert not snellen.compare(shaky, baseline=plain, fail_inconclusive=True).passed
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"studies": {"detector s": 2}}, "version was 2"),
+        ({"data": [DataRecord(path="mine", layout="", digest="x")]}, "data differs"),
+    ],
+)
+def test_a_baseline_from_other_stimuli_is_refused(change, cause):
+    run = results("a", {ERROR: np.ones(8)})
+    with pytest.raises(snellen.UsageError, match=cause):
+        snellen.compare(run, baseline=attrs.evolve(run, provenance=attrs.evolve(run.provenance, **change)))
+
+
+def test_a_gate_replays_its_baseline_and_writes_a_summary(cli, tmp_path):
+    settings = ("--study", "localisation", "--effort", "quick", "--noise", "3", "--seed", "7")
+    assert cli("characterise", "harris", *settings, "--out", "base").returncode == 0
+    assert cli("compare", "harris", "--baseline", "base", "--out", "same").returncode == 0
+    assert {
+        d["gain"]
+        for d in json.loads((tmp_path / "same/results.json").read_text())["decisions"][0]["differences"]
+    } == {0}
+    assert cli("compare", "harris,sigma=2", "--baseline", "base", "--out", "worse").returncode == 1
+    assert (tmp_path / "worse/summary.md").read_text(encoding="utf-8").startswith("## Failed: Regression")
+    refused = cli("compare", "harris", "--baseline", "base", "--seed", "8")
+    assert refused.returncode == 2 and "seed was 7" in refused.stderr
