@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from attrs import field, frozen
@@ -93,6 +93,8 @@ class Job:
         arguments: Plain data.
         needs: The keys of the artefacts that it reads.
         alone: Whether every other job waits while it runs, as a timing needs.
+        shared: Whether other studies of this algorithm may plan the very same job, under the same key. It
+            then runs once, and each gets its outcome.
     """
 
     key: str
@@ -100,6 +102,7 @@ class Job:
     arguments: dict[str, Any] = field(factory=dict)
     needs: tuple[str, ...] = ()
     alone: bool = False
+    shared: bool = False
 
 
 @frozen
@@ -157,6 +160,22 @@ class Trial(Protocol):
 
     def use(self, algorithm: Any = None, **parameters: Any) -> None:
         """For the rest of the job call ``algorithm``, or else a fresh copy with these parameters changed."""
+
+    def use_part(self, kind: str) -> None:
+        """From now on call only the ``"representation"`` or the ``"classifier"`` of a pair joined by ``+``."""
+
+    @property
+    def seeded(self) -> bool:
+        """Whether the algorithm, or one inside it, takes a seed."""
+
+    def fresh(self) -> Any:
+        """A newly built copy of the algorithm. Every copy in one job has the same seed."""
+
+    def watch(self, method: str, call: Callable[[], T]) -> T:
+        """``call()``, under the time limit of ``method``. Its exceptions are the study's to handle.
+
+        If it kills the worker, that is recorded and :class:`TrialFailed` is raised.
+        """
 
     def keep(self, key: str, artefact: Any) -> None:
         """Keep anything picklable for the later jobs of this run."""

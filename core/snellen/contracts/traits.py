@@ -31,6 +31,8 @@ class Traits:
         most_workers: How many copies may run at once: 1 for a model on a GPU.
         classes: A trained classifier's classes, in the order of its probabilities.
         takes_images: Whether a classifier takes images and not feature vectors.
+        takes_predictions: Whether a classifier is given the probabilities that a table states, and not features.
+        rectified: Whether a matcher takes only rectified pairs, whose partners lie on the same row.
         represents: What a representation is for, which decides the default stimuli: ``"shapes"``
             (silhouettes), ``"textures"`` or ``"photographs"``.
         rebuilds: What ``decode`` returns: the ``"image"``, or a map of a shape's ``"outline"``.
@@ -49,6 +51,8 @@ class Traits:
     most_workers: int | None = field(default=None, validator=_POSITIVE)
     classes: tuple[str, ...] | None = field(default=None, converter=_labels)
     takes_images: bool = False
+    takes_predictions: bool = False
+    rectified: bool = False
     represents: Literal["shapes", "textures", "photographs"] = field(
         default="photographs", validator=validators.in_(("shapes", "textures", "photographs"))
     )

@@ -54,7 +54,8 @@ class Inquiry:
             skipped = [Skipped(algorithm=algorithm, study=name, reason=self.skipped)] if self.skipped else []
             return Results(failures=failures, skipped=skipped)
         summary = self.summary
-        checksums = str([self.outcomes[job.key].stimuli for job in self.planned[: self.first_round]])
+        first = [job for job in self.planned if not job.shared][: self.first_round]
+        checksums = str([self.outcomes[job.key].stimuli for job in first if self.outcomes[job.key].stimuli])
         section = Section(**{name: getattr(summary, name) for name in attrs.fields_dict(Section)})
         section = attrs.evolve(
             section,

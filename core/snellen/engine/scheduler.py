@@ -13,7 +13,7 @@ from snellen.contracts.studies import Job
 from snellen.engine.attempts import run_job
 from snellen.engine.inquiry import Inquiry
 from snellen.engine.lane import Asker, TaskFailed
-from snellen.engine.messages import Advance, Assignment, Fault
+from snellen.engine.messages import Advance, Assignment, Fault, Outcome
 from snellen.engine.progress import Observer
 from snellen.engine.store import Journal
 
@@ -43,6 +43,10 @@ class Scheduler:
         self._idle = list(reversed(lanes))
         self._busy: dict[Future[Any], tuple[Asker, Inquiry, Job | None]] = {}
         self._journal = journal
+        self._shared: dict[str, Outcome] = {}
+        self._sharers: dict[
+            str, list[Inquiry]
+        ] = {}  # the studies that wait for a shared job, besides its owner
         self._started = time.monotonic()
         self._forecast_given = False
 
@@ -75,6 +79,8 @@ class Scheduler:
             # Studies take turns, which gives an early forecast and an early sight of any failure.
             inquiry = min(ready, key=lambda i: (i.waiting[0].alone, len(i.outcomes) + i.running))
             job = inquiry.waiting.popleft()
+            if job.shared and self._join(inquiry, job):
+                return True
             proven = any(i.successes for i in self._inquiries)
             future = self._threads.submit(
                 run_job, self._idle[-1], self._assignment, inquiry.study, job, proven
@@ -85,6 +91,24 @@ class Scheduler:
         self._busy[future] = (self._idle.pop(), inquiry, job)
         return True
 
+    def _join(self, inquiry: Inquiry, job: Job) -> bool:
+        """Give ``inquiry`` a part in a shared job, if that has already begun."""
+        if job.key in self._shared:
+            self._record(inquiry, job, self._shared[job.key])
+        elif job.key in self._sharers:
+            self._sharers[job.key].append(inquiry)
+            inquiry.running += 1
+        else:
+            self._sharers[job.key] = []
+            return False
+        return True
+
+    def _record(self, inquiry: Inquiry, job: Job, outcome: Outcome) -> None:
+        inquiry.record(job, outcome)
+        self._journal.write(self._assignment.subject.name, inquiry.study.name, job.key, outcome)
+        if job.key == self._only:
+            inquiry.end()
+
     def _finish(self, future: Future[Any]) -> None:
         lane, inquiry, job = self._busy.pop(future)
         self._idle.append(lane)
@@ -93,10 +117,12 @@ class Scheduler:
             if job is None:
                 self._advance(inquiry, future.result())
                 return
-            inquiry.record(job, future.result())
-            self._journal.write(self._assignment.subject.name, inquiry.study.name, job.key, future.result())
-            if job.key == self._only:
-                inquiry.end()
+            self._record(inquiry, job, future.result())
+            if job.shared:
+                self._shared[job.key] = future.result()
+                for sharer in self._sharers.pop(job.key):
+                    sharer.running -= 1
+                    self._record(sharer, job, future.result())
         except Skip as reason:
             inquiry.end(str(reason))
         except TaskFailed as failure:
@@ -105,11 +131,12 @@ class Scheduler:
 
     def _advance(self, inquiry: Inquiry, step: Advance) -> None:
         jobs = [job for job in step.jobs if job.key == self._only] or step.jobs
-        inquiry.first_round = inquiry.first_round or len(jobs)
+        inquiry.first_round = inquiry.first_round or sum(not job.shared for job in jobs)
         inquiry.planned += jobs
         for job in jobs:
             if outcome := self._journal.recall(self._assignment.subject.name, inquiry.study.name, job.key):
                 inquiry.record(job, outcome)
+                self._shared |= {job.key: outcome} if job.shared else {}
             else:
                 inquiry.waiting.append(job)
         if step.summary is not None:

@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections.abc import Callable, Container
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from snellen.engine.memory import peak_during
 from snellen.engine.messages import Fault
 from snellen.engine.pulse import Phase, Pulse
 from snellen.engine.store import Artefacts
+
+T = TypeVar("T")
 
 # These take a whole data set, and so get the longer time limit.
 _BATCH_METHODS = ("fit", "encode", "decode", "distances", "predict", "predict_proba", "decision_function")
@@ -89,6 +91,29 @@ class GuardedTrial:
         except BaseException as error:  # sys.exit() in a plugin is a failure like any other
             self.faults.append(Fault.of(error))
             raise TrialFailed from None
+        finally:
+            self._pulse.beat(Phase.HARNESS, self.calls)
+        self.successes += 1
+        return value
+
+    @property
+    def seeded(self) -> bool:
+        return self._blueprint.seeded
+
+    def fresh(self) -> Any:
+        self._pulse.beat(Phase.BUILD, self.calls)
+        try:
+            return self._blueprint.build(derive_seed("algorithm", self._job.seed), **self._changes)
+        finally:
+            self._pulse.beat(Phase.HARNESS, self.calls)
+
+    def watch(self, method: str, call: Callable[[], T]) -> T:
+        self.calls += 1
+        if self.calls in self._fatal:
+            raise TrialFailed
+        self._pulse.beat(Phase.BATCH if method in _BATCH_METHODS else Phase.CALL, self.calls)
+        try:
+            value = call()
         finally:
             self._pulse.beat(Phase.HARNESS, self.calls)
         self.successes += 1
