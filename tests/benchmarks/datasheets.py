@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import imagecodecs
@@ -73,5 +73,6 @@ if __name__ == "__main__":
     print(f"two workers against one: {statistics.median(ratios):.2f}×")
     if "--large" in sys.argv:
         with tempfile.TemporaryDirectory() as images:
-            write_large_images(images)
+            with ProcessPoolExecutor(1) as apart:  # or our peak memory would be passed on to the command
+                apart.submit(write_large_images, images).result()
             report("200 images of 20 megapixels", "characterise", "harris", "--data", images, "--jobs", "2")

@@ -34,7 +34,7 @@ class Request:
         names = [str(spec) for spec in self.specs]
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise UsageError(f"{repeated} is named twice.")
-        for spec in (part for spec in self.specs for part in (spec, spec.representation) if part):
+        for spec in filter(None, [*self.specs, *(joined.representation for joined in self.specs)]):
             find_entry(spec, self.catalogue.lookup())
         studies = self.catalogue.studies
         for name in set(self.studies) - {study.name for study in studies}:
