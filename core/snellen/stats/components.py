@@ -1,0 +1,79 @@
+"""Principal components and whitening."""
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import ArrayLike
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.errors import UsageError
+from snellen.stats import inputs
+
+_NEGLIGIBLE = 1e-13  # a variance below this share of the largest is rounding error
+
+
+@frozen(eq=False)
+class Components:
+    """The K principal components of samples with D features, the largest first.
+
+    Attributes:
+        mean: (D,).
+        axes: (K, D) orthonormal rows, each with its largest entry positive.
+        variances: (K,) along the axes.
+        total_variance: Of all the features, whether or not their components were kept.
+    """
+
+    mean: Array
+    axes: Array
+    variances: Array
+    total_variance: float
+
+    def project(self, samples: ArrayLike) -> Array:
+        """The (..., K) coordinates of (..., D) samples."""
+        return np.asarray((np.asarray(samples) - self.mean) @ self.axes.T)
+
+    def reconstruct(self, coordinates: ArrayLike) -> Array:
+        return np.asarray(np.asarray(coordinates) @ self.axes + self.mean)
+
+    def whitening(self, floor: float = 0.0, *, rotate_back: bool = False) -> Array:
+        """The (D, K) matrix W for which (samples − mean) @ W has unit covariance.
+
+        Args:
+            floor: Added to each variance, so that the weakest components are not blown up. A
+                component that still has no variance is set to 0.
+            rotate_back: Return to the features' own axes (ZCA), which makes W (D, D).
+        """
+        variances = self.variances + inputs.positive(floor, "floor", or_zero=True)
+        matrix = self.axes.T / np.sqrt(np.where(variances > 0, variances, np.inf))
+        return np.asarray(matrix @ self.axes if rotate_back else matrix)
+
+    def whiten(self, samples: ArrayLike, floor: float = 0.0, *, rotate_back: bool = False) -> Array:
+        return np.asarray((np.asarray(samples) - self.mean) @ self.whitening(floor, rotate_back=rotate_back))
+
+
+def pca(samples: ArrayLike, components: int | None = None) -> Components:
+    """The principal components of (N, D) samples: all min(N, D) of them, or at most ``components``.
+
+    >>> pca([[1, 1], [-1, -1], [0, 0]]).variances.round(6)
+    array([2., 0.])
+    """
+    centred = inputs.finite(samples, "samples", (None, None))
+    n, features = centred.shape
+    if n < 2 or features < 1 or (components is not None and components < 1):
+        raise UsageError("PCA needs at least 2 samples, 1 feature and 1 component.")
+    mean = centred.mean(axis=0)
+    centred -= mean
+    if n >= features:  # the D×D covariance is far cheaper than the SVD of a tall matrix
+        variances, vectors = np.linalg.eigh(centred.T @ centred / (n - 1))
+        variances, axes = variances[::-1], vectors.T[::-1]
+    else:
+        _, singular, axes = np.linalg.svd(centred, full_matrices=False)
+        variances = singular**2 / (n - 1)
+    variances = np.where(variances > _NEGLIGIBLE * variances[0], variances, 0.0)
+    axes = axes[:components]
+    signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
+    return Components(mean, axes * signs[:, None], variances[:components], float(variances.sum()))
+
+
+def whiten(samples: ArrayLike) -> Array:
+    """The samples' principal components, each with unit variance."""
+    return pca(samples).whiten(samples)
