@@ -218,7 +218,7 @@ class Difference:
 
     Attributes:
         gain, low, high, margin: In the metric's unit or, if ``relative``, as logarithms of ratios.
-        p: The two-sided p-value after Holm's correction. In a gate, that of a loss beyond the margin.
+        p: The two-sided p-value after Holm's correction. In a gate, the one-sided one of a loss.
         more_scenes: About how many more would settle an inconclusive case.
         detectable: In a gate, the smallest loss that would be caught nine times in ten.
     """

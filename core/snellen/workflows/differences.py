@@ -48,6 +48,11 @@ class Contest:
         gap = paired_gap(*values) if shared else _unpaired(values, min(first.n, second.n))
         return cls(first, second, metric, gap, margin, relative)
 
+    @property
+    def lead(self) -> float:
+        """What a gap must exceed to be real. Timings drift between runs by more than between scenes."""
+        return self.margin if self.metric.timing else 0.0
+
     def amount(self, size: float) -> str:
         if math.isnan(size):
             return "–"
@@ -110,13 +115,9 @@ def _undecided(contest: Contest, more: int | None) -> str:
 
 def rank(contests: Sequence[Contest]) -> list[Difference]:
     """Who is better at each, with Holm's correction over all of them."""
-    # Timings drift between runs by more than between scenes, so they must differ by the margin to count.
-    leads = [c.margin if c.metric.timing else 0.0 for c in contests]
-    raw = [
-        2 * min(c.gap.p_above(d), c.gap.reversed().p_above(d)) for c, d in zip(contests, leads, strict=True)
-    ]
+    raw = [2 * min(c.gap.p_above(c.lead), c.gap.reversed().p_above(c.lead)) for c in contests]
     differences = []
-    for contest, p, lead in zip(contests, holm(raw), leads, strict=True):
+    for contest, p in zip(contests, holm(raw), strict=True):
         gain, low, high, _ = contest.gap.interval
         names, margin = (contest.first.algorithm, contest.second.algorithm), contest.margin
         within = -margin <= low and high <= margin
@@ -132,23 +133,21 @@ def rank(contests: Sequence[Contest]) -> list[Difference]:
             )
             differences.append(contest.record("equivalent", p, text))
         else:
-            more = contest.more_scenes(max(abs(gain) - lead, margin - abs(gain)), len(contests))
+            more = contest.more_scenes(max(abs(gain) - contest.lead, margin - abs(gain)), len(contests))
             text = f"between {' and '.join(names)} {_undecided(contest, more)}"
             differences.append(attrs.evolve(contest.record("inconclusive", p, text), more_scenes=more))
     return differences
 
 
 def guard(contests: Sequence[Contest]) -> list[Difference]:
-    """Whether the first is worse than the second by more than the margin, with Holm's correction."""
+    """Whether the first is worse than the second: surely so, after Holm's correction, and by over the margin."""
     differences = []
-    for contest, p in zip(
-        contests, holm([c.gap.reversed().p_above(c.margin) for c in contests]), strict=True
-    ):
+    for contest, p in zip(contests, holm([c.gap.reversed().p_above(c.lead) for c in contests]), strict=True):
         gap, margin = contest.gap, contest.margin
-        detectable = margin + gap.critical(LEVEL / len(contests)) + gap.critical(_MISS)
+        detectable = max(margin, contest.lead + gap.critical(LEVEL / len(contests))) + gap.critical(_MISS)
         values = " to ".join(numbers.quantity(row.value, row.unit) for row in (contest.second, contest.first))
         sight = f" A loss of {contest.amount(detectable)} would have been seen." if gap.n > 1 else ""
-        if p < LEVEL:
+        if p < LEVEL and gap.mean < -margin:
             text = f"worse by {contest.amount(-gap.mean)} ({contest.spread(-1)}), from {values}."
             difference = contest.record("worse", p, f"{text} The margin is {contest.amount(margin)}.")
         elif gap.interval.low >= -margin or (gap.mean == 0 and gap.n == 1):
