@@ -18,7 +18,15 @@ class Instance:
 
 @runtime_checkable
 class Problem(Protocol):
-    """Fixes the measurements' layout, the units, and the minimal parameters that a covariance refers to."""
+    """Fixes the measurements' layout, the units, and the minimal parameters that a covariance refers to.
+
+    Optional:
+        noise: A typical standard deviation of the measurements. By default 1.
+        exact: The numbers of the columns that have no noise. By default none.
+        sweep: ``(name, levels)``, a condition worth varying, which ``draw`` takes as a keyword.
+        information(instance): The (K, K) Fisher information at unit noise. It is needed only where a
+            row's residuals depend on other rows, and they must then be scaled to the noise's variance.
+    """
 
     @property
     def name(self) -> str: ...
@@ -27,9 +35,10 @@ class Problem(Protocol):
     def parameters(self) -> tuple[str, ...]: ...
 
     @property
-    def units(self) -> tuple[str, ...]: ...
+    def units(self) -> tuple[str, ...]:
+        """One for each parameter. Errors in ``"rad"`` are taken the short way round."""
 
     def draw(self, rng: np.random.Generator) -> Instance: ...
 
     def residuals(self, measurements: Array, value: Array) -> Array:
-        """How far each row lies from the model ``value``, in the measurements' units: zero at the truth."""
+        """(N,) or (N, d): how far each row is from the model ``value``, on any scale. Zero at the truth."""

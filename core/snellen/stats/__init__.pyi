@@ -4,6 +4,8 @@ from .bounds import cramer_rao as cramer_rao
 from .bounds import pixel_information as pixel_information
 from .calibration import calibration_error as calibration_error
 from .calibration import reliability as reliability
+from .camera import CameraFit as CameraFit
+from .camera import calibrate_camera as calibrate_camera
 from .components import Components as Components
 from .components import pca as pca
 from .components import whiten as whiten
@@ -44,6 +46,8 @@ from .roc import roc_area as roc_area
 from .roc import threshold_for_count as threshold_for_count
 from .sample_size import trials_to_bound as trials_to_bound
 from .sample_size import trials_to_measure as trials_to_measure
+from .stereo import StereoRig as StereoRig
+from .stereo import disparity_space as disparity_space
 from .tolerance import judge as judge
 from .two_view import TwoViewFit as TwoViewFit
 from .two_view import fit_fundamental as fit_fundamental

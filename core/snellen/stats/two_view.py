@@ -87,6 +87,22 @@ def sampson_residuals(fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike) 
     return np.asarray((b * in_b).sum(axis=1) / np.sqrt((in_b[:, :2] ** 2 + in_a[:, :2] ** 2).sum(axis=1)))
 
 
+def linear_homography(xy_a: Array, xy_b: Array) -> Array:
+    """The homography from a to b by the normalised linear method, at any scale: a start, with no covariance."""
+    frame_a, frame_b = _frame(xy_a), _frame(xy_b)
+    equations = _transfer_rows(_homogeneous(xy_a) @ frame_a.T, _homogeneous(xy_b) @ frame_b.T)
+    return np.asarray(
+        np.linalg.solve(frame_b, _null_vectors(equations.reshape(1, -1, 9)).reshape(3, 3) @ frame_a)
+    )
+
+
+def _frame(xy: Array, scale: float | None = None) -> Array:
+    """The similarity that centres the points and brings them to order 1."""
+    x, y = centre = xy.mean(axis=0)
+    scale = scale or 1 / (float(np.abs(xy - centre).mean()) or 1.0)
+    return np.array([[scale, 0, -x * scale], [0, scale, -y * scale], [0, 0, 1]])
+
+
 def _homogeneous(xy: Array) -> Array:
     return np.column_stack([xy, np.ones(len(xy))])
 
@@ -220,18 +236,13 @@ def _fit(
         for given, name in ((covariance_a, "covariance_a"), (covariance, "covariance"))
     ]
     typical = math.sqrt(np.median(np.trace(noises[0] + noises[1], axis1=1, axis2=2)) / 2)
-    centres = [np.median(xy, axis=0) for xy in (a, b)]
-    spreads = [float(np.median(np.abs(xy - c))) or 1.0 for xy, c in zip((a, b), centres, strict=True)]
-    spread_a, spread_b = spreads[0], spreads[0 if kind.one_scale else 1]
-    frame_a, frame_b = (
-        np.array([[1 / s, 0, -x / s], [0, 1 / s, -y / s], [0, 0, 1]])
-        for (x, y), s in zip(centres, (spread_a, spread_b), strict=True)
-    )
+    frame_a = _frame(a)
+    frame_b = _frame(b, frame_a[0, 0] if kind.one_scale else None)
     model = kind(
         _homogeneous(a) @ frame_a.T,
         _homogeneous(b) @ frame_b.T,
-        np.moveaxis(noises[0], 0, -1) / spread_a**2,
-        np.moveaxis(noises[1], 0, -1) / spread_b**2,
+        np.moveaxis(noises[0], 0, -1) * frame_a[0, 0] ** 2,
+        np.moveaxis(noises[1], 0, -1) * frame_b[0, 0] ** 2,
     )
     rough = float(inputs.positive(threshold, "threshold")) / 3 / typical
     found = fit_model(model, sigma, robust=robust, rough_sigma=rough, seed=seed)

@@ -1,0 +1,194 @@
+"""Calibrating a camera from views of a flat board (Zhang 2000), with Brown's lens distortion.
+
+The corners are rows of (view, X, Y, x, y): a number that names the view, the corner's exact place on the
+board in any unit, and its measured place in the image.
+"""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.errors import UsageError
+from snellen.stats import inputs
+from snellen.stats.two_view import linear_homography
+
+INTRINSICS = ("fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3")  # in OpenCV's order
+
+_MOST_STEPS = 60
+
+
+@frozen(eq=False)
+class CameraFit:
+    """The nine ``INTRINSICS``, and their covariance with every pose unknown.
+
+    Attributes:
+        rotations, translations: (V, 3, 3) and (V, 3), from the board to the camera, by rising view number.
+        residuals: (N, 2) measured less projected, in pixels.
+        sigma: The noise of each coordinate, as given or estimated.
+    """
+
+    value: Array
+    covariance: Array
+    rotations: Array
+    translations: Array
+    residuals: Array
+    sigma: float
+
+    @property
+    def reprojection_error(self) -> float:
+        """The RMS distance between measured and projected corners."""
+        return math.sqrt(2 * np.mean(self.residuals**2))
+
+
+def project_points(intrinsics: Array, points: Array) -> Array:
+    """The (N, 2) pixels of (N, 3) points in the camera's frame."""
+    fx, fy, cx, cy, k1, k2, p1, p2, k3 = intrinsics
+    x, y = points[:, 0] / points[:, 2], points[:, 1] / points[:, 2]
+    r2 = x * x + y * y
+    stretch = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * (p1 * y + p2 * x)
+    return np.column_stack([fx * (x * stretch + p2 * r2) + cx, fy * (y * stretch + p1 * r2) + cy])
+
+
+def calibrate_camera(corners: ArrayLike, sigma: float | None = None) -> CameraFit:
+    """The least-squares calibration. Without ``sigma``, the noise is estimated from the residuals."""
+    views = BoardViews(corners)
+    spare = views.pixels.size - len(INTRINSICS) - 6 * len(views.slices)
+    if len(views.slices) < 2 or spare < 1:
+        raise inputs.Undetermined("Calibration needs 2 views or more, and more coordinates than unknowns.")
+    state, converged = views.adjust(views.first_poses(views.first_intrinsics()), free=True)
+    information, residuals = views.information(state), views.residuals(state)
+    size = np.sqrt(np.abs(np.diag(information)))
+    scaled = information / np.outer(size, size)
+    if not (converged and np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] > 1e-11):
+        raise inputs.Undetermined(
+            "The views do not determine the camera: tilt the board, and check the corners."
+        )
+    noise = (
+        math.sqrt(np.sum(residuals**2) / spare) if sigma is None else float(inputs.positive(sigma, "sigma"))
+    )
+    covariance = np.linalg.inv(scaled) / np.outer(size, size) * noise**2
+    symmetric = (covariance + covariance.T) / 2
+    return CameraFit(state.intrinsics, symmetric, *state[1:], residuals[views.original_order], noise)
+
+
+class State(NamedTuple):
+    intrinsics: Array
+    rotations: Array
+    translations: Array
+
+
+class BoardViews:
+    """The corners sorted by view, and the adjustment of a camera and its poses to them."""
+
+    def __init__(self, corners: ArrayLike) -> None:
+        rows = inputs.finite(corners, "The corners (view, X, Y, x, y)", (None, 5))
+        order = np.argsort(rows[:, 0], kind="stable")
+        _, self.view, counts = np.unique(rows[order, 0], return_inverse=True, return_counts=True)
+        if counts.min(initial=4) < 4:
+            raise UsageError("Every view needs at least 4 corners.")
+        self.board, self.pixels, self.original_order = rows[order, 1:3], rows[order, 3:], np.argsort(order)
+        self.slices = [slice(*ends) for ends in itertools.pairwise([0, *np.cumsum(counts)])]
+        self._homographies = np.array([linear_homography(self.board[s], self.pixels[s]) for s in self.slices])
+
+    def first_intrinsics(self) -> Array:
+        """No distortion, the centre amid the corners, and the focal length that makes the boards square."""
+        centre = (self.pixels.min(axis=0) + self.pixels.max(axis=0)) / 2
+        span = float(np.ptp(self.pixels, axis=0).max())
+        axes = self._homographies[:, :, :2].copy()
+        axes[:, :2] = (axes[:, :2] - centre[:, None] * axes[:, 2:]) / span
+        axes /= np.linalg.norm(axes, axis=(1, 2), keepdims=True)
+        first, second = axes[:, :, 0], axes[:, :, 1]
+        terms = np.vstack([2 * first * second, first**2 - second**2])  # orthogonal, and of one length
+        across, depth = terms[:, :2].sum(axis=1), terms[:, 2]
+        square = -(across @ depth) / max(depth @ depth, 1e-300)
+        focal = span * (math.sqrt(square) if 0.01 < square < 1e4 else 1.0)
+        return np.array([focal, focal, *centre, 0, 0, 0, 0, 0])
+
+    def first_poses(self, intrinsics: Array) -> State:
+        fx, fy, cx, cy = intrinsics[:4]
+        poses = np.linalg.inv([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ self._homographies
+        middles = np.array([[*self.board[s].mean(axis=0), 1] for s in self.slices])
+        seen = np.einsum("vij,vj->vi", poses, middles)
+        left, lengths, right = np.linalg.svd(poses[:, :, :2], full_matrices=False)
+        in_front = np.where(seen[:, 2:] < 0, -1, 1)
+        axes = left @ right * in_front[:, None]
+        rotations = np.dstack([axes, np.cross(axes[:, :, 0], axes[:, :, 1])])
+        places = seen * in_front / lengths.mean(axis=1, keepdims=True)
+        return State(intrinsics, rotations, places - np.einsum("vij,vj->vi", axes, middles[:, :2]))
+
+    def _turned(self, state: State) -> Array:
+        return np.asarray(np.einsum("nij,nj->ni", state.rotations[self.view, :, :2], self.board))
+
+    def residuals(self, state: State) -> Array:
+        points = self._turned(state) + state.translations[self.view]
+        return np.asarray(self.pixels - project_points(state.intrinsics, points))
+
+    def slopes(self, state: State) -> Array:
+        """(N, 2, 15) the pixels' derivatives by the intrinsics, then by their view's turn and shift."""
+        fx, fy, _, _, k1, k2, p1, p2, k3 = state.intrinsics
+        turned = self._turned(state)
+        points = turned + state.translations[self.view]
+        z = points[:, 2]
+        x, y = xy = points.T[:2] / z
+        r2 = x * x + y * y
+        stretch = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * (p1 * y + p2 * x)
+        tangential, axes = np.array([[p2], [p1]]), [0, 1]
+        growth = 2 * (xy * (k1 + r2 * (2 * k2 + 3 * r2 * k3)) + tangential)  # of the stretch, by x and y
+        lens = xy[:, None] * growth + 2 * tangential[:, None] * xy
+        lens[axes, axes] += stretch
+        slopes = np.zeros((2, 15, len(x)))
+        slopes[:, 4], slopes[:, 5], slopes[:, 8] = xy * r2, xy * r2**2, xy * r2**3
+        slopes[:, 6], slopes[:, 7] = 2 * xy * y, 2 * xy * x
+        slopes[axes, [7, 6]] += r2
+        slopes[:, 12:14], slopes[:, 14] = lens / z, -(lens * xy).sum(axis=1) / z
+        slopes[:, 9:12] = np.cross(turned.T[None], slopes[:, 12:], axis=1)
+        slopes *= np.array([fx, fy])[:, None, None]
+        slopes[axes, axes], slopes[axes, [2, 3]] = xy * stretch + tangential * r2, 1
+        return np.ascontiguousarray(slopes.transpose(2, 0, 1))
+
+    def _normal_equations(self, state: State, residuals: Array) -> tuple[Array, Array]:
+        slopes = self.slopes(state)
+        blocks = [(slopes[s].reshape(-1, 15), residuals[s].ravel()) for s in self.slices]
+        return np.array([j.T @ j for j, _ in blocks]), np.array([j.T @ r for j, r in blocks])
+
+    def information(self, state: State) -> Array:
+        """The (9, 9) Fisher information about the intrinsics at unit noise, with the poses unknown."""
+        return _without_poses(*self._normal_equations(state, self.pixels))[0]
+
+    def adjust(self, state: State, *, free: bool) -> tuple[State, bool]:
+        """Levenberg–Marquardt on the poses and, if ``free``, the intrinsics; and whether it converged."""
+        residuals, damping = self.residuals(state), 1e-6
+        for _ in range(_MOST_STEPS):
+            cost = np.sum(residuals**2)
+            normal, gradient = self._normal_equations(state, residuals)
+            while damping < 1e10:
+                reduced, pull, coupling, own = _without_poses(normal * (1 + damping * np.eye(15)), gradient)
+                step = np.linalg.solve(reduced, pull) if free else np.zeros(9)
+                moves = own - coupling @ step
+                turned = Rotation.from_rotvec(moves[:, :3]).as_matrix() @ state.rotations
+                trial = State(state.intrinsics + step, turned, state.translations + moves[:, 3:])
+                if (lower := np.sum((left := self.residuals(trial)) ** 2)) <= cost * (1 + 1e-12) + 1e-18:
+                    state, residuals, damping = trial, left, damping / 10
+                    break
+                damping = max(10 * damping, 1e-6)
+            else:
+                return state, bool(np.isfinite(cost))
+            if cost - lower < 1e-8 * cost + 1e-18:
+                return state, True
+        return state, False
+
+
+def _without_poses(normal: Array, gradient: Array) -> tuple[Array, Array, Array, Array]:
+    """The intrinsics' equations by Schur's complement, and what gives each pose's step from theirs."""
+    try:
+        solved = np.linalg.solve(normal[:, 9:, 9:], np.dstack([normal[:, 9:, :9], gradient[:, 9:]]))
+    except np.linalg.LinAlgError:
+        raise inputs.Undetermined("The corners of a view do not determine the board's pose.") from None
+    left = (np.dstack([normal[:, :9, :9], gradient[:, :9]]) - normal[:, :9, 9:] @ solved).sum(axis=0)
+    return left[:, :9], left[:, 9], solved[:, :, :9], solved[:, :, 9]
