@@ -1,5 +1,21 @@
 """Other people's matchers."""
 
 from snellen import Algorithm
+from snellen_contrib.entries import opencv
 
-ALGORITHMS: list[Algorithm] = []
+ALGORITHMS: list[Algorithm] = [
+    opencv(
+        "sift-matcher",
+        "matcher",
+        "opencv_descriptors:SiftMatcher",
+        "OpenCV's SIFT, with mutual nearest neighbours and the ratio test.",
+        "Lowe, IJCV 2004",
+    ),
+    opencv(
+        "orb-matcher",
+        "matcher",
+        "opencv_descriptors:OrbMatcher",
+        "OpenCV's ORB, with mutual nearest neighbours and the ratio test.",
+        "Rublee, Rabaud, Konolige & Bradski, ICCV 2011",
+    ),
+]

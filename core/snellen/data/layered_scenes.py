@@ -1,0 +1,160 @@
+"""Two views of textured planes, with exact correspondence: stereo scenes, and one plane under a homography.
+
+Each view is rendered on its own at twice the resolution, blurred, integrated over its pixels and given its
+own noise, so neither is a resampled copy of the other.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+from scipy import ndimage
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.image import Image
+from snellen.data.geometry import transform, translation
+from snellen.data.image_pairs import FAR, ImagePair
+from snellen.data.noise import add_noise
+
+Rng = np.random.Generator
+
+SIZE = (384, 288)
+_FINE = 2  # samples along each side of a pixel
+_MARGIN = 64  # px of texture beyond the first view, after which it is mirrored
+_OBJECTS = 8
+_BACKGROUND, _NEAREST = (6.0, 16.0), 48.0  # disparities in px
+
+
+class _Layer(NamedTuple):
+    """A plane. Its texture and its outline are fixed in the first view's coordinates."""
+
+    texture: Array
+    covers: Callable[[Array], Array]
+    homography: Array
+
+
+def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255) -> ImagePair:
+    """A rectified pair: slanted objects that occlude a slanted wall and each other. One has a repeated texture.
+
+    ``noise`` is in counts. Disparities lie from 0 to 64 px.
+    """
+    leaves = _dead_leaves(rng)
+    middle = np.array(SIZE) / 2
+    layers = [_Layer(leaves, _everywhere, _slanted(rng, middle, rng.uniform(*_BACKGROUND), 0.015))]
+    tiled = rng.integers(_OBJECTS)
+    for index, disparity in enumerate(np.sort(rng.uniform(_BACKGROUND[1] + 6, _NEAREST, _OBJECTS))):
+        centre = rng.uniform(0.1, 0.9, 2) * SIZE
+        texture = np.roll(leaves[::-1], rng.integers(leaves.shape), (0, 1))
+        texture = _repeated(texture, rng) if index == tiled else texture
+        layers.append(_Layer(texture, _outline(rng, centre), _slanted(rng, centre, disparity, 0.05)))
+
+    def locate(xy: Array) -> Array:
+        seen = _topmost(layers, [xy] * len(layers))
+        mapped = np.array([transform(layer.homography, xy) for layer in layers])[seen, np.arange(len(xy))]
+        behind = [transform(np.linalg.inv(layer.homography), mapped) for layer in layers]
+        return np.where((_topmost(layers, behind) > seen)[:, None], FAR, mapped)
+
+    return ImagePair(*_views(layers, rng, noise, white), locate)
+
+
+def planar_scene(rng: Rng, noise: float = 2.0, white: int = 255) -> ImagePair:
+    """One textured plane, seen twice through a mild :func:`random_homography`. ``noise`` is in counts."""
+    layer = _Layer(_dead_leaves(rng), _everywhere, random_homography(rng, SIZE, 0.04))
+    return ImagePair.planar(*_views([layer], rng, noise, white), layer.homography)
+
+
+def random_homography(rng: Rng, size: tuple[int, int], strength: float) -> Array:
+    """A shift, turn, zoom, shear and tilt, each of which moves a corner by up to about ``strength`` radii."""
+    radius, centre = math.hypot(*size) / 2, (np.array(size) - 1) / 2
+    change = np.eye(3) + strength * rng.uniform(-1, 1, (3, 3)) * [[1, 1, 1], [1, 1, 1], [1, 1, 0]]
+    to_pixels = translation(*centre) @ np.diag([radius, radius, 1])
+    return np.asarray(to_pixels @ change @ np.linalg.inv(to_pixels))
+
+
+def _dead_leaves(rng: Rng) -> Array:
+    """Overlapping polygons and ellipses of every size, whose contrast changes from place to place; 0 to 1."""
+    width, height = ((side + 2 * _MARGIN) * _FINE for side in SIZE)
+    canvas = PIL.Image.new("L", (width, height), 128)
+    draw = PIL.ImageDraw.Draw(canvas)
+    count = int(rng.integers(1500, 4000))
+    radii = np.sort(np.minimum(3 * _FINE / np.sqrt(rng.random(count)), 60 * _FINE))[::-1]
+    centres = rng.random((count, 1, 2)) * (width, height)
+    angles = (
+        rng.uniform(0, math.tau, (count, 1))
+        + np.arange(4) * math.tau / 4
+        + rng.uniform(-0.6, 0.6, (count, 4))
+    )
+    reach = radii[:, None, None] * rng.uniform(0.7, 1.5, (count, 4, 1))
+    corners = centres + reach * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+    for index, (points, grey) in enumerate(zip(corners, rng.integers(0, 256, count).tolist(), strict=True)):
+        if index % 4:
+            draw.polygon(points.ravel().tolist(), grey)
+        else:
+            draw.ellipse([*points.min(axis=0).tolist(), *points.max(axis=0).tolist()], grey)
+
+    def field(low: float, high: float, cell: int) -> Array:
+        coarse = rng.uniform(low, high, (height // cell + 2, width // cell + 2)).astype(np.float32)
+        return np.asarray(PIL.Image.fromarray(coarse).resize((width, height), PIL.Image.Resampling.BICUBIC))
+
+    sharp = (np.asarray(canvas, np.float32) / 255 - 0.5) * field(0.05, 0.6, 160) + field(0.38, 0.62, 100)
+    return np.asarray(ndimage.gaussian_filter(sharp, 0.8, truncate=3))
+
+
+def _repeated(texture: Array, rng: Rng) -> Array:
+    """One tile of ``texture`` again and again, with a trace of the rest, as no two bricks are quite alike."""
+    rows, columns = (np.arange(side) % rng.integers(14 * _FINE, 32 * _FINE) for side in texture.shape)
+    tiles = texture[np.ix_(rows, columns)]
+    return np.asarray(0.45 + 0.08 * (tiles - tiles.mean()) / max(tiles.std(), 0.01) + 0.1 * texture)
+
+
+def _everywhere(xy: Array) -> Array:
+    return np.ones(len(xy), bool)
+
+
+def _outline(rng: Rng, centre: Array) -> Callable[[Array], Array]:
+    """A turned rectangle or ellipse, from a thin stick to a broad plate."""
+    angle, half, rounded = rng.uniform(0, math.pi), rng.uniform([30, 4], [80, 50]), rng.random() < 0.5
+    axes = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]) / half
+
+    def covers(xy: Array) -> Array:
+        u, v = (axes.T @ xy.T - (centre @ axes)[:, None]) ** 2
+        return np.asarray((u + v if rounded else np.maximum(u, v)) <= 1)
+
+    return covers
+
+
+def _slanted(rng: Rng, centre: Array, disparity: float, steepest: float) -> Array:
+    """The homography of a plane with that disparity at ``centre``, and a random disparity gradient."""
+    slope = rng.uniform(-steepest, steepest, 2)
+    return np.array([[1 - slope[0], -slope[1], slope @ centre - disparity], [0, 1, 0], [0, 0, 1]])
+
+
+def _topmost(layers: list[_Layer], points: list[Array]) -> Array:
+    """The last layer that covers each point, given each layer's own coordinates of the points."""
+    seen = np.zeros(len(points[0]), int)
+    for index, (layer, xy) in enumerate(zip(layers, points, strict=True)):
+        seen[layer.covers(xy)] = index
+    return seen
+
+
+def _views(layers: list[_Layer], rng: Rng, noise: float, white: int) -> tuple[Image, Image]:
+    width, height = SIZE
+    x, y = ((np.arange(side * _FINE) + 0.5) / _FINE - 0.5 for side in SIZE)
+    rays = np.array([np.tile(x, len(y)), np.repeat(y, len(x)), np.ones(len(x) * len(y))])
+    blur, views = rng.uniform(0.4, 0.9), []
+    for second in (False, True):
+        fine = np.empty(rays.shape[1], np.float32)
+        for layer in layers:
+            own = np.linalg.inv(layer.homography) @ rays if second else rays
+            xy = own[:2] / own[2] if layer.homography[2, :2].any() else own[:2]
+            covered = np.flatnonzero(layer.covers(xy.T))
+            where = (xy[::-1].take(covered, axis=1) + _MARGIN) * _FINE
+            fine[covered] = ndimage.map_coordinates(layer.texture, where, order=1, mode="mirror")
+        blurred = ndimage.gaussian_filter(fine.reshape(len(y), len(x)), blur * _FINE, truncate=3)
+        pixels = sum(blurred[i::_FINE, j::_FINE] for i in range(_FINE) for j in range(_FINE)) / _FINE**2
+        exposure = np.float32(white * rng.uniform(0.93, 1.07))
+        views.append(add_noise(Image(pixels.reshape(height, width) * exposure, white), noise, rng))
+    return views[0], views[1]

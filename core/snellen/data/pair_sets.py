@@ -1,0 +1,161 @@
+"""Real pairs of images whose truth is on disk, and the stereo pair that comes with scikit-image."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+import numpy as np
+from attrs import field, frozen
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.datasets import DataRequest
+from snellen.contracts.errors import UsageError
+from snellen.data.geometry import transform, translation
+from snellen.data.image_files import read_image
+from snellen.data.image_pairs import ImagePair, occlusions
+from snellen.data.image_sets import Box, ImageSet, Pair
+from snellen.data.layouts.survey import survey
+from snellen.data.photographs import photographs
+
+LARGEST = (2000, 1500)  # more pixels than this are cropped, as a worker's memory is limited
+
+
+@frozen(eq=False)
+class StereoPair:
+    """A rectified pair, in which x in ``second`` is x in ``first`` less the disparity.
+
+    Attributes:
+        disparity: The first image's map. In a file of whole numbers 0 is unknown, and otherwise NaN or infinity.
+        scale: The map's value for a disparity of one pixel.
+        mask: An image that is white where a pixel is seen in both. Without it, the map decides.
+        offset: What to add to a disparity to make it inverse to depth.
+    """
+
+    sequence: str
+    label: str
+    first: str
+    second: str
+    disparity: str
+    scale: float = 1.0
+    mask: str | None = None
+    offset: float = 0.0
+
+    def truth(self, root: Path) -> Array:
+        """The disparities, with NaN where they are unknown, masked or occluded."""
+        disparity = read_disparity(root / self.disparity) / np.float32(self.scale)
+        if self.mask is None:
+            return np.where(occlusions(disparity), np.nan, disparity)
+        mask = np.atleast_3d(read_image(root / self.mask).pixels)[..., 0]
+        if mask.shape != disparity.shape:
+            raise UsageError(f"{self.mask} and {self.disparity} differ in size")
+        return np.where((mask == mask.max()) & (mask > 0), disparity, np.nan)
+
+
+@frozen(eq=False)
+class PairSet(ImageSet):
+    """Images with ``listed`` pairs of any kind. ``pairs`` holds only those that form sequences."""
+
+    listed: list[Pair | StereoPair] = field(factory=list)
+
+
+def read_disparity(path: Path) -> Array:
+    """A grey image, PFM or NumPy file as float32, with NaN where the disparity is unknown."""
+    if path.suffix.lower() in (".npy", ".npz"):
+        try:
+            with path.open("rb") as file:
+                loaded = np.load(file, allow_pickle=False)
+                values = loaded if isinstance(loaded, np.ndarray) else loaded[loaded.files[0]]
+        except Exception as error:  # numpy and zipfile raise all kinds
+            raise UsageError(f"{path.name} cannot be read: {error}") from None
+    else:
+        values = read_image(path).pixels
+    if values.ndim == 3 and (values == values[..., :1]).all():
+        values = values[..., 0]
+    if values.ndim != 2 or values.dtype.kind not in "iuf":
+        raise UsageError(f"{path.name} must hold one number for each pixel, and not a picture in colour")
+    known = np.isfinite(values) if values.dtype.kind == "f" else values != 0
+    return np.where(known, values, np.nan).astype(np.float32)
+
+
+def open_pairs(
+    request: DataRequest, root: Path, pairs: Sequence[Pair | StereoPair], notes: Sequence[str] = ()
+) -> PairSet:
+    """The set of those ``pairs`` whose images can be read. Truth that cannot be used is an error."""
+    scenes: dict[str, list[str]] = {}
+    for pair in pairs:
+        if pair.first not in scenes.setdefault(pair.sequence, []):
+            scenes[pair.sequence].append(pair.first)
+    images = survey(request, root, scenes, [pair.second for pair in pairs])
+    usable = [pair for pair in pairs if {pair.first, pair.second} <= images.regions.keys()]
+    digest = hashlib.sha256(images.digest.encode())
+    for done, pair in enumerate(usable):
+        request.progress(done, len(usable))
+        digest.update(ascii((pair.sequence, pair.first, pair.second)).encode())
+        if isinstance(pair, Pair):
+            digest.update(pair.homography.tobytes())
+            continue
+        try:
+            disparity = pair.truth(root)
+        except UsageError as error:
+            raise UsageError(f"The truth for {pair.first} cannot be used: {error}.") from None
+        for name in (pair.first, pair.second):
+            size = (
+                read_image(root / name).pixels.shape[:2]
+                if request.settings.roi
+                else images.regions[name][:1:-1]
+            )
+            if size != disparity.shape:
+                raise UsageError(f"{name} and {pair.disparity} differ in size, so they are no stereo pair.")
+        digest.update(disparity.tobytes() + ascii(pair.offset).encode())
+    if not usable:
+        raise UsageError(f"{request.path} has no pair that can be used. {' '.join(images.notes)}")
+    sequences = [p for p in usable if isinstance(p, Pair) and p.first == scenes[p.sequence][0]]
+    notes = [f"Pairs with known truth: {len(usable)}.", *notes, *images.notes]
+    changes = {"digest": digest.hexdigest(), "notes": notes, "pairs": sequences, "listed": usable}
+    return PairSet(**(attrs.asdict(images, recurse=False) | changes))
+
+
+def pairs_of(images: ImageSet) -> Sequence[Pair | StereoPair]:
+    """Every pair with truth."""
+    listed: Sequence[Pair | StereoPair] = images.listed if isinstance(images, PairSet) else images.pairs
+    return listed
+
+
+def windows(images: ImageSet, pair: Pair | StereoPair) -> tuple[Box, Box]:
+    """The parts of the two images that are used: their whole regions, unless those exceed :data:`LARGEST`."""
+
+    def window(name: str, centre: Array | None = None) -> Box:
+        origin, size = np.reshape(images.regions[name], (2, 2))
+        # A stereo pair keeps whole rows, so that no partner is lost.
+        most = LARGEST if isinstance(pair, Pair) else (size[0], np.prod(LARGEST) // size[0])
+        part = size if size.prod() <= np.prod(LARGEST) else np.minimum(size, most)
+        middle = origin + size / 2 if centre is None else np.nan_to_num(centre)
+        x, y = np.clip(middle - part / 2, origin, origin + size - part)
+        return int(x), int(y), int(part[0]), int(part[1])
+
+    box = window(pair.first)
+    if isinstance(pair, StereoPair):
+        return box, box
+    return box, window(pair.second, transform(pair.homography, np.add([box[:2]], np.divide(box[2:], 2)))[0])
+
+
+def load_pair(images: ImageSet, pair: Pair | StereoPair, *, colour: bool = False) -> ImagePair:
+    """The pair's :func:`windows`, at native resolution, with its truth."""
+    box, other = windows(images, pair)
+    a, b = images.load(pair.first, box, colour=colour), images.load(pair.second, other, colour=colour)
+    x, y, width, height = box
+    if isinstance(pair, Pair):
+        return ImagePair.planar(a, b, translation(-other[0], -other[1]) @ pair.homography @ translation(x, y))
+    return ImagePair.stereo(a, b, pair.truth(images.root)[y : y + height, x : x + width], pair.offset)
+
+
+@functools.cache
+def bundled_stereo(white: int = 255) -> PairSet:
+    """Middlebury's Motorcycle (Scharstein et al., GCPR 2014) at quarter size, from scikit-image's wheel."""
+    source = photographs(white)
+    left, right = "motorcycle_left.png", "motorcycle_right.png"
+    pair = StereoPair("motorcycle", "stereo", left, right, "motorcycle_disp.npz", offset=31.086)
+    regions = dict.fromkeys((left, right), source.regions[left])
+    return PairSet(source.root, {pair.sequence: [left]}, regions, source.depth, listed=[pair])

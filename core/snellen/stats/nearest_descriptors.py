@@ -1,0 +1,171 @@
+"""Exact nearest neighbours between two sets of descriptors, in both directions from one pass.
+
+The distances are made a tile at a time, so memory does not grow with the product of the two counts.
+"""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import ArrayLike
+
+from snellen.contracts.arrays import Array
+
+DISTANCES = ("auto", "euclidean", "hamming")
+
+_TILE = 512  # descriptors along each side: the products then stay in the processor's second cache
+_WORDS = 4  # of 64 bits, counted in one pass
+
+# A key is a distance's bits followed by an index, so the least key names the nearest, and the first of equals.
+_NONE = np.iinfo(np.int64).max
+_INDEX = 2**32 - 1
+
+
+class Neighbours(NamedTuple):
+    """Pairs of descriptors that are each other's nearest, in the order of the first set.
+
+    Attributes:
+        a, b: (N,) each pair's index in the first and in the second set.
+        distance: (N,) Euclidean, or in bits.
+        ratio: (N,) that distance over the one from the first descriptor to its second nearest. It is 1
+            where the two are equal, or where there is no second.
+    """
+
+    a: Array
+    b: Array
+    distance: Array
+    ratio: Array
+
+
+def mutual_neighbours(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Neighbours:
+    """The mutual nearest neighbours of (N, D) and (M, D) descriptors.
+
+    Args:
+        distance: ``"euclidean"``; ``"hamming"``, for bits packed in uint8 or given as bool; or ``"auto"``,
+            which is Hamming for those two types and Euclidean for any other.
+
+    >>> found = mutual_neighbours([[0.0], [10.0], [12.0]], [[9.0], [1.0]])
+    >>> found.a.tolist(), found.b.tolist(), found.ratio.round(2).tolist()
+    ([0, 1], [1, 0], [0.11, 0.11])
+    """
+    first, second = np.asarray(a), np.asarray(b)
+    if distance not in DISTANCES:
+        raise ValueError(f"distance must be one of {', '.join(DISTANCES)}, not {distance!r}")
+    if not (len(first) and len(second)):
+        return Neighbours(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
+    if first.ndim != 2 or first.shape[1:] != second.shape[1:] or not first.shape[1]:
+        raise ValueError(
+            f"descriptors must have shapes (N, D) and (M, D), not {first.shape} and {second.shape}"
+        )
+    binary = first.dtype == second.dtype and first.dtype in (np.uint8, np.bool_)
+    if distance == "hamming" and not binary:
+        raise ValueError(f"the Hamming distance needs bits packed in uint8, not {first.dtype}")
+    hamming = binary and distance != "euclidean"
+
+    best, runner_up, back = (np.full(len(side), _NONE) for side in (first, first, second))
+    if hamming:
+        _hamming(np.ascontiguousarray(_words(first).T), _words(second), best, runner_up, back)
+    else:
+        _euclidean(first, second, best, runner_up, back)
+    rows = np.flatnonzero(back[best & _INDEX] & _INDEX == np.arange(len(first)))
+
+    def lengths(keys: Array) -> Array:
+        if hamming:
+            return np.asarray(keys >> 32, float)
+        # Found afresh, as the products lose small distances to cancellation.
+        gaps = np.subtract(
+            first[rows], second[keys & _INDEX], dtype=np.result_type(first, second, np.float32)
+        )
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", gaps, gaps).astype(float)))
+
+    nearest = lengths(best[rows])
+    following = lengths(runner_up[rows]) if len(second) > 1 else nearest
+    ratio = np.divide(nearest, following, out=np.ones(len(rows)), where=following > nearest)
+    return Neighbours(rows, best[rows] & _INDEX, nearest, ratio)
+
+
+def _words(bits: Array) -> Array:
+    packed = np.packbits(bits, axis=1) if bits.dtype == np.bool_ else bits
+    padded = np.zeros((len(packed), packed.shape[1] + -packed.shape[1] % (8 * _WORDS)), np.uint8)
+    padded[:, : packed.shape[1]] = packed
+    return padded.view(np.int64)
+
+
+def _euclidean(a: Array, b: Array, best: Array, runner_up: Array, back: Array) -> None:
+    # A common offset would swamp float32's digits. One of the descriptors keeps whole numbers whole.
+    origin = a[0].astype(np.result_type(a, np.float32))
+    first, second = (np.ascontiguousarray(side - origin, np.float32) for side in (a, b))
+    squares_a, squares_b = (np.einsum("ij,ij->i", side, side) for side in (first, second))
+    if not np.isfinite(squares_a.max() + squares_b.max()):
+        raise ValueError("descriptors must be finite, with squares that fit in float32")
+    space = np.empty(_TILE * _TILE, np.float32)
+    for i in range(0, len(a), _TILE):
+        across = slice(i, i + _TILE)
+        for j in range(0, len(b), _TILE):
+            down = slice(j, j + _TILE)
+            left, right = second[down], first[across]
+            products = np.matmul(left, right.T, out=space[: len(left) * len(right)].reshape(len(left), -1))
+            _scan(products, squares_a[across], squares_b[down], i, j, best[across], runner_up[across], back)
+
+
+@numba.njit(inline="always")
+def _offer(distance: int, column: int, index: int, best: Array, runner_up: Array) -> None:
+    """Keep a column's two least keys. It has no branch, so a loop over the columns vectorises."""
+    key, held = distance << 32 | index, best[column]
+    runner_up[column] = min(runner_up[column], max(held, key))
+    best[column] = min(held, key)
+
+
+@numba.njit(cache=True)
+def _scan(
+    products: Array,
+    squares_a: Array,
+    squares_b: Array,
+    i: int,
+    j: int,
+    best: Array,
+    runner_up: Array,
+    back: Array,
+) -> None:
+    """Take in the tile whose columns start at descriptor i of the first set, and rows at j of the second."""
+    for row in range(len(products)):
+        least, line, own = back[j + row], products[row], squares_b[row]
+        for column in range(len(line)):
+            square = np.float32(squares_a[column] + own - np.float32(2) * line[column])
+            bits = np.int64(max(square.view(np.int32), np.int32(0)))  # positive floats sort as their bits do
+            _offer(bits, column, j + row, best, runner_up)
+            least = min(least, bits << 32 | (i + column))
+        back[j + row] = least
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _ones(context: Any, word: Any) -> Any:
+    """The number of bits set, by the processor's own instruction."""
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@numba.njit(cache=True)
+def _hamming(a: Array, b: Array, best: Array, runner_up: Array, back: Array) -> None:
+    """``a`` is (words, N), so that one word of many descriptors lies together; ``b`` is (M, words)."""
+    counts = np.zeros(_TILE, np.int64)
+    for start in range(0, a.shape[1], _TILE):
+        stop = start + _TILE
+        firsts, seconds = best[start:stop], runner_up[start:stop]
+        for row in range(len(b)):
+            for k in range(0, len(a), _WORDS):
+                p, q, r, s = (
+                    a[k, start:stop],
+                    a[k + 1, start:stop],
+                    a[k + 2, start:stop],
+                    a[k + 3, start:stop],
+                )
+                w, x, y, z = b[row, k], b[row, k + 1], b[row, k + 2], b[row, k + 3]
+                for i in range(len(firsts)):
+                    counts[i] += _ones(p[i] ^ w) + _ones(q[i] ^ x) + _ones(r[i] ^ y) + _ones(s[i] ^ z)
+            least = back[row]
+            for i in range(len(firsts)):
+                bits, counts[i] = counts[i], 0
+                _offer(bits, i, row, firsts, seconds)
+                least = min(least, bits << 32 | (start + i))
+            back[row] = least

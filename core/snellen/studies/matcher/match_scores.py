@@ -1,0 +1,113 @@
+"""Precision, correct matches and recall from pairs' records. Each pair counts once within its scene."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen import Array, Measurement, Metric, stats
+from snellen.studies.matcher.observations import THRESHOLDS, Seen
+
+PRECISION = Metric(
+    "precision", "Share of the matches within the threshold; no matches scores 0.", "fraction", "higher", 0.02
+)
+CORRECT = Metric("correct_matches", "Matches within the threshold, in one pair.", "", "higher", 0.05, True)
+RECALL = Metric(
+    "recall",
+    "Correct matches over the points that it matches in the first image itself, and that both images show.",
+    "fraction",
+    "higher",
+    0.02,
+)
+BY_SCORE = (
+    Metric(
+        "precision_by_score", "Of all the matches with at least this score, those within 3 px.", "fraction"
+    ),
+    Metric("correct_by_score", "Matches with at least this score and within 3 px, in one pair."),
+    Metric("recall_by_score", "Recall within 3 px, of the matches with at least this score.", "fraction"),
+)
+METRICS = [PRECISION, CORRECT, RECALL, *BY_SCORE]
+
+
+class Rows(NamedTuple):
+    precision: Measurement
+    correct: Measurement
+    recall: Measurement
+
+
+def by_scene(scenes: Sequence[str], values: Sequence[float] | Array) -> dict[str, float]:
+    """Each scene's mean of its values that are not NaN."""
+    grouped: dict[str, list[float]] = {scene: [] for scene in scenes}
+    for scene, value in zip(scenes, values, strict=True):
+        grouped[scene] += [] if math.isnan(value) else [float(value)]
+    return {scene: float(np.mean(own)) if own else math.nan for scene, own in grouped.items()}
+
+
+def mean_rate(
+    metric: Metric, scenes: Sequence[str], rates: Array, trials: Array, condition: dict[str, Any], **rest: Any
+) -> Measurement:
+    """The mean over scenes of their pairs' mean rate. ``trials`` is what each pair's rate rests on."""
+    own = by_scene(scenes, rates)
+    totals = dict.fromkeys(own, 0.0)
+    for scene, count in zip(scenes, trials, strict=True):
+        totals[scene] += max(1.0, count)
+    rate, weight = np.array([(own[scene], totals[scene]) for scene in own]).reshape(-1, 2).T
+    known = ~np.isnan(rate)
+    interval = stats.rate_interval((rate * weight)[known], weight[known], equal_scenes=True)
+    return metric.measure(interval, condition, scenes=own, **rest)
+
+
+def _count(metric: Metric, scenes: Sequence[str], counts: Array, condition: dict[str, Any]) -> Measurement:
+    own = by_scene(scenes, counts)
+    interval = stats.mean_interval(list(own.values()))
+    return metric.measure(interval.map(lambda count: np.maximum(count, 0)), condition, scenes=own)
+
+
+def _recall(
+    metric: Metric, scenes: Sequence[str], seen: Sequence[Seen], correct: Array, condition: dict[str, Any]
+) -> Measurement:
+    possible = np.array([pair["possible"] for pair in seen])
+    # With nothing to match it recalls nothing; if it matches all the same, its own points are unknown.
+    rates = np.where(
+        (possible == 0) & (correct > 0), np.nan, np.minimum(correct / np.maximum(possible, 1), 1)
+    )
+    return mean_rate(metric, scenes, rates, possible, condition)
+
+
+def measure(scenes: Sequence[str], seen: Sequence[Seen], condition: dict[str, Any], threshold: int) -> Rows:
+    correct = np.array([pair["correct"][THRESHOLDS.index(threshold)] for pair in seen])
+    judged, at = np.array([pair["judged"] for pair in seen]), condition | {"threshold": threshold}
+    chance = np.mean(
+        [min(1, (4 if pair["stereo"] else math.pi) * threshold**2 / pair["area"]) for pair in seen]
+    )
+    return Rows(
+        mean_rate(PRECISION, scenes, correct / np.maximum(judged, 1), judged, at, chance=float(chance)),
+        _count(CORRECT, scenes, correct, at),
+        _recall(RECALL, scenes, seen, correct, at),
+    )
+
+
+def against_score(
+    scenes: Sequence[str], seen: Sequence[Seen], condition: dict[str, Any], steps: int
+) -> list[Rows]:
+    """The three figures at up to ``steps`` thresholds, which part the pooled scores evenly."""
+    scores = np.concatenate([pair["score"] for pair in seen])
+    if not len(scores):
+        return []
+    rows, unit = [], np.unique(scenes, return_inverse=True)[1]
+    for least in np.unique(np.quantile(scores, np.arange(steps) / steps, method="lower")):
+        kept = np.array([pair["step"] * np.sum(pair["score"] >= least) for pair in seen])
+        correct = np.array([pair["step"] * np.sum(pair["right"][pair["score"] >= least]) for pair in seen])
+        at = condition | {"score": float(least)}
+        precision = BY_SCORE[0].measure(
+            stats.rate_interval(np.bincount(unit, correct), np.bincount(unit, kept)), at
+        )
+        rows.append(
+            Rows(
+                precision,
+                _count(BY_SCORE[1], scenes, correct, at),
+                _recall(BY_SCORE[2], scenes, seen, correct, at),
+            )
+        )
+    return rows

@@ -1,0 +1,147 @@
+"""The two models' predictions for scenes that did not fit them, beside what happened there."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from snellen import Array
+from snellen.stats.candidate_odds import CandidateOdds
+from snellen.studies.matcher.candidate_records import AREAS, Record, classical
+
+WIDER = (2.0, 4.0)  # search areas that can only be predicted
+_FOLDS = 6
+
+
+class Plane(NamedTuple):
+    """Ascending values of ρ and of δ."""
+
+    rhos: Array
+    deltas: Array
+
+    @classmethod
+    def of(cls, records: Sequence[Record], shares: Sequence[float] | Array) -> "Plane":
+        """The thresholds that each reject these shares of the true pairs, as round numbers."""
+        score, rival = (
+            np.concatenate([getattr(r.table, name)[r.true] for r in records]) for name in ("score", "rival")
+        )
+        margins = (score - rival)[(score > rival) & np.isfinite(rival)]
+        deltas = _rounded(np.quantile(margins, shares)) if len(margins) else []
+        return cls(_rounded(np.quantile(score, shares)), np.unique([0.0, *deltas]))
+
+
+def _rounded(values: Array) -> Array:
+    """Rounded down at the decimal place that just keeps them apart."""
+    distinct = np.unique(values)
+    if len(distinct) < 2:
+        return distinct
+    places = -math.floor(math.log10(np.diff(distinct).min()))
+    return np.unique(np.round(np.floor(distinct * 10.0**places) / 10.0**places, places))
+
+
+class Choice(NamedTuple):
+    """Thresholds, with the share of the true pairs that they keep and the share of their matches that is wrong."""
+
+    rho: float
+    delta: float
+    kept: float
+    wrong: float
+
+
+def expected(records: Sequence[Record], odds: CandidateOdds | None, plane: Plane) -> Array:
+    """(5, ρ, δ) outcomes summed over the records, as ``odds`` predicts them or, without it, as they occur."""
+    chances = (r.true.astype(float) if odds is None else odds.chances(r.table) for r in records)
+    return np.asarray(sum(r.table.outcomes(p, *plane) for r, p in zip(records, chances, strict=True)))
+
+
+def best_thresholds(records: Sequence[Record], odds: CandidateOdds, shares: Sequence[float]) -> list[Choice]:
+    """For each share of the true pairs to keep, the thresholds with the least predicted share of mismatches.
+
+    A share that no thresholds keep gets those that keep the most.
+    """
+    plane = Plane.of(records, np.linspace(0, 0.8, 41))
+    correct, rejected, *cases = expected(records, odds, plane)
+    kept, wrong = correct / (correct + rejected), sum(cases) / np.maximum(correct + sum(cases), 1e-300)
+    choices = []
+    for share in shares:
+        i, j = np.unravel_index(np.where(kept >= min(share, kept.max()), wrong, np.inf).argmin(), kept.shape)
+        choices.append(Choice(*map(float, (plane.rhos[i], plane.deltas[j], kept[i, j], wrong[i, j]))))
+    return choices
+
+
+class HeldOut(NamedTuple):
+    """One scene, as predicted by models fitted to others. Each array's first axis is the scene when stacked.
+
+    Attributes:
+        measured, predicted, classical: (5, ρ, δ) outcomes: correct, rejected, and mismatched in each case.
+        chosen: (shares, 5) the outcomes that occur at the thresholds that the other scenes chose.
+        own: The matcher's own output: its matches, the wrong ones, and the wrong ones predicted.
+        areas: (3, areas) mismatches against search area: measured, predicted and classical.
+    """
+
+    measured: Array
+    predicted: Array
+    classical: Array
+    chosen: Array
+    own: Array
+    areas: Array
+
+
+def hold_out(
+    records: Sequence[Record], plane: Plane, shares: Sequence[float]
+) -> tuple[list[str], HeldOut] | None:
+    """The scenes that others can predict, and their stacked results. Areas are tried at δ = 0."""
+    scenes, results = list(dict.fromkeys(record.scene for record in records)), {}
+    for left_out in (scenes[fold::_FOLDS] for fold in range(min(_FOLDS, len(scenes)))):
+        others = [record for record in records if record.scene not in left_out]
+        if not any(record.true.any() for record in others):
+            continue
+        odds = CandidateOdds.fit([record.table for record in others], [record.true for record in others])
+        model, per_corner = classical(others)
+        unit = np.moveaxis(
+            [[model.outcomes(rho, delta) for delta in plane.deltas] for rho in plane.rhos], 2, 0
+        )
+        by_area = np.array(
+            [
+                model._replace(rivals=model.rivals * area).outcomes(area_rho(plane), 0).mismatched
+                for area in AREAS + WIDER
+            ]
+        )
+        growth = by_area / max(by_area[AREAS.index(1)], 1e-300)
+        choices = best_thresholds(others, odds, shares)
+        for scene in left_out:
+            own = [record for record in records if record.scene == scene]
+            corners, predicted = (
+                per_corner * sum(record.counts[0] for record in own),
+                expected(own, odds, plane),
+            )
+            narrowed = [
+                sum(np.sum(record.narrowed[i] >= area_rho(plane)) for record in own)
+                for i in range(len(AREAS))
+            ]
+            anchor = predicted[2:, list(plane.rhos).index(area_rho(plane)), 0].sum()
+            results[scene] = HeldOut(
+                expected(own, None, plane),
+                predicted,
+                corners * unit,
+                np.array(
+                    [
+                        expected(own, None, Plane(np.array([c.rho]), np.array([c.delta])))[:, 0, 0]
+                        for c in choices
+                    ]
+                ),
+                np.sum([_own_output(record, odds) for record in own], axis=0),
+                np.array([narrowed + [np.nan] * len(WIDER), anchor * growth, corners * by_area]),
+            )
+    return (list(results), HeldOut(*map(np.array, zip(*results.values(), strict=True)))) if results else None
+
+
+def area_rho(plane: Plane) -> float:
+    """The ρ at which search areas are compared."""
+    return float(plane.rhos[min(1, len(plane.rhos) - 1)])
+
+
+def _own_output(record: Record, odds: CandidateOdds) -> tuple[float, float, float]:
+    returned = record.table.take(record.output)
+    return len(returned.score), np.sum(~record.true[record.output]), np.sum(1 - odds.chances(returned))

@@ -1,0 +1,114 @@
+"""What is recorded of one pair's matches. The studies share these jobs, so a pair is matched once."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from snellen import Array, Context, Done, Job, Matches, Trial, UsageError, data
+from snellen.data.image_pairs import ImagePair
+from snellen.stats.two_view import TwoViewFit, fit_homography
+from snellen.studies.matcher import stimuli, subjects
+
+THRESHOLDS = tuple(range(1, 11))  # px
+RIGHT = 3  # px: where one threshold must do
+MOST_FITTED = 2000  # of the best matches
+FAR_OFF = 0.05  # of the depth
+_MOST_KEPT = 20_000  # matches of one pair whose own values are recorded
+
+Seen = dict[str, Any]
+
+
+def plan(context: Context, groups: list[str]) -> list[Job]:
+    return stimuli.jobs(context, groups, "pairs")
+
+
+def run(job: Job, trial: Trial) -> dict[str, Any]:
+    if subjects.is_probe(job):
+        return subjects.probe(trial)
+    match, seen = subjects.matcher_of(trial), {}
+    first, own = None, np.empty((0, 2))
+    for label, pair in stimuli.pairs(trial.context, job):
+        if first is None or not np.array_equal(first.pixels, pair.a.pixels):
+            first, own = pair.a, match(pair.a, pair.a).xy_a
+        found = match(first, pair.b)
+        geometry = _depths(pair, found) if pair.homography is None else _corner_error(pair, found)
+        seen[label] = counts(pair, found, own) | each_match(pair, found) | geometry
+    return seen
+
+
+def gathered(done: Done, group: str) -> list[tuple[str, str, Seen]]:
+    """The scene, the label and the record of every pair in a group."""
+    return [
+        (job.arguments["scene"], label, seen)
+        for job, pairs in done.where(group=group, part=None)
+        for label, seen in pairs.items()
+    ]
+
+
+def counts(pair: ImagePair, found: Matches, own: Array) -> Seen:
+    """``own`` holds the points that it matches between the first image and itself: all that it could match."""
+    errors = pair.errors(found.xy_a, found.xy_b)
+    possible = int(pair.shared(own).sum())
+    return {
+        "correct": np.sum(errors[:, None] <= THRESHOLDS, axis=0),
+        "judged": int(np.sum(~np.isnan(errors))),
+        "possible": possible and max(possible, int(np.sum(errors <= THRESHOLDS[-1]))),
+        "area": math.prod(pair.b.size),
+        "stereo": pair.homography is None,
+    }
+
+
+def each_match(pair: ImagePair, found: Matches) -> Seen:
+    """Every judged match's values or, of very many, those of every ``step``-th in order of score."""
+    ordered = found.strongest()
+    errors = pair.errors(ordered.xy_a, ordered.xy_b)
+    step = math.ceil(len(errors) / _MOST_KEPT) or 1
+    rows = np.flatnonzero(~np.isnan(errors))[::step]
+    probability = None if ordered.probability is None else ordered.probability[rows]
+    return {
+        "score": ordered.score[rows],
+        "right": errors[rows] <= RIGHT,
+        "probability": probability,
+        "step": step,
+    }
+
+
+def image_corners(pair: ImagePair) -> Array:
+    return np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (np.array(pair.a.size) - 1.0)
+
+
+def homography(found: Matches, *, weighted: bool) -> TwoViewFit | None:
+    """The one estimator for every matcher, or None where it fails. ``weighted`` trusts the covariances."""
+    best = found.strongest(MOST_FITTED)
+    try:
+        if weighted:
+            return fit_homography(best.xy_a, best.xy_b, 1.0, covariance=best.covariance)
+        return fit_homography(best.xy_a, best.xy_b, RIGHT / 3)
+    except (UsageError, np.linalg.LinAlgError):
+        return None
+
+
+def _corner_error(pair: ImagePair, found: Matches) -> Seen:
+    fit, corners = homography(found, weighted=False), image_corners(pair)
+    error = math.inf if fit is None else pair.errors(corners, data.transform(fit.matrix, corners)).mean()
+    return {"corner_error": error if error >= 0 else math.inf}
+
+
+def inverse_depths(pair: ImagePair, found: Matches) -> tuple[Array, Array]:
+    """Each match's measured and true disparity, with the offset that makes them inverse to depth."""
+    x = found.xy_a[:, 0] + pair.offset
+    return x - found.xy_b[:, 0], x - pair.locate(found.xy_a)[:, 0]
+
+
+def _depths(pair: ImagePair, found: Matches) -> Seen:
+    """Of the points that both views show. A match at or beyond infinity has an infinite error."""
+    measured, true = inverse_depths(pair, found.take(pair.shared(found.xy_a)))
+    ratio = np.divide(true, measured, out=np.full(len(true), np.inf), where=measured > 0)
+    relative = np.abs(ratio - 1)[true > 0]
+    return {
+        "disparity_error": np.median(np.abs(measured - true)) if len(true) else math.nan,
+        "depth_error": np.median(relative) if len(relative) else math.nan,
+        "depths": len(relative),
+        "far_off": int(np.sum(relative > FAR_OFF)),
+    }

@@ -1,0 +1,69 @@
+"""A matcher, or a detector with descriptors, as one function from two images to matches."""
+
+from collections.abc import Callable
+from typing import Any
+
+from snellen import Context, Done, Features, Image, Job, Matches, Skip, Trial
+from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
+from snellen.studies.detector.stimuli import images_for
+
+Match = Callable[[Image, Image], Matches]
+
+_PROBE = "descriptor-probe"
+
+
+def probe_jobs(context: Context, done: Done) -> list[Job]:
+    """The job that must run first, to learn whether a detector returns descriptors; none once that is known."""
+    if context.subject.kind != "detector":
+        return []
+    if context.subject.traits.finds == "edges":
+        raise Skip("It finds edges, which are not matched by descriptors.")
+    context.number("match_ratio", 0.1, 1)
+    answers = done.where(group=_PROBE)
+    if not answers and not done.failed:
+        return [Job(_PROBE, context.seed(_PROBE), {"group": _PROBE}, shared=True)]
+    if not (answers and answers[0][1]["descriptors"]):
+        raise Skip(
+            "It returns no descriptors. To give it some, name it in descriptor-matcher,detector=(...)."
+        )
+    return []
+
+
+def is_probe(job: Job) -> bool:
+    return job.key == _PROBE
+
+
+def probe(trial: Trial) -> dict[str, Any]:
+    """Show it photographs until it finds something in one."""
+    images, side = images_for(trial.context), max(256, trial.context.subject.traits.smallest_image)
+    for view in images.views(4, 4, trial.context.seed(_PROBE), (side, side)):
+        found = trial.detect(images.load(view.image, view.box, colour=trial.context.subject.traits.colour))
+        if len(found):
+            return {"descriptors": found.descriptors is not None}
+    return {"descriptors": False}
+
+
+def matcher_of(trial: Trial) -> Match:
+    if trial.context.subject.kind != "detector":
+        return trial.match
+    latest: dict[Image, Features] = {}
+
+    def match(a: Image, b: Image) -> Matches:
+        if a not in latest:  # one first image is shown with many second ones
+            latest.clear()
+            latest[a] = trial.detect(a)
+        found = mutual_matches(latest[a], latest[a] if b is a else trial.detect(b))
+        return found.take(passes_ratio(found, trial.context.options["match_ratio"]))
+
+    return match
+
+
+def notes(context: Context) -> list[str]:
+    if context.subject.kind == "detector":
+        ratio = context.options["match_ratio"]
+        return [
+            f"Its descriptors were paired as mutual nearest neighbours that pass a ratio test of {ratio:g}."
+        ]
+    if context.subject.traits.rectified:
+        return ["It takes only rectified pairs, so pairs that are turned, zoomed or tilted were left out."]
+    return []

@@ -1,0 +1,79 @@
+"""Matching any detector's features by their descriptors."""
+
+from typing import Any
+
+import attrs
+
+from snellen import Array, Detector, Features, Matches, Representation, Traits
+from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
+from snellen.stats.nearest_descriptors import DISTANCES
+from snellen_plugins.detectors.harris import Harris
+from snellen_plugins.matchers import inner, probabilities
+from snellen_plugins.representations.sift import Sift
+
+
+class DescriptorMatcher:
+    """Features whose descriptors are each other's nearest, and pass Lowe's ratio test.
+
+    The score is 1 less the ratio. A detector's covariances pass through to the matches.
+
+    Args:
+        detector: Finds the features. The default is ``harris``.
+        descriptor: A representation with ``describe``. The default is the detector's own descriptors if it
+            returns any, and otherwise ``sift``.
+        ratio: The distance to the nearest must be under this share of that to the second. 1 passes all.
+        distance: ``"euclidean"``, ``"hamming"``, or ``"auto"``: Hamming for uint8, which is packed bits.
+        probability: Whether to state each match's chance of lying within 3 px of the truth.
+
+    >>> import numpy as np
+    >>> first = np.random.default_rng(0).random((60, 90), np.float32)
+    >>> found = DescriptorMatcher().match(first, np.roll(first, 5, axis=0))
+    >>> np.median(found.xy_b - found.xy_a, axis=0).round(3)
+    array([0., 5.])
+    """
+
+    def __init__(
+        self,
+        detector: Detector | None = None,
+        descriptor: Representation | None = None,
+        ratio: float = 0.8,
+        distance: str = "auto",
+        probability: bool = True,
+    ) -> None:
+        if not 0 < ratio <= 1:
+            raise ValueError("ratio must be above 0 and at most 1")
+        if distance not in DISTANCES:
+            raise ValueError(f"distance must be one of {', '.join(DISTANCES)}, not {distance!r}")
+        if descriptor is not None and not hasattr(descriptor, "describe"):
+            raise ValueError(
+                "descriptor must be a representation with describe(image, features), such as sift"
+            )
+        self.detector = Harris() if detector is None else detector
+        self.descriptor, self.ratio, self.distance, self.probability = (
+            descriptor,
+            ratio,
+            distance,
+            probability,
+        )
+        self._describer: Any = Sift() if descriptor is None else descriptor
+
+    @property
+    def traits(self) -> Traits:
+        return inner.joint_traits(self.detector, self._describer)
+
+    def match(self, a: Array, b: Array) -> Matches:
+        found = mutual_matches(self._described(a), self._described(b), self.distance)
+        if self.probability:
+            evidence = probabilities.descriptor_evidence(found.xy_a, found.xy_b, 1 - found.score)
+            found = attrs.evolve(
+                found, probability=probabilities.probability(evidence, probabilities.DESCRIPTOR)
+            )
+        return found.take(passes_ratio(found, self.ratio)).strongest()
+
+    def _described(self, pixels: Array) -> Features:
+        image = inner.as_image(pixels)
+        found = inner.detect(self.detector, image)
+        if not len(found) or (self.descriptor is None and found.descriptors is not None):
+            return found
+        shown = image.convert(inner.traits_of(self._describer))
+        return attrs.evolve(found, descriptors=self._describer.describe(shown, found))
