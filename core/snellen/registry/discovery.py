@@ -1,95 +1,149 @@
-"""Finding entry points, probing each in a child process, and remembering the answers."""
+"""Finding entry points, and probing each in a child process unless its answer is remembered."""
 
-import hashlib
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from attrs import field, frozen
 
-from snellen.contracts.cache import recall, remember
-from snellen.contracts.hooks import API_VERSION
+from snellen.registry.answers import digest, recall_answer, remember_answer
 
 IMPORT_SECONDS = 20
+_TICK_SECONDS = 0.25
+# A failure may have a passing cause, so it is remembered only if it was slow, and not for long.
+_SLOW_SECONDS, _PROBLEM_SECONDS = 2, 3600
 
 
 @frozen
 class Plugin:
-    """One entry point: what its hooks returned, or the problem that it had."""
+    """One entry point: what its hooks returned, or the problem that it had.
+
+    Attributes:
+        warning: Something amiss that does not stop it from working.
+        fingerprint: Changes whenever its distribution is installed again.
+    """
 
     distribution: str
     version: str
     target: str
     entries: dict[str, list[dict[str, Any]]] = field(factory=dict)
     problem: str | None = None
+    warning: str | None = None
+    fingerprint: str = ""
 
 
-def discover() -> list[Plugin]:
-    """Every installed plugin, sound or broken."""
-    points: dict[tuple[str, str], tuple[metadata.Distribution, str]] = {}
-    broken = []
+def discover(refresh: bool = False) -> list[Plugin]:
+    """Every installed plugin, sound or broken. With ``refresh``, no remembered answer is used."""
+    points: dict[tuple[str, str], tuple[Plugin, str]] = {}
+    broken: dict[str, Plugin] = {}
+    folders = set()
     for distribution in metadata.distributions():
-        declared = b""
+        folders.add(_folder(distribution))
         try:
-            declared = (distribution.read_text("entry_points.txt") or "").encode()
-            if b"[snellen]" in declared:
-                for point in distribution.entry_points.select(group="snellen"):
-                    target = point.module + (f":{point.attr}" if point.attr else "")
-                    points.setdefault((_name(distribution), point.name), (distribution, target))
-        except Exception as error:  # another package's metadata must not stop us
-            if b"[snellen]" in declared:
-                broken.append(Plugin(_name(distribution), "", "", problem=f"malformed metadata: {error}"))
-    with ThreadPoolExecutor(max(4, os.cpu_count() or 1)) as pool:
-        plugins = list(pool.map(lambda point: _plugin(*point), points.values()))
-    return sorted(plugins + broken, key=lambda plugin: plugin.distribution)
-
-
-def _name(distribution: metadata.Distribution) -> str:
-    return distribution.name or "unnamed"
-
-
-def _plugin(distribution: metadata.Distribution, target: str) -> Plugin:
-    key = _cache_key(distribution, target)
-    if key and (text := recall(key)):
-        answer = json.loads(text)
-    else:
-        answer = _probe(target)
-        if key and "entries" in answer:  # a problem is not kept: installing another package may mend it
-            remember(key, json.dumps(answer))
-    return Plugin(_name(distribution), distribution.version or "", target, **answer)
-
-
-def _cache_key(distribution: metadata.Distribution, target: str) -> str | None:
-    """Where this installed copy's answer is kept; None if its source can change without a reinstall."""
-    record = distribution.read_text("RECORD")  # holds a hash of every installed file
-    origin = (distribution.read_text("direct_url.json") or "").replace(" ", "")
-    if not record or '"editable":true' in origin:
-        return None
-    identity = f"{API_VERSION} {sys.prefix} {distribution.locate_file('')} {target} {record}"
-    return f"plugins/{hashlib.sha256(os.fsencode(identity)).hexdigest()[:32]}.json"
-
-
-def _probe(target: str) -> dict[str, Any]:
-    # A file and not a pipe, which a process that the plugin starts could hold open.
-    with tempfile.TemporaryFile() as output:
-        try:
-            child = subprocess.run(
-                [sys.executable, "-P", "-m", "snellen.registry.probe", target],
-                input=json.dumps(list(map(str, sys.path))).encode(),
-                stdout=output,
-                stderr=subprocess.DEVNULL,
-                timeout=IMPORT_SECONDS,
+            for point in distribution.entry_points.select(group="snellen"):
+                if not point.pattern.match(point.value):
+                    raise ValueError(f"{point.value!r} does not name a module")
+                plugin = _unasked(distribution, point.module + (f":{point.attr}" if point.attr else ""))
+                key = digest(
+                    sys.prefix, str(distribution.locate_file("")), plugin.distribution, plugin.target
+                )
+                points.setdefault((plugin.distribution, point.name), (plugin, key))
+        except Exception as error:  # no package's metadata may stop us
+            name = _folder(distribution).partition("-")[0].removesuffix(".egg")
+            cause = f"{error}" if isinstance(error, ValueError) else "entry_points.txt has a line without ="
+            broken[name] = Plugin(
+                name, "", "", problem=f"malformed metadata in {_folder(distribution)}: {cause}"
             )
-        except subprocess.TimeoutExpired:
-            return {"problem": f"it hung on import: no answer in {IMPORT_SECONDS} s"}
+    environment = digest(sorted(folders))
+
+    def ask(plugin: Plugin, key: str) -> Plugin:
+        state = environment + plugin.fingerprint
+        answer = (None if refresh else recall_answer(key, state)) or _probe_and_keep(
+            plugin.target, key, state
+        )
+        return Plugin(
+            plugin.distribution, plugin.version, plugin.target, **answer, fingerprint=plugin.fingerprint
+        )
+
+    with ThreadPoolExecutor(max(4, os.cpu_count() or 1)) as pool:
+        plugins = list(pool.map(lambda point: ask(*point), points.values()))
+    return sorted([*plugins, *broken.values()], key=lambda plugin: plugin.distribution)
+
+
+def _folder(distribution: metadata.Distribution) -> str:
+    """Such as ``numpy-2.1.0.dist-info``: the one name that needs no metadata to be read."""
+    return str(getattr(getattr(distribution, "_path", None), "name", "unnamed"))
+
+
+def _unasked(distribution: metadata.Distribution, target: str) -> Plugin:
+    fields = distribution.metadata
+    if not fields or "Name" not in fields:
+        raise ValueError("it states no name")
+    version = fields["Version"] if "Version" in fields else ""  # noqa: SIM401 (no get() before Python 3.12)
+    folder = getattr(distribution, "_path", None)
+    installed = folder.stat().st_mtime_ns if isinstance(folder, Path) else 0
+    return Plugin(fields["Name"], version, target, fingerprint=digest(version, installed))
+
+
+def _probe_and_keep(target: str, key: str, state: str) -> dict[str, Any]:
+    started = time.time()
+    answer, read = _probe(target)
+    if "entries" in answer:
+        remember_answer(key, state, answer, read, started, None)
+    elif time.time() - started > _SLOW_SECONDS:
+        kept = {"problem": f"{answer['problem']} (`snellen list --refresh` tries it again)"}
+        remember_answer(key, state, kept, read, started, started + _PROBLEM_SECONDS)
+    return answer
+
+
+def _probe(target: str) -> tuple[dict[str, Any], list[str]]:
+    """The plugin's answer, and the files that it read."""
+    # Files and not pipes, which a process that the plugin starts could hold open.
+    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as output:
+        request.write(json.dumps(list(map(str, sys.path))).encode())
+        request.seek(0)
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "snellen.registry.probe", target],
+            stdin=request,
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+            process_group=None if sys.platform == "win32" else 0,
+        )
+        status = _wait(child)
         output.seek(0)
-        if text := output.read():
-            return dict(json.loads(text))
-    if child.returncode < 0:
-        return {"problem": f"it crashed on import, with signal {-child.returncode}"}
-    return {"problem": f"it exited on import, with status {child.returncode}"}
+        lines = []
+        for line in output:
+            with contextlib.suppress(ValueError):  # cut short by a crash
+                lines.append(json.loads(line))
+    read = [line for line in lines if isinstance(line, str)]
+    if answer := next((line for line in lines if isinstance(line, dict)), None):
+        return answer, read
+    if status is None:
+        return {"problem": f"it hung on import: no answer in {IMPORT_SECONDS} s"}, read
+    if status < 0:
+        return {"problem": f"it crashed on import, with signal {-status} ({signal.strsignal(-status)})"}, read
+    return {"problem": f"it exited on import, with status {status}"}, read
+
+
+def _wait(child: subprocess.Popen[bytes]) -> int | None:
+    """Its exit status, or None if it hung. Ticks are counted, so a machine that sleeps blames no plugin."""
+    try:
+        for _ in range(round(IMPORT_SECONDS / _TICK_SECONDS)):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return child.wait(_TICK_SECONDS)
+        return None
+    finally:
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)  # with whatever it started
+        child.kill()
+        child.wait()

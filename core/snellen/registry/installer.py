@@ -1,0 +1,90 @@
+"""Running pip or uv on this environment, whichever way it was made."""
+
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from snellen.contracts.errors import UsageError
+
+_ARCHIVES = (".whl", ".tar.gz", ".zip")
+_SCP_STYLE = re.compile(r"(\w+@[\w.-]+):(?!//)(.+)")  # git@host:owner/project.git
+_GIT_URL = re.compile(r"(https?|ssh|file)://\S+\.git(@[^#\s]+)?(#\S*)?")
+# The file that each leaves in a tool's environment, and the command that rebuilds it from its own records.
+_TOOL_MANAGERS = {"uv-receipt.toml": "uv tool upgrade", "pipx_metadata.json": "pipx reinstall"}
+
+
+def requirement(text: str) -> str:
+    """``text`` as pip and uv both read it. A project in this folder is never looked for on an index."""
+    path = Path(text).expanduser()
+    if text.startswith("-") or not text.strip():
+        raise UsageError(f"{text!r} is not a package's name, a path or a URL.")
+    if scp := _SCP_STYLE.fullmatch(text):
+        return f"git+ssh://{scp[1]}/{scp[2]}"
+    if "://" in text:
+        return f"git+{text}" if _GIT_URL.fullmatch(text) else text
+    project = any((path / name).is_file() for name in ("pyproject.toml", "setup.py"))
+    if project or (path.is_file() and text.endswith(_ARCHIVES)):
+        return str(path.resolve())
+    if text.endswith(".py"):
+        raise UsageError(f"A single file needs no installing: snellen characterise {text}:Name")
+    spelt_as_path = text.startswith((".", "~")) or os.sep in text or text.endswith(_ARCHIVES)
+    if spelt_as_path and not re.search(r"[@\[]", text):
+        raise UsageError(
+            f"{text} has no pyproject.toml; `snellen new` makes a package."
+            if path.is_dir()
+            else f"There is no package at {text}."
+        )
+    return text
+
+
+def install(requirements: Sequence[str], editable: bool = False) -> None:
+    """Install them beside this very version of Snellen, which the installer may then not replace."""
+    named = [word for text in requirements for word in ["--editable"] * editable + [requirement(text)]]
+    pin = f"snellen=={metadata.version('snellen')}"
+    if _run("install", *named, pin):
+        raise UsageError(
+            f"The installer failed, for the reason above. It was told to keep {pin}, so a plugin that needs "
+            "another version is refused."
+        )
+
+
+def uninstall(distributions: Sequence[str]) -> None:
+    if _run("uninstall", *distributions):
+        raise UsageError("The installer failed, for the reason above.")
+
+
+def has_pip() -> bool:
+    return importlib.util.find_spec("pip") is not None
+
+
+def caveat() -> str | None:
+    """What a user of pipx or ``uv tool`` should know."""
+    for marker, command in _TOOL_MANAGERS.items():
+        if Path(sys.prefix, marker).exists():
+            return (
+                f"`{command} snellen` may remove the plugins installed this way; install them again after it."
+            )
+    return None
+
+
+def command(action: str) -> list[str]:
+    """The start of the command that installs into, or uninstalls from, the environment that we run in."""
+    confirmed = [action, "--yes"] if action == "uninstall" else [action]
+    if has_pip():
+        return [sys.executable, "-P", "-m", "pip", *confirmed]
+    beside = shutil.which("uv", path=Path(sys.executable).parent)
+    if uv := os.environ.get("UV") or beside or shutil.which("uv"):  # uv sets UV for what it runs
+        return [uv, "pip", action, "--python", sys.executable]
+    if pip := shutil.which("pip3") or shutil.which("pip"):
+        return [pip, "--python", sys.executable, *confirmed]
+    raise UsageError(f"Neither pip nor uv is to be found. Add pip with: {sys.executable} -m ensurepip")
+
+
+def _run(action: str, *arguments: str) -> int:
+    return subprocess.run([*command(action), *arguments], stdout=2, check=False).returncode
