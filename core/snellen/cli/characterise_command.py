@@ -1,45 +1,86 @@
 """``snellen characterise``."""
 
-import itertools
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 
-from snellen.cli.options import run_options
+from snellen.cli.options import run_options, show
 from snellen.report import text
 
 
-def default_folder(algorithms: tuple[str, ...]) -> Path:
-    """A folder named after the algorithms that does not exist yet."""
-    names = (re.sub(r"^[^,]*\.py:", "", algorithm) for algorithm in algorithms)
-    name = re.sub(r"[^\w.=-]+", "_", "_".join(names))[:60].strip("._") or "run"
-    candidates = (Path("snellen-results", name + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
-    return next(folder for folder in candidates if not folder.exists())
+def default_folder(algorithms: tuple[str, ...], resume: bool = False) -> Path:
+    """A folder named after the algorithms that does not exist yet or, to resume, the latest that does."""
+    from snellen.workflows import folders
+
+    return folders.default_folder(algorithms, resume=resume)
 
 
 @click.command("characterise")
-@click.argument("algorithms", metavar="ALGORITHM...", nargs=-1, required=True)
+@click.argument("algorithms", metavar="ALGORITHM...", nargs=-1)
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Write a catalogue of every installed algorithm, or of a --kind.",
+)
+@click.option("--new", is_flag=True, help="Add to the catalogue only the algorithms that it lacks.")
 @run_options
 @click.option("--replay", metavar="JOB", help="Run one job again and print its failures. Nothing is written.")
-def command(algorithms: tuple[str, ...], out: Path | None, replay: str | None, **settings: Any) -> None:
+def command(
+    algorithms: tuple[str, ...],
+    everything: bool,
+    new: bool,
+    out: Path | None,
+    replay: str | None,
+    **settings: Any,
+) -> None:
     """Write the datasheet of each ALGORITHM.
 
-    ALGORITHM is a registered name, file.py:Name or module:Name. Parameters follow after commas, as in
-    harris,sigma=2.
+    ALGORITHM is a registered name, file.py:Name, module:Name or an experiment's TOML file. Parameters follow
+    after commas, as in harris,sigma=2. A catalogue goes to snellen-results/catalogue by default.
     """
+    if not (algorithms or everything or new):
+        raise click.UsageError("Name an ALGORITHM, or give --all. `snellen list` shows those installed.")
+    if everything and algorithms:
+        raise click.UsageError("--all takes no ALGORITHM. To add some to the catalogue, give --new.")
+    if (everything or new) and replay:
+        raise click.UsageError("--replay repeats a job of one ALGORITHM, and not of a catalogue.")
+    if everything or new:
+        _catalogue(algorithms, new, out, settings)
+        return
+    from snellen.registry.catalogue import catalogue
     from snellen.report import files, terminal
     from snellen.workflows.characterisation import characterise
+    from snellen.workflows.folders import note_datasheet
 
-    folder = out or default_folder(algorithms)
+    folder = out or default_folder(algorithms, settings["resume"])
     datasheet = characterise(*algorithms, out=folder, replay=replay, **settings)
     if replay:
         terminal.print_failures(datasheet.failures, text.console(), tracebacks=len(datasheet.failures))
         if not datasheet.failures:
             click.echo("The job ran without a failure.")
-    else:
-        terminal.print_summary(datasheet, text.console())
-        click.echo(text.printable(f"\nReport: {folder / files.PAGE}"))
-    if not datasheet.passed:
+        raise SystemExit(0 if datasheet.passed else 1)
+    measured = {section.algorithm for section in datasheet.sections}
+    note_datasheet(measured, (datasheet.folder or folder) / files.PAGE, catalogue())
+    show(datasheet)
+
+
+def _catalogue(names: tuple[str, ...], new: bool, out: Path | None, settings: dict[str, Any]) -> None:
+    from snellen.workflows.cataloguing import Shelf
+    from snellen.workflows.folders import CATALOGUE
+
+    shelf, passed = Shelf((out or CATALOGUE).expanduser()), True
+    for name, result in shelf.fill(names, new=new, **settings):
+        if isinstance(result, str):
+            click.echo(text.printable(f"{name}: not run. {result}"))
+            continue
+        failed = sum(failure.count for failure in result.failures)
+        remark = (
+            "" if result.passed else f" (failed trials: {failed})" if failed else " (a requirement fails)"
+        )
+        click.echo(text.printable(f"{name}: {result.folder}{remark}"))
+        passed &= result.passed
+    click.echo(text.printable(f"Catalogue: {shelf.page}"))
+    if not passed:
         raise SystemExit(1)

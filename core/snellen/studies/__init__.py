@@ -1,14 +1,14 @@
 """The standard evaluation, and the data layouts that feed it. Both enter by the public hooks."""
 
 from snellen.contracts.hooks import Dataset, Study, hookimpl
-from snellen.studies import classifier, detector, estimator, matcher, operator, representation
+from snellen.studies import classifier, detector, diagnosis, estimator, matcher, operator, representation
 
 _KINDS = (detector, matcher, representation, classifier, operator, estimator)
 
 
 @hookimpl
 def snellen_studies() -> list[Study]:
-    return [study for kind in _KINDS for study in kind.STUDIES]
+    return [study for kind in _KINDS for study in kind.STUDIES] + diagnosis.STUDIES
 
 
 @hookimpl

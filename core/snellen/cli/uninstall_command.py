@@ -1,0 +1,18 @@
+"""``snellen uninstall``."""
+
+import click
+
+from snellen.report.text import printable
+
+
+@click.command("uninstall")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option("-y", "--yes", is_flag=True, hidden=True, expose_value=False)  # as pip's users type it
+def command(names: tuple[str, ...]) -> None:
+    """Remove plugins. Their datasheets stay.
+
+    NAME is a plugin's package, or one of its algorithms.
+    """
+    from snellen.workflows.installation import uninstall
+
+    click.echo(printable(f"Uninstalled {', '.join(uninstall(names))}."))

@@ -1,0 +1,75 @@
+"""The checks of ``snellen check``, for a plugin's own tests. They run in this process, under its debugger.
+
+@pytest.mark.parametrize("name", snellen.testing.checks_for("detector"))
+def test_contract(name):
+    snellen.testing.check(MyCorners, name)
+"""
+
+import unittest
+from typing import Any
+
+from snellen.contracts.errors import unknown
+from snellen.contracts.kinds import KINDS
+from snellen.contracts.results import Finding
+from snellen.engine.blueprint import Blueprint, traits_of
+from snellen.registry.catalogue import catalogue
+from snellen.studies.diagnosis import checks, findings
+from snellen.studies.diagnosis.bench import Bench
+from snellen.studies.diagnosis.conventions import Evidence
+from snellen.studies.diagnosis.samples import Sample
+from snellen.workflows.loading import specify
+
+__all__ = ["CHECKS", "Sample", "check", "checks_for", "diagnose"]
+
+CHECKS = {name: clause.meaning for name, clause in checks.CHECKS.items()}
+
+
+def checks_for(kind: str) -> list[str]:
+    """The names of the checks for one kind of algorithm.
+
+    >>> "inside-image" in checks_for("detector"), "inside-image" in checks_for("operator")
+    (True, False)
+    """
+    if kind not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    return checks.names_for(kind)
+
+
+def check(algorithm: Any, name: str | None = None, *, kind: str | None = None, seed: int = 0) -> None:
+    """Make one check, or all of them, on a class, an instance, a function or a registered name.
+
+    Raises:
+        AssertionError: With the evidence, the smallest input that shows it, and what to change.
+        unittest.SkipTest: If nothing could be checked, which pytest shows as a skip.
+    """
+    __tracebackhide__ = True
+    bench = _bench(algorithm, kind, seed)
+    if name is not None and name not in CHECKS:
+        raise unknown("check", name, CHECKS)
+    names = [own for own in checks.names_for(bench.kind) if name in (None, own)]
+    verdicts = list(checks.Examination(bench).verdicts(names))
+    if failed := [
+        f"{verdict.claim}: {verdict.reason}" for verdict in verdicts if verdict.verdict == "refuted"
+    ]:
+        raise AssertionError("\n\n".join(failed))
+    if not any(verdict.verdict == "supported" for verdict in verdicts):
+        raise unittest.SkipTest(verdicts[0].reason if verdicts else f"{name} is not for a {bench.kind}.")
+
+
+def diagnose(algorithm: Any, *, kind: str | None = None, seed: int = 0) -> list[Finding]:
+    """The mistakes that ``snellen check`` would name, such as ``axes-swapped`` and ``pixel-locking``.
+
+    Raises:
+        AssertionError: If a call fails before anything is found.
+    """
+    __tracebackhide__ = True
+    found, failure = findings.diagnose(Evidence(_bench(algorithm, kind, seed)))
+    if failure and not found:
+        raise AssertionError(str(failure)) from failure.__cause__
+    return found
+
+
+def _bench(algorithm: Any, kind: str | None, seed: int) -> Bench:
+    blueprint = Blueprint(specify(algorithm, kind), catalogue().lookup())
+    traits = traits_of(blueprint.build(seed))
+    return Bench(blueprint.kind, traits, lambda: blueprint.build(seed), blueprint.seeded, seed=seed % 2**31)

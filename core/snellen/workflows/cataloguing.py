@@ -1,0 +1,111 @@
+"""A catalogue: a folder with a datasheet for each installed algorithm, and an index of them all."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from snellen.contracts.errors import UsageError, unknown
+from snellen.contracts.kinds import KINDS
+from snellen.contracts.spec import parse
+from snellen.engine.targets import find_entry, missing_requirement
+from snellen.registry.catalogue import catalogue
+from snellen.report import files, index
+from snellen.workflows import folders
+from snellen.workflows.characterisation import characterise
+from snellen.workflows.datasheet import Datasheet
+
+
+class Shelf:
+    """The datasheets in the subfolders of ``folder``. Of two for one algorithm, the later counts."""
+
+    def __init__(self, folder: Path) -> None:
+        if folder.is_file() or (folder / files.RESULTS).exists():
+            raise UsageError(f"{folder} is not a catalogue's folder. Choose another --out.")
+        self.folder, self.page = folder, folder / index.INDEX
+        self._installed = catalogue()
+        self._reasons: dict[str, str] = {}
+        rows = []
+        for file in sorted(folder.glob(f"*/{files.RESULTS}")):
+            with contextlib.suppress(UsageError):  # a damaged datasheet counts as none
+                if file.with_name(files.PAGE).is_file():
+                    rows += index.rows_of(files.read_results(file), file.parent.name)
+        self._rows = {row.overview.algorithm.name: row for row in sorted(rows, key=lambda row: row.started)}
+
+    def fill(
+        self, names: Sequence[str] = (), *, new: bool = False, kind: str | None = None, **settings: Any
+    ) -> Iterator[tuple[str, Datasheet | str]]:
+        """Characterise ``names``, or every available algorithm of ``kind``, and keep the index up to date.
+
+        Args:
+            new: Only those that have no datasheet here, or one of another version.
+            settings: For :func:`snellen.characterise`.
+
+        Yields:
+            Each name with its datasheet, or with the reason why these settings give it none.
+        """
+        chosen = list(names) or self._available(kind, settings.get("study") or ())
+        for name in names:
+            find_entry(parse(name), self._installed.lookup())
+        overwrite, resume = bool(settings.get("overwrite")), bool(settings.get("resume"))
+        if new or resume:
+            chosen = [name for name in chosen if self._lacks(name)]
+        elif not overwrite and (held := [name for name in chosen if name in self._rows]):
+            raise UsageError(
+                f"{self.folder} already holds a datasheet of {held[0]}. "
+                "Add --new for only those that it lacks, or --overwrite, or choose another --out."
+            )
+        for name in chosen:
+            try:
+                datasheet = self._characterise(name, kind, settings)
+            except UsageError as error:  # it needs a parameter, say, or data in another layout
+                self._reasons[name] = str(error)
+                yield name, str(error)
+            else:
+                yield name, datasheet
+        if chosen and not self._rows and len(set(self._reasons.values())) == 1:
+            raise UsageError(self._reasons[chosen[0]])
+        self.write_index()
+
+    def _characterise(self, name: str, kind: str | None, settings: dict[str, Any]) -> Datasheet:
+        latest = folders.default_folder([name], self.folder, resume=True)
+        unfinished = latest.exists() and not (latest / files.RESULTS).exists()
+        if name in self._rows and settings.get("overwrite"):
+            folder = self.folder / self._rows[name].folder
+        else:
+            folder = latest if unfinished else folders.default_folder([name], self.folder)
+        if not unfinished:
+            settings = {key: value for key, value in settings.items() if key != "resume"}
+        datasheet = characterise(
+            name, out=folder, kind=None if name in self._installed.origins else kind, **settings
+        )
+        self._rows |= {row.overview.algorithm.name: row for row in index.rows_of(datasheet, folder.name)}
+        folders.note_datasheet([name], folder / files.PAGE, self._installed)
+        self.write_index()
+        return datasheet
+
+    def _available(self, kind: str | None, studies: Sequence[str]) -> list[str]:
+        found = self._installed
+        for study in set(studies) - {own.name for own in found.studies}:
+            raise unknown("study", study, (own.name for own in found.studies))
+        kinds = {own.kind for own in found.studies if own.name in studies} if studies else set(KINDS)
+        entries = sorted(found.algorithms, key=lambda entry: (KINDS.index(entry.kind), entry.name))
+        return [
+            e.name
+            for e in entries
+            if e.kind in kinds and kind in (None, e.kind) and not missing_requirement(e)
+        ]
+
+    def _lacks(self, name: str) -> bool:
+        row, plugin = self._rows.get(name), self._installed.origins.get(name)
+        return row is None or bool(plugin and row.versions.get(plugin.distribution) != plugin.version)
+
+    def write_index(self) -> None:
+        absent = {
+            entry.name: self._reasons.get(entry.name) or missing_requirement(entry) or "Not run yet."
+            for entry in self._installed.algorithms
+            if entry.name not in self._rows
+        }
+        absent |= {plugin.distribution: f"Broken: {plugin.problem}" for plugin in self._installed.broken}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        files.write_whole(self.page, index.render(list(self._rows.values()), absent))

@@ -1,0 +1,48 @@
+"""Where datasheets go by default, and where each installed algorithm's latest one is."""
+
+import itertools
+import json
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from snellen.contracts.cache import recall, remember
+from snellen.registry.answers import digest
+from snellen.registry.catalogue import Catalogue
+
+HOME = Path("snellen-results")
+CATALOGUE = HOME / "catalogue"
+
+
+def default_folder(algorithms: Iterable[str], home: Path = HOME, resume: bool = False) -> Path:
+    """A folder named after the algorithms that does not exist yet or, to resume, the latest that does."""
+    names = (
+        Path(text).stem if text.lower().endswith(".toml") else re.sub(r"^[^,]*\.py:", "", text)
+        for text in algorithms
+    )
+    name = re.sub(r"[^\w.=-]+", "_", "_".join(names))[:60].strip("._") or "run"
+    candidates = (home / (name + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
+    taken = []
+    while (folder := next(candidates)).exists():
+        taken.append(folder)
+    return taken[-1] if resume and taken else folder
+
+
+def _key(name: str, found: Catalogue) -> str:
+    plugin = found.origins[name]
+    return f"datasheets/{digest(sys.prefix, plugin.distribution, plugin.version, name)}"
+
+
+def note_datasheet(names: Iterable[str], page: Path, found: Catalogue) -> None:
+    """Remember ``page`` as the datasheet of each of ``names`` that is a registered algorithm."""
+    for name in found.origins.keys() & set(names):
+        remember(_key(name, found), json.dumps(str(page.resolve())))
+
+
+def datasheet_of(name: str, found: Catalogue) -> Path | None:
+    """The latest datasheet of this version of the algorithm, if it is still where it was written."""
+    if not (address := recall(_key(name, found))):
+        return None
+    page = Path(json.loads(address))
+    return page if page.is_file() else None
