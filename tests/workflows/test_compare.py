@@ -28,7 +28,7 @@ def noisy(name, rng, difficulty, loss=1.0):
 def test_equals_have_no_winner_and_a_real_loss_trips_the_gate():
     rng, winners, tripped, caught = np.random.default_rng(0), 0, 0, 0
     for _ in range(RUNS):
-        difficulty = rng.lognormal(0, 1, 24)
+        difficulty = rng.lognormal(0, 0.3, 24)
         a, b, worse = (
             noisy("a", rng, difficulty),
             noisy("b", rng, difficulty),
@@ -45,13 +45,13 @@ def test_equals_have_no_winner_and_a_real_loss_trips_the_gate():
 @pytest.mark.parametrize(
     ("factors", "outcome", "words"),
     [
-        ([1.5, 1.52, 1.48, 1.5] * 2, "better", "ours is better than theirs by 50.0%"),
+        ([1.5, 1.52, 1.48, 1.5] * 2, "better", "ours is better than theirs by 49.8%"),
         ([1, 1.01, 0.99, 1] * 2, "equivalent", "equivalent within 5.0%"),
         ([0.7, 1.5, 1.3, 0.9] * 2, "inconclusive", "more scenes would settle it"),
     ],
 )
 def test_each_figure_ends_in_one_of_three_sentences(factors, outcome, words):
-    base = np.geomspace(0.01, 10, 8)
+    base = np.geomspace(0.5, 2, 8)
     compared = snellen.compare(
         results("a", {ERROR: base}), results("a", {ERROR: base * factors}), labels=["ours", "theirs"]
     )
@@ -76,7 +76,7 @@ def test_the_gate_minds_claims_failures_lost_figures_doubt_and_timings():
         and snellen.compare(failing, baseline=failing).passed
     )
     assert not snellen.compare(results("a", {RATE: np.ones(8)}), baseline=plain).passed
-    slow, shaky = results("a", steady | {TIME: np.full(8, 2)}), results("a", steady | {ERROR: [0.6, 1.8] * 4})
+    slow, shaky = results("a", steady | {TIME: np.full(8, 2)}), results("a", steady | {ERROR: [0.5, 1.4] * 4})
     assert snellen.compare(slow, baseline=plain).passed and snellen.compare(shaky, baseline=plain).passed
     assert not snellen.compare(slow, baseline=plain, gate_timings=True).passed
     assert not snellen.compare(shaky, baseline=plain, fail_inconclusive=True).passed
@@ -107,3 +107,15 @@ def test_a_gate_replays_its_baseline_and_writes_a_summary(cli, tmp_path):
     assert (tmp_path / "worse/summary.md").read_text(encoding="utf-8").startswith("## Failed: Regression")
     refused = cli("compare", "harris", "--baseline", "base", "--seed", "8")
     assert refused.returncode == 2 and "seed was 7" in refused.stderr
+
+
+def test_rare_bad_scenes_count_as_they_do_in_the_reported_figure():
+    rare, steady = results("rare", {ERROR: ([0.02] * 9 + [3]) * 10}), results("steady", {ERROR: [0.2] * 100})
+    assert one(snellen.compare(rare, steady).decisions[0].differences).outcome == "worse"
+    assert not snellen.compare(rare, baseline=steady).passed
+
+
+def test_with_one_scene_the_gate_goes_by_its_figure():
+    baseline = results("a", {RATE: [0.7]})
+    assert snellen.compare(baseline, baseline=baseline).passed
+    assert not snellen.compare(results("a", {RATE: [0.0]}), baseline=baseline).passed

@@ -69,3 +69,11 @@ def test_a_requirement_that_does_not_hold_gives_status_1(cli, tmp_path):
     (tmp_path / "e.toml").write_text(text)
     run = cli("characterise", "e.toml")
     assert run.returncode == 1 and "Does not hold" in run.stdout
+
+
+def test_a_limit_on_a_bias_is_a_limit_on_its_size():
+    run = results("a", {snellen.Metric("bias", "", "px", "zero"): np.linspace(-1.1, -0.9, 9)})
+    assert [check([Requirement.parse(f"bias at most {size}")], run).passed for size in (0.3, 1.3)] == [
+        False,
+        True,
+    ]

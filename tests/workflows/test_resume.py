@@ -40,11 +40,14 @@ def test_a_killed_run_keeps_its_jobs_and_ends_with_the_same_numbers():
     journal.write_bytes(journal.read_bytes()[:-20])  # as a full disk leaves it
     assert run(out="o", resume=True).measurements == run().measurements
     assert not Path("o/.run").exists() and run(out="o", resume=True).passed
+    assert not run(out="o", resume=True, requirements="x at most 0").passed
 
 
 def test_it_refuses_after_any_change_and_loses_nothing():
     kill_after(2)
     kept = Path("o/.run/journal.jsonl").read_bytes()
+    with pytest.raises(snellen.UsageError, match="unfinished run"):
+        run(out="o")
     with pytest.raises(snellen.UsageError, match="seed was 0"):
         run(out="o", resume=True, seed=1)
     Path("neighbour.py").write_text("PAUSE = 0")

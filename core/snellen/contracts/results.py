@@ -42,6 +42,8 @@ class Metric:
 
     ``margin`` is in the metric's unit or, if ``relative``, a fraction of its value. A ``timing``
     depends on the machine, and so differs from run to run. The unit ``"fraction"`` is shown as a percentage.
+    ``power`` says how scenes' values pool: 1 by their mean, 2 by their root mean square, 0 by their geometric
+    mean and −1 by their harmonic mean.
     """
 
     name: str
@@ -51,6 +53,7 @@ class Metric:
     margin: float | None = None
     relative: bool = False
     timing: bool = False
+    power: float = 1.0
 
     def measure(
         self, interval: tuple[float, float, float, int], condition: dict[str, Any], **rest: Any

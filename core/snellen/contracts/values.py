@@ -32,8 +32,12 @@ class _Rows:
         return chosen
 
     def strongest(self, count: int | None = None) -> Self:
-        """The ``count`` highest scores, best first. Ties keep their order."""
-        return self.take(np.argsort(-self.score, kind="stable")[:count])
+        """The ``count`` highest scores, best first.
+
+        Ties are shuffled, always in the same way: their order is often the raster's, which would bias any choice.
+        """
+        shuffled = np.random.default_rng(0).permutation(len(self))
+        return self.take(shuffled[np.argsort(-self.score[shuffled], kind="stable")[:count]])
 
 
 @frozen(init=False, eq=False)

@@ -28,6 +28,8 @@ def write_reports(results: Results, folder: Path) -> None:
         write_whole(folder / model_file(results, model), json.dumps(model.content, allow_nan=False))
     if results.decisions:
         write_whole(folder / SUMMARY, documents.decisions_markdown(results))
+    else:
+        (folder / SUMMARY).unlink(missing_ok=True)  # an overwritten run's verdict must not outlive it
     write_whole(folder / PAGE, page.render(results))
 
 

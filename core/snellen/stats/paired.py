@@ -65,6 +65,23 @@ def paired_gap(a: ArrayLike, b: ArrayLike) -> Gap:
     return Gap(float(differences.mean()), error, n, least)
 
 
+def pseudo_values(values: Array, power: float, log: bool) -> Array:
+    """The jackknife's stand-in for each scene's share in a power mean, or in its logarithm.
+
+    Their mean is that figure. Paired like plain values, they test the figure itself, in which a few
+    bad scenes may count for much.
+    """
+    n = values.shape[-1]
+    if power == 1 and not log:
+        return values
+    with np.errstate(all="ignore"):
+        terms = np.log(values) if power == 0 else values**power
+        means = np.append((terms.sum() - terms) / max(n - 1, 1), terms.mean())
+        logarithms = means if power == 0 else np.log(means) / power
+        pooled = logarithms if log else np.exp(logarithms)
+    return np.asarray(pooled[-1] + (n - 1) * (pooled[:-1].mean() - pooled[:-1]) if n > 1 else pooled[-1:])
+
+
 def holm(p_values: ArrayLike) -> Array:
     """P-values adjusted so that the chance of any false discovery stays at the level used.
 

@@ -107,10 +107,10 @@ def prepare(algorithms: Sequence[Any], given: Mapping[str, Any]) -> tuple[Reques
         catalogue=catalogue(),
         settings=Settings(**settings),
         data=Path(chosen["data"]).expanduser() if "data" in chosen else None,
-        studies=tuple(dict.fromkeys(_listed(chosen.get("study", ())))),
+        studies=tuple(dict.fromkeys(listed(chosen.get("study", ())))),
         **{name: chosen[name] for name in ("jobs", "scheduler", "timeout", "memory") if name in chosen},
     )
-    texts = _listed(chosen.get("requirements", ()))
+    texts = listed(chosen.get("requirements", ()))
     return request, [Requirement.parse(text) for text in texts]
 
 
@@ -126,12 +126,14 @@ def expand(algorithms: Sequence[Any], given: Mapping[str, Any]) -> tuple[list[An
     for name, value in given.items():
         if isinstance(value, Mapping):
             chosen[name] = chosen.get(name, {}) | dict(value)
+        elif name == "requirements":
+            chosen[name] = [*chosen.get(name, ()), *listed(value or ())]
         elif value is not None and not (isinstance(value, tuple | list) and not value):
             chosen[name] = value
     return named, chosen
 
 
-def _listed(value: str | Iterable[str]) -> list[str]:
+def listed(value: str | Iterable[str]) -> list[str]:
     return [value] if isinstance(value, str) else list(value)
 
 

@@ -10,9 +10,10 @@ import attrs
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import RECORDS, Provenance, Results
 from snellen.workflows import judging, sameness
-from snellen.workflows.characterisation import expand, prepare, with_requirements
+from snellen.workflows.characterisation import expand, listed, prepare, with_requirements
 from snellen.workflows.datasheet import Datasheet, refuse_to_overwrite
 from snellen.workflows.delivery import Delivery
+from snellen.workflows.loading import specify
 from snellen.workflows.requirements import Requirement
 from snellen.workflows.selection import Selector
 
@@ -49,7 +50,7 @@ def compare(
         Every algorithm's results, with the answer first in ``decisions``.
     """
     named, chosen = expand(contenders, settings)
-    selectors = [Selector.parse(text) for text in ([metrics] if isinstance(metrics, str) else metrics)]
+    selectors = [Selector.parse(text) for text in listed(metrics)]
     stored = [_stored(contender) for contender in named]
     base = (
         None if baseline is None else baseline if isinstance(baseline, Results) else Datasheet.read(baseline)
@@ -68,11 +69,14 @@ def compare(
     delivery = Delivery(None if out is None else Path(out).expanduser(), overwrite, resume, progress)
     if delivery.folder and any(_is_in(run, delivery.folder) for run in runs):
         raise UsageError(f"{delivery.folder} holds a run that is being compared. Choose another --out.")
-    required = chosen.pop("requirements", [])
-    requirements = [
-        Requirement.parse(text) for text in ([required] if isinstance(required, str) else required)
-    ]
+    requirements = [Requirement.parse(text) for text in chosen.pop("requirements", [])]
     fresh = [contender for contender, run in zip(named, stored, strict=True) if run is None]
+
+    asked = listed(chosen.get("study", ()))
+    if base and len(base.provenance.algorithms) > 1 and fresh:
+        _counterpart(base, str(specify(fresh[0])))
+    if ignored := [name for name, value in chosen.items() if not fresh and name != "study" and value != {}]:
+        raise UsageError(f"Finished runs are not run again, so they take no {', '.join(ignored)}.")
 
     def conclude(new: Results) -> Results:
         made = iter(new.provenance.algorithms)
@@ -84,6 +88,9 @@ def compare(
         if base:
             entries.append((base, _counterpart(base, entries[0][1])))
         results = _merged(entries, _labels(entries, labels, gated=bool(base)), new if fresh else runs[0])
+        if asked:
+            kept = {name: [r for r in getattr(results, name) if r.study in (*asked, "")] for name in RECORDS}
+            results = attrs.evolve(results, **kept)  # type: ignore[arg-type]
         if base:
             decision = judging.gate(results, selectors, strict=fail_inconclusive, timings=gate_timings)
         else:
@@ -95,6 +102,14 @@ def compare(
         if delivery.folder:
             refuse_to_overwrite(delivery.folder, overwrite)
         return delivery.save(conclude(Results()))
+    if (
+        runs
+        and "data" not in chosen
+        and not Path(path := _replay(runs[0].provenance).get("data", ".")).exists()
+    ):
+        raise UsageError(
+            f"The stored run used the data in {path}, which is not here. Say where it is, with --data."
+        )
     request, _ = prepare(
         fresh, (_replay(runs[0].provenance) if runs else {}) | {k: v for k, v in chosen.items() if v != {}}
     )
@@ -167,13 +182,17 @@ def _cautions(entries: Sequence[Entry]) -> list[str]:
     cautions = []
     if len({run.machine.get("processor") for run in runs}) > 1:
         cautions.append("The runs were made on different processors, so their timings cannot be compared.")
-    libraries = [
-        name
-        for name in ("snellen", "numpy", "scipy", "pillow")
-        if len({r.versions.get(name) for r in runs}) > 1
-    ]
-    if libraries:
+    shown: dict[tuple[str, str], set[str]] = {}
+    for run, name in entries:
+        traits = next(record.traits for record in run.provenance.algorithms if record.name == name)
+        for section in (s for s in run.sections if s.algorithm == name):
+            shown.setdefault((section.study, str(traits)), set()).add(section.stimuli)
+    changed = sorted({study for (study, _), digests in shown.items() if len(digests) > 1})
+    if (
+        changed
+        and len({str(sorted(run.versions.items())) + str(run.machine.get("processor")) for run in runs}) > 1
+    ):
         cautions.append(
-            f"The runs used different versions of {', '.join(libraries)}, so stimuli may differ slightly."
+            f"The stimuli of {', '.join(changed)} were not the same to the last bit, as libraries or processors differ."
         )
     return cautions

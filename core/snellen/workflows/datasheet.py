@@ -100,6 +100,8 @@ class Datasheet(Results):
 def refuse_to_overwrite(folder: Path, overwrite: bool) -> None:
     if folder.is_file():
         raise UsageError(f"{folder} is a file, and the results need a folder.")
-    taken = [name for name in (files.RESULTS, files.PAGE, files.TABLE) if (folder / name).exists()]
+    taken = [
+        name for name in (files.RESULTS, files.PAGE, files.TABLE, files.SUMMARY) if (folder / name).exists()
+    ]
     if taken and not overwrite:
         raise UsageError(f"{folder} already holds {taken[0]}. Choose another --out, or add --overwrite.")

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import attrs
 from attrs import frozen
 
 from snellen.contracts.errors import UsageError
@@ -50,7 +51,7 @@ class Delivery:
                 and (folder / files.RESULTS).exists()
                 and not earlier_provenance(folder / STORE)
             ):
-                return self._finished(request, folder, observer)
+                return Datasheet.of(conclude(self._finished(request, folder, observer, baseline)), folder)
             with workspace(folder, self.overwrite, self.resume) as store:
                 run = Run(request, store, observer, earlier_provenance(store), baseline)
                 return self.save(conclude(run.results(only)))
@@ -61,11 +62,14 @@ class Delivery:
             datasheet.save(self.folder, overwrite=True)
         return datasheet
 
-    def _finished(self, request: Request, folder: Path, observer: Observer) -> Datasheet:
+    def _finished(
+        self, request: Request, folder: Path, observer: Observer, baseline: Provenance | None
+    ) -> Results:
         """The run had ended after all. Its results stand only if they are those of this very request."""
         finished = Datasheet.read(folder)
-        if len(finished.provenance.algorithms) != len(request.specs):
+        concluded = any(decision.kind != "requirements" for decision in finished.decisions)
+        if baseline or concluded or len(finished.provenance.algorithms) != len(request.specs):
             raise UsageError(f"{folder} holds a finished run, so there is nothing to resume.")
         with workspace(None, overwrite=False, resume=False) as store:
             Run(request, store, observer, finished.provenance).verify()
-        return finished
+        return attrs.evolve(finished, decisions=[])

@@ -11,7 +11,7 @@ from attrs import frozen
 from snellen.contracts.results import Difference, Measurement, Metric
 from snellen.report import numbers
 from snellen.stats.intervals import TAIL
-from snellen.stats.paired import Gap, holm, paired_gap
+from snellen.stats.paired import Gap, holm, paired_gap, pseudo_values
 from snellen.workflows.selection import title
 
 LEVEL = 0.05
@@ -28,25 +28,33 @@ class Contest:
     gap: Gap
     margin: float
     relative: bool
+    paired: bool = True
 
     @classmethod
     def of(cls, first: Measurement, second: Measurement, metric: Metric) -> "Contest":
-        shared = [scene for scene in first.scenes if scene in second.scenes]
         rows = (first, second)
-        values = np.array(
-            [[row.scenes[s] for s in shared] or [row.low, row.value, row.high] for row in rows], float
-        )
         margin, relative = metric.margin or 0.0, metric.relative or metric.better == "one"
-        if relative and (values[np.isfinite(values)] > 0).all():
-            values, margin = np.log(values), math.log1p(margin)
+        ends = np.array([[row.low, row.value, row.high] for row in rows], float)
+        if relative and (ends[:, 1] > 0).all():
+            with np.errstate(all="ignore"):
+                ends, margin = np.log(ends), math.log1p(margin)
         elif relative:  # a zero has no logarithm, so the margin becomes a share of the second's value
-            values -= metric.better == "one"
+            ends -= metric.better == "one"
             margin, relative = margin * abs(second.value or 0.0), False
-        for own in values:  # so that higher is better
-            above = np.nansum(own if shared else own[1]) > 0
-            own *= -1 if metric.better == "lower" or (metric.better in ("zero", "one") and above) else 1
-        gap = paired_gap(*values) if shared else _unpaired(values, min(first.n, second.n))
-        return cls(first, second, metric, gap, margin, relative)
+        # Signs that make higher better.
+        signs = np.where(ends[:, 1] > 0, -1, 1) if metric.better in ("zero", "one") else np.ones(2)
+        signs = signs[:, None] * (-1 if metric.better == "lower" else 1)
+        overall = _unpaired(signs * ends, min(first.n, second.n))
+        values = np.array([[row.scenes.get(scene) for scene in first.scenes] for row in rows], float)
+        values = values[:, np.isfinite(values).all(axis=0)]
+        if values.size:
+            shares = np.array([pseudo_values(own, metric.power, relative) for own in values])
+            gap = paired_gap(*(signs * shares))
+            # Scenes that are left out or weighed otherwise must not give an answer that the figures deny.
+            allowance = max(margin / 2, gap.critical(TAIL)) if gap.n > 1 else margin
+            if gap.n == values.shape[1] and abs(gap.mean - overall.mean) <= allowance + 1e-12:
+                return cls(first, second, metric, gap, margin, relative)
+        return cls(first, second, metric, overall, margin, relative, paired=False)
 
     @property
     def lead(self) -> float:
@@ -67,9 +75,7 @@ class Contest:
         """The 95% interval of the gap, turned so that ``sign`` is the positive way."""
         low, high = sorted(sign * end for end in self.gap.interval[1:3])
         ends = f"{self.amount(low)} to {self.amount(high)}".replace("to a factor of ", "to ")
-        return f"{ends}, n = {self.gap.n}" + (
-            "" if self.first.scenes and self.second.scenes else ", unpaired"
-        )
+        return f"{ends}, n = {self.gap.n}" + ("" if self.paired else ", unpaired")
 
     def more_scenes(self, room: float, tests: int) -> int | None:
         """How many more scenes would shrink the corrected interval's half-width to ``room``."""
@@ -144,13 +150,17 @@ def guard(contests: Sequence[Contest]) -> list[Difference]:
     differences = []
     for contest, p in zip(contests, holm([c.gap.reversed().p_above(c.lead) for c in contests]), strict=True):
         gap, margin = contest.gap, contest.margin
-        detectable = max(margin, contest.lead + gap.critical(LEVEL / len(contests))) + gap.critical(_MISS)
+        detectable = max(margin, contest.lead + gap.critical(TAIL / len(contests))) + gap.critical(_MISS)
         values = " to ".join(numbers.quantity(row.value, row.unit) for row in (contest.second, contest.first))
-        sight = f" A loss of {contest.amount(detectable)} would have been seen." if gap.n > 1 else ""
-        if p < LEVEL and gap.mean < -margin:
+        sight = f" A steady loss of {contest.amount(detectable)} would have been seen." if gap.n > 1 else ""
+        if gap.n == 1 and not contest.metric.timing:  # no interval, so the one scene's figure decides
+            lost = gap.mean < -margin
+            text = f"{'worse' if lost else 'held'} in the only scene, from {values}."
+            difference = contest.record("worse" if lost else "held", p, text)
+        elif p < TAIL and gap.mean < -margin:
             text = f"worse by {contest.amount(-gap.mean)} ({contest.spread(-1)}), from {values}."
             difference = contest.record("worse", p, f"{text} The margin is {contest.amount(margin)}.")
-        elif gap.interval.low >= -margin or (gap.mean == 0 and gap.n == 1):
+        elif gap.interval.low >= -margin:
             difference = contest.record("held", p, f"held, from {values}.{sight}")
         else:
             more = contest.more_scenes(abs(gap.mean + margin), len(contests))

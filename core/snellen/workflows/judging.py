@@ -17,6 +17,9 @@ def _chosen(results: Results, metrics: Sequence[Selector]) -> dict[str, dict[tup
     """Each algorithm's figures to be judged: those named, or else any algorithm's headlines."""
     names = [record.name for record in results.provenance.algorithms]
     picked = [row for row in results.measurements if row.headline]
+    for selector in metrics:
+        if not any(selector.rows(results, name) for name in names):
+            selector.required_rows(results, names[-1])
     if metrics:
         picked = [row for selector in metrics for name in names for row in selector.rows(results, name)]
     wanted = {identity(row) for row in picked if metric_of(results, row).better != "neither"}
@@ -35,13 +38,6 @@ def _table(chosen: dict[str, dict[tuple[str, ...], Measurement]]) -> Table:
     return Table(title="Side by side", columns=["", *chosen], rows=rows)
 
 
-def _unmatched(results: Results, metrics: Sequence[Selector]) -> list[str]:
-    names = [record.name for record in results.provenance.algorithms]
-    return [
-        f"Nothing was measured for {s}." for s in metrics if not any(s.rows(results, name) for name in names)
-    ]
-
-
 def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
     chosen = _chosen(results, metrics)
     contests = [
@@ -55,12 +51,10 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
         notes.append(
             "A figure that only one of them has, as they look for different things, is not compared."
         )
-    unmatched = _unmatched(results, metrics)
     return Decision(
         kind="comparison",
         title=" against ".join(chosen) if len(chosen) == 2 else f"{len(chosen)} algorithms compared",
-        passed=not unmatched,
-        sentences=unmatched + ([d.sentence for d in differences] or ["They have no figure in common."]),
+        sentences=[d.sentence for d in differences] or ["They have no figure in common."],
         notes=notes,
         differences=differences,
         tables=[_table(chosen)],
@@ -75,7 +69,7 @@ def gate(
     """Judge the first algorithm of ``results`` against the second, its baseline."""
     chosen = _chosen(results, metrics)
     (new_name, new), (old_name, old) = chosen.items()
-    broken, doubtful, contests = _unmatched(results, metrics), [], []
+    broken, doubtful, contests = [], [], []
     for key, row in old.items():
         metric = metric_of(results, row)
         if row.value is None or (metric.timing and not timings):

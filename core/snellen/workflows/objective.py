@@ -1,5 +1,6 @@
 """What a search aims for, measured on its own scenes or on those kept apart."""
 
+import functools
 import math
 from collections.abc import Collection, Sequence
 
@@ -7,11 +8,13 @@ import attrs
 import numpy as np
 from attrs import frozen
 
+from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import Measurement, Metric, Results
 from snellen.contracts.settings import derive_seed
 from snellen.stats.intervals import Interval, mean_interval
-from snellen.workflows.requirements import Requirement
+from snellen.stats.paired import pseudo_values
+from snellen.workflows.requirements import Requirement, interval_of
 from snellen.workflows.selection import Selector, metric_of
 
 _FEWEST_SCENES = 4
@@ -77,7 +80,7 @@ class Objective:
             table = np.abs(table) if self.metric.better == "zero" else np.exp(np.abs(np.log(table)))
         with np.errstate(invalid="ignore"):
             values = np.nansum(table, axis=0) / np.isfinite(table).sum(axis=0)
-        interval = mean_interval(values)
+        interval = _pooled(values, self.metric.power)
         value, low, high = (x if math.isfinite(x) else None for x in interval[:3])
         return attrs.evolve(
             rows[0],
@@ -95,14 +98,20 @@ class Objective:
         """Each constraint with the worst of its figures on one side's scenes."""
         worst = []
         for constraint in self.constraints:
-            intervals = [
-                mean_interval(
-                    np.array([v for s, v in row.scenes.items() if (s in self.tuning) != held_out], float)
-                )
-                for row in _rows(constraint.selector, results)
-            ] or [mean_interval([])]
-            worst.append((constraint, max(intervals, key=lambda interval: _excess(constraint, interval))))
+            rows = _rows(constraint.selector, results)
+            bound = constraint.for_metric(metric_of(results, rows[0])) if rows else constraint
+            intervals = [self._side(results, row, held_out) for row in rows] or [mean_interval([])]
+            worst.append((bound, max(intervals, key=functools.partial(_excess, bound))))
         return worst
+
+    def _side(self, results: Results, row: Measurement, held_out: bool) -> Interval:
+        """A figure on one side's scenes. Its interval is at least the study's own, widened for their number."""
+        values = np.array([v for s, v in row.scenes.items() if (s in self.tuning) != held_out], float)
+        part, whole = _pooled(values, metric_of(results, row).power), interval_of(row)
+        growth = math.sqrt(whole.n / max(part.n, 1))
+        low = min(part.low, part.value - growth * (whole.value - whole.low))
+        high = max(part.high, part.value + growth * (whole.high - whole.value))
+        return part._replace(low=max(low, 0.0) if whole.low >= 0 else low, high=high)
 
     def score(self, results: Results) -> tuple[float, float]:
         """Higher is better: first how nearly the constraints hold, then the objective."""
@@ -120,7 +129,11 @@ class Objective:
 
 def _excess(constraint: Requirement, interval: Interval) -> float:
     """How far the interval's bad end passes the limit, as a share of it. The end, so that it holds elsewhere too."""
-    upper = constraint.most < math.inf
-    limit = constraint.most if upper else constraint.least
-    excess = (interval.high - limit if upper else limit - interval.low) / (abs(limit) or 1)
+    limit = min(abs(constraint.least), abs(constraint.most)) or 1
+    excess = max(interval.high - constraint.most, constraint.least - interval.low) / limit
     return math.inf if math.isnan(excess) else excess
+
+
+def _pooled(values: Array, power: float) -> Interval:
+    values = values[np.isfinite(values)]
+    return mean_interval(pseudo_values(values, power, log=False) if values.size else values)

@@ -53,16 +53,17 @@ def frontiers(results: Results, rows: Sequence[Measurement]) -> list[Chart]:
     for group in [group for group in groups.values() if len(group) > 1][:_MOST_FRONTIERS]:
         axis, spent = f"{title(timed[0])} ({timed[0].unit})" if timed else "", times
         if not all(times.get(name) for name in names):
-            axis = f"time for the {group[0].study} study (s)"
+            axis = f"time for the whole {group[0].study} study (s)"
             spent = {s.algorithm: s.seconds for s in results.sections if s.study == group[0].study}
         sign = 1 if metric_of(results, group[0]).better == "higher" else -1
         group.sort(key=lambda row: spent[row.algorithm] or 0)
         best: list[Measurement] = []
         for row in group:
             best += [row] if not best or sign * ((row.value or 0) - (best[-1].value or 0)) > 0 else []
+        group.sort(key=lambda row: names.index(row.algorithm))  # for the same colours as in the other charts
         series = [
             Series(r.algorithm, [spent[r.algorithm]], [r.value], [r.low], [r.high], "points") for r in group
         ]
-        series.append(Series("frontier", [spent[r.algorithm] for r in best], [r.value for r in best]))
+        series.append(Series("", [spent[r.algorithm] for r in best], [r.value for r in best], role="limit"))
         charts.append(Chart(f"{title(group[0])}, against time", axis, group[0].metric, series, x_log=True))
     return charts

@@ -7,13 +7,13 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from snellen import stats  # loaded on first use, as most runs have no requirement
 from snellen.contracts.errors import UsageError
-from snellen.contracts.results import Decision, Measurement, Results
+from snellen.contracts.results import Decision, Measurement, Metric, Results
 from snellen.report import numbers
-from snellen.workflows.selection import Selector, title
+from snellen.workflows.selection import Selector, metric_of, title
 
 if TYPE_CHECKING:
     from snellen.stats.tolerance import Judgement
@@ -45,6 +45,12 @@ class Requirement:
         above = relation.lower() in (">", ">=", "≥", "at least")
         return cls(text.strip(), selector, level if above else -math.inf, math.inf if above else level)
 
+    def for_metric(self, metric: Metric) -> Requirement:
+        """An upper limit on a bias is a limit on its size, whichever its sign."""
+        return (
+            evolve(self, least=-self.most) if metric.better == "zero" and 0 <= self.most < math.inf else self
+        )
+
     def judge(self, interval: stats.Interval) -> Judgement:
         """One scene has no interval, and is judged by its value."""
         if interval.n == 1:
@@ -75,7 +81,10 @@ def check(requirements: Sequence[Requirement], results: Results) -> Decision:
             except UsageError as error:  # the run's other results are not to be lost for it
                 verdict, evidence = "inconclusive", str(error)
             else:
-                judged = [(requirement.judge(interval_of(row)), row) for row in rows]
+                judged = [
+                    (requirement.for_metric(metric_of(results, row)).judge(interval_of(row)), row)
+                    for row in rows
+                ]
                 judgement, row = max(judged, key=lambda pair: _severity(requirement, *pair))
                 verdict = judgement.verdict
                 evidence = (
@@ -97,4 +106,4 @@ def check(requirements: Sequence[Requirement], results: Results) -> Decision:
 
 def _severity(requirement: Requirement, judgement: Judgement, row: Measurement) -> tuple[int, float]:
     rank = ("supported", "inconclusive", "refuted").index(judgement.verdict)
-    return rank, (row.value or 0) * (1 if requirement.most < math.inf else -1)
+    return rank, abs(row.value or 0) * (1 if requirement.most < math.inf else -1)

@@ -120,7 +120,9 @@ class Run:
         if earlier and (
             changes := sameness.stimulus_changes(earlier, now) + sameness.code_changes(earlier, now)
         ):
-            raise UsageError(f"Cannot resume: {'; '.join(changes)}. Run it again without --resume.")
+            raise UsageError(
+                f"Cannot resume: {'; '.join(changes)}. To start afresh, use --overwrite in place of --resume."
+            )
         if not earlier or len(now.algorithms) > len(earlier.algorithms):
             workspace.save_provenance(self._store, now)
 

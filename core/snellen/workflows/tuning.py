@@ -138,7 +138,10 @@ def conduct(goal: Objective, ranges: Sequence[Range], evaluate: Evaluate, trials
     sentences = [
         f"On {winner.n} scenes kept apart, {name} has {goal.selector} = {numbers.quantity(winner.value, winner.unit)} "
         f"({numbers.interval(winner)}).",
-        *(difference.sentence for difference in differences),
+        *(
+            d.sentence + ("" if feasible_start else " But the start breaks a constraint.")
+            for d in differences
+        ),
     ]
     verdicts = []
     for constraint, interval in goal.limits(after, held_out=True):
@@ -183,11 +186,13 @@ def _sensitivities(
             results = (
                 after if best.get(parameter.name) == value else evaluate(best | {parameter.name: value}, True)
             )
-            if row := results and goal.measure(results, True):
+            if results and (row := goal.measure(results, True)):
                 contest = Contest.of(row, winner, goal.metric)
                 sign = -1 if contest.gap.mean <= 0 else 1
                 effect = f"{'worse' if sign < 0 else 'better'} by {contest.amount(abs(contest.gap.mean))}"
                 effect = f"{effect} ({contest.spread(sign)})" if contest.gap.mean else "no different"
+                broken = any(c.judge(i).verdict == "refuted" for c, i in goal.limits(results, held_out=True))
+                effect += ", and breaks a constraint" if broken else ""
             else:
                 effect = "without a figure"
             effects.append(f"at {format_value(value)} it is {effect}")

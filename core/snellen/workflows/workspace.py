@@ -67,6 +67,8 @@ def workspace(folder: Path | None, overwrite: bool, resume: bool) -> Iterator[Pa
     _refuse_if_running(store)
     continued = resume and (store / _PROVENANCE).exists()
     refuse_to_overwrite(folder, overwrite or continued)
+    if not (continued or overwrite) and Journal.file(store).exists():
+        raise UsageError(f"{folder} holds an unfinished run. Add --resume to continue it, or --overwrite.")
     if not continued:
         _discard(store)
     store.mkdir(parents=True, exist_ok=True)
