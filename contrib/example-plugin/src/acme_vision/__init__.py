@@ -1,0 +1,1 @@
+"""A plugin for Snellen. Keep this file light: it is imported whenever plugins are listed."""

@@ -1,0 +1,22 @@
+"""``snellen new``."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from snellen.contracts.kinds import KINDS
+from snellen.report.text import printable
+
+
+@click.command("new")
+@click.argument("folder", metavar="NAME", type=click.Path(path_type=Path))
+@click.option("--kind", type=click.Choice(KINDS), default="detector", show_default=True)
+def command(folder: Path, kind: str) -> None:
+    """Start a plugin in the folder NAME, with a working algorithm and its tests."""
+    from snellen.workflows.scaffolding import scaffold
+
+    algorithm = scaffold(folder, kind)
+    path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
+    click.echo(printable(f"Wrote a {kind} in {algorithm}. Put yours in its place, and then:\n"))
+    click.echo(printable(f"  snellen install -e {path}\n  snellen check {folder.name}\n  pytest {path}"))
