@@ -20,7 +20,8 @@ class _MutualRatio:
         self._engine, self.ratio = engine, ratio
 
     def match(self, a: Array, b: Array) -> Matches:
-        found = mutual_matches(*(features(*self._engine.detectAndCompute(image, None)) for image in (a, b)))
+        first, second = (features(*self._engine.detectAndCompute(image, None)) for image in (a, b))
+        found = mutual_matches(first, second)
         return found.take(passes_ratio(found, self.ratio)).strongest()
 
 

@@ -48,7 +48,9 @@ def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255) -> ImagePair:
     for index, disparity in enumerate(np.sort(rng.uniform(_BACKGROUND[1] + 6, _NEAREST, _OBJECTS))):
         centre = rng.uniform(0.1, 0.9, 2) * SIZE
         texture = np.roll(leaves[::-1], rng.integers(leaves.shape), (0, 1))
-        texture = _repeated(texture, rng) if index == tiled else texture
+        # Many objects are nearly plain, so that corners fall on their outlines, as they do in photographs.
+        pattern = _repeated(texture, rng) if index == tiled else rng.uniform(0.1, 1) * (texture - 0.5)
+        texture = rng.uniform(0.2, 0.8) + pattern
         layers.append(_Layer(texture, _outline(rng, centre), _slanted(rng, centre, disparity, 0.05)))
 
     def locate(xy: Array) -> Array:
@@ -107,7 +109,7 @@ def _repeated(texture: Array, rng: Rng) -> Array:
     """One tile of ``texture`` again and again, with a trace of the rest, as no two bricks are quite alike."""
     rows, columns = (np.arange(side) % rng.integers(14 * _FINE, 32 * _FINE) for side in texture.shape)
     tiles = texture[np.ix_(rows, columns)]
-    return np.asarray(0.45 + 0.08 * (tiles - tiles.mean()) / max(tiles.std(), 0.01) + 0.1 * texture)
+    return np.asarray(0.08 * (tiles - tiles.mean()) / max(tiles.std(), 0.01) + 0.1 * (texture - 0.5))
 
 
 def _everywhere(xy: Array) -> Array:
@@ -141,7 +143,6 @@ def _topmost(layers: list[_Layer], points: list[Array]) -> Array:
 
 
 def _views(layers: list[_Layer], rng: Rng, noise: float, white: int) -> tuple[Image, Image]:
-    width, height = SIZE
     x, y = ((np.arange(side * _FINE) + 0.5) / _FINE - 0.5 for side in SIZE)
     rays = np.array([np.tile(x, len(y)), np.repeat(y, len(x)), np.ones(len(x) * len(y))])
     blur, views = rng.uniform(0.4, 0.9), []
@@ -154,7 +155,7 @@ def _views(layers: list[_Layer], rng: Rng, noise: float, white: int) -> tuple[Im
             where = (xy[::-1].take(covered, axis=1) + _MARGIN) * _FINE
             fine[covered] = ndimage.map_coordinates(layer.texture, where, order=1, mode="mirror")
         blurred = ndimage.gaussian_filter(fine.reshape(len(y), len(x)), blur * _FINE, truncate=3)
-        pixels = sum(blurred[i::_FINE, j::_FINE] for i in range(_FINE) for j in range(_FINE)) / _FINE**2
+        pixels = np.mean([blurred[i::_FINE, j::_FINE] for i, j in np.ndindex(_FINE, _FINE)], axis=0)
         exposure = np.float32(white * rng.uniform(0.93, 1.07))
-        views.append(add_noise(Image(pixels.reshape(height, width) * exposure, white), noise, rng))
+        views.append(add_noise(Image(pixels * exposure, white), noise, rng))
     return views[0], views[1]

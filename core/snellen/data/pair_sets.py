@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-import attrs
 import numpy as np
 from attrs import field, frozen
 
@@ -113,8 +112,9 @@ def open_pairs(
         raise UsageError(f"{request.path} has no pair that can be used. {' '.join(images.notes)}")
     sequences = [p for p in usable if isinstance(p, Pair) and p.first == scenes[p.sequence][0]]
     notes = [f"Pairs with known truth: {len(usable)}.", *notes, *images.notes]
-    changes = {"digest": digest.hexdigest(), "notes": notes, "pairs": sequences, "listed": usable}
-    return PairSet(**(attrs.asdict(images, recurse=False) | changes))
+    return PairSet(
+        root, images.scenes, images.regions, images.depth, digest.hexdigest(), notes, sequences, usable
+    )
 
 
 def pairs_of(images: ImageSet) -> Sequence[Pair | StereoPair]:

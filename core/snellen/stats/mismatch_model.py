@@ -21,7 +21,7 @@ class Law(NamedTuple):
 
     @classmethod
     def of(cls, samples: ArrayLike, weights: ArrayLike | None = None, most: int | None = None) -> "Law":
-        """The empirical law, in at most ``most`` values. They lie closest in the upper tail, which decides M."""
+        """The empirical law, in at most ``most`` values. They lie closest in the tails, which decide M."""
         scores = np.asarray(samples, float)
         order = np.argsort(scores)
         scores = scores[order]
@@ -29,7 +29,9 @@ class Law(NamedTuple):
         scores, mass = scores[mass > 0], mass[mass > 0] / mass.sum()
         if most and len(scores) > most:
             above = np.cumsum(mass[::-1])[::-1] - mass / 2
-            starts = np.flatnonzero(np.diff(np.floor(np.cbrt(above) * most), prepend=-1))
+            starts = np.flatnonzero(
+                np.diff(np.floor((1 + np.cbrt(above) - np.cbrt(1 - above)) * most / 2), prepend=-1)
+            )
             totals = np.add.reduceat(mass, starts)
             return cls(np.add.reduceat(scores * mass, starts) / totals, totals)
         return cls(scores, mass)

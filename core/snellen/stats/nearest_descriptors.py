@@ -110,11 +110,9 @@ def _euclidean(a: Array, b: Array, best: Array, runner_up: Array, back: Array) -
 
 
 @numba.njit(inline="always")
-def _offer(distance: int, column: int, index: int, best: Array, runner_up: Array) -> None:
-    """Keep a column's two least keys. It has no branch, so a loop over the columns vectorises."""
-    key, held = distance << 32 | index, best[column]
-    runner_up[column] = min(runner_up[column], max(held, key))
-    best[column] = min(held, key)
+def _two_least(key: Any, best: int, runner_up: int) -> tuple[int, int]:
+    """It has no branch, so a loop over it vectorises."""
+    return min(best, key), min(runner_up, max(best, key))
 
 
 @numba.njit(cache=True)
@@ -134,15 +132,19 @@ def _scan(
         for column in range(len(line)):
             square = np.float32(squares_a[column] + own - np.float32(2) * line[column])
             bits = np.int64(max(square.view(np.int32), np.int32(0)))  # positive floats sort as their bits do
-            _offer(bits, column, j + row, best, runner_up)
+            best[column], runner_up[column] = _two_least(
+                bits << 32 | (j + row), best[column], runner_up[column]
+            )
             least = min(least, bits << 32 | (i + column))
         back[j + row] = least
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _ones(context: Any, word: Any) -> Any:
+def _population_count(context: Any, word: Any) -> Any:
     """The number of bits set, by the processor's own instruction."""
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_ones: Any = intrinsic(_population_count)
 
 
 @numba.njit(cache=True)
@@ -166,6 +168,6 @@ def _hamming(a: Array, b: Array, best: Array, runner_up: Array, back: Array) -> 
             least = back[row]
             for i in range(len(firsts)):
                 bits, counts[i] = counts[i], 0
-                _offer(bits, i, row, firsts, seconds)
+                firsts[i], seconds[i] = _two_least(bits << 32 | row, firsts[i], seconds[i])
                 least = min(least, bits << 32 | (start + i))
             back[row] = least

@@ -20,7 +20,7 @@ def _best_other(owner: Array, score: Array) -> Array:
     leading = score == best[owner]
     alone = leading & (np.bincount(owner[leading], minlength=len(best)) == 1)[owner]
     np.maximum.at(second, owner[~alone], score[~alone])
-    return np.where(alone, second[owner], best[owner])
+    return np.asarray(np.where(alone, second[owner], best[owner]))
 
 
 def accepted(score: Array, rival: Array, rho: float, delta: float, *, prethreshold: bool = False) -> Array:

@@ -10,8 +10,8 @@ from scipy import special
 from snellen import Array
 from snellen_plugins.matchers import neighbourhoods
 
-CORNER = np.array([-4.96, -1.79, 1.15, 1.57, 6.27])
-DESCRIPTOR = np.array([4.17, -7.1, 4.41, 5.9, 3.64])
+CORNER = np.array([-5.18, -1.49, 0.98, 2.84, 5.84])
+DESCRIPTOR = np.array([3.8, -7.0, 4.67, 4.18, 2.71])
 
 _FLOOR = 0.01  # a correlation this near to 1 is as good as any
 _WEAKEST_RIVAL = 0.3  # a correlation this low is as good as no rival

@@ -14,8 +14,9 @@ from snellen.stats.uniqueness import best_rivals
 
 MOST_CANDIDATES = 5_000_000  # of one pair
 AREAS = (0.125, 0.25, 0.5, 1.0)  # as shares of the matcher's own search region
-_SAMPLED = 2000  # of the candidates that are plainly wrong
+_SAMPLED = 2000  # of the candidates that look wrong, this many of the best are kept, and as many of the rest
 _LAW_VALUES = 200
+_GUIDES = 9  # unbeaten pairs, whose median shift a narrower region keeps
 
 
 class Record(NamedTuple):
@@ -27,7 +28,7 @@ class Record(NamedTuple):
         wrong: The law of the scores of all the wrong ones.
         counts: Of the first image's corners: all; those with a wrong candidate; those of them with a true one
             too; and the wrong candidates of the corners that have a true one.
-        narrowed: For each of ``AREAS``, the scores of the wrong pairs that are then unbeaten.
+        narrowed: (N, areas) which of the table's pairs are unbeaten in each of ``AREAS``.
     """
 
     scene: str
@@ -36,13 +37,12 @@ class Record(NamedTuple):
     output: Array
     wrong: Law
     counts: Array
-    narrowed: list[Array]
+    narrowed: Array
 
     @classmethod
     def read(cls, scene: str, seen: dict[str, Any]) -> "Record":
-        return cls(
-            **(seen | {"scene": scene, "table": Candidates(*seen["table"]), "wrong": Law(*seen["wrong"])})
-        )
+        table, wrong = Candidates(*seen["table"]), Law(*seen["wrong"])
+        return cls(scene, table, seen["true"], seen["output"], wrong, seen["counts"], seen["narrowed"])
 
 
 def rows_of(matches: Matches, pairs: Matches) -> Array:
@@ -60,8 +60,11 @@ def observe(pair: ImagePair, pairs: Matches, matches: Matches, rng: np.random.Ge
     true, judged = table.true_pairs(errors), ~np.isnan(errors)
     wrong, output = judged & ~true, np.isin(np.arange(len(pairs)), rows_of(matches, pairs))
 
-    kept = judged & (true | output | table.leading | (table.disagreement[:, 1] <= 2 * RADIUS))
+    narrowed = _narrowed(pairs, table)
+    kept = judged & (true | output | narrowed.any(axis=1) | (table.disagreement[:, 1] <= 2 * RADIUS))
     others = np.flatnonzero(judged & ~kept)
+    best, others = np.split(others[np.argsort(-table.score[others], kind="stable")], [_SAMPLED])
+    kept[best] = True
     sample = rng.choice(others, min(len(others), _SAMPLED), replace=False)
     table.weight[sample], kept[sample] = len(others) / max(1, len(sample)), True
 
@@ -73,22 +76,25 @@ def observe(pair: ImagePair, pairs: Matches, matches: Matches, rng: np.random.Ge
         "output": output[kept],
         "wrong": Law.of(pairs.score[wrong], most=_LAW_VALUES),
         "counts": np.array(counts),
-        "narrowed": [_narrowed(pair, pairs, table, true, wrong, area) for area in AREAS],
+        "narrowed": narrowed[kept],
     }
 
 
-def _narrowed(
-    pair: ImagePair, pairs: Matches, table: Candidates, true: Array, wrong: Array, area: float
-) -> Array:
-    """Shrink each corner's search region along x, towards its true partner or else towards the usual shift."""
-    shift, expected = (xy[:, 0] - pairs.xy_a[:, 0] for xy in (pairs.xy_b, pair.locate(pairs.xy_a)))
-    low, high = shift.min(), shift.max()
-    usual = np.median(shift[true]) if true.any() else (low + high) / 2
-    centre = np.where((expected >= low) & (expected <= high), expected, usual)
-    stretched = centre + (shift - centre) / area
-    rows = np.flatnonzero(true | ((stretched >= low) & (stretched <= high)) | (area == 1))
-    rival = best_rivals(table.a[rows], table.b[rows], table.score[rows])
-    return np.asarray(table.score[rows][wrong[rows] & (table.score[rows] > rival)])
+def _narrowed(pairs: Matches, table: Candidates) -> Array:
+    """(N, areas) which pairs are unbeaten once each search region shrinks along x, towards the neighbours' shift."""
+    unbeaten, leaders = np.zeros((len(pairs), len(AREAS)), bool), np.flatnonzero(table.leading)
+    shift, corners = pairs.xy_b[:, 0] - pairs.xy_a[:, 0], pairs.xy_a[np.unique(table.a, return_index=True)[1]]
+    if not len(leaders):
+        return unbeaten
+    near = KDTree(pairs.xy_a[leaders]).query(corners, range(1, min(_GUIDES, len(leaders)) + 1))[1]
+    centre = np.median(shift[leaders][near], axis=1)[table.a]
+    for column, area in enumerate(AREAS):
+        low, high = (end + (1 - area) * (centre - end) for end in (shift.min(), shift.max()))
+        rows = np.flatnonzero((shift >= low) & (shift <= high))
+        unbeaten[rows, column] = table.score[rows] > best_rivals(
+            table.a[rows], table.b[rows], table.score[rows]
+        )
+    return unbeaten
 
 
 def classical(records: Sequence[Record]) -> tuple[MismatchModel, float]:

@@ -61,7 +61,7 @@ class Geometry:
                 )
                 rows += own
             if stereo := [(scene, seen) for scene, _, seen in entries if seen["stereo"]]:
-                own = _depths(*zip(*stereo, strict=True), condition)
+                own = _depths([scene for scene, _ in stereo], [seen for _, seen in stereo], condition)
                 rows += [attrs.evolve(own[0], headline=f"{group.capitalize()}: median depth error"), *own[1:]]
                 sentences.append(_depth_sentence(group, *own))
                 x, y = ([seen[name] for _, seen in stereo] for name in ("depths", "depth_error"))

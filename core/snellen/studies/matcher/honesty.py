@@ -51,7 +51,10 @@ class Honesty:
         if not parts:
             raise Skip("It gave no match with a probability, and no right one with a covariance.")
         lists = ("measurements", "verdicts", "findings", "charts", "strengths", "weaknesses", "notes")
-        joined = {name: [entry for part in parts for entry in getattr(part, name)] for name in lists}
+        joined: dict[str, Any] = {
+            name: [entry for part in parts for entry in getattr(part, name)] for name in lists
+        }
+        joined["notes"][:0] = subjects.notes(context)
         return Summary(
             method=(
                 f"A probability is judged by whether its match lies within {RIGHT} px of the truth. Covariances are "
@@ -59,7 +62,7 @@ class Honesty:
                 "give, and of a homography fitted robustly with them, at the image's corners."
             ),
             metrics=[audits.CALIBRATION_ERROR, LOG_LOSS, audits.ERROR_SCALE, audits.COVERAGE, STATED_ERROR],
-            **(joined | {"notes": subjects.notes(context) + joined["notes"]}),
+            **joined,
         )
 
 

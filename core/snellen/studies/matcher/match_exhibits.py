@@ -80,7 +80,8 @@ def sweep_charts(table: Table, by_score: Mapping[tuple[Sweep, float], list[Rows]
 
 
 def sentences(by_threshold: Mapping[str, list[Rows]], table: Table) -> dict[str, Any]:
-    strengths, weaknesses, findings = [], [], []
+    strengths: list[str] = []
+    weaknesses: list[str] = []
     for group, curve in by_threshold.items():
         rows = next(rows for rows in curve if rows.precision.headline)
         precision, within = rows.precision.value or 0, rows.precision.condition["threshold"]
@@ -94,6 +95,7 @@ def sentences(by_threshold: Mapping[str, list[Rows]], table: Table) -> dict[str,
     usual, precision = unchanged.correct.value or 0, unchanged.precision.value or 0
     if precision < _HALF:
         weaknesses.append(f"When an image is only shifted by a few pixels, its precision is {precision:.0%}.")
+        findings = []
         if precision <= 10 * (unchanged.precision.chance or 0):
             findings.append(
                 Finding(code="at-chance", message="Hardly any more of its matches are right than by chance.")
@@ -105,8 +107,8 @@ def sentences(by_threshold: Mapping[str, list[Rows]], table: Table) -> dict[str,
         thin = [level for level, rows in levels if (rows.correct.value or 0) < _HALF * usual]
         wrong = [level for level, rows in levels if (rows.precision.value or 0) < _HALF]
         held += [] if thin else [sweep.say(sweep.levels[-1])]
-        thinned += map(sweep.say, thin[:1])
-        misled += map(sweep.say, wrong[:1])
+        thinned.extend([sweep.say(level) for level in thin[:1]])
+        misled.extend([sweep.say(level) for level in wrong[:1]])
     for into, start, phrases in (
         (strengths, "It keeps over half of its correct matches as far as tested:", held),
         (weaknesses, "It has lost half of its correct matches by", thinned),

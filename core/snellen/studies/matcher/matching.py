@@ -143,7 +143,8 @@ def _sweep_rows(
     if not done.where(part="sweeps"):
         return [], {}, {}
     jobs, views = zip(*done.where(part="sweeps"), strict=True)
-    scenes, rows = [job.arguments["view"][0] for job in jobs], []
+    scenes = [job.arguments["view"][0] for job in jobs]
+    rows: list[Rows] = []
 
     def measure(seen: list[observations.Seen], condition: dict[str, Any], headline: str = "") -> Rows:
         own = {t: match_scores.measure(scenes, seen, condition, t) for t in _SWEPT_THRESHOLDS}
@@ -170,7 +171,7 @@ def _headlined(rows: Rows, where: str) -> Rows:
     within = f"within {rows.precision.condition['threshold']} px"
     return rows._replace(
         precision=attrs.evolve(rows.precision, headline=f"{where}: precision {within}"),
-        correct=attrs.evolve(rows.correct, headline=f"{where}: matches {within}"),
+        correct=attrs.evolve(rows.correct, headline=f"{where}: correct matches"),
     )
 
 

@@ -18,7 +18,7 @@ from snellen.studies.matcher import (
 )
 from snellen.studies.matcher.candidate_records import MOST_CANDIDATES, Record
 
-_PLANE = (0.005, 0.05, 0.15, 0.3, 0.5)  # the shares of the true pairs that each ρ, and each δ, rejects
+_PLANE = (0.02, 0.07, 0.15, 0.3, 0.5)  # the shares of the true pairs that each ρ, and each δ, rejects
 _SHARES = (0.5, 0.9)  # beside the required one
 _FEWEST = 20  # true pairs
 

@@ -85,7 +85,7 @@ def charts(results: HeldOut, plane: Plane) -> list[Chart]:
             "area, over the matcher's own",
             "mismatches",
             areas,
-            f"A smaller region is measured by narrowing each towards its true partner. {_OVERLAY}",
+            f"A smaller region closes in on the neighbours' shift; a larger one is only predicted. {_OVERLAY}",
             x_log=True,
             y_log=True,
         ),

@@ -27,7 +27,7 @@ class Plane(NamedTuple):
             np.concatenate([getattr(r.table, name)[r.true] for r in records]) for name in ("score", "rival")
         )
         margins = (score - rival)[(score > rival) & np.isfinite(rival)]
-        deltas = _rounded(np.quantile(margins, shares)) if len(margins) else []
+        deltas = _rounded(np.quantile(margins, shares)) if len(margins) else margins
         return cls(_rounded(np.quantile(score, shares)), np.unique([0.0, *deltas]))
 
 
@@ -99,16 +99,14 @@ def hold_out(
             continue
         odds = CandidateOdds.fit([record.table for record in others], [record.true for record in others])
         model, per_corner = classical(others)
-        unit = np.moveaxis(
-            [[model.outcomes(rho, delta) for delta in plane.deltas] for rho in plane.rhos], 2, 0
-        )
+        unit = np.array([[model.outcomes(rho, delta) for rho in plane.rhos] for delta in plane.deltas]).T
         by_area = np.array(
             [
                 model._replace(rivals=model.rivals * area).outcomes(area_rho(plane), 0).mismatched
                 for area in AREAS + WIDER
             ]
         )
-        growth = by_area / max(by_area[AREAS.index(1)], 1e-300)
+        growth = by_area[len(AREAS) :] / max(by_area[len(AREAS) - 1], 1e-300)
         choices = best_thresholds(others, odds, shares)
         for scene in left_out:
             own = [record for record in records if record.scene == scene]
@@ -116,11 +114,7 @@ def hold_out(
                 per_corner * sum(record.counts[0] for record in own),
                 expected(own, odds, plane),
             )
-            narrowed = [
-                sum(np.sum(record.narrowed[i] >= area_rho(plane)) for record in own)
-                for i in range(len(AREAS))
-            ]
-            anchor = predicted[2:, list(plane.rhos).index(area_rho(plane)), 0].sum()
+            occur, foreseen = np.sum([_narrowed(record, odds, area_rho(plane)) for record in own], axis=0)
             results[scene] = HeldOut(
                 expected(own, None, plane),
                 predicted,
@@ -132,7 +126,9 @@ def hold_out(
                     ]
                 ),
                 np.sum([_own_output(record, odds) for record in own], axis=0),
-                np.array([narrowed + [np.nan] * len(WIDER), anchor * growth, corners * by_area]),
+                np.array(
+                    [[*occur, *growth * np.nan], [*foreseen, *foreseen[-1] * growth], corners * by_area]
+                ),
             )
     return (list(results), HeldOut(*map(np.array, zip(*results.values(), strict=True)))) if results else None
 
@@ -145,3 +141,9 @@ def area_rho(plane: Plane) -> float:
 def _own_output(record: Record, odds: CandidateOdds) -> tuple[float, float, float]:
     returned = record.table.take(record.output)
     return len(returned.score), np.sum(~record.true[record.output]), np.sum(1 - odds.chances(returned))
+
+
+def _narrowed(record: Record, odds: CandidateOdds, rho: float) -> Array:
+    """(2, areas) the mismatches that occur in each narrower region, and those predicted."""
+    wrong = np.array([~record.true, 1 - odds.chances(record.table)])
+    return np.asarray(wrong @ (record.narrowed & (record.table.score >= rho)[:, None]))

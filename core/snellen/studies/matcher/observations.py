@@ -75,7 +75,8 @@ def each_match(pair: ImagePair, found: Matches) -> Seen:
 
 
 def image_corners(pair: ImagePair) -> Array:
-    return np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (np.array(pair.a.size) - 1.0)
+    right, bottom = pair.a.size[0] - 1, pair.a.size[1] - 1
+    return np.array([[0, 0], [right, 0], [0, bottom], [right, bottom]], float)
 
 
 def homography(found: Matches, *, weighted: bool) -> TwoViewFit | None:

@@ -19,6 +19,7 @@ def probe_jobs(context: Context, done: Done) -> list[Job]:
     if context.subject.traits.finds == "edges":
         raise Skip("It finds edges, which are not matched by descriptors.")
     context.number("match_ratio", 0.1, 1)
+    images_for(context)  # which declines data of another type
     answers = done.where(group=_PROBE)
     if not answers and not done.failed:
         return [Job(_PROBE, context.seed(_PROBE), {"group": _PROBE}, shared=True)]
