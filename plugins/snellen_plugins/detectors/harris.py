@@ -1,16 +1,21 @@
 """Harris and Shi–Tomasi corners."""
 
-import functools
-import math
-
 import numba
 import numpy as np
 
 from snellen import Array, Features, Traits
+from snellen_plugins.detectors.row_filters import (
+    BLOCK,
+    IMAGE,
+    gaussian_weights,
+    lowest_flag,
+    smooth,
+    step,
+    vertex,
+)
 from snellen_plugins.images import grey_floats
 
 _WINDOW_REACH = 2.4  # in standard deviations
-_TAPS = 2  # pairs of window weights applied in one pass over a row
 _SOBEL_GAIN = 8
 
 
@@ -61,7 +66,7 @@ class Harris:
         pixels = grey_floats(image)
         if min(pixels.shape) < 3:
             return Features([])
-        weights = _window(self.sigma)
+        weights = gaussian_weights(self.sigma, _radius(self.sigma))
         power = 2 if self.shi_tomasi else 4
         xy, keys = _peaks(pixels, weights, self.k, self.shi_tomasi, (self.threshold * _SOBEL_GAIN) ** power)
         if len(keys) > self.max_points:
@@ -76,26 +81,11 @@ def _radius(sigma: float) -> int:
     return max(1, round(_WINDOW_REACH * sigma))
 
 
-@functools.lru_cache(maxsize=16)
-def _window(sigma: float) -> Array:
-    """The Gaussian's weights from its centre outwards, with zeros to fill the last pass."""
-    radius = _radius(sigma)
-    weights = np.zeros(1 + _TAPS * math.ceil(radius / _TAPS), np.float32)
-    weights[: radius + 1] = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
-    return np.asarray(weights / (2 * weights.sum() - weights[0]))
-
-
-# Each step works on one row, so that all of it stays in the processor's cache. The rows lie in one
-# aligned workspace, and the steps take their offsets in it. Those are unsigned, as numba's handling of
-# negative indices would stop the loops from vectorising.
-_step = numba.njit(fastmath={"contract", "nnan", "nsz"}, error_model="numpy", inline="always")
 _u = np.uint64
 _ONE, _TWO, _HALF = _u(1), _u(2), _u(32)
-_BYTE_PLACES = _u(0x0001020304050607)  # times a word's lowest flag, it puts that flag's place in the top byte
-_BLOCK = 64  # rows are padded to a multiple of this, so that no loop ends in scalar code
 
 
-@_step
+@step
 def _products(work: Array, up: int, here: int, down: int, length: int, out: int, stride: int) -> None:
     """Ix², IxIy and Iy² from three image rows, each given from one pixel before its start."""
     a, b, c, xx, xy, yy = _u(up), _u(here), _u(down), _u(out), _u(out + stride), _u(out + 2 * stride)
@@ -106,22 +96,7 @@ def _products(work: Array, up: int, here: int, down: int, length: int, out: int,
         work[xx + x], work[xy + x], work[yy + x] = dx * dx, dx * dy, dy * dy
 
 
-@_step
-def _smooth(work: Array, starts: Array, weights: Array, length: int, out: int, stride: int) -> None:
-    """The weighted sum of the runs that begin at ``starts``, whose middle one is the centre."""
-    reach, to = len(weights) - 1, _u(out)
-    for k in range(1, reach, _TAPS):
-        a, b, c, d = starts[reach - k], starts[reach + k], starts[reach - k - 1], starts[reach + k + 1]
-        w1, w2 = weights[k], weights[k + 1]
-        # A later pass adds to the sum so far, and so passes alternate between ``out`` and the next row.
-        so_far, w0 = (starts[reach], weights[0]) if k == 1 else (to, np.float32(1))
-        to = _u(out + (reach - k) // _TAPS % 2 * stride)
-        for x in range(_u(length)):
-            taps = w1 * (work[a + x] + work[b + x]) + w2 * (work[c + x] + work[d + x])
-            work[to + x] = w0 * work[so_far + x] + taps
-
-
-@_step
+@step
 def _respond(
     work: Array, tensor: int, stride: int, k: float, shi_tomasi: bool, length: int, out: int
 ) -> None:
@@ -136,7 +111,7 @@ def _respond(
             work[to + x] = a * c - b * b - k * (a + c) * (a + c)
 
 
-@_step
+@step
 def _flag_maxima(work: Array, up: int, here: int, down: int, least: float, flags: Array) -> None:
     """Mark each local maximum above ``least``. Of equal neighbours the first wins."""
     a, b, c = _u(up - 1), _u(here - 1), _u(down - 1)
@@ -147,18 +122,9 @@ def _flag_maxima(work: Array, up: int, here: int, down: int, least: float, flags
         flags[x] = (response > max(before, least)) & (response >= after)
 
 
-@_step
-def _vertex(before: float, peak: float, after: float) -> float:
-    """Where the parabola through three samples peaks, relative to the middle one."""
-    return 0.5 * (after - before) / ((peak - before) + (peak - after))
-
-
-_IMAGE = numba.types.Array(numba.float32, 2, "C", readonly=True)
-
-
 # The signature has it compiled on import, which is outside the time limit of a call.
 @numba.njit(
-    (_IMAGE, numba.float32[::1], numba.float32, numba.boolean, numba.float32),
+    (IMAGE, numba.float32[::1], numba.float32, numba.boolean, numba.float32),
     cache=True,
     fastmath={"contract", "nnan", "nsz"},
     error_model="numpy",
@@ -172,14 +138,14 @@ def _peaks(image: Array, weights: Array, k: float, shi_tomasi: bool, least: floa
     height, width = image.shape
     reach = len(weights) - 1
     span, margin = 2 * reach + 1, (reach + 15) // 16 * 16
-    length = (width + _BLOCK - 1) // _BLOCK * _BLOCK
+    length = (width + BLOCK - 1) // BLOCK * BLOCK
     stride = length + 2 * margin
-    work = np.zeros((3 * span + 12) * stride + _BLOCK, np.float32)
+    work = np.zeros((3 * span + 12) * stride + BLOCK, np.float32)
     pixels = margin + -np.int64(work.ctypes.data) % 64 // 4  # 3 rows
     products = pixels + 3 * stride  # 3 for each of the window's rows
     responses = products + 3 * span * stride  # 3 rows
-    tall = responses + 3 * stride  # 2 rows: smoothed down the columns, and _smooth's spare
-    tensor = tall + 2 * stride  # 3 rows, and _smooth's spare
+    tall = responses + 3 * stride  # 2 rows: smoothed down the columns, and smooth's spare
+    tensor = tall + 2 * stride  # 3 rows, and smooth's spare
     rows, columns = np.empty(span, np.uint64), np.empty(span, np.uint64)
     flags = np.zeros(length, np.uint8)
     words = flags.view(np.uint64)
@@ -203,10 +169,10 @@ def _peaks(image: Array, weights: Array, k: float, shi_tomasi: bool, least: floa
             rows[i] = products + min(max(y + i - reach, 0), height - 1) % span * 3 * stride
             columns[i] = tall + i - reach
         for product in range(3):
-            _smooth(work, rows, weights, length, tall, stride)
+            smooth(work, rows, weights, length, tall, stride)
             for i in range(reach):
                 work[tall - 1 - i], work[tall + width + i] = work[tall], work[tall + width - 1]
-            _smooth(work, columns, weights, length, tensor + product * stride, stride)
+            smooth(work, columns, weights, length, tensor + product * stride, stride)
             for i in range(span):
                 rows[i] += stride
         down = responses + y % 3 * stride
@@ -218,12 +184,12 @@ def _peaks(image: Array, weights: Array, k: float, shi_tomasi: bool, least: floa
         for word in range(len(words)):
             bits = words[word]
             while bits:
-                column = 8 * word + np.int64((bits & (~bits + _ONE)) * _BYTE_PLACES >> _u(56))
+                column = 8 * word + lowest_flag(bits)
                 bits &= bits - _ONE
                 if 0 < column < width - 1:
                     peak = work[here + column]
-                    xy[count, 0] = column + _vertex(work[here + column - 1], peak, work[here + column + 1])
-                    xy[count, 1] = y - 1 + _vertex(work[up + column], peak, work[down + column])
+                    xy[count, 0] = column + vertex(work[here + column - 1], peak, work[here + column + 1])
+                    xy[count, 1] = y - 1 + vertex(work[up + column], peak, work[down + column])
                     keys[count] = ~_u(work_bits[here + column]) << _HALF | _u(count)
                     count += 1
     return xy[:count], keys[:count]

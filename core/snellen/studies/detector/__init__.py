@@ -10,7 +10,7 @@ STUDIES = [
         kind="detector",
         target="snellen.studies.detector.localisation:Localisation",
         summary="How precisely does it place a feature, and how near is that to the physical limit?",
-        options=_SCENES | {"contrast": 120.0},
+        options=_SCENES | {"contrast": 120.0, "burst": False},
     ),
     Study(
         name="detection",
@@ -24,6 +24,33 @@ STUDIES = [
         kind="detector",
         target="snellen.studies.detector.repeatability:Repeatability",
         summary="Does it find the same points again when a photograph changes?",
+        options={"protocol": "default"},
+    ),
+    Study(
+        name="honesty",
+        kind="detector",
+        target="snellen.studies.detector.honesty:Honesty",
+        summary="Can its own covariances be believed?",
+        options=_SCENES | {"contrast": 120.0},
+    ),
+    Study(
+        name="invariance",
+        kind="detector",
+        target="snellen.studies.detector.invariance:Invariance",
+        summary="Is it as invariant as it claims?",
+    ),
+    Study(
+        name="boundaries",
+        kind="detector",
+        target="snellen.studies.detector.boundaries:Boundaries",
+        summary="Do its edges lie where people draw boundaries?",
+    ),
+    Study(
+        name="error-model",
+        kind="detector",
+        target="snellen.studies.detector.error_learning:ErrorLearning",
+        summary="Which of its points will be found again under noise, and how precisely?",
+        options={"burst": False},
     ),
     Study(
         name="cost",
@@ -38,6 +65,12 @@ DATASETS = [
         name="sequences",
         target="snellen.data.layouts.sequences:Sequences",
         summary="Oxford or HPatches sequences, with their homographies.",
+        kinds=("detector", "matcher"),
+    ),
+    Dataset(
+        name="bsds",
+        target="snellen.data.layouts.boundary_drawings:BoundaryDrawings",
+        summary="Images with drawn boundaries, as in BSDS500: images/ beside groundTruth/.",
         kinds=("detector", "matcher"),
     ),
     Dataset(

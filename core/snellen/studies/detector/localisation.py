@@ -17,12 +17,13 @@ from snellen import (
     Measurement,
     Picture,
     Series,
+    Skip,
     Summary,
     Trial,
     data,
 )
-from snellen.studies.detector import position_errors, stimuli
-from snellen.studies.detector.pairing import RADIUS, answers, distinct, pick
+from snellen.studies.detector import camera, position_errors, stimuli
+from snellen.studies.detector.pairing import RADIUS, answers, distinct, normal_errors, pick
 
 Rows = dict[str, Measurement]
 
@@ -34,22 +35,33 @@ _SUB_PIXEL, _RELIABLE = 0.5, 0.1  # the RMS error and the miss rate under which 
 class Localisation:
     def plan(self, context: Context, done: Done) -> list[Job]:
         context.number("contrast", 1, 200)
-        return [
-            Job(f"{feature}-{index}", context.seed("localisation", feature, index), {"feature": feature})
-            for index in range(context.by_effort(12, 96, 384))
-            for feature in stimuli.features_for(context)
-        ]
+        if not done.finished:
+            return _jobs(context, "scene", context.by_effort(12, 96, 384)) + camera.jobs(context)
+        if match := camera.match(context, done):
+            like = {"options": match.context.options, "noise": match.context.settings.noise}
+            return _jobs(context, "matched", context.by_effort(8, 32, 128), **like)
+        return []
 
     def run(self, job: Job, trial: Trial) -> dict[str, Any]:
-        context, feature = trial.context, job.arguments["feature"]
+        context = trial.context
+        if "feature" not in job.arguments:
+            return camera.run(job, context)
+        feature = job.arguments["feature"]
+        if job.arguments["part"] == "matched":
+            settings = attrs.evolve(context.settings, noise=job.arguments["noise"])
+            context = attrs.evolve(context, settings=settings, options=job.arguments["options"])
         contrast = context.counts(context.options["contrast"])
         scene = stimuli.draw_scene(context, feature, job.seed, contrast, bounds=True)
         normals = scene.axis if feature == "edge" else None
         errors: list[Array] = []
+        turns: list[Array] = []
         worst: dict[str, Any] = {}
         for image in stimuli.exposures(context, scene, job.seed):
             found = distinct(trial.detect(image))
-            error = pick(found.xy, answers(found, scene.xy, normals)) - scene.xy
+            chosen = answers(found, scene.xy, normals)
+            error = pick(found.xy, chosen) - scene.xy
+            stated = np.full(len(found), np.nan) if found.orientation is None else found.orientation
+            turns.append(normal_errors(pick(stated, chosen), scene.axis))
             errors.append(error if normals is None else (error * normals).sum(axis=1, keepdims=True))
             if not worst:  # at the least noise, where the fault is the detector's own
                 sizes = np.nan_to_num(np.linalg.norm(errors[0], axis=1), nan=np.inf)
@@ -67,6 +79,7 @@ class Localisation:
         ]
         return {
             "errors": np.array(errors),
+            "turns": np.array(turns if normals is not None else []),
             "bounds": np.array(bounds),
             "axes": scene.axis,
             "whole": 2 * scene.clear + 1,
@@ -75,26 +88,17 @@ class Localisation:
 
     def summarise(self, context: Context, done: Done) -> Summary:
         levels, window = context.noise_levels(*stimuli.NOISE), context.subject.traits.window
-        whole = min(seen["whole"] for _, seen in done.finished)
-        table: dict[str, list[Rows]] = {}
-        for feature in stimuli.features_for(context):
-            jobs, seen = zip(*done.where(feature=feature), strict=True)
-            errors, bounds, axes = (
-                np.array([s[name] for s in seen]) for name in ("errors", "bounds", "axes")
-            )
-            keys = [job.key for job in jobs]
-            table[feature] = [
-                position_errors.measure(
-                    keys, errors[:, i], axes, bounds[:, i], {"feature": feature, "noise": noise}
-                )
-                for i, noise in enumerate(levels)
-            ]
+        if not (table := _table(context, done, "scene", {})):
+            raise Skip("None of its trials gave a result.")
+        whole = min(seen["whole"] for _, seen in done.where(part="scene"))
+        for feature in table:
             for metric, title in (("rms_error", "RMS error"), ("miss_rate", "missed")):
                 first = table[feature][0]
                 first[metric] = attrs.evolve(
                     first[metric], headline=f"{feature.title()}s: {title}, noise {levels[0]:g}"
                 )
         sentences = [_verdict(feature, rows) for feature, rows in table.items()]
+        matched = _matched(context, done)
         declared = window is not None and window < whole
         used = (
             f"the declared {window}×{window} window" if declared else f"the whole feature, {whole} px across"
@@ -106,15 +110,75 @@ class Localisation:
                 "each is compared with the truth. The limit is the Cramér–Rao bound with contrast, background, "
                 "angles and blur unknown, allowing for rounding and clipping."
             ),
-            notes=[stimuli.describe_scenes(context), f"The bound uses {used}."],
-            metrics=position_errors.METRICS,
-            measurements=[row for by_noise in table.values() for rows in by_noise for row in rows.values()],
-            strengths=[text for good, text in sentences if good],
-            weaknesses=[text for good, text in sentences if not good] + _noise_limits(table),
+            notes=[stimuli.describe_scenes(context), f"The bound uses {used}.", *matched.notes],
+            metrics=position_errors.METRICS + matched.metrics,
+            measurements=_rows(table) + matched.measurements,
+            strengths=[text for good, text in sentences if good] + matched.strengths,
+            weaknesses=[text for good, text in sentences if not good]
+            + matched.weaknesses
+            + _noise_limits(table),
             findings=[finding for feature, rows in table.items() for finding in _findings(feature, rows[0])],
             charts=_charts(table, levels),
             pictures=[picture for feature in table for picture in _worst_cases(context, done, feature)],
         )
+
+
+def _jobs(context: Context, part: str, count: int, **arguments: Any) -> list[Job]:
+    prefix = "" if part == "scene" else f"{part}-"
+    return [
+        Job(
+            f"{prefix}{feature}-{index}",
+            context.seed("localisation", prefix + feature, index),
+            {"part": part, "feature": feature} | arguments,
+        )
+        for index in range(count)
+        for feature in stimuli.features_for(context)
+    ]
+
+
+def _table(context: Context, done: Done, part: str, condition: dict[str, Any]) -> dict[str, list[Rows]]:
+    """Each feature's measurements at each noise level."""
+    table: dict[str, list[Rows]] = {}
+    for feature in stimuli.features_for(context):
+        if not (finished := done.where(part=part, feature=feature)):
+            continue
+        keys, table[feature] = [job.key for job, _ in finished], []
+        errors, turns, bounds, axes = (
+            np.array([seen[name] for _, seen in finished]) for name in ("errors", "turns", "bounds", "axes")
+        )
+        for i, noise in enumerate(context.noise_levels(*stimuli.NOISE)):
+            own = {"feature": feature, "noise": noise} | condition
+            rows = position_errors.measure(keys, errors[:, i], axes, bounds[:, i], own)
+            if np.isfinite(turns).any():
+                rows["orientation_error"] = position_errors.orientation_error(keys, turns[:, i], own)
+            table[feature].append(rows)
+    return table
+
+
+def _rows(table: dict[str, list[Rows]]) -> list[Measurement]:
+    return [row for by_noise in table.values() for rows in by_noise for row in rows.values()]
+
+
+def _matched(context: Context, done: Done) -> Summary:
+    """How precise it is on scenes with the blur, contrast and noise of the user's images."""
+    if not (match := camera.match(context, done)):
+        return Summary()
+    blur, contrast = match.context.options["blur"], context.counts(match.context.options["contrast"])
+    table = _table(match.context, done, "matched", {"scenes": "matched"})
+    like, sentences = f"On scenes like yours (blur {blur:.2g} px, contrast {contrast:.0f}) a", []
+    for feature, (rows,) in table.items():
+        rows["rms_error"] = attrs.evolve(
+            rows["rms_error"], headline=f"{feature.title()}s: RMS error on your camera"
+        )
+        good, text = _verdict(feature, [rows])
+        sentences.append((good, like + text[1:]))
+    return Summary(
+        notes=match.notes,
+        metrics=camera.METRICS,
+        measurements=match.measurements + _rows(table),
+        strengths=[text for good, text in sentences if good],
+        weaknesses=[text for good, text in sentences if not good],
+    )
 
 
 def _number(value: float | None) -> float:
@@ -189,18 +253,21 @@ def _charts(table: dict[str, list[Rows]], levels: tuple[float, ...]) -> list[Cha
         ]
 
     noise = "noise (counts)"
+    turns = curves("orientation_error")
     biases = curves("bias_x", ", x") + curves("bias_y", ", y") + curves("bias_axis", ", own axis")
     return [
         Chart("Position error", noise, "RMS error (px)", curves("rms_error"), y_log=True),
         Chart("Features missed", noise, "miss rate", curves("miss_rate"), y_range=(0, 1)),
         Chart("Scatter, with the biases removed", noise, "RMS scatter (px)", curves("scatter"), y_log=True),
         Chart("Bias", noise, "mean error (px)", biases),
+        *([Chart("Orientation error", noise, "RMS error (rad)", turns, y_log=True)] if turns else []),
     ]
 
 
 def _worst_cases(context: Context, done: Done, feature: str) -> list[Picture]:
     cases = sorted(
-        (seen["worst"] for _, seen in done.where(feature=feature)), key=lambda case: -case["error"]
+        (seen["worst"] for _, seen in done.where(part="scene", feature=feature)),
+        key=lambda case: -case["error"],
     )
     noise = context.noise_levels(*stimuli.NOISE)[0]
     return [

@@ -40,3 +40,10 @@ def answers(found: Features, sites: Array, normals: Array | None = None) -> Arra
 def pick(values: Array, chosen: Array, missing: float = np.nan) -> Array:
     """``values[chosen]``, with ``missing`` where nothing was chosen."""
     return np.asarray(np.concatenate([values, np.full((1, *values.shape[1:]), missing)])[chosen])
+
+
+def normal_errors(orientations: Array, normals: Array) -> Array:
+    """The angles from the (N, 2) true ``normals`` to the stated ones, within ±π/2: either way across is right."""
+    return np.asarray(
+        (orientations - np.arctan2(normals[:, 1], normals[:, 0]) + np.pi / 2) % np.pi - np.pi / 2
+    )

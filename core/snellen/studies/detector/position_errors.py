@@ -20,7 +20,10 @@ EFFICIENCY = Metric(
     "efficiency", "The bound's variance over the mean squared error.", "", "higher", 0.1, relative=True
 )
 MISS_RATE = Metric("miss_rate", "Share of the features not found.", "fraction", "lower", 0.02)
-METRICS = [RMS_ERROR, MISS_RATE, EFFICIENCY, SCATTER, BIAS_X, BIAS_Y, BIAS_AXIS]
+ORIENTATION_ERROR = Metric(
+    "orientation_error", "RMS error of an edge's normal.", "rad", "lower", 0.05, relative=True
+)
+METRICS = [RMS_ERROR, MISS_RATE, EFFICIENCY, SCATTER, BIAS_X, BIAS_Y, BIAS_AXIS, ORIENTATION_ERROR]
 
 
 def measure(
@@ -64,6 +67,14 @@ def measure(
     if condition["feature"] in ("corner", "edge"):  # the others are symmetric, and so have no axis
         rows.append(row(BIAS_AXIS, biases[2], own_biases[:, 2]))
     return {measurement.metric: measurement for measurement in rows}
+
+
+def orientation_error(scenes: Sequence[str], turns: Array, condition: dict[str, Any]) -> Measurement:
+    """From (scenes, features) errors of angle, which are NaN where a feature was missed."""
+    squares, counts = np.nansum(turns**2, axis=1), np.isfinite(turns).sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        each = dict(zip(scenes, np.sqrt(squares / counts), strict=True))
+    return ORIENTATION_ERROR.measure(stats.rms_interval(squares, counts), condition, scenes=each)
 
 
 def _solve(sums: Array) -> Array:

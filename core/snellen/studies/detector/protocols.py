@@ -1,12 +1,21 @@
 """How the points of two images with a known homography are scored against each other."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from snellen import Array, Features, data, stats
+from snellen import Array, Context, Features, Image, Skip, data, stats
+from snellen.stats import region_overlap
 
 POINTS, RADIUS = 500, 3.0  # px
+COUNTS = (30, 100, 300, 1000, 3000)  # of the points kept, for the curve against their number
+
+_SUPERPOINT_SIZE, _SUPERPOINT_POINTS, _SUPERPOINT_APART = (320, 240), 300, 4
+_MOST_REGIONS = 3000
+_PLAIN_RADIUS = 5.0  # px, of a point that has no region of its own
 
 
 class Sighting(NamedTuple):
@@ -19,7 +28,7 @@ class Sighting(NamedTuple):
 class Score(NamedTuple):
     """``repeated`` of ``offered`` points came back, at distances that sum to ``distance``.
 
-    ``original`` counts the first image's points alone, however few the second has.
+    ``original`` counts the first image's points alone, however few the second has, and ``kept`` of those came back.
     """
 
     repeated: float
@@ -27,6 +36,7 @@ class Score(NamedTuple):
     chance: float
     distance: float
     original: float
+    kept: float
 
 
 def shared_points(a: Sighting, b: Sighting, homography: Array, count: int = POINTS) -> tuple[Array, Array]:
@@ -45,4 +55,112 @@ def one_to_one(a: Sighting, b: Sighting, homography: Array, count: int = POINTS)
     distances = stats.associate(first, second, RADIUS)[2]
     area = data.shared_area(homography, a.size, b.size)
     chance = stats.chance_repeatability(len(first), len(second), RADIUS, area)
-    return Score(len(distances), min(len(first), len(second)), chance, float(distances.sum()), len(first))
+    return Score(
+        len(distances),
+        min(len(first), len(second)),
+        chance,
+        float(distances.sum()),
+        len(first),
+        len(distances),
+    )
+
+
+def superpoint(a: Sighting, b: Sighting, homography: Array, count: int = _SUPERPOINT_POINTS) -> Score:
+    """The share of both images' points with a neighbour within 3 px, which may serve more than one."""
+    first, second = shared_points(_suppressed(a), _suppressed(b), homography, count)
+    distances = np.r_[KDTree(second).query(first)[0], KDTree(first).query(second)[0]]
+    near, n, m = distances[distances <= RADIUS], len(first), len(second)
+    disc = math.pi * RADIUS**2 / max(data.shared_area(homography, a.size, b.size), 1)
+    chance = -(n * math.expm1(-m * disc) + m * math.expm1(-n * disc)) / max(n + m, 1)
+    kept = float(np.sum(distances[:n] <= RADIUS))
+    return Score(len(near), n + m, chance, float(near.sum()), n, kept)
+
+
+def _suppressed(sighting: Sighting) -> Sighting:
+    """Strongest first, each kept point removes the others within 4 pixels along both axes."""
+    found = sighting.features.take(data.inside(sighting.features.xy, sighting.size))
+    taken, kept, side = (
+        np.zeros(np.add(sighting.size, 2 * _SUPERPOINT_APART + 1), bool),
+        [],
+        2 * _SUPERPOINT_APART + 1,
+    )
+    for i, (x, y) in enumerate(np.floor(found.xy + 0.5).astype(int).tolist()):
+        if not taken[x + _SUPERPOINT_APART, y + _SUPERPOINT_APART]:
+            taken[x : x + side, y : y + side] = True
+            kept.append(i)
+    return Sighting(found.take(np.array(kept, int)), sighting.size)
+
+
+def overlap(a: Sighting, b: Sighting, homography: Array, count: int = _MOST_REGIONS) -> Score:
+    """Pairs of regions that overlap by more than 60%, over the smaller number. Chance is simulated."""
+    first, second = (
+        _shared_regions(a, b.size, homography),
+        _shared_regions(b, a.size, np.linalg.inv(homography)),
+    )
+    first, second = first.take(count), second.take(count)
+    back = second.warped(np.linalg.inv(homography))
+    i, j = region_overlap.pair_regions(first, back)
+    distances = np.linalg.norm(first.warped(homography).xy[i] - second.xy[j], axis=1)
+    places = np.random.default_rng(0).random((_MOST_REGIONS * 4, 2)) * a.size - 0.5
+    places = places[data.inside(data.transform(homography, places), b.size)]
+    offered, chance = min(len(first.xy), len(second.xy)), 0.0
+    if offered and len(places):
+        scattered = back._replace(xy=np.resize(places, back.xy.shape))
+        chance = len(region_overlap.pair_regions(first, scattered)[0]) / offered
+    return Score(len(i), offered, chance, float(distances.sum()), len(first.xy), len(i))
+
+
+def _shared_regions(own: Sighting, other_size: tuple[int, int], homography: Array) -> region_overlap.Regions:
+    found = own.features
+    radii = np.full(len(found), _PLAIN_RADIUS) if found.scale is None else np.maximum(found.scale, 1e-3)
+    shapes = radii[:, None, None] ** 2 * np.eye(2) if found.shape is None else found.shape
+    regions = region_overlap.Regions(found.xy, shapes)
+    within = regions.within(own.size) & regions.warped(homography).within(other_size)
+    return region_overlap.Regions(found.xy[within], shapes[within])
+
+
+class Protocol(NamedTuple):
+    """A named preset. ``size`` is the (width, height) that it brings every image to, if it does."""
+
+    name: str
+    score: Callable[..., Score]
+    method: str
+    size: tuple[int, int] | None = None
+
+    def prepare(self, image: Image) -> data.Perturbed:
+        """The image as the detector is to see it, and the homography into that from the original."""
+        if self.size is None:
+            return data.Perturbed(image, np.eye(3))
+        zoom, centres = max(np.divide(self.size, image.size)), (np.array([image.size, self.size]) - 1) / 2
+        homography = data.translation(*centres[1]) @ np.diag([zoom, zoom, 1]) @ data.translation(*-centres[0])
+        return data.Perturbed(data.warp(image, homography, self.size), homography)
+
+
+_PRESETS = (
+    Protocol(
+        "default",
+        one_to_one,
+        f"the {POINTS} strongest points that both versions share are paired one-to-one within {RADIUS:g} px",
+    ),
+    Protocol(
+        "superpoint",
+        superpoint,
+        f"by SuperPoint's protocol, at {_SUPERPOINT_SIZE[0]}×{_SUPERPOINT_SIZE[1]}, each of the "
+        f"{_SUPERPOINT_POINTS} strongest shared points of both versions seeks any neighbour within {RADIUS:g} px",
+        _SUPERPOINT_SIZE,
+    ),
+    Protocol(
+        "overlap",
+        overlap,
+        f"by Mikolajczyk's protocol, up to {_MOST_REGIONS} shared regions are scaled to a radius of 30 px and "
+        "paired where they overlap by over 60%, which accepts centres 11.9 px apart",
+    ),
+)
+
+
+def chosen(context: Context) -> Protocol:
+    presets = {preset.name: preset for preset in _PRESETS}
+    preset = presets[context.choice("protocol", list(presets))]
+    if preset.size and min(preset.size) < context.subject.traits.smallest_image:
+        raise Skip(f"It needs larger images than the {preset.name} protocol allows.")
+    return preset

@@ -15,14 +15,18 @@ def run(job: Job, trial: Trial, images: data.ImageSet) -> dict[str, Any]:
     """Score every pair of one sequence."""
     pairs = [pair for pair in images.pairs if pair.sequence == job.arguments["sequence"]]
 
-    def sight(name: str, box: tuple[int, ...]) -> protocols.Sighting:
-        image = images.load(name, box, colour=trial.context.subject.traits.colour)
-        return protocols.Sighting(distinct(trial.detect(image)), image.size)
+    protocol = protocols.chosen(trial.context)
+
+    def sight(name: str, box: tuple[int, ...]) -> tuple[protocols.Sighting, Array]:
+        """What it finds in a box, and the homography from the whole image into the frame of those points."""
+        image, resize = protocol.prepare(images.load(name, box, colour=trial.context.subject.traits.colour))
+        sighting = protocols.Sighting(distinct(trial.detect(image)), image.size)
+        return sighting, resize @ data.translation(-box[0], -box[1])
 
     def window(name: str, centre: Array | None = None) -> tuple[int, ...]:
         """The image's whole region or, if that is too large, the part around ``centre``."""
         origin, size = np.reshape(images.regions[name], (2, 2))
-        part = size if size.prod() <= np.prod(_LARGEST) else np.minimum(size, _LARGEST)
+        part = size if protocol.size or size.prod() <= np.prod(_LARGEST) else np.minimum(size, _LARGEST)
         middle = origin + size / 2 if centre is None else np.nan_to_num(centre)
         return (
             *np.clip(middle - part / 2, origin, origin + size - part).astype(int).tolist(),
@@ -30,14 +34,16 @@ def run(job: Job, trial: Trial, images: data.ImageSet) -> dict[str, Any]:
         )
 
     box = window(pairs[0].first)
-    first, centre = sight(pairs[0].first, box), np.array([box[:2]]) + np.array(box[2:]) / 2
-    scores, cropped = {}, box != images.regions[pairs[0].first]
+    (first, into_first), centre = sight(pairs[0].first, box), np.array([box[:2]]) + np.array(box[2:]) / 2
+    scores, by_count, cropped = {}, [], box != images.regions[pairs[0].first]
     for pair in pairs:
         other = window(pair.second, data.transform(pair.homography, centre)[0])
-        homography = data.translation(-other[0], -other[1]) @ pair.homography @ data.translation(*box[:2])
-        scores[pair.label] = protocols.one_to_one(first, sight(pair.second, other), homography)
+        second, into_second = sight(pair.second, other)
+        homography = into_second @ pair.homography @ np.linalg.inv(into_first)
+        scores[pair.label] = protocol.score(first, second, homography)
+        by_count.append([protocol.score(first, second, homography, count) for count in protocols.COUNTS])
         cropped |= other != images.regions[pair.second]
-    return {"scores": scores, "cropped": cropped}
+    return {"scores": scores, "by_count": by_count, "cropped": cropped}
 
 
 def summarise(done: Done) -> tuple[list[Measurement], list[Chart], list[str]]:
@@ -78,6 +84,18 @@ def summarise(done: Done) -> tuple[list[Measurement], list[Chart], list[str]]:
         )
     chart = Chart("Real pairs", "image compared with image 1", "repeatability", series, y_range=(0, 1))
     return overall + [row for rows in pooled + single for row in rows], [chart], notes
+
+
+def by_count(done: Done) -> list[Measurement]:
+    """Repeatability over all the pairs, for each number of points kept."""
+    pairs = [
+        (job.arguments["sequence"], s) for job, seen in done.where(part="sequence") for s in seen["by_count"]
+    ]
+    return (
+        repeat_scores.by_count([p[0] for p in pairs], [p[1] for p in pairs], {"pairs": "all"})
+        if pairs
+        else []
+    )
 
 
 def _number(label: str) -> int:

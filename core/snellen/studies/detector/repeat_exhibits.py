@@ -6,6 +6,7 @@ from typing import Any
 
 from snellen import Chart, Finding, Measurement, Series
 from snellen.studies.detector import repeat_scores
+from snellen.studies.detector.protocols import COUNTS
 from snellen.studies.detector.sweeps import Sweep
 
 Table = dict[Sweep, list[repeat_scores.Rows]]
@@ -27,6 +28,18 @@ def charts(unchanged: repeat_scores.Rows, table: Table) -> list[Chart]:
             Chart(title, sweeps[0].axis, "share of points", series, x_log=sweeps[0].log, y_range=(0, 1))
         )
     return charts
+
+
+def count_chart(curves: dict[str, list[Measurement]]) -> Chart:
+    return Chart(
+        "Repeatability, by the number of points kept",
+        "most points kept",
+        "repeatability",
+        [series for label, rows in curves.items() for series in Series.of(label, COUNTS, rows)],
+        "Chance rises with the number. A curve goes flat where the detector has no more points to give.",
+        x_log=True,
+        y_range=(0, 1),
+    )
 
 
 def sentences(unchanged: Measurement, table: Table, envelopes: dict[Sweep, Measurement]) -> dict[str, Any]:

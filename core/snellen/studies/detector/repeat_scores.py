@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from snellen import Array, Measurement, Metric, stats
+from snellen.studies.detector.protocols import COUNTS
 from snellen.studies.detector.sweeps import Sweep
 
 REPEATABILITY = Metric(
@@ -20,7 +21,14 @@ ENVELOPE = Metric(
     "envelope", "The level at which repeatability falls half-way to chance, if any tested one does."
 )
 RETENTION = Metric("retention", "Share of the original's points found again.", "fraction", "higher", 0.02)
-METRICS = [REPEATABILITY, RETENTION, LOCALISATION_ERROR, ENVELOPE]
+BY_COUNT = Metric(
+    "repeatability_by_count",
+    "Repeatability when at most this many points are kept.",
+    "fraction",
+    "higher",
+    0.02,
+)
+METRICS = [REPEATABILITY, RETENTION, LOCALISATION_ERROR, ENVELOPE, BY_COUNT]
 
 HALF = 0.5
 
@@ -41,32 +49,41 @@ def measure(
     Scenes weigh equally, and so do the pairs of a scene. A pair without points scores 0.
     """
     names, index = np.unique(scenes, return_inverse=True)
-    repeated, offered, chance, distance, original = np.reshape(scores, (len(scenes), -1)).T
+    repeated, offered, chance, distance, original, kept = np.reshape(scores, (len(scenes), -1)).T
 
     def mean(values: Array) -> Array:
         """Over each scene's pairs. They repeat the same points, so they do not add up to more trials."""
         return np.bincount(index, values) / np.bincount(index)
 
-    def share(metric: Metric, of: Array, **rest: Any) -> Measurement:
-        rates, trials = mean(repeated / np.maximum(of, 1)), mean(np.maximum(of, 1))
+    def share(metric: Metric, hits: Array, of: Array, **rest: Any) -> Measurement:
+        rates, trials = mean(hits / np.maximum(of, 1)), mean(np.maximum(of, 1))
         interval = stats.rate_interval(rates * trials, trials, equal_scenes=True)
         return metric.measure(interval, condition, scenes=dict(zip(names, rates, strict=True)), **rest)
 
     with np.errstate(invalid="ignore"):
         errors = dict(zip(names, mean(distance) / mean(repeated), strict=True))
     return Rows(
-        share(REPEATABILITY, offered, chance=mean(chance).mean(), headline=headline),
-        share(RETENTION, original),
+        share(REPEATABILITY, repeated, offered, chance=mean(chance).mean(), headline=headline),
+        share(RETENTION, kept, original),
         LOCALISATION_ERROR.measure(
             stats.ratio_interval(mean(distance), mean(repeated)), condition, scenes=errors
         ),
     )
 
 
+def by_count(scenes: Sequence[str], scores: Any, condition: dict[str, Any]) -> list[Measurement]:
+    """Repeatability for each number of points kept, from each pair's score at each number."""
+    rows = (
+        measure(scenes, np.asarray(scores)[:, i], condition | {"points": count}).repeatability
+        for i, count in enumerate(COUNTS)
+    )
+    return [attrs.evolve(row, metric=BY_COUNT.name) for row in rows]
+
+
 def beyond_chance(row: Measurement, end: str = "value") -> float:
     """A repeatability, or an end of its interval, on the scale where chance is 0 and perfection is 1."""
     chance = row.chance or 0.0
-    return float((getattr(row, end) - chance) / (1 - chance))
+    return float((getattr(row, end) - chance) / max(1 - chance, 1e-9))
 
 
 def envelope(sweep: Sweep, unchanged: Measurement, rows: Sequence[Measurement]) -> Measurement:

@@ -12,6 +12,7 @@ from snellen import (
     Image,
     Job,
     Marks,
+    Measurement,
     Picture,
     Series,
     Skip,
@@ -23,7 +24,7 @@ from snellen import (
 from snellen.studies.detector import protocols, real_pairs, repeat_exhibits, repeat_scores, stimuli
 from snellen.studies.detector.pairing import distinct
 from snellen.studies.detector.repeat_exhibits import Table
-from snellen.studies.detector.sweeps import sweeps_for
+from snellen.studies.detector.sweeps import Sweep, sweeps_for
 
 _WORST_CASES = 3
 _POINTS_DRAWN = 150
@@ -31,6 +32,7 @@ _POINTS_DRAWN = 150
 
 class Repeatability:
     def plan(self, context: Context, done: Done) -> list[Job]:
+        protocols.chosen(context)
         if done.finished:
             return _worst_cases(context, done)
         sequences = dict.fromkeys(pair.sequence for pair in stimuli.images_for(context).pairs)
@@ -50,8 +52,8 @@ class Repeatability:
         context, images = trial.context, stimuli.images_for(trial.context)
         if job.arguments["part"] == "sequence":
             return real_pairs.run(job, trial, images)
-        view = data.View(*job.arguments["view"])
-        image = images.load(view.image, view.box, colour=context.subject.traits.colour)
+        protocol = protocols.chosen(context)
+        image = protocol.prepare(stimuli.load_view(context, job.arguments["view"])).image
 
         def sight(shown: Image) -> protocols.Sighting:
             return protocols.Sighting(distinct(trial.detect(shown)), shown.size)
@@ -60,19 +62,32 @@ class Repeatability:
             rng = np.random.default_rng(context.seed(job.seed, perturbation, float(level)))
             return data.perturb(image, perturbation, level, rng)
 
-        def score(changed: data.Perturbed) -> protocols.Score:
-            return protocols.one_to_one(reference, sight(changed.image), changed.homography)
+        def score(changed: data.Perturbed, counted: bool = False) -> protocols.Score:
+            pair = (reference, sight(changed.image), changed.homography)
+            if counted:
+                by_count.append([protocol.score(*pair, count) for count in protocols.COUNTS])
+            return protocol.score(*pair)
 
+        by_count: list[list[protocols.Score]] = []
+        counted = _headlines(context)
         reference = sight(image)
         if job.arguments["part"] == "picture":
             changed = change(job.arguments["perturbation"], job.arguments["level"])
             points = protocols.shared_points(reference, sight(changed.image), changed.homography)
             return attrs.asdict(_picture(changed.image, job.arguments["caption"], *points))
         scores = {
-            sweep.name: np.array([score(change(sweep.perturbation, level)) for level in sweep.levels])
+            sweep.name: np.array(
+                [
+                    score(change(sweep.perturbation, level), (sweep, level) in counted)
+                    for level in sweep.levels
+                ]
+            )
             for sweep in sweeps_for(context)
         }
-        return scores | {"unchanged": np.array(score(data.Perturbed(image, np.eye(3))))}
+        return scores | {
+            "unchanged": np.array(score(data.Perturbed(image, np.eye(3)))),
+            "by_count": np.array(by_count),
+        }
 
     def summarise(self, context: Context, done: Done) -> Summary:
         unchanged, table = _table(context, done)
@@ -85,17 +100,17 @@ class Repeatability:
         by_noise = Series.of(
             "", [row.error.condition["noise"] for row in noise], [row.error for row in noise]
         )
+        protocol, curves = protocols.chosen(context), _by_count(context, done)
         source = "your images" if context.data is not None else "photographs bundled with scikit-image"
         return Summary(
             method=(
-                f"Each of the {source} is changed in a known way, and the {protocols.POINTS} strongest points "
-                f"that both versions share are paired one-to-one within {protocols.RADIUS:g} px. Repeatability is "
-                "the share that pair up, and the envelope is the level at which it falls half-way to chance."
+                f"Each of the {source} is changed in a known way, and {protocol.method}. Repeatability is the "
+                "share that succeed, and the envelope is the level at which it falls half-way to chance."
             ),
             notes=[
                 *stimuli.images_for(context).describe(_views(context)),
                 "Noise is added to whatever the images already have, and only one of the two is changed.",
-                "Repeatability divides by the smaller number of points, and retention by the original's.",
+                f"The protocol is {protocol.name!r}. Retention divides by the original's points alone.",
                 *real_notes,
             ],
             metrics=repeat_scores.METRICS,
@@ -104,10 +119,12 @@ class Repeatability:
                 *unchanged,
                 *(row for rows in table.values() for pair in rows for row in pair),
                 *envelopes.values(),
+                *(row for rows in curves.values() for row in rows),
             ],
             charts=[
                 *real_charts,
                 *repeat_exhibits.charts(unchanged, table),
+                repeat_exhibits.count_chart(curves),
                 Chart(
                     "Scatter of the repeated points",
                     "Gaussian noise (counts)",
@@ -124,12 +141,26 @@ class Repeatability:
 
 
 def _views(context: Context) -> list[data.View]:
-    least, most = context.by_effort((6, 6), (12, 24), (96, None))
-    side = context.subject.traits.smallest_image
-    views = stimuli.images_for(context).views(least, most, context.seed("views"))
-    if any(min(view.box[2:]) < side for view in views):
-        raise Skip(f"It needs {side} pixels a side, and some of the images or crops are smaller.")
-    return views
+    whole = {"crop": (2**30, 2**30)} if protocols.chosen(context).size else {}  # as it resizes them
+    return stimuli.views_for(context, *context.by_effort((6, 6), (12, 24), (96, None)), "views", **whole)
+
+
+def _headlines(context: Context) -> list[tuple[Sweep, float]]:
+    """The two conditions on the first screen, which also get a curve against the number of points."""
+    noise, rotation = (
+        next(s for s in sweeps_for(context) if s.name == name) for name in ("noise", "rotation")
+    )
+    return [(noise, noise.levels[:2][-1]), (rotation, rotation.levels[len(rotation.levels) // 2])]
+
+
+def _by_count(context: Context, done: Done) -> dict[str, list[Measurement]]:
+    scenes = [job.arguments["view"][0] for job, _ in done.where(part="view")]
+    scores = np.array([seen["by_count"] for _, seen in done.where(part="view")])
+    curves = {
+        sweep.say(level): repeat_scores.by_count(scenes, scores[:, i], sweep.condition(level))
+        for i, (sweep, level) in enumerate(_headlines(context))
+    }
+    return curves | ({"real pairs": real} if (real := real_pairs.by_count(done)) else {})
 
 
 def _table(context: Context, done: Done) -> tuple[repeat_scores.Rows, Table]:
@@ -142,10 +173,8 @@ def _table(context: Context, done: Done) -> tuple[repeat_scores.Rows, Table]:
     for sweep in sweeps_for(context):
         table[sweep] = []
         for i, level in enumerate(sweep.levels):
-            chosen = {"noise": min(1, len(sweep.levels) - 1), "rotation": len(sweep.levels) // 2}.get(
-                sweep.name
-            )
-            headline = f"Repeatability under {sweep.say(level)}" if i == chosen else None
+            shown = (sweep, level) in _headlines(context)
+            headline = f"Repeatability under {sweep.say(level)}" if shown else None
             scores = [scores[sweep.name][i] for scores in seen]
             table[sweep].append(repeat_scores.measure(scenes, scores, sweep.condition(level), headline))
     nothing = {"perturbation": "none", "level": 0.0, "noise": 0.0}

@@ -1,10 +1,12 @@
 """What the detector studies show a detector."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from snellen import Context, Image, Skip, data
+from snellen.data.image_sets import CROP
 
 NOISE = (2, 5, 10, 20)  # grey levels of 255
 _SHORTEST_SIDE = 288  # of a synthetic scene
@@ -61,3 +63,19 @@ def images_for(context: Context) -> data.ImageSet:
     if not isinstance(context.data, data.ImageSet):
         raise Skip("It needs a set of images, and the data is of another type.")
     return context.data
+
+
+def views_for(
+    context: Context, least: int, most: int | None, label: str, crop: tuple[int, int] = CROP
+) -> list[data.View]:
+    """A seeded choice of crops, as :meth:`ImageSet.views` makes it, which the detector must be able to take."""
+    side = context.subject.traits.smallest_image
+    views = images_for(context).views(least, most, context.seed(label), crop)
+    if any(min(view.box[2:]) < side for view in views):
+        raise Skip(f"It needs {side} pixels a side, and some of the images or crops are smaller.")
+    return views
+
+
+def load_view(context: Context, view: Sequence[Any]) -> Image:
+    """A view, which may have become a list in a job."""
+    return images_for(context).load(view[1], view[2], colour=context.subject.traits.colour)

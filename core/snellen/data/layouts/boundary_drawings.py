@@ -1,0 +1,93 @@
+"""Images with boundaries drawn by people, as in the Berkeley segmentation data set (BSDS500)."""
+
+import hashlib
+from pathlib import Path
+
+import attrs
+import numpy as np
+from attrs import field, frozen
+from scipy import io
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.datasets import DataRequest
+from snellen.contracts.errors import UsageError
+from snellen.data.image_files import find_images, walk
+from snellen.data.image_sets import ImageSet
+from snellen.data.layouts.survey import survey
+
+_IMAGES, _TRUTH = "images", "groundTruth"
+
+
+@frozen(eq=False)
+class BoundarySet(ImageSet):
+    """An image set in which ``truth`` names each image's file of drawings."""
+
+    truth: dict[str, Path] = field(factory=dict)
+    whole: bool = True  # no region of interest, so a drawing must be just its image's size
+
+    def drawings(self, name: str) -> list[Array]:
+        """Each person's boundaries, as a boolean map of the image's region."""
+        x, y, width, height = self.regions[name]
+        drawn = read_drawings(self.truth[name])
+        parts = drawn if self.whole else [drawing[y : y + height, x : x + width] for drawing in drawn]
+        if any(part.shape != (height, width) for part in parts):
+            raise UsageError(f"The drawings in {self.truth[name]} are not of the size of {name}.")
+        return parts
+
+
+def read_drawings(path: Path) -> list[Array]:
+    """The ``Boundaries`` of each entry of the cell array ``groundTruth`` in a MATLAB file."""
+    try:
+        people = io.loadmat(path, variable_names=[_TRUTH])[_TRUTH].ravel()
+        drawings = [np.asarray(person["Boundaries"].item()) > 0 for person in people]
+    except Exception as error:  # scipy's reader raises many types on a damaged file
+        raise UsageError(
+            f"{path} is not a MATLAB file (version 7 or earlier) whose groundTruth holds Boundaries: {error}"
+        ) from None
+    if not drawings:
+        raise UsageError(f"{path} holds no drawing.")
+    return drawings
+
+
+class BoundaryDrawings:
+    """``images`` and ``groundTruth`` side by side, with files of equal names. Of their splits, ``test`` is used."""
+
+    def recognises(self, path: Path) -> bool:
+        return bool(_bases(path))
+
+    def open(self, request: DataRequest) -> BoundarySet:
+        base = min(_bases(request.path), key=lambda folder: len(folder.parts))
+        split = "test" if (base / _TRUTH / "test").is_dir() else ""
+        root, truth, undrawn = base / _IMAGES / split, {}, 0
+        for file in find_images(root):
+            drawn = (base / _TRUTH / split / file.relative_to(root)).with_suffix(".mat")
+            if drawn.is_file():
+                truth[file.relative_to(root).as_posix()] = drawn
+            else:
+                undrawn += 1
+        if not truth:
+            raise UsageError(f"No image in {root} has a .mat file of its name in {base / _TRUTH / split}.")
+        images = survey(request, root, {name: [name] for name in truth})
+        digest = hashlib.sha256(images.digest.encode())
+        for file in truth.values():
+            digest.update(file.read_bytes())
+        notes = [f"The images in {root.relative_to(request.path)} have drawn boundaries.", *images.notes]
+        if undrawn:
+            notes.append(f"Images without a drawing, which were not used: {undrawn}.")
+        fields = attrs.asdict(images, recurse=False) | {"digest": digest.hexdigest(), "notes": notes}
+        opened = BoundarySet(**fields, truth=truth, whole=request.settings.roi is None)
+        for done, name in enumerate(
+            opened.regions, 1
+        ):  # now, so that a bad file is not blamed on an algorithm
+            opened.drawings(name)
+            request.progress(done, len(opened.regions))
+        return opened
+
+
+def _bases(path: Path) -> list[Path]:
+    """The folders that hold both ``images`` and a ``groundTruth`` with MATLAB files."""
+    return [
+        folder
+        for folder, _ in walk(path)
+        if (folder / _IMAGES).is_dir() and any((folder / _TRUTH).rglob("*.mat"))
+    ]

@@ -1,0 +1,220 @@
+"""A learnt model of how noise moves a detector's points, and loses them.
+
+A point is found again with some probability. It then lies in a Gaussian core, or is an outlier anywhere
+within the radius. A small network gives both probabilities and the core's covariance, whose logarithm is a
+multiple of the identity plus multiples of the local matrices' anisotropies: so it turns with the image.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import frozen
+from scipy import optimize, special
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.errors import UsageError
+from snellen.stats.image_noise import SensorNoise
+from snellen.stats.local_structure import INPUTS, MATRICES, Structure
+
+FORMAT = "snellen detector error model 1"
+RADIUS = 3.0  # px
+WHOLE_PIXEL_VARIANCE = 1 / 12
+LEAST_POINTS = 50  # found again, to learn from
+
+_HIDDEN, _OUTPUTS = 12, 3 + MATRICES
+_SPLIT = INPUTS * _HIDDEN + _HIDDEN
+_WEIGHTS = _SPLIT + (_HIDDEN + INPUTS + 1) * _OUTPUTS
+_RIDGE = 3e-4  # for each point: the points of one image are far from independent, so it does not fade with N
+_LOG_VARIANCE = (-14.0, math.log(RADIUS**2))
+_LOG_AREA = math.log(math.pi * RADIUS**2)
+_MOST_WIDENING = 0.35  # the outliers' share up to which the covariance is widened for them
+
+
+class Repeats(NamedTuple):
+    """Points' inputs and axes, as :meth:`Structure.inputs` gives them, and (N, 2) their moves: NaN if lost."""
+
+    inputs: Array
+    axes: Array
+    moves: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Repeats"]) -> "Repeats":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def found(self) -> Array:
+        return ~np.isnan(self.moves[:, 0])
+
+
+class Prediction(NamedTuple):
+    """For each point, the chance that it is found again, the chance that it is then an outlier, and its scatter.
+
+    ``covariance`` is the core's, widened so that its 50% ellipse holds half of all repeats, outliers included.
+    """
+
+    probability: Array
+    outlier_share: Array
+    covariance: Array
+
+
+@frozen(eq=False)
+class ErrorModel:
+    """Noise is a fraction of full scale, except in ``sensor``, which is in counts up to ``white``.
+
+    Attributes:
+        scaling: (4, inputs) each input's mean, spread, least and greatest value in the training data.
+        noise_range: The least and the most noise that it was learnt at.
+        whole_pixels: Whether the detector returns whole pixels.
+    """
+
+    weights: Array
+    scaling: Array
+    noise_range: tuple[float, float]
+    whole_pixels: bool
+    sensor: SensorNoise | None = None
+    white: int = 255
+
+    @classmethod
+    def learn(
+        cls, repeats: Repeats, noise_range: tuple[float, float], whole_pixels: bool, points: int, steps: int
+    ) -> "ErrorModel":
+        """Maximum likelihood, with a ridge, on a fixed sample of at most ``points``."""
+        rng = np.random.default_rng(0)
+        rows = rng.permutation(len(repeats.moves))[:points]
+        inputs, axes, moves = (column[rows] for column in repeats)
+        low, high = np.quantile(inputs, [0.001, 0.999], axis=0)
+        scaling = np.array([inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 0.05), low, high], float)
+        start = np.r_[rng.normal(0, 0.15, _SPLIT), np.zeros(_WEIGHTS - _SPLIT)]
+        start[-_OUTPUTS + 1 : -_OUTPUTS + 3] = (
+            -2.0,
+            math.log(np.nanmedian(np.r_[moves.ravel() ** 2, 1]) + 1e-6),
+        )
+        arguments = (_standardised(inputs, scaling), axes.T.copy(), moves.T.copy())
+        fitted = optimize.minimize(_loss, start, arguments, "L-BFGS-B", jac=True, options={"maxfun": steps})
+        return cls(fitted.x, scaling, noise_range, whole_pixels)
+
+    def predict(self, structure: Structure, noise: Array | float, present: bool) -> Prediction:
+        """Beyond the noise that it was learnt at, the scatter is taken to be proportional to the noise."""
+        wanted = np.broadcast_to(noise, structure.level.shape)
+        known = np.clip(wanted, *self.noise_range)
+        return self.apply(*structure.inputs(known, present), np.maximum(wanted / known, 0.01) ** 2)
+
+    def apply(self, inputs: Array, axes: Array, factor: Array | float = 1.0) -> Prediction:
+        out = _forward(self.weights, _standardised(inputs, self.scaling))[1].astype(float)
+        p, q = (out[3:] * axes.T).sum(axis=1)
+        outliers = special.expit(out[1])
+        widening = np.log2(1 - 0.5 / (1 - np.minimum(outliers, _MOST_WIDENING))) * -1
+        variances = np.exp(np.clip(out[2], *_LOG_VARIANCE) + np.outer([1, -1], np.minimum(np.hypot(p, q), 6)))
+        floor = WHOLE_PIXEL_VARIANCE if self.whole_pixels else 1e-8
+        most, least = np.clip(variances * widening * factor, floor, RADIUS**2)
+        angle, mean, half = np.arctan2(q, p), (most + least) / 2, (most - least) / 2
+        entries = [mean + half * np.cos(angle), *[half * np.sin(angle)] * 2, mean - half * np.cos(angle)]
+        return Prediction(special.expit(out[0]), outliers, np.stack(entries, axis=-1).reshape(-1, 2, 2))
+
+    def log_likelihood(self, repeats: Repeats) -> Array:
+        """The log density of each move, given that the point was found again."""
+        inputs, axes, moves = (column[repeats.found] for column in repeats)
+        out = _forward(self.weights, _standardised(inputs, self.scaling))[1]
+        return _scatter(out, axes.T, moves.T)[0]
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "predicts": "The scatter that noise causes. It knows nothing of bias.",
+            "noise_range": list(self.noise_range),
+            "whole_pixels": self.whole_pixels,
+            "white": self.white,
+            "sensor": self.sensor and self.sensor._asdict(),
+            "scaling": self.scaling.tolist(),
+            "weights": self.weights.tolist(),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: Any) -> "ErrorModel":
+        if not isinstance(plain, Mapping) or plain.get("format") != FORMAT:
+            raise UsageError(f"This is not a detector's error model, whose format is {FORMAT!r}.")
+        try:
+            weights = np.array(plain["weights"], float).reshape(_WEIGHTS)
+            scaling = np.array(plain["scaling"], float).reshape(4, INPUTS)
+            least, most = map(float, plain["noise_range"])
+            sensor = plain["sensor"] and SensorNoise(
+                *(float(plain["sensor"][f]) for f in SensorNoise._fields)
+            )
+            model = cls(
+                weights, scaling, (least, most), bool(plain["whole_pixels"]), sensor, int(plain["white"])
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise UsageError(f"The error model is damaged: {error!r}.") from None
+        if not (
+            np.isfinite(np.r_[weights, scaling.ravel()]).all() and scaling[1].all() and 0 < least <= most
+        ):
+            raise UsageError("The error model is damaged: it holds impossible numbers.")
+        return model
+
+
+def constant_log_likelihood(training: Array, moves: Array) -> Array:
+    """The rival's log density of ``moves``: one covariance and one outlier share, fitted to ``training`` by EM."""
+    covariance, outliers = np.eye(2) * (np.median(training**2) * 2 + 1e-6), 0.1
+
+    def densities(of: Array) -> tuple[Array, float]:
+        squares = ((of @ np.linalg.inv(covariance)) * of).sum(axis=1)
+        core = np.exp(-squares / 2) / (math.tau * math.sqrt(np.linalg.det(covariance)))
+        return (1 - outliers) * core, outliers * math.exp(-_LOG_AREA)
+
+    for _ in range(40):
+        core, flat = densities(training)
+        weights = core / (core + flat)
+        covariance = (training.T * weights) @ training / (weights.sum() + 1e-9) + 1e-7 * np.eye(2)
+        outliers = max(1 - float(weights.mean()), 1e-4)
+    return np.asarray(np.log(np.add(*densities(moves))))
+
+
+def _standardised(inputs: Array, scaling: Array) -> Array:
+    """(inputs + 1, N), ending in a row of ones. Nothing is extrapolated."""
+    mean, spread, low, high = scaling
+    return np.vstack(
+        [((np.clip(inputs, low, high) - mean) / spread).T, np.ones(len(inputs))], dtype=np.float32
+    )
+
+
+def _forward(weights: Array, inputs: Array) -> tuple[Array, Array]:
+    """The hidden units above the inputs, and the outputs, which see both."""
+    first, second = np.split(weights.astype(np.float32), [_SPLIT])
+    units = np.vstack([np.tanh(first.reshape(-1, _HIDDEN).T @ inputs), inputs])
+    return units, second.reshape(-1, _OUTPUTS).T @ units
+
+
+def _scatter(out: Array, axes: Array, moves: Array) -> tuple[Array, Array]:
+    """Each move's log density, and its derivatives by the outputs from the second on.
+
+    With ln C = s·I + [[p, q], [q, −p]] and r = ‖(p, q)‖, C⁻¹ = e⁻ˢ·(cosh r·I − sinh r / r·[[p, q], [q, −p]]).
+    """
+    (x, y), size, (p, q) = moves, np.clip(out[2], *_LOG_VARIANCE), (out[3:] * axes).sum(axis=1)
+    r, inverse = np.clip(np.sqrt(p * p + q * q), 1e-2, 12), np.exp(-size)
+    cosh, ratio = np.cosh(r), np.sinh(r) / r
+    whole, plus, cross = inverse * (x * x + y * y), inverse * (x * x - y * y), inverse * 2 * x * y
+    aligned = p * plus + q * cross
+    square = np.maximum(cosh * whole - ratio * aligned, 0)
+    outliers = np.clip(special.expit(out[1]), 1e-6, 1 - 1e-6)
+    core = (1 - outliers) * inverse / math.tau * np.exp(-np.minimum(square / 2, 60))
+    density = core + outliers * math.exp(-_LOG_AREA)
+    share, by_r = core / density, ratio * whole - (cosh - ratio) / (r * r) * aligned
+    by_axes = (by_r * p - ratio * plus) * axes[0] + (by_r * q - ratio * cross) * axes[1]
+    by_size = share * (square / 2 - 1) * (size == out[2])
+    return np.log(density), np.vstack([1 - share - outliers, by_size, -0.5 * share * by_axes])
+
+
+def _loss(weights: Array, inputs: Array, axes: Array, moves: Array) -> tuple[float, Array]:
+    units, out = _forward(weights, inputs)
+    found, n = ~np.isnan(moves[0]), inputs.shape[1]
+    densities, slopes = _scatter(out, axes, np.where(found, moves, 0))
+    lost = np.maximum(out[0], 0) + np.log1p(np.exp(-np.abs(out[0])))
+    loss = (lost - found * (out[0] + densities)).mean(dtype=float)
+    by_out = np.vstack([special.expit(out[0]) - found, -slopes * found]) / np.float32(n)
+    onward = weights[_SPLIT:].reshape(-1, _OUTPUTS)[:_HIDDEN].astype(np.float32)
+    by_hidden = (onward @ by_out) * (1 - units[:_HIDDEN] ** 2)
+    gradient = np.r_[(inputs @ by_hidden.T).ravel(), (units @ by_out.T).ravel()]
+    held = np.r_[weights[:-_OUTPUTS], np.zeros(_OUTPUTS)]  # the last biases are free
+    return float(loss + _RIDGE * held @ held), gradient + 2 * _RIDGE * held

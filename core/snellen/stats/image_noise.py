@@ -1,0 +1,105 @@
+"""A camera's noise, estimated from one image or measured from a burst of a still scene."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+from scipy import special
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.errors import UsageError
+
+_BLOCK = 8
+_MOST_BLOCKS = 1200  # enough for 1%
+_FLATTEST = 0.25
+_LEVELS = 16
+_LEAST_SPAN = 0.05  # of full scale, to tell gain from read noise
+_MOST_CORRELATION = 0.5  # of the frames' differences, four pixels apart
+
+
+def estimate_noise(image: ArrayLike, white: float = math.inf) -> float:
+    """The standard deviation of a grey image's white noise, in its own units, rounding included.
+
+    It is the RMS of the diagonal Haar coefficients in the flattest quarter of the 8×8 blocks. The other
+    two Haar details choose those blocks: they are independent of the diagonal one, so choosing adds no
+    bias. Blocks that are constant, or that touch 0 or ``white``, are left out. Texture everywhere reads as
+    noise, and noise that JPEG or demosaicing has smoothed reads too low.
+
+    >>> round(estimate_noise(np.random.default_rng(0).normal(100, 5, (240, 320))))
+    5
+    """
+    pixels = np.asarray(image)
+    side = min(_BLOCK, min(pixels.shape) // 2 * 2)
+    if side < 2:
+        return 0.0
+    step = max(side, math.ceil(math.sqrt(pixels.size / _MOST_BLOCKS)))
+    windows = sliding_window_view(pixels, (side, side))[::step, ::step]
+    blocks = np.ascontiguousarray(windows.reshape(-1, side * side).T, np.float32).reshape(side, side, -1)
+    a, b, c, d = blocks[::2, ::2], blocks[::2, 1::2], blocks[1::2, ::2], blocks[1::2, 1::2]
+    falling, rising = a - d, b - c
+    texture = (falling**2 + rising**2).sum(axis=(0, 1))
+    variance = ((a + d - b - c) ** 2).mean(axis=(0, 1)) / 4
+    least, most = blocks.min(axis=(0, 1)), blocks.max(axis=(0, 1))
+    usable = (least < most) & (least != 0) & (most != white)
+    if usable.mean() < _FLATTEST / 4:  # a drawing, or an image that is clipped nearly everywhere
+        usable[:] = True
+    flattest = np.argsort(texture[usable], kind="stable")[: math.ceil(_FLATTEST * usable.sum())]
+    return math.sqrt(variance[usable][flattest].mean())
+
+
+class SensorNoise(NamedTuple):
+    """A pixel at a level of L counts has the variance ``offset`` + ``gain``·L, rounding included.
+
+    ``gain`` is in counts for each electron. A black level that was not subtracted lowers ``offset``.
+    """
+
+    gain: float
+    offset: float
+
+    @property
+    def read_noise(self) -> float:
+        """The noise at level 0, in counts, without rounding."""
+        return math.sqrt(max(self.offset - 1 / 12, 0))
+
+    def at(self, level: ArrayLike) -> Array:
+        """The standard deviation at each level."""
+        return np.asarray(np.sqrt(np.maximum(self.offset + self.gain * np.asarray(level, float), 1 / 12)))
+
+
+def measure_burst(frames: ArrayLike, white: float) -> SensorNoise:
+    """The photon transfer line of (N, H, W) frames of a still scene, in counts.
+
+    Each frame is scaled to the common mean, which removes flicker. Only the flatter half of the pixels
+    count, so that a little shake does no harm. If the scene has one brightness only, the gain is 0.
+    """
+    stack = np.array(frames, np.float32)
+    if stack.ndim != 3 or len(stack) < 2:
+        raise UsageError("A burst needs at least two grey frames of one size.")
+    unclipped = (stack.min(axis=0) > 0) & (stack.max(axis=0) < white)
+    if unclipped.sum() < 4 * _LEVELS:
+        raise UsageError("Nearly every pixel of the burst is clipped, so its noise cannot be measured.")
+    exposure = stack[:, unclipped].mean(axis=1, dtype=float)
+    stack *= (exposure.mean() / exposure)[:, None, None]
+    mean, variance = stack.mean(axis=0), stack.var(axis=0, ddof=1)
+    change = (stack - mean) * unclipped
+    if (change[..., 4:] * change[..., :-4]).sum() > _MOST_CORRELATION * (change**2).sum():
+        raise UsageError("The frames of the burst differ by more than noise: the scene or the camera moved.")
+    slope = np.hypot(*np.gradient(mean))
+    flat = unclipped & (slope <= np.median(slope[unclipped]))
+    order = np.argsort(mean[flat], kind="stable")
+    levels = np.array([part.mean() for part in np.array_split(mean[flat][order], _LEVELS)], float)
+    variances = np.array(
+        [_mean_variance(part, len(stack) - 1) for part in np.array_split(variance[flat][order], _LEVELS)]
+    )
+    if np.ptp(levels) < max(_LEAST_SPAN * white, 6 * math.sqrt(variances.mean() / len(stack))):
+        return SensorNoise(0.0, float(variances.mean()))
+    gain, offset = np.polyfit(levels, variances, 1, w=1 / np.maximum(variances, 1 / 12))
+    return SensorNoise(float(gain), float(offset))
+
+
+def _mean_variance(samples: Array, freedom: int) -> float:
+    """The mean of sample variances, without those too large for chance: a passer-by, or a cosmic ray."""
+    usual = max(float(np.quantile(samples, 0.75)), 0.5) / special.chdtri(freedom, 0.25)
+    return float(samples[samples <= usual * special.chdtri(freedom, 1e-5)].mean())

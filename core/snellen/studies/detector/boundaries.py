@@ -1,0 +1,219 @@
+"""Do a detector's edges lie where people draw the boundaries of objects?"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from snellen import (
+    Array,
+    Chart,
+    Context,
+    Done,
+    Features,
+    Image,
+    Job,
+    Measurement,
+    Metric,
+    Picture,
+    Series,
+    Skip,
+    Summary,
+    Trial,
+    data,
+    stats,
+)
+from snellen.data.layouts.boundary_drawings import BoundarySet
+from snellen.stats import boundary_benchmark as benchmark
+
+THRESHOLDS = 99
+_SAMPLED = 12  # images whose scores place the thresholds
+_EVERYTHING = -1e300  # the lowest threshold, which every score reaches
+_MOST_PIXELS = 1920 * 1200  # the tolerance grows with the image, and the matching with its square
+_WORST_CASES, _POINTS_DRAWN = 2, 700
+
+ODS = Metric("ods", "Best F-measure with one threshold for all images.", "", "higher", 0.005)
+OIS = Metric("ois", "F-measure with each image's own best threshold.", "", "higher", 0.005)
+AP = Metric("ap", "Area under the precision–recall curve.", "", "higher", 0.005)
+HUMAN = Metric("human_agreement", "F-measure of each person's drawing against the others'.")
+
+
+class Boundaries:
+    def plan(self, context: Context, done: Done) -> list[Job]:
+        views = _views(context)
+        if not done.finished:
+            return [
+                Job(
+                    f"scores-{i}",
+                    context.seed("boundaries", view.image),
+                    {"part": "scores", "image": view.image},
+                )
+                for i, view in enumerate(views[:: max(1, len(views) // _SAMPLED)])
+            ]
+        thresholds = _thresholds(done)
+        if not done.where(part="match"):
+            return [
+                Job(
+                    f"image-{i}",
+                    context.seed("boundaries", view.image),
+                    {"part": "match", "image": view.image, "thresholds": thresholds},
+                )
+                for i, view in enumerate(views)
+            ]
+        jobs, counts = _counts(done)
+        best = _best_threshold(counts)
+        own = _f(counts[:, best])
+        return [
+            Job(
+                f"picture-{i}",
+                jobs[i].seed,
+                {
+                    "part": "picture",
+                    "image": jobs[i].arguments["image"],
+                    "least": thresholds[best],
+                    "f": own[i],
+                },
+            )
+            for i in np.argsort(own, kind="stable")[:_WORST_CASES]
+        ]
+
+    def run(self, job: Job, trial: Trial) -> dict[str, Any]:
+        images, name = _images(trial.context), job.arguments["image"]
+        image = images.load(name, colour=trial.context.subject.traits.colour)
+        found = trial.detect(image)
+        if job.arguments["part"] == "scores":
+            return {"scores": np.sort(found.score)[::-8]}
+        drawings = images.drawings(name)
+        if job.arguments["part"] == "picture":
+            truth, kept = np.argwhere(drawings[0])[:, ::-1], found.xy[found.score >= job.arguments["least"]]
+            picked = [xy[:: 1 + len(xy) // _POINTS_DRAWN] for xy in (truth, kept)]
+            return {"pixels": image.grey().pixels, "truth": picked[0], "found": picked[1]}
+        thresholds = np.array(job.arguments["thresholds"])
+        return {
+            "counts": benchmark.count_matches(_strength_map(found, image.size), drawings, thresholds),
+            "human": benchmark.count_agreement(drawings),
+        }
+
+    def summarise(self, context: Context, done: Done) -> Summary:
+        if not done.where(part="match"):
+            raise Skip("None of its trials gave a result.")
+        jobs, counts = _counts(done)
+        names, best = [job.arguments["image"] for job in jobs], _best_threshold(counts)
+        humans, own_best = (
+            np.array([s["human"] for _, s in done.where(part="match")]),
+            benchmark.at_own_best(counts),
+        )
+        people = _jackknife(_f, humans) if humans.any() else None
+
+        def row(metric: Metric, interval: stats.Interval, values: Any, **rest: Any) -> Measurement:
+            scenes = dict(zip(names, values, strict=True))
+            return metric.measure(interval, {"protocol": "bsds"}, scenes=scenes, **rest)
+
+        limit, areas = people.value if people else None, [benchmark.average_precision(c) for c in counts]
+        ods = _jackknife(benchmark.best_f, counts)
+        rows = [
+            row(ODS, ods, _f(counts[:, best]), limit=limit, headline="Boundaries: ODS"),
+            row(OIS, _jackknife(_f, own_best), _f(own_best), limit=limit),
+            row(
+                AP,
+                _jackknife(np.vectorize(benchmark.average_precision, signature="(t,c)->()"), counts),
+                areas,
+            ),
+        ]
+        recall, precision = benchmark.recall_precision(counts.sum(axis=0))
+        series = [Series("detector", list(recall[recall > 0]), list(precision[recall > 0]))]
+        text = (
+            f"Against people's drawings its best F is {ods.value:.2f}, finding {recall[best]:.0%} of their "
+            f"boundaries with {precision[best]:.0%} of its points on one."
+        )
+        if people:
+            rows.append(row(HUMAN, people, np.where(humans.any(axis=1), _f(humans), np.nan)))
+            x, y = benchmark.recall_precision(humans.sum(axis=0))
+            series.append(Series("people", [float(x)], [float(y)], role="points"))
+            text += f" People agree with each other to {people.value:.2f}."
+        good = ods.value >= 0.9 * (limit or 0.8)
+        return Summary(
+            method=(
+                f"At each of {counts.shape[1]} thresholds the edge points are rounded to pixels, thinned, and "
+                f"matched one-to-one with each person's drawing within {benchmark.TOLERANCE:.2%} of the diagonal. "
+                "Precision counts the pixels matched to any drawing, and recall pools the drawings."
+            ),
+            notes=[
+                *_images(context).describe(_views(context)),
+                "Scores have no common scale, so the thresholds are quantiles of the detector's own. By "
+                "definition, ODS and OIS choose their threshold on the images that they score.",
+            ],
+            metrics=[ODS, OIS, AP, HUMAN],
+            measurements=rows,
+            strengths=[text] if good else [],
+            weaknesses=[] if good else [text],
+            charts=[Chart("Precision and recall", "recall", "precision", series, y_range=(0, 1))],
+            pictures=[_picture(context, job, seen) for job, seen in done.where(part="picture")],
+        )
+
+
+def _images(context: Context) -> BoundarySet:
+    if context.subject.traits.finds != "edges":
+        raise Skip("It is for detectors that find edges.")
+    if not isinstance(context.data, BoundarySet):
+        raise Skip("It needs --data with drawn boundaries, in the layout of BSDS500.")
+    return context.data
+
+
+def _views(context: Context) -> list[data.View]:
+    """Whole images."""
+    views = _images(context).views(
+        1, context.by_effort(12, 200, None), context.seed("boundaries"), (2**30, 2**30)
+    )
+    if any(view.box[2] * view.box[3] > _MOST_PIXELS for view in views):
+        raise Skip(f"It takes images of up to {_MOST_PIXELS / 1e6:.1f} megapixels; --roi chooses a part.")
+    return views
+
+
+def _thresholds(done: Done) -> list[float]:
+    """Rising, and closest among the strongest points, where the curve changes fastest."""
+    scores = np.concatenate([[], *(seen["scores"] for _, seen in done.where(part="scores"))])
+    kept = (np.arange(1, THRESHOLDS) / THRESHOLDS) ** 2
+    levels = np.unique(np.quantile(scores, 1 - kept, method="higher")) if len(scores) else []
+    return [_EVERYTHING, *map(float, levels)]
+
+
+def _strength_map(found: Features, size: tuple[int, int]) -> Array:
+    strength, within = np.full(size[::-1], -np.inf), found.take(data.inside(found.xy, size))
+    x, y = np.minimum(np.floor(within.xy + 0.5).astype(int), np.array(size) - 1).T
+    np.maximum.at(strength, (y, x), within.score)
+    return strength
+
+
+def _counts(done: Done) -> tuple[list[Job], Array]:
+    matched = done.where(part="match")
+    return [job for job, _ in matched], np.array([seen["counts"] for _, seen in matched])
+
+
+def _f(counts: Array) -> Array:
+    return benchmark.f_measure(*benchmark.recall_precision(counts))
+
+
+def _best_threshold(counts: Array) -> int:
+    return int(_f(counts.sum(axis=0)).argmax())
+
+
+def _jackknife(statistic: Callable[[Array], Any], counts: Array) -> stats.Interval:
+    """A statistic of the counts summed over images, which may also be given a stack of such sums."""
+
+    def of_totals(*totals: Array) -> Array:
+        stacked = np.stack(totals, axis=-1)
+        return np.asarray(statistic(stacked.reshape(*stacked.shape[:-1], *counts.shape[1:])))
+
+    return stats.pooled_interval(of_totals, *counts.reshape(len(counts), -1).T).map(
+        lambda f: np.clip(f, 0, 1)
+    )
+
+
+def _picture(context: Context, job: Job, seen: dict[str, Array]) -> Picture:
+    return data.picture(
+        Image(seen["pixels"], context.white),
+        f"{job.arguments['image']}: F is {job.arguments['f']:.2f} at the set's best threshold. At most "
+        f"{_POINTS_DRAWN} points of each kind are drawn.",
+        [("one person's drawing", "truth", seen["truth"]), ("detected", "found", seen["found"])],
+    )

@@ -1,0 +1,157 @@
+"""Is a detector as invariant as its traits claim?"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from snellen import Context, Done, Image, Job, Measurement, Metric, Skip, Summary, Trial, Verdict, data, stats
+from snellen.studies.detector import protocols, stimuli
+from snellen.studies.detector.pairing import distinct
+from snellen.studies.detector.sweeps import Sweep, sweeps_for
+
+POINTS, RADIUS = 150, 1.5  # px
+TOLERANCE = 0.7
+_MOST_CANDIDATES = 5000
+_CROP = (384, 288)
+_LEAST_CONTROL = 0.5  # a detector that loses its points anyway earns no allowance for that
+
+_TURNS = [("rotation", math.radians(45)), ("rotation", math.radians(20))]
+_TILTS = [("viewpoint", math.radians(50)), ("viewpoint", math.radians(30))]
+_LIGHT = {
+    "contrast": [("contrast", 0.25), ("contrast", 0.5)],
+    "brightness": [("brighter", 0.1), ("darker", -0.1)],
+    "gamma": [("gamma-down", 0.5), ("gamma-up", 2.0)],
+}
+# Each claim's sweeps and levels. A quick run tries only the first of each.
+TESTS = _LIGHT | {
+    "rotation": _TURNS,
+    "scale": [("zoom-out", 0.5), ("zoom-out", 0.7)],
+    "viewpoint": _TILTS,
+    "affine": _TILTS,
+    "illumination": [tests[0] for tests in _LIGHT.values()],
+    "blur": [("blur", 2.0), ("blur", 1.0)],
+    "jpeg": [("jpeg", 20.0), ("jpeg", 50.0)],
+}
+_GEOMETRIC = ("rotation", "scale", "viewpoint")
+
+INVARIANCE = Metric(
+    "invariance", "Points that survive a change, over those that survive its control.", "", "higher", 0.03
+)
+
+
+class Invariance:
+    def plan(self, context: Context, done: Done) -> list[Job]:
+        if not context.subject.traits.invariant_to:
+            raise Skip("It claims no invariance.")
+        return [
+            Job(f"view-{i}", context.seed("invariance", i, view.image), {"view": view})
+            for i, view in enumerate(_views(context))
+        ]
+
+    def run(self, job: Job, trial: Trial) -> dict[str, Any]:
+        """For each claim and each of its tests: the share that survives the change, and its control."""
+        context, image = trial.context, stimuli.load_view(trial.context, job.arguments["view"])
+
+        def sight(shown: Image) -> protocols.Sighting:
+            return protocols.Sighting(distinct(trial.detect(shown)), shown.size)
+
+        def survivors(perturbation: str, level: float) -> float:
+            key = (perturbation, level)
+            if key not in shares:
+                changed = data.perturb(image, *key, np.random.default_rng(context.seed(job.seed, *key)))
+                shares[key] = _survivors(original, sight(changed.image), changed.homography, perturbation)
+            return shares[key]
+
+        original, shares = sight(image), dict[tuple[str, float], float]()
+        return {
+            claim: [
+                (
+                    survivors(sweep.perturbation, level),
+                    survivors("translation" if sweep.perturbation in _GEOMETRIC else "brightness", 0.0),
+                )
+                for sweep, level in _tests(context, claim)
+            ]
+            for claim in sorted(context.subject.traits.invariant_to)
+        }
+
+    def summarise(self, context: Context, done: Done) -> Summary:
+        rows, verdicts = [], []
+        for claim in sorted(context.subject.traits.invariant_to):
+            tests = _tests(context, claim)
+            own = [_measure(done, claim, i, *test) for i, test in enumerate(tests)]
+            rows += own
+            verdicts.append(_verdict(claim, [sweep.say(level) for sweep, level in tests], own))
+        return Summary(
+            method=(
+                f"The {POINTS} strongest points of a photograph are sought within {RADIUS:g} px among all the "
+                "points of a changed copy, or the other way round where the copy is smaller and so has less "
+                "detail. The share found beyond chance is divided by that for a control, which only resamples "
+                f"or repeats the image, and must reach {TOLERANCE:g}."
+            ),
+            notes=stimuli.images_for(context).describe(_views(context)),
+            metrics=[INVARIANCE],
+            measurements=rows,
+            verdicts=verdicts,
+        )
+
+
+def _views(context: Context) -> list[data.View]:
+    side = context.subject.traits.smallest_image
+    crop = (max(_CROP[0], side), max(_CROP[1], side))
+    return stimuli.views_for(context, *context.by_effort((8, 8), (12, 24), (48, 96)), "invariance", crop)
+
+
+def _tests(context: Context, claim: str) -> list[tuple[Sweep, float]]:
+    sweeps = {sweep.name: sweep for sweep in sweeps_for(context)}
+    known = TESTS | {"noise": [("noise", context.counts(5))]}
+    return [(sweeps[name], level) for name, level in known.get(claim, [])[: context.by_effort(1, None, None)]]
+
+
+def _survivors(a: protocols.Sighting, b: protocols.Sighting, homography: Any, perturbation: str) -> float:
+    """The share of the strongest points that the other image has too, from 0 at chance to 1; NaN without any."""
+    sought, among = protocols.shared_points(a, b, homography, _MOST_CANDIDATES)
+    if not len(sought):
+        return math.nan
+    if perturbation in ("scale", "viewpoint"):
+        sought, among = among, sought
+    sought = sought[:POINTS]
+    found = len(stats.associate(sought, among, RADIUS)[0])
+    area = data.shared_area(homography, a.size, b.size)
+    luck = stats.chance_repeatability(len(sought), len(among), RADIUS, area) * min(len(sought), len(among))
+    return max(found - luck, 0) / max(len(sought) - luck, 1e-9)
+
+
+def _measure(done: Done, claim: str, index: int, sweep: Sweep, level: float) -> Measurement:
+    by_scene: dict[str, list[Any]] = {}
+    for job, seen in done.finished:
+        if not np.isnan(seen[claim][index]).any():
+            by_scene.setdefault(job.arguments["view"][0], []).append(seen[claim][index])
+    changed, control = np.reshape([np.mean(views, axis=0) for views in by_scene.values()], (-1, 2)).T
+    ratios = changed / np.maximum(control, _LEAST_CONTROL)
+    interval = stats.mean_interval(ratios).map(lambda ratio: np.maximum(ratio, 0))
+    condition = {"claim": f"invariant:{claim}"} | sweep.condition(level)
+    return INVARIANCE.measure(
+        interval, condition, limit=1.0, chance=0.0, scenes=dict(zip(by_scene, ratios, strict=True))
+    )
+
+
+def _verdict(claim: str, phrases: list[str], rows: list[Measurement]) -> Verdict:
+    """That of the test which goes worst."""
+    name = f"invariant:{claim}"
+    if not rows:
+        reason = f"There is no test for that. There are tests for: {', '.join(sorted([*TESTS, 'noise']))}."
+        return Verdict(claim=name, verdict="inconclusive", reason=reason)
+    if not rows[0].n:
+        return Verdict(claim=name, verdict="inconclusive", reason="It found no point to follow.")
+    intervals = [stats.Interval(*np.array([row.value, row.low, row.high], float), row.n) for row in rows]
+    judged = [stats.judge(interval, TOLERANCE, math.inf) for interval in intervals]
+    order = ("refuted", "inconclusive", "supported")
+    i = min(range(len(rows)), key=lambda i: (order.index(judged[i].verdict), intervals[i].value))
+    value, low, high, _ = intervals[i]
+    ends = "no interval" if math.isnan(low) else f"{low:.0%} to {high:.0%}"
+    reason = (
+        f"Under {phrases[i]} it keeps {value:.0%} ({ends}) as many points as under the control, against a "
+        f"tolerance of {TOLERANCE:.0%}. {judged[i].advice}"
+    )
+    return Verdict(claim=name, verdict=judged[i].verdict, reason=reason.strip())

@@ -1,0 +1,119 @@
+"""Stated errors against the scatter that added noise causes on photographs, where there is no truth."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen import (
+    Array,
+    Chart,
+    Context,
+    Done,
+    Features,
+    Finding,
+    Job,
+    Measurement,
+    Metric,
+    Series,
+    Trial,
+    Verdict,
+    data,
+    stats,
+)
+from snellen.studies import audits
+from snellen.studies.detector import protocols, stimuli
+from snellen.studies.detector.pairing import distinct
+
+SCATTER_SCALE = Metric(
+    "scatter_scale", "Scatter under added noise over stated error; above 1.25 is overconfident."
+)
+UNPAIRED = Metric(
+    "unpaired", "Share of the points that the other noisy copy lacks.", "fraction", "lower", 0.02
+)
+METRICS = [SCATTER_SCALE, UNPAIRED]
+
+
+class Answer(NamedTuple):
+    """``fault`` refutes the claim, if the photographs do."""
+
+    measurements: list[Measurement]
+    charts: list[Chart]
+    notes: list[str]
+    fault: audits.Audit | None
+
+
+def _views(context: Context) -> list[data.View]:
+    return stimuli.views_for(context, *context.by_effort((6, 6), (12, 24), (48, 96)), "honesty")
+
+
+def plan(context: Context) -> list[Job]:
+    return [
+        Job(f"view-{i}", context.seed("honesty", i, view.image), {"part": "photograph", "view": view})
+        for i, view in enumerate(_views(context))
+    ]
+
+
+def run(job: Job, trial: Trial) -> dict[str, Any]:
+    context = trial.context
+    image, edges = stimuli.load_view(context, job.arguments["view"]), context.subject.traits.finds == "edges"
+    levels = []
+    for noise in context.noise_levels(*stimuli.NOISE):
+        rng = np.random.default_rng(context.seed(job.seed, noise))
+        a, b = (distinct(trial.detect(data.add_noise(image, noise, rng))) for _ in range(2))
+        a = a.take(slice(protocols.POINTS))
+        levels.append({"pulls": _pulls(a, b, edges), "offered": len(a)})
+    return {"levels": levels}
+
+
+def _pulls(a: Features, b: Features, edges: bool) -> Array:
+    """Of the difference between each point of ``a`` and its partner in ``b``; across the edge only, for edges."""
+    if a.covariance is None or b.covariance is None:
+        return np.empty((0, 1 if edges else 2))
+    i, j, _ = stats.associate(a.xy, b.xy, protocols.RADIUS)
+    moves = b.xy[j] - a.xy[i]
+    if not edges:
+        return stats.standardise(moves, a.covariance[i] + b.covariance[j])
+    if a.orientation is None:
+        normals = np.linalg.eigh(a.covariance[i])[1][..., 0]
+    else:
+        normals = np.column_stack([np.cos(a.orientation[i]), np.sin(a.orientation[i])])
+    variances = np.einsum("ni,nij,nj->n", normals, a.covariance[i] + b.covariance[j], normals)
+    return np.asarray((moves * normals).sum(axis=1) / np.sqrt(variances))[:, None]
+
+
+def summarise(context: Context, done: Done) -> Answer:
+    if not done.where(part="photograph"):
+        return Answer([], [], [], None)
+    levels, scales, unpaired = context.noise_levels(*stimuli.NOISE), [], []
+    for i, noise in enumerate(levels):
+        by_scene: dict[str, list[Any]] = {}
+        for job, seen in done.where(part="photograph"):
+            by_scene.setdefault(job.arguments["view"][0], []).append(seen["levels"][i])
+        pulls = {
+            scene: np.concatenate([view["pulls"] for view in views]) for scene, views in by_scene.items()
+        }
+        offered = np.array([sum(view["offered"] for view in views) for views in by_scene.values()])
+        condition, own = {"data": "photographs", "noise": noise}, list(pulls.values())
+        each = {scene: stats.error_scale([scene_pulls]).value for scene, scene_pulls in pulls.items()}
+        scales.append(SCATTER_SCALE.measure(stats.error_scale(own), condition, scenes=each))
+        unpaired.append(
+            UNPAIRED.measure(stats.rate_interval(offered - list(map(len, own)), offered), condition)
+        )
+    most, fault = audits.SCALE_TOLERANCE[1], None
+    if over := [row for row in scales if (row.low or 0) > most]:
+        worst = max(over, key=lambda row: row.low or 0)
+        reason = (
+            f"On photographs at noise {worst.condition['noise']:g} its points scatter by {worst.value:.3g} "
+            f"({worst.low:.3g} to {worst.high:.3g}) times the stated error, against a limit of {most}."
+        )
+        advice = f"On photographs, multiply its standard deviations by at least {worst.value:.3g}."
+        verdict = Verdict(claim="covariance", verdict="refuted", reason=reason)
+        fault = audits.Audit([], verdict, [Finding(code="overconfident", message=advice)])
+    chart = Chart(
+        "Scatter on photographs",
+        "added noise (counts)",
+        "scatter over stated error",
+        [*Series.of("", levels, scales), Series("", list(levels), [most] * len(levels), role="limit")],
+        "Added noise shows neither a photograph's own noise nor bias, so values under 1 are no fault.",
+    )
+    return Answer(scales + unpaired, [chart], stimuli.images_for(context).describe(_views(context)), fault)

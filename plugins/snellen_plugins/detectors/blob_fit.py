@@ -1,0 +1,170 @@
+"""Blobs of any size by maximum likelihood."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from snellen import Array, Features, Traits
+from snellen.stats.image_noise import estimate_noise
+from snellen_plugins.detectors import window_fit
+from snellen_plugins.detectors.feature_models import AMPLITUDE, BACKGROUND, BLOB, PARAMETERS, VALUE, kernel
+from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_MEAN, PRIOR_WEIGHT
+from snellen_plugins.images import grey_floats, halved
+
+_SCALES = 1.6 * math.sqrt(2) ** np.arange(-1, 3)  # of one octave; peaks are sought in the middle two
+_NARROWEST_FIT = (
+    2.2  # px: a blob is fitted in the coarsest octave where it is this wide, which loses under 3%
+)
+_NOISE_GAIN = 0.8  # a candidate's amplitude has this much noise, divided by its scale
+_LEAST_AMPLITUDE = 2e-3  # of full scale
+_SMALLEST_IMAGE = 9
+# Half-widths of the window, in the blob's standard deviations. The wide one pins the background's slope.
+_CLOSE, _WIDE = 2.0, 4.5
+_APART = 1.5  # px
+
+
+class BlobFit:
+    """Bright and dark blobs at every scale, each with its covariance and its ellipse.
+
+    Peaks of the scale-normalised determinant of the Hessian are the candidates. An elliptical Gaussian on
+    a sloping background is fitted to each by least squares, in a window that grows if the model fits. The
+    covariance is the inverse of the information at the image's noise, and widens where the residuals
+    exceed that noise. The score is the candidate's amplitude in full scales, and the scale is √2 times
+    the Gaussian's standard deviation.
+
+    Args:
+        threshold: The amplitude that a candidate must exceed, in standard deviations of that amplitude.
+        octaves: How many; the first finds standard deviations of 1 to 2.7 px, and each further one doubles that.
+        max_points: How many of the strongest candidates to fit.
+        noise: The noise's standard deviation as a fraction of full scale; 0 estimates it from each image.
+
+    >>> y, x = np.mgrid[:40, :60]
+    >>> BlobFit().detect(np.exp(-((x - 30.25) ** 2 + (y - 20) ** 2) / 18)).xy.round(2)
+    array([[30.25, 20.  ]])
+    """
+
+    traits = Traits(finds="blobs", invariant_to={"rotation", "scale"})
+
+    def __init__(
+        self, threshold: float = 4.0, octaves: int = 4, max_points: int = 1000, noise: float = 0.0
+    ) -> None:
+        if not (threshold >= 0 and 1 <= octaves <= 12 and max_points >= 1 and 0 <= noise <= 1):
+            raise ValueError(
+                "threshold must be 0 or more, octaves from 1 to 12, max_points 1 or more, and noise from 0 to 1"
+            )
+        self.threshold, self.octaves, self.max_points, self.noise = threshold, octaves, max_points, noise
+
+    def detect(self, image: Array) -> Features:
+        pyramid = [grey_floats(image)]
+        if min(pyramid[0].shape) < _SMALLEST_IMAGE:
+            return Features([])
+        while len(pyramid) < self.octaves and min(pyramid[-1].shape) >= 2 * _SMALLEST_IMAGE:
+            pyramid.append(halved(pyramid[-1]))
+        noise = self.noise or estimate_noise(pyramid[0], 1.0)
+        seeds = np.concatenate([self._candidates(p, 2**octave, noise) for octave, p in enumerate(pyramid)])
+        seeds = seeds[np.argsort(-np.abs(seeds[:, 3]), kind="stable")[: self.max_points]]
+        octaves = np.clip(np.floor(np.log2(seeds[:, 2] / _NARROWEST_FIT)), 0, len(pyramid) - 1)
+        fits, covariances = np.empty((len(seeds), 6)), np.empty((len(seeds), 2, 2))
+        for octave, pixels in enumerate(pyramid):
+            own, step = octaves == octave, 2**octave
+            local = (seeds[own] + np.array([0.5, 0.5, 0, 0])) / [step, step, step, 1] - [0.5, 0.5, 0, 0]
+            fits[own], covariances[own] = _fit_all(pixels, local, noise / step)
+        good = fits[:, 5] > 0
+        fits, steps = fits[good], 2.0 ** octaves[good, None, None]
+        widths = np.linalg.inv(fits[:, [2, 4, 4, 3]].reshape(-1, 2, 2)) * steps
+        found = Features(
+            (fits[:, :2] + 0.5) * steps[:, 0] - 0.5,
+            np.abs(seeds[good, 3]),
+            covariances[good] * steps**2,
+            scale=np.sqrt(2 * np.linalg.det(widths)),
+            shape=2 * widths @ widths,
+        )
+        return window_fit.without_repeats(found, _APART)
+
+    def _candidates(self, pixels: Array, step: int, noise: float) -> Array:
+        """(N, 4) x, y and standard deviation in the whole image's pixels, and the signed amplitude."""
+        levels = np.empty((len(_SCALES), *pixels.shape), np.float32)
+        for level, sigma in zip(levels, np.sqrt(np.diff(_SCALES**2, prepend=0)), strict=True):
+            pixels = ndimage.gaussian_filter(pixels, sigma, output=level, mode="nearest", truncate=3.5)
+        least = np.maximum(self.threshold * _NOISE_GAIN * noise / (step * _SCALES), _LEAST_AMPLITUDE)
+        peaks = _peaks(levels, least, 0 if step == 1 else 1)
+        return np.asarray((peaks + np.array([0.5, 0.5, 0, 0])) * [step, step, step, 1] - [0.5, 0.5, 0, 0])
+
+
+@kernel
+def _peaks(levels: Array, least: Array, first: int) -> Array:
+    """The maxima over position and scale, from level ``first`` on, of 4σ²·√(det Hessian): a blob's amplitude."""
+    depth, height, width = levels.shape
+    response = np.zeros(levels.shape, np.float32)
+    for k in range(depth):
+        gain = np.float32(4 * _SCALES[k] ** 2)
+        for y in range(1, height - 1):
+            up, here, down, out = levels[k, y - 1], levels[k, y], levels[k, y + 1], response[k, y]
+            for x in range(width - 2):
+                twice = here[x + 1] + here[x + 1]
+                xy = np.float32(0.25) * (down[x + 2] + up[x] - down[x] - up[x + 2])
+                determinant = (here[x] + here[x + 2] - twice) * (up[x + 1] + down[x + 1] - twice) - xy * xy
+                out[x + 1] = gain * np.sqrt(max(determinant, np.float32(0)))
+    found = []
+    for k in range(first, depth - 1):
+        for y in range(2, height - 2):
+            for x in range(2, width - 2):
+                peak = response[k, y, x]
+                if peak <= least[k] or peak <= response[k, y, x - 1] or peak < response[k, y, x + 1]:
+                    continue
+                highest = peak > response[k, y - 1, x]
+                for j in range(max(k - 1, 0), k + 2):
+                    for i in range(9):
+                        highest = highest and peak >= response[j, y + i // 3 - 1, x + i % 3 - 1]
+                if highest:
+                    below, above = response[k - 1 if k else 1, y, x], response[k + 1, y, x]
+                    sigma = _SCALES[k] * 2 ** (0.25 * (above - below) / (2 * peak - above - below + 1e-12))
+                    bright = levels[k, y, x - 1] + levels[k, y, x + 1] < 2 * levels[k, y, x]
+                    found.append((float(x), float(y), sigma, np.float64(peak if bright else -peak)))
+    peaks = np.empty((len(found), 4))
+    for i, row in enumerate(found):
+        peaks[i, 0], peaks[i, 1], peaks[i, 2], peaks[i, 3] = row
+    return peaks
+
+
+@kernel
+def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
+    """For each seed: x, y, the ellipse's three parameters and 1, or 0 if the fit failed; and the covariance."""
+    height, width = image.shape
+    fits, covariances = np.zeros((len(seeds), 6)), np.zeros((len(seeds), 2, 2))
+    work, state, matrices = window_fit.workspace()
+    for i in range(len(seeds)):
+        sigma, amplitude = seeds[i, 2], seeds[i, 3]
+        for a in range(PARAMETERS):
+            state[ESTIMATE, a], state[LEAST, a], state[MOST, a] = 0.0, -1e30, 1e30
+        for a in range(5):
+            centre = seeds[i, a] if a < 2 else 1 / sigma if a < 4 else 0.0
+            spread = 0.5 * sigma if a < 2 else 0.15 / sigma
+            state[ESTIMATE, a], state[PRIOR_MEAN, a], state[PRIOR_WEIGHT, a] = centre, centre, spread**-2
+            state[LEAST, a] = centre - (2.6 if a == 4 else 4) * spread  # which keeps the ellipse an ellipse
+            state[MOST, a] = centre + (2.6 if a == 4 else 8 if a > 1 else 4) * spread
+        for reach in (_CLOSE, _WIDE):
+            half = min(max(round(reach * sigma), 3), (min(height, width) - 1) // 2, 22)
+            left, top = window_fit.window_at(image, state[ESTIMATE, 0], state[ESTIMATE, 1], half)
+            count = window_fit.load(work, image, left, top, half)
+            if reach == _CLOSE:
+                mean = 0.0
+                for j in range(count):
+                    mean += work[VALUE + j] / count
+                state[ESTIMATE, AMPLITUDE] = amplitude
+                state[ESTIMATE, BACKGROUND] = mean - amplitude * min(math.tau * sigma**2 / count, 0.5)
+            variance = window_fit.fit(BLOB, PARAMETERS, work, count, state, matrices)
+            # A blob that is not quite Gaussian is still better placed by the wide window.
+            clean = window_fit.misfit(variance, count, math.hypot(1.1 * noise, 0.01 * amplitude)) == 0
+            x, y = state[ESTIMATE, 0], state[ESTIMATE, 1]
+            near = math.hypot(x - seeds[i, 0], y - seeds[i, 1]) < 1.5 * sigma
+            within = -0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5
+            if (clean or reach == _CLOSE) and near and within and state[ESTIMATE, AMPLITUDE] * amplitude > 0:
+                for a in range(5):
+                    fits[i, a] = state[ESTIMATE, a]
+                fits[i, 5] = 1
+                window_fit.covariance(0, PARAMETERS, state, matrices, variance, count, noise, covariances[i])
+            if not clean:
+                break
+    return fits, covariances

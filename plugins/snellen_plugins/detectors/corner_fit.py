@@ -1,0 +1,164 @@
+"""Corners and junctions by maximum likelihood."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from snellen import Array, Features, Traits
+from snellen.stats.image_noise import estimate_noise
+from snellen_plugins.detectors import window_fit
+from snellen_plugins.detectors.corner_start import choose_model, guess_sides
+from snellen_plugins.detectors.feature_models import LARGEST_WINDOW, PARAMETERS, kernel
+from snellen_plugins.detectors.harris import Harris
+from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_MEAN, PRIOR_WEIGHT
+from snellen_plugins.images import grey_floats
+
+_LEAST_STRENGTH = 5e-4  # of a candidate in a noise-free image, in full scales per pixel
+_NARROWEST = math.radians(7.5)  # half the least angle between the two sides, or between their normals
+_LEAST_BLUR = 0.3  # px; a pixel's own width gives 0.29
+_TRUSTED, _DISTRUSTED = (
+    0.07,
+    0.2,
+)  # the shares of a window's variance that are misfit, between which trust fades
+_PROBES, _CLEAN = 64, 0.01  # how many candidates may tell the blur's stretch, and the most misfit in them
+_STRETCH, _MOST_STRETCH = 0.2, 0.45  # the prior's standard deviation, and the limit
+_GUESSES, _FITS = 2, 3
+_APART = 2.0  # px; candidates that end closer than this found the same corner
+
+
+class CornerFit:
+    """Corners and chessboard junctions of any opening angle, each with its covariance.
+
+    Shi–Tomasi peaks are the candidates. A blurred wedge, or two opposite ones, is fitted to the window
+    around each by least squares, with position, both sides' directions, blur, contrast and background
+    free; a blur that is wider one way, as from motion, is estimated once for the whole image. The
+    covariance is the inverse of the information at the image's noise, and widens where the residuals exceed
+    that noise. Where the window holds no wedge at all, the point falls back to the candidate, with an error
+    of over a pixel. The score is the candidate's, and the orientation is the wedge's bisector.
+
+    Args:
+        window: The side of the square of pixels fitted: odd, and small enough to hold one corner only.
+        threshold: The strength that a candidate must exceed, as a multiple of the noise.
+        max_points: How many of the strongest candidates to fit.
+        noise: The noise's standard deviation as a fraction of full scale; 0 estimates it from each image.
+
+    >>> image = np.zeros((40, 60), np.float32)
+    >>> image[20:, 30:] = 1
+    >>> CornerFit().detect(image).xy.round(1)
+    array([[29.5, 19.5]])
+    """
+
+    def __init__(
+        self, window: int = 11, threshold: float = 0.55, max_points: int = 1000, noise: float = 0.0
+    ) -> None:
+        if not (7 <= window <= LARGEST_WINDOW and window % 2 == 1):
+            raise ValueError(f"window must be odd, and from 7 to {LARGEST_WINDOW}")
+        if not (threshold >= 0 and max_points >= 1 and 0 <= noise <= 1):
+            raise ValueError("threshold must be 0 or more, max_points 1 or more, and noise from 0 to 1")
+        self.window, self.threshold, self.max_points, self.noise = window, threshold, max_points, noise
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(finds="corners", window=self.window, invariant_to={"rotation"})
+
+    def detect(self, image: Array) -> Features:
+        pixels = grey_floats(image)
+        if min(pixels.shape) < self.window:
+            return Features([])
+        noise = self.noise or estimate_noise(pixels, 1.0)
+        least = max(self.threshold * noise, _LEAST_STRENGTH)
+        seeds = Harris(self.window / 7, 0, True, least, self.max_points).detect(pixels)
+        fitted = self._fitted(pixels, seeds.xy, noise)
+        # A candidate that failed beside a corner that was fitted is only that corner's flank.
+        gaps = KDTree(fitted.xy[fitted.score == 1]).query(fitted.xy, distance_upper_bound=self.window / 2)[0]
+        found = attrs.evolve(fitted, score=seeds.score).take((fitted.score > 0.5) | np.isinf(gaps))
+        return window_fit.without_repeats(found, _APART)
+
+    def refine(self, image: Array, xy: ArrayLike) -> Features:
+        """One fit for each of the (N, 2) rough positions ``xy``, in their order: a chessboard's, for one.
+
+        The score is the trust in the fit, from 0 to 1. At 0 no corner was found, and the point has not moved.
+        """
+        pixels = grey_floats(image)
+        if min(pixels.shape) < self.window:
+            raise ValueError(f"the image is smaller than the window of {self.window} pixels")
+        return self._fitted(pixels, Features(xy).xy, self.noise or estimate_noise(pixels, 1.0))
+
+    def _fitted(self, pixels: Array, seeds: Array, noise: float) -> Features:
+        half = self.window // 2
+        stretch = _common_stretch(*_fit_all(pixels, seeds[:_PROBES], half, noise, np.zeros(2), True))
+        fits, covariances, misfit = _fit_all(pixels, seeds, half, noise, stretch, False)
+        trust = np.interp(misfit, [_TRUSTED, _DISTRUSTED], [1, 0])
+        shifts, doubt = fits[:, :2] - seeds, (1 - trust)[:, None, None]
+        covariances += doubt * (half / 3) ** 2 * np.eye(2)
+        return Features(
+            seeds + trust[:, None] * shifts, trust, covariances, orientation=fits[:, 2] % math.tau
+        )
+
+
+def _common_stretch(fits: Array, covariances: Array, misfit: Array) -> Array:
+    """The blur's stretch from the clean fits together. One corner alone cannot tell it from a shift."""
+    clean = misfit < _CLEAN
+    precisions, prior = np.linalg.inv(covariances[clean]), np.eye(2) / _STRETCH**2
+    evidence = np.einsum("nij,nj->i", precisions, fits[clean, 7:])
+    pooled = np.linalg.solve((precisions - prior).sum(axis=0) + 4 * prior, evidence)
+    return np.asarray(np.clip(pooled, -_MOST_STRETCH, _MOST_STRETCH))
+
+
+@kernel
+def _fit_all(
+    image: Array, seeds: Array, half: int, noise: float, stretch: Array, free_stretch: bool
+) -> tuple[Array, Array, Array]:
+    """Each seed's parameters; the covariance of its position, or of a free stretch; and its share of misfit."""
+    n, (height, width), size = len(seeds), image.shape, PARAMETERS if free_stretch else PARAMETERS - 2
+    fits, covariances, misfit = np.zeros((n, PARAMETERS)), np.zeros((n, 2, 2)), np.ones(n)
+    work, state, matrices = window_fit.workspace()
+    sums, reach = np.empty((5, 2)), float(half)
+    for a in range(PARAMETERS):
+        state[LEAST, a], state[MOST, a] = -1e30, 1e30
+    state[PRIOR_MEAN, 3], state[PRIOR_WEIGHT, 3] = math.pi / 4, 1 / 0.3**2
+    state[LEAST, 3], state[MOST, 3] = _NARROWEST, math.pi / 2 - _NARROWEST
+    state[PRIOR_MEAN, 4], state[PRIOR_WEIGHT, 4] = 1.0, (4 / reach) ** 2
+    state[LEAST, 4], state[MOST, 4] = _LEAST_BLUR, reach
+    for a in range(2):
+        state[PRIOR_WEIGHT, a], state[PRIOR_WEIGHT, 7 + a] = (3 / reach) ** 2, _STRETCH**-2
+        state[LEAST, 7 + a], state[MOST, 7 + a] = -_MOST_STRETCH, _MOST_STRETCH
+    for i in range(n):
+        if not (-1 < seeds[i, 0] < width and -1 < seeds[i, 1] < height):
+            continue
+        state[ESTIMATE, 4], left, top, count = 1.2, 0, 0, 0
+        for a in range(2):
+            state[ESTIMATE, a], state[PRIOR_MEAN, a], state[ESTIMATE, 7 + a] = (
+                seeds[i, a],
+                seeds[i, a],
+                stretch[a],
+            )
+            state[LEAST, a], state[MOST, a] = seeds[i, a] - reach, seeds[i, a] + reach
+        variance = spread = unexplained = 0.0
+        for attempt in range(_GUESSES + _FITS):  # the window follows the estimate, until it is centred on it
+            moved = window_fit.window_at(image, state[ESTIMATE, 0], state[ESTIMATE, 1], half)
+            if attempt > _GUESSES and (moved == (left, top) or unexplained > 2 * _DISTRUSTED):
+                break
+            left, top = moved
+            count = window_fit.load(work, image, left, top, half)
+            if attempt < _GUESSES:
+                guess_sides(work, 2 * half + 1, state)
+                for a in range(2):
+                    shift = min(max(state[ESTIMATE, a] - seeds[i, a], -0.7 * reach), 0.7 * reach)
+                    state[ESTIMATE, a] = seeds[i, a] + shift
+                continue
+            model, spread = choose_model(work, count, state, sums)
+            variance = window_fit.fit(model, size, work, count, state, matrices)
+            unexplained = window_fit.misfit(variance, count, noise) / max(spread - noise**2, 1e-30)
+        x, y = state[ESTIMATE, 0], state[ESTIMATE, 1]
+        within = -0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5
+        if within and math.hypot(x - seeds[i, 0], y - seeds[i, 1]) < reach and variance < spread:
+            first = 7 if free_stretch else 0
+            window_fit.covariance(first, size, state, matrices, variance, count, noise, covariances[i])
+            misfit[i] = unexplained
+            for a in range(PARAMETERS):
+                fits[i, a] = state[ESTIMATE, a]
+    return fits, covariances, misfit

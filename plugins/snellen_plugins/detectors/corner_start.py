@@ -1,0 +1,85 @@
+"""A first guess at the corner in a window, in closed form."""
+
+import cmath
+import math
+
+import numpy as np
+
+from snellen import Array
+from snellen_plugins.detectors.feature_models import (
+    AMPLITUDE,
+    BACKGROUND,
+    CORNER,
+    JUNCTION,
+    VALUE,
+    X,
+    Y,
+    kernel,
+)
+from snellen_plugins.detectors.window_fit import ESTIMATE
+
+_SHARPEST = math.radians(30)
+
+
+@kernel
+def guess_sides(work: Array, side: int, state: Array) -> None:
+    """Set the estimate's position and angles from the window's gradients.
+
+    The point is the one nearest to all the edge elements' lines (Förstner). With z the gradient's direction
+    doubled, as a unit complex number, the normals are the two values that give the weighted means of z and z².
+    """
+    xx = xy = yy = towards_x = towards_y = total = 0.0
+    first = second = 0j
+    middle = (side - 2) / 2
+    for row in range(side - 1):
+        for column in range(side - 1):
+            i = VALUE + row * side + column
+            falling, rising = work[i + side + 1] - work[i], work[i + 1] - work[i + side]
+            gx, gy, dx, dy = falling + rising, falling - rising, column - middle, row - middle
+            weight = gx * gx + gy * gy  # the fourth power in all, which keeps the noise out
+            a, b, c = weight * gx * gx, weight * gx * gy, weight * gy * gy
+            xx, xy, yy = xx + a, xy + b, yy + c
+            towards_x, towards_y = towards_x + a * dx + b * dy, towards_y + b * dx + c * dy
+            z = complex(gx * gx - gy * gy, 2 * gx * gy)
+            first, second, total = first + weight * z, second + z * z, total + weight * weight
+    total += 1e-60
+    first, second, xx, yy = first / total, second / total, xx + 0.005 * total, yy + 0.005 * total
+    mean = cmath.phase(first * first - second) / 2
+    spread = math.acos(min(max(first.real * math.cos(mean) + first.imag * math.sin(mean), -1.0), 1.0))
+    spread = min(max(spread, _SHARPEST), math.pi - _SHARPEST)
+    determinant = xx * yy - xy * xy
+    state[ESTIMATE, 0] = work[X] + side // 2 + (yy * towards_x - xy * towards_y) / determinant
+    state[ESTIMATE, 1] = work[Y] + side // 2 + (xx * towards_y - xy * towards_x) / determinant
+    state[ESTIMATE, 2], state[ESTIMATE, 3] = mean / 2, spread / 2
+
+
+@kernel
+def choose_model(work: Array, count: int, state: Array, sums: Array) -> tuple[int, float]:
+    """Turn the estimate to the best of the four corners and the junction that its sides allow.
+
+    Returns that model, and the window's variance.
+    """
+    x, y = state[ESTIMATE, 0], state[ESTIMATE, 1]
+    one, other = state[ESTIMATE, 2] + state[ESTIMATE, 3], state[ESTIMATE, 2] - state[ESTIMATE, 3]
+    ax, ay, bx, by = math.cos(one), math.sin(one), math.cos(other), math.sin(other)
+    sums[:] = 0  # for each quadrant, then for the junction: pixels, and their sum
+    total, squares = 0.0, 0.0
+    for i in range(count):
+        dx, dy, value = work[X + i] - x, work[Y + i] - y, np.float64(work[VALUE + i])
+        quadrant = (ax * dx + ay * dy < 0) + 2 * (bx * dx + by * dy < 0)
+        sums[quadrant, 0] += 1
+        sums[quadrant, 1] += value
+        total, squares = total + value, squares + value * value
+    sums[4, 0], sums[4, 1] = sums[0, 0] + sums[3, 0], sums[0, 1] + sums[3, 1]
+    best, most = 0, -1.0
+    for k in range(5):
+        inside, outside = max(sums[k, 0], 1.0), max(count - sums[k, 0], 1.0)
+        explained = (sums[k, 1] - sums[k, 0] * total / count) ** 2 / (inside * outside)
+        if explained > most:
+            best, most = k, explained
+            state[ESTIMATE, BACKGROUND] = (total - sums[k, 1]) / outside
+            state[ESTIMATE, AMPLITUDE] = sums[k, 1] / inside - state[ESTIMATE, BACKGROUND]
+    one, other = one + math.pi * (best & 1), other + math.pi * (best >> 1 & 1)
+    between = (one - other + math.pi) % math.tau - math.pi
+    state[ESTIMATE, 2], state[ESTIMATE, 3] = other + between / 2, abs(between) / 2
+    return JUNCTION if best == 4 else CORNER, squares / count - (total / count) ** 2

@@ -1,0 +1,190 @@
+"""Fitting a feature's model to a window of pixels by Levenberg–Marquardt, and the position's covariance."""
+
+import math
+
+import numba
+import numpy as np
+from scipy.spatial import KDTree
+
+from snellen import Array, Features
+from snellen_plugins.detectors.feature_models import (
+    BLOB,
+    END,
+    JUNCTION,
+    MASK,
+    PARAMETERS,
+    STRIDE,
+    VALUE,
+    X,
+    Y,
+    kernel,
+    spot,
+    wedge,
+)
+
+# The rows of a fit's state, which has a column for each parameter. The weak Gaussian prior matters only
+# where the pixels say little, and keeps such a fit near its start.
+ESTIMATE, PRIOR_MEAN, PRIOR_WEIGHT, LEAST, MOST, _TRIAL, _STEP = range(7)
+
+LEAST_NOISE = 1e-5  # of full scale: what float32 and the models' series can resolve
+_LANES = 64  # windows are padded to a multiple of this, so that no loop ends in scalar code
+_MOST_STEPS = 12
+_SETTLED = 0.02  # the gain in χ² below which a step is the last
+_MISFIT_AREA = 4.0  # px²: misfit is alike in neighbouring pixels, and so averages out more slowly than noise
+
+
+@kernel
+def workspace() -> tuple[Array, Array, Array]:
+    """The pixels' rows, a fit's state, and three matrices: the best products, the latest, and a factor."""
+    side = PARAMETERS + 1
+    return np.zeros(END, np.float32), np.zeros((7, PARAMETERS)), np.zeros((3, side, side))
+
+
+@kernel
+def window_at(image: Array, x: float, y: float, half: int) -> tuple[int, int]:
+    """The top-left pixel of the window around (x, y), moved inwards at the image's border."""
+    height, width = image.shape
+    left, top = math.floor(x + 0.5) - half, math.floor(y + 0.5) - half
+    return min(max(left, 0), width - 2 * half - 1), min(max(top, 0), height - 2 * half - 1)
+
+
+@kernel
+def load(work: Array, image: Array, left: int, top: int, half: int) -> int:
+    """Copy a window into the workspace, and return its number of pixels."""
+    side = 2 * half + 1
+    for row in range(side):
+        for column in range(side):
+            i = row * side + column
+            work[X + i], work[Y + i] = left + column, top + row
+            work[VALUE + i], work[MASK + i] = image[top + row, left + column], 1
+    for i in range(side * side, _padded(side * side)):
+        work[MASK + i] = 0
+    return side * side
+
+
+@kernel
+def _padded(count: int) -> int:
+    return (count + _LANES - 1) // _LANES * _LANES
+
+
+@numba.njit(cache=True, fastmath={"contract", "reassoc", "nsz"})
+def _products(work: Array, count: int, size: int, out: Array) -> None:
+    """The lower triangle of [J r]ᵀ[J r], where J has the first ``size`` parameters."""
+    for a in range(size + 1):
+        for b in range(a + 1):
+            first = np.uint64((a if a < size else PARAMETERS) * STRIDE)
+            second, total = np.uint64((b if b < size else PARAMETERS) * STRIDE), np.float32(0)
+            for i in range(np.uint64(count)):
+                total += work[first + i] * work[second + i]
+            out[a, b] = total
+
+
+@kernel
+def _factorise(matrices: Array, state: Array, size: int, variance: float, damping: float) -> None:
+    """The Cholesky factor of the damped normal matrix, with the reciprocals of its diagonal."""
+    for a in range(size):
+        for b in range(a + 1):
+            total = matrices[0, a, b]
+            if a == b:
+                total = (total + variance * state[PRIOR_WEIGHT, a]) * (1 + damping)
+            floor = 1e-7 * total + 1e-30
+            for k in range(b):
+                total -= matrices[2, a, k] * matrices[2, b, k]
+            matrices[2, a, b] = 1 / math.sqrt(max(total, floor)) if a == b else total * matrices[2, b, b]
+
+
+@kernel
+def _solve(matrices: Array, state: Array, size: int) -> float:
+    """Replace the right-hand side g in the state's step by H⁻¹g, and return gᵀH⁻¹g."""
+    gain = 0.0
+    for a in range(size):
+        total = state[_STEP, a]
+        for k in range(a):
+            total -= matrices[2, a, k] * state[_STEP, k]
+        state[_STEP, a] = total * matrices[2, a, a]
+        gain += state[_STEP, a] ** 2
+    for a in range(size - 1, -1, -1):
+        total = state[_STEP, a]
+        for k in range(a + 1, size):
+            total -= matrices[2, k, a] * state[_STEP, k]
+        state[_STEP, a] = total * matrices[2, a, a]
+    return gain
+
+
+@kernel
+def fit(model: int, size: int, work: Array, count: int, state: Array, matrices: Array) -> float:
+    """Improve the first ``size`` parameters on the loaded window, and return the residuals' variance.
+
+    The noise is unknown too, so the cost is (pixels − parameters)·ln(residual sum of squares).
+    """
+    best, variance, damping, freedom = 1e300, 1.0, 1e-3, count - size
+    for a in range(PARAMETERS):
+        state[_TRIAL, a] = state[ESTIMATE, a]
+    for _ in range(_MOST_STEPS):
+        if model == BLOB:
+            spot(work, _padded(count), state[_TRIAL])
+        else:
+            wedge(work, _padded(count), state[_TRIAL], model == JUNCTION)
+        _products(work, _padded(count), size, matrices[1])
+        latest = max(matrices[1, size, size] / freedom, LEAST_NOISE**2)
+        cost = freedom * math.log(latest)
+        for a in range(size):
+            cost += state[PRIOR_WEIGHT, a] * (state[_TRIAL, a] - state[PRIOR_MEAN, a]) ** 2
+        if cost < best:
+            gained, best, variance, damping = best - cost, cost, latest, damping / 5
+            for a in range(size):
+                state[ESTIMATE, a], matrices[0, size, a] = state[_TRIAL, a], matrices[1, size, a]
+                for b in range(a + 1):
+                    matrices[0, a, b] = matrices[1, a, b]
+            if gained < _SETTLED:
+                break
+        else:
+            damping = max(10 * damping, 0.1)
+        _factorise(matrices, state, size, variance, damping)
+        for a in range(size):
+            pull = state[PRIOR_WEIGHT, a] * (state[PRIOR_MEAN, a] - state[ESTIMATE, a])
+            state[_STEP, a] = matrices[0, size, a] + variance * pull
+        settled = _solve(matrices, state, size) < _SETTLED * variance
+        for a in range(size):
+            state[_TRIAL, a] = min(max(state[ESTIMATE, a] + state[_STEP, a], state[LEAST, a]), state[MOST, a])
+            if settled:
+                state[ESTIMATE, a] = state[_TRIAL, a]
+        if settled:
+            break
+    return variance
+
+
+@kernel
+def misfit(variance: float, count: int, noise: float) -> float:
+    """How far a fit's residual variance exceeds what ``noise`` could give by chance, or 0."""
+    return max(variance - noise**2 * (1 + 3 * math.sqrt(2 / count)), 0.0)
+
+
+@kernel
+def covariance(
+    first: int,
+    size: int,
+    state: Array,
+    matrices: Array,
+    variance: float,
+    count: int,
+    noise: float,
+    out: Array,
+) -> None:
+    """Two parameters' block of the inverse information after :func:`fit`, widened by any misfit."""
+    widened = max(variance, noise**2) + (_MISFIT_AREA - 1) * misfit(variance, count, noise)
+    _factorise(matrices, state, size, widened, 0.0)
+    for axis in range(2):
+        for a in range(size):
+            state[_STEP, a] = widened if a == first + axis else 0.0
+        _solve(matrices, state, size)
+        out[axis, axis] = state[_STEP, first + axis] * (1 + 1e-6)  # so that rounding cannot make it singular
+    out[0, 1] = out[1, 0] = state[_STEP, first]
+
+
+def without_repeats(found: Features, apart: float) -> Features:
+    """Strongest first, without the points that lie within ``apart`` of a stronger one."""
+    ordered = found.strongest()
+    kept = np.ones(len(ordered), bool)
+    kept[KDTree(ordered.xy).query_pairs(apart, output_type="ndarray")[:, 1]] = False
+    return ordered.take(kept)

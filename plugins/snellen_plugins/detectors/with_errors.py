@@ -1,0 +1,75 @@
+"""Covariances for any detector, from an error model."""
+
+import functools
+import json
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from snellen import Array, Detector, Features, Image, Traits, UsageError, data
+from snellen.data import noise_trials
+from snellen.stats.error_model import LEAST_POINTS, ErrorModel
+from snellen.stats.image_noise import estimate_noise
+from snellen.stats.local_structure import local_structure
+
+_DEEP = 2**16 - 1
+
+
+class WithErrors:
+    """Another detector's points, strongest first, each with the covariance that an error model predicts.
+
+    The model predicts the scatter that noise causes, and not bias: Harris's corners still lie inside the
+    true ones. Descriptors, scales and orientations pass through.
+
+    Args:
+        detector: The detector, with the parameters that the model was learnt with.
+        model: The path of the ``error-model.json`` that its datasheet saved. Without one, a model is learnt
+            from the bundled photographs at the first call, which takes some seconds.
+        noise: The images' noise as a fraction of full scale. If 0, it comes from the gain and read noise in
+            the model, or else is estimated from each image.
+    """
+
+    def __init__(self, detector: Detector = "harris", model: str = "", noise: float = 0.0) -> None:  # type: ignore[assignment]
+        if not 0 <= noise <= 1:
+            raise ValueError("noise must be from 0 to 1")
+        self.detector, self.noise = detector, noise
+        self.traits: Traits = getattr(detector, "traits", Traits())
+        self._saved = _read(Path(model)) if model else None
+
+    def detect(self, image: Array) -> Features:
+        found = self.detector.detect(image).strongest()
+        if not len(found):
+            return found
+        pixels, model = np.asarray(image), self._saved or self._learnt
+        white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+        grey = np.divide(pixels, white, dtype=np.float32)
+        if grey.ndim == 3:
+            grey = noise_trials.unit_grey(Image(grey * _DEEP, _DEEP))
+        structure = local_structure(grey, found)
+        if model.sensor and not self.noise:
+            noise: Array | float = model.sensor.at(structure.level * model.white) / model.white
+        else:
+            noise = self.noise or max(estimate_noise(grey, 1.0), 12**-0.5 / model.white)
+        return attrs.evolve(found, covariance=model.predict(structure, noise, True).covariance)
+
+    @functools.cached_property
+    def _learnt(self) -> ErrorModel:
+        def detect(image: Image) -> Features:
+            return self.detector.detect(image.convert(self.traits)).strongest()
+
+        photographs, rng = data.photographs(), np.random.default_rng(0)
+        images = (photographs.load(view.image, view.box) for view in photographs.views(12, 12, 0))
+        trials = [
+            t for image in images for t in noise_trials.noise_trials(detect, image, noise_trials.NOISE, rng)
+        ]
+        if sum(trial.repeats.found.sum() for trial in trials) < LEAST_POINTS:
+            raise UsageError("The detector finds too little in the bundled photographs: give it a model.")
+        return noise_trials.learn_from(trials)
+
+
+def _read(path: Path) -> ErrorModel:
+    try:
+        return ErrorModel.from_plain(json.loads(path.expanduser().read_bytes()))
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"The error model {path} cannot be used: {error}") from None
