@@ -1,5 +1,30 @@
-"""Other people's classifiers."""
+"""Other people's classifiers, and those that need torch."""
 
 from snellen import Algorithm
 
-ALGORITHMS: list[Algorithm] = []
+ALGORITHMS = [
+    Algorithm(
+        name="sklearn",
+        kind="classifier",
+        target=f"{__name__}.scikit_learn:ScikitLearn",
+        summary="Any scikit-learn classifier, by its import path.",
+        citation="Pedregosa et al., JMLR 2011",
+        licence="BSD-3-Clause",
+    ),
+    Algorithm(
+        name="convnet",
+        kind="classifier",
+        target=f"{__name__}.convnet:ConvNet",
+        summary="A small convolutional network, trained end to end.",
+        requires=("torch",),
+        install="'snellen[torch]'",
+    ),
+    Algorithm(
+        name="fine-tuned",
+        kind="classifier",
+        target=f"{__name__}.fine_tuned:FineTuned",
+        summary="A pretrained Hugging Face vision model, fine-tuned.",
+        requires=("torch", "transformers"),
+        install="'snellen[torch]'",
+    ),
+]

@@ -35,7 +35,8 @@ def check_return(method: str, value: Any, arguments: Sequence[Any]) -> Any:
             value = checked(value, name, (len(arguments[0]), len(arguments[1])))
         case "predict":
             value = as_array(value, name, None)
-            if value.shape != (len(arguments[0]),):
+            for_each_pixel = value.ndim == 3 and value.shape == getattr(arguments[0], "shape", None)
+            if value.shape != (len(arguments[0]),) and not for_each_pixel:
                 raise ContractError(f"{name} has shape {value.shape}, but needs one label for each sample.")
         case "predict_proba":
             value = probabilities(value, name, (len(arguments[0]), None))

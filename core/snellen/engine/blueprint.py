@@ -90,7 +90,10 @@ class Blueprint:
                 own = self.values[name] if isinstance(self.values[name], int) else None
                 arguments[name] = derive_seed(seed, self.kind, own) % 2**31
         if self._is_class:
-            return self.target(**arguments)
+            algorithm = self.target(**arguments)
+            # scikit-learn's estimators may not refuse a value in __init__, so they get this chance.
+            getattr(algorithm, "check_parameters", lambda: None)()
+            return algorithm
         if self._is_function:
             method = {REQUIRED_METHOD[self.kind]: functools.partial(self.target, **arguments)}
             return SimpleNamespace(**(getattr(self.target, "__dict__", {}) | method))

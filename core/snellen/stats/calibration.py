@@ -19,12 +19,17 @@ class Bin(NamedTuple):
     observed: Interval
 
 
+def equal_count_bins(stated: Array, bins: int = BINS) -> Array:
+    """Each case's bin. Equal probabilities share one, and no bin is empty."""
+    edges = np.quantile(stated, np.arange(1, bins) / bins) if len(stated) else []
+    return np.unique(np.searchsorted(edges, stated), return_inverse=True)[1]
+
+
 def _sums(probability: ArrayLike, correct: ArrayLike, scenes: ArrayLike | None, bins: int) -> Array:
     """(3, bins, scenes) the cases, stated probabilities and successes. Bins hold equal counts, ties aside."""
     stated, outcome = np.asarray(probability, float), np.asarray(correct, float)
     unit = np.arange(len(stated)) if scenes is None else np.unique(np.asarray(scenes), return_inverse=True)[1]
-    edges = np.quantile(stated, np.arange(1, bins) / bins) if len(stated) else []
-    group = np.unique(np.searchsorted(edges, stated), return_inverse=True)[1]
+    group = equal_count_bins(stated, bins)
     shape = (group.max(initial=0) + 1, unit.max(initial=0) + 1)
     cell = group * shape[1] + unit
     return np.array(

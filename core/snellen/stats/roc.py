@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array
+from snellen.stats.class_rates import influence_interval
 from snellen.stats.intervals import Interval, clopper_pearson
 
 
@@ -21,6 +22,45 @@ def roc_area(positives: ArrayLike, negatives: ArrayLike) -> float:
         return math.nan
     beaten = np.searchsorted(rivals, scores, "left") + np.searchsorted(rivals, scores, "right")
     return float(beaten.mean() / (2 * rivals.size))
+
+
+def _tallies(scores: Array, positive: Array) -> tuple[Array, Array, Array]:
+    """Each case's rank among the distinct scores, and how many positives and negatives have each score."""
+    distinct, rank = np.unique(scores, return_inverse=True)
+    hits, alarms = (np.bincount(rank[side], minlength=len(distinct)) for side in (positive, ~positive))
+    return rank, hits, alarms
+
+
+def roc_interval(scores: ArrayLike, positive: ArrayLike, scenes: ArrayLike | None = None) -> Interval:
+    """The ROC area, with DeLong's variance, which takes one sort and no resampling.
+
+    With (N, K) arguments it is the mean area of the columns that have both positives and negatives.
+    ``scenes`` labels each case's independent unit (Obuchowski 1997).
+    """
+    table, truth = np.asarray(scores, float), np.asarray(positive, bool)
+    if table.ndim == 1:
+        table, truth = table[:, None], truth[:, None]
+    areas, influence, fewest = [], np.zeros(len(table)), 0
+    for column, side in zip(table.T, truth.T, strict=True):
+        if side.all() or not side.any():
+            continue
+        rank, hits, alarms = _tallies(column, side)
+        m, n = hits.sum(), alarms.sum()
+        beats, beaten = (alarms.cumsum() - alarms / 2) / n, 1 - (hits.cumsum() - hits / 2) / m
+        areas.append(float(hits @ beats / m))
+        influence += np.where(side, ((beats - areas[-1]) / m)[rank], ((beaten - areas[-1]) / n)[rank])
+        fewest += min(m, n)
+    if not areas:
+        return Interval(math.nan, math.nan, math.nan, 0)
+    return influence_interval(float(np.mean(areas)), influence / len(areas), scenes, min(fewest, len(table)))
+
+
+def roc_curve(scores: ArrayLike, positive: ArrayLike, points: int = 50) -> tuple[Array, Array]:
+    """The false-alarm and hit rates at up to ``points`` thresholds, evenly spaced along the curve."""
+    _, hits, alarms = _tallies(np.asarray(scores, float), np.asarray(positive, bool))
+    x, y = (np.append(0, counts[::-1].cumsum()) / max(1, counts.sum()) for counts in (alarms, hits))
+    kept = np.unique(np.searchsorted(x + y, np.linspace(0, x[-1] + y[-1], points)))
+    return x[kept], y[kept]
 
 
 def count_above(scores: ArrayLike, thresholds: ArrayLike) -> Array:

@@ -1,6 +1,61 @@
 """The studies of a classifier, and the layouts of their data."""
 
+from typing import Any
+
 from snellen.contracts.hooks import Dataset, Study
 
-STUDIES: list[Study] = []
-DATASETS: list[Dataset] = []
+_DATA = {
+    "label": "",
+    "group": "",
+    "built_in": "",
+    "trained": False,
+    "shuffle_labels": False,
+    "train_size": 0,
+    "test_size": 0,
+}
+
+
+def _study(name: str, target: str, summary: str, options: dict[str, Any] = _DATA) -> Study:
+    return Study(
+        name=name, kind="classifier", target=f"{__name__}.{target}", summary=summary, options=options
+    )
+
+
+def _layout(name: str, target: str, summary: str, *kinds: str) -> Dataset:
+    return Dataset(
+        name=name, target=f"snellen.data.layouts.{target}", summary=summary, kinds=("classifier", *kinds)
+    )
+
+
+STUDIES = [
+    _study("accuracy", "accuracy:Accuracy", "How often is it right, and how sure is that figure?"),
+    _study("honesty", "honesty:Honesty", 'Does its "90%" mean nine times in ten?'),
+    _study("learning-curve", "learning_curve:LearningCurve", "How much would more training data help?"),
+    _study(
+        "capacity",
+        "capacity:Capacity",
+        "Does it underfit or overfit, as one of its parameters varies?",
+        _DATA | {"parameter": "", "parameter_values": []},
+    ),
+    _study(
+        "robustness",
+        "robustness:Robustness",
+        "What do worse images, wrong labels and changed priors do to it?",
+    ),
+    _study("cost", "cost:Cost", "How much time and memory does it take?"),
+    _study(
+        "body-parts",
+        "body_parts:BodyParts",
+        "How well does it find body parts and joints in depth images?",
+        {},
+    ),
+]
+
+DATASETS = [
+    _layout("cifar-10", "cifar:Cifar", "CIFAR-10's binary or Python batches.", "representation"),
+    _layout("idx", "idx:Idx", "Images and labels in IDX files, as MNIST has them.", "representation"),
+    _layout(
+        "feature-table", "feature_tables:FeatureTables", "A CSV table of labels with features or predictions."
+    ),
+    _layout("npz", "npz:Archives", "An .npz archive of labels with features, images or predictions."),
+]

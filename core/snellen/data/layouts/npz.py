@@ -1,0 +1,116 @@
+"""Features or images, with their labels, in one of numpy's .npz archives."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.datasets import DataRequest
+from snellen.contracts.errors import UsageError
+from snellen.data.features import LabelledFeatures, unified
+from snellen.data.labelled import Arrays, LabelledImages
+from snellen.data.layouts.class_folders import SPLITS
+from snellen.data.layouts.feature_tables import LABEL_NAMES
+
+_LARGEST_BYTES = 8 * 10**9
+_PROBABILITIES = ("probabilities", "probability", "proba", "probs")
+
+
+class Archives:
+    def recognises(self, path: Path) -> bool:
+        return path.is_file() and path.suffix.lower() == ".npz"
+
+    def open(self, request: DataRequest) -> LabelledFeatures | LabelledImages:
+        path, options = request.path, request.settings.options
+        arrays = _merge_splits(_read(path))
+
+        def take(option: str, *usual: str) -> Array | None:
+            names = [str(options[option]).lower()] if options.get(option) else usual
+            found = next((arrays.pop(name) for name in names if name in arrays), None)
+            if found is None and (options.get(option) or option == "label"):
+                raise UsageError(
+                    f"{path} has no array {names[0]!r}. Choose one with --set {option}=NAME from: "
+                    f"{', '.join(arrays)}."
+                )
+            return None if found is None else np.atleast_1d(found.squeeze())
+
+        labels, groups = take("label", *LABEL_NAMES, "y"), take("group", "group", "groups")
+        split = take("split", "split")
+        assert labels is not None
+        if not labels.size or any(
+            a is not None and a.shape != (len(labels),) for a in (labels, groups, split)
+        ):
+            raise UsageError(
+                f"{path}: the labels, groups and split must each have one value for each sample."
+            )
+        parts = [] if split is None else [SPLITS.get(name.lower()) for name in unified(split)]
+        if None in parts:
+            raise UsageError(f"{path}: each value of split must be train, validation or test.")
+        test = [part == ("test" if "test" in parts else "validation") for part in parts] or None
+        units = None if groups is None else unified(groups)
+        classes = arrays.pop("classes", None)
+        if (
+            classes is not None
+            and labels.dtype.kind in "iu"
+            and 0 <= labels.min() <= labels.max() < classes.size
+        ):
+            labels = classes.ravel()[labels]
+
+        named = next((name for name in ("x", "features", "data", "images") if name in arrays), None)
+        chosen = {named: arrays[named]} if named else arrays
+        for name, array in chosen.items():
+            if array.shape[:1] != labels.shape or array.dtype.kind not in "biuf" or np.isinf(array).any():
+                raise UsageError(
+                    f"{path}: {name} must hold finite numbers for each of the {len(labels)} labels."
+                )
+        if not sum(array.size for array in chosen.values()):
+            raise UsageError(f"{path} has labels, but no array of features.")
+        first = next(iter(chosen.values()))
+        if len(chosen) == 1 and first.dtype == np.uint8 and first.ndim > 2 and first.shape[3:] in ((), (3,)):
+            names = [f"image {row}" for row in range(len(labels))]
+            return LabelledImages.of(
+                Arrays(first), names, unified(labels), test=test, groups=units, progress=request.progress
+            )
+        blocks = {name: array.reshape(len(labels), -1) for name, array in chosen.items()}
+        columns = [c for name, block in blocks.items() for c in _columns(name, block, classes, labels)]
+        values = np.hstack(list(blocks.values()))
+        values = values.astype(np.result_type(values, np.float32), copy=False)
+        return LabelledFeatures.of(values, labels, columns=columns, groups=units, test=test)
+
+
+def _read(path: Path) -> dict[str, Array]:
+    """Each array under its name in lower case. Arrays of Python objects are refused: they could run code."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _LARGEST_BYTES:
+                raise ValueError(f"it unpacks to more than {_LARGEST_BYTES // 10**9} GB")
+        with np.load(path, allow_pickle=False) as arrays:
+            return {name.lower(): np.asarray(arrays[name]) for name in arrays.files}
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise UsageError(f"Cannot read {path} as plain arrays of numbers and text: {error}") from None
+
+
+def _merge_splits(arrays: dict[str, Array]) -> dict[str, Array]:
+    """``x_train`` and ``x_test``, as Keras saves them, become ``x`` and ``split``."""
+    merged = {}
+    for name, training in arrays.items():
+        test = arrays.get(name.replace("train", "test")) if "train" in name else None
+        if test is not None and training.ndim and training.shape[1:] == test.shape[1:]:
+            merged[name.replace("train", "").strip("_")] = np.concatenate([training, test])
+            merged["split"] = np.repeat(["train", "test"], [len(training), len(test)])
+    return merged | {name: arrays[name] for name in ["classes"] if name in arrays} if merged else arrays
+
+
+def _columns(name: str, block: Array, classes: Array | None, labels: Array) -> list[str]:
+    """A block's headings. Probabilities follow the sorted classes, as scikit-learn's do."""
+    if block.shape[1] == 1:
+        return [name]
+    order = np.unique(labels) if classes is None else classes.ravel()
+    if name in _PROBABILITIES:
+        return [
+            f"p_{label}"
+            for label in unified(order if len(order) == block.shape[1] else range(block.shape[1]))
+        ]
+    return [f"{name}{i}" for i in range(block.shape[1])]

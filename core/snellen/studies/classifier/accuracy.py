@@ -1,0 +1,199 @@
+"""How often is a classifier right, and how sure is that figure?"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from snellen import Array, Context, Done, Finding, Listing, Measurement, Metric, Summary, stats
+from snellen.data.features import LabelledFeatures
+from snellen.stats.class_rates import accuracy_under_priors, case_rate, scene_totals
+from snellen.stats.roc import roc_interval
+from snellen.stats.sample_size import trials_to_bound, trials_to_measure
+from snellen.studies.classifier import mistakes, splits
+from snellen.studies.classifier.answers import FAILED, Answers, Model
+from snellen.studies.classifier.codes import Codes
+from snellen.studies.classifier.inputs import input_notes
+from snellen.studies.classifier.splits import Task
+from snellen.studies.classifier.staging import ACCURACY, Scored, Step, accuracy_of, scored, span
+
+BALANCED = Metric("balanced_accuracy", "The mean of the classes' recalls.", "fraction", "higher", 0.01)
+RECALL = Metric("recall", "Share of a class's samples that are given that class.", "fraction", "higher", 0.02)
+PRECISION = Metric(
+    "precision", "Share of the answers naming a class that are right.", "fraction", "higher", 0.02
+)
+ROC_AREA = Metric(
+    "roc_area",
+    "Chance that a class's sample outscores another's, averaged over the classes.",
+    "",
+    "higher",
+    0.01,
+)
+TEST_SIZE = Metric(
+    "test_set_size", "Independent test samples that measure this error rate to within a fifth.", "samples"
+)
+
+
+class Accuracy(Scored):
+    def steps(self, context: Context) -> Iterator[Step]:
+        yield from super().steps(context)
+        if "explain" in context.subject.methods and not splits.trained(context):
+            for task in splits.tasks(context):
+                yield Step(task, "explain", {"step": "explain"})
+
+    def observe(self, model: Model, arguments: dict[str, Any], seed: int) -> dict[str, Any]:
+        if arguments["step"] != "explain":
+            return super().observe(model, arguments, seed)
+        inputs, data = model.inputs, model.inputs.task.data
+        rows = inputs.fold.train if data.test is not None else np.concatenate(inputs.fold)
+        model.fit(np.sort(rows))
+        named = isinstance(data, LabelledFeatures) and (inputs.parameters or not data.categories)
+        features, categories = (
+            (data.columns, data.categories) if named and isinstance(data, LabelledFeatures) else ([], {})
+        )
+        return {
+            "text": str(inputs.trial.call("explain", features, data.classes, categories)),
+            "rows": len(rows),
+        }
+
+    def summarise(self, context: Context, done: Done) -> Summary:
+        summary = Summary(
+            method=(
+                "Each test sample is classified once, by a model that never saw it; a failed call counts as "
+                "wrong. Intervals are Clopper–Pearson's, over groups where samples are related, and chance is "
+                "the accuracy of always naming the commonest class."
+            ),
+            metrics=[ACCURACY, BALANCED, RECALL, PRECISION, ROC_AREA, TEST_SIZE],
+            pictures_title="Worst mistakes",
+        )
+        for task, answers in scored(context, done):
+            _overall(summary, task, answers)
+            summary.measurements.extend(_by_class(task, answers))
+            _roc(summary, task, answers)
+            _weakest_class(summary, task, answers)
+            summary.grids.append(mistakes.confusion_grid(task, answers))
+            mistakes.add_worst(summary, task, answers)
+            summary.findings.extend(task.data.findings())
+            summary.notes.extend(_notes(context, done, task, answers))
+            for _, seen in done.where(task=task.name, step="explain"):
+                summary.listings.append(
+                    Listing(f"The model{task.where}, fitted to {seen['rows']:,} samples", seen["text"])
+                )
+        return summary
+
+
+def _overall(summary: Summary, task: Task, answers: Answers) -> None:
+    data, rows = task.data, answers.rows
+    labels, groups = data.labels[rows], data.groups[rows]
+    correct, chance, limit = answers.predicted == labels, task.chance(rows), task.bayes_accuracy
+    accuracy = accuracy_of(task, rows, correct)
+    by_group = dict(
+        zip(map(str, np.unique(groups)), np.divide(*scene_totals(correct, groups)).tolist(), strict=True)
+    )
+    summary.measurements.extend(
+        [
+            ACCURACY.measure(
+                accuracy,
+                task.condition,
+                chance=chance,
+                limit=limit,
+                headline=f"Accuracy{task.where}",
+                scenes=by_group,
+            ),
+            BALANCED.measure(
+                accuracy_under_priors(correct, labels, None, groups),
+                task.condition,
+                chance=1 / len(set(labels)),
+            ),
+        ]
+    )
+    sentence = f"It is right {span(accuracy)} of the time{task.where}, against {chance:.1%} by chance"
+    if not accuracy.low > chance:
+        summary.weaknesses.append(f"{sentence}, so it is not shown to beat a constant answer.")
+    elif limit is not None and accuracy.high < limit - 0.02:
+        summary.weaknesses.append(f"{sentence}, but the best possible is {limit:.1%}.")
+    else:
+        summary.strengths.append(sentence + (f" and {limit:.1%} at best." if limit else "."))
+    if accuracy.high < chance / 2 and len(task.folds[0].train) == 0:
+        message = "It is far below chance. Do its classes have the names, or the order, of the data's?"
+        summary.findings.append(Finding(code="classes-may-differ", message=message))
+
+    error, have = 1 - accuracy.value, f"there were {accuracy.n:,}"
+    if error == 0:
+        claims = f"Showing an error rate below 1% takes {trials_to_bound(0.01)} independent samples without a mistake"
+        summary.notes.append(f"{claims}, and below 0.1% {trials_to_bound(0.001):,}; {have}{task.where}.")
+    elif error < 1:
+        needed = accuracy.map(lambda right: trials_to_measure(1 - right) if 0 < right < 1 else math.nan)
+        summary.measurements.append(TEST_SIZE.measure(needed, task.condition))
+        summary.notes.append(
+            f"Measuring an error rate of {error:.1%} to within a fifth of itself takes {needed.value:,.0f} independent "
+            f"test samples, and to ±1 point {math.ceil(1.96**2 * error * (1 - error) / 1e-4):,}; {have}{task.where}."
+        )
+
+
+def _by_class(task: Task, answers: Answers) -> Iterator[Measurement]:
+    labels, groups = task.data.labels[answers.rows], task.data.groups[answers.rows]
+    for metric, chosen_by in ((RECALL, labels), (PRECISION, answers.predicted)):
+        for label, name in enumerate(task.data.classes):
+            if (own := chosen_by == label).any():
+                rate = case_rate((answers.predicted == labels)[own], groups[own])
+                yield metric.measure(rate, task.condition | {"class": name})
+
+
+def _roc(summary: Summary, task: Task, answers: Answers) -> None:
+    graded: Array | None = answers.scores if answers.probabilities is None else answers.probabilities
+    if graded is None:
+        return
+    count = len(task.data.classes)
+    judged = [1] if count == 2 else list(range(count))
+    scores = np.where(np.isnan(graded), -np.inf, graded)[:, judged]
+    truth = task.data.labels[answers.rows, None] == judged
+    area = roc_interval(scores, truth, task.data.groups[answers.rows])
+    if area.n:
+        headline = None if task.name else "ROC area"
+        summary.measurements.append(ROC_AREA.measure(area, task.condition, chance=0.5, headline=headline))
+        summary.charts.append(mistakes.roc_chart(task, [task.data.classes[i] for i in judged], scores, truth))
+
+
+def _weakest_class(summary: Summary, task: Task, answers: Answers) -> None:
+    labels = task.data.labels[answers.rows]
+    recalls = [
+        m
+        for m in summary.measurements
+        if m.metric == RECALL.name and m.condition.get("data", "") == task.name
+    ]
+    worst = min(recalls, key=lambda m: m.value or 0.0)
+    label = task.data.classes.index(worst.condition["class"])
+    if worst.high is not None and worst.high < np.mean(answers.predicted == labels) - 0.02:
+        wrong = answers.predicted[(labels == label) & (answers.predicted != label)]
+        usual = mistakes.class_name(task, int(np.bincount(wrong + 1).argmax()) - 1)
+        rate = span(stats.Interval(worst.value or 0.0, worst.low or 0.0, worst.high, worst.n))
+        summary.weaknesses.append(
+            f"It finds only {rate} of the class {worst.condition['class']}{task.where}, which it most often takes for {usual}."
+        )
+
+
+def _notes(context: Context, done: Done, task: Task, answers: Answers) -> Iterator[str]:
+    yield from task.notes
+    if not context.subject.traits.takes_predictions:
+        yield from input_notes(task, context.subject.traits.takes_images, context.subject.parameters)
+    if splits.representation(context):
+        codes = Codes(context, task, 0)
+        if codes.fixed not in done.artefacts:
+            count = min(codes.most_fitted, len(task.folds[0].train))
+            yield f"The representation was fitted to {count:,} training images, and to no test image."
+    chosen: dict[str, list[str]] = {}
+    for _, seen in done.where(task=task.name, step="test"):
+        for name, value in seen["chosen"].items():
+            chosen.setdefault(name, []).append(f"{value:.3g}")
+    for name, values in chosen.items():
+        yield f"From its training data alone it chose {name} = {', '.join(values)}{task.where}."
+    if failed := int(np.sum(answers.predicted == FAILED)):
+        yield f"It failed on {failed:,} samples{task.where}, which count as wrong."
+    if unseen := sorted(
+        set(task.data.labels[answers.rows])
+        - set(task.data.labels[np.concatenate([f.train for f in task.folds])])
+    ):
+        if len(task.folds[0].train):
+            yield f"Classes with no training sample: {', '.join(task.data.classes[i] for i in unseen)}."

@@ -1,0 +1,162 @@
+"""Fitting a classifier, and putting its answers in the data's own numbering of the classes."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen import Array, ContractError, TrialFailed
+from snellen.data.features import LabelledFeatures, label_text
+from snellen.data.predictions import class_index, stated_predictions
+from snellen.studies.classifier.inputs import Inputs
+
+FAILED = -1  # the prediction for a sample whose call failed
+
+_IMAGES_A_CALL, _ROWS_A_CALL = 250, 2000
+
+
+class Answers(NamedTuple):
+    """What a classifier said of ``rows``. An index past the data's classes is a class that the data lacks.
+
+    Attributes:
+        probabilities, scores: (N, classes or more), with NaN where a call failed. Scores only rank.
+        confidence: (N,) the probability of the prediction, where nothing more is known.
+    """
+
+    rows: Array
+    predicted: Array
+    probabilities: Array | None = None
+    scores: Array | None = None
+    confidence: Array | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
+        """One after another. What only some of the parts have is NaN for the rest."""
+
+        def column(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            if (given := next((array for array in arrays if array is not None), None)) is None:
+                return None
+            blank = [
+                np.full((len(part.rows), *given.shape[1:]), np.nan, given.dtype) if array is None else array
+                for part, array in zip(parts, arrays, strict=True)
+            ]
+            return np.concatenate(blank)
+
+        return cls(*map(column, cls._fields))
+
+    @classmethod
+    def failed(cls, rows: Array) -> "Answers":
+        return cls(rows, np.full(len(rows), FAILED))
+
+
+class Model:
+    """The classifier of one job. It counts as already trained until :meth:`fit` is called."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs, self._trial, self._classes = inputs, inputs.trial, inputs.task.data.classes
+        self._learnt: Array | None = None
+
+    def fit(self, rows: Array, labels: Array | None = None, **parameters: Any) -> None:
+        """Train a fresh copy on ``rows``, with their own labels unless others are given."""
+        labels = self.inputs.task.data.labels[rows] if labels is None else labels
+        samples = self.inputs.training(rows)
+        if self.inputs.codes:
+            self._trial.use_part("classifier")
+        self._trial.use(**(self.inputs.parameters | parameters))
+        self._learnt = np.unique(labels)
+        self._trial.call("fit", samples, labels.copy())
+
+    def answer(self, rows: Array, *, graded: bool = False, samples: Any = None) -> Answers:
+        """Its predictions and, if ``graded``, its probabilities or scores. ``samples`` replace the rows' own."""
+        data = self.inputs.task.data
+        if self._trial.context.subject.traits.takes_predictions and isinstance(data, LabelledFeatures):
+            return self._stated(data, rows)
+        step, parts = _IMAGES_A_CALL if self.inputs.as_images else _ROWS_A_CALL, []
+        for start in range(0, len(rows), step):
+            block = slice(start, start + step)
+            given = self.inputs.rows(rows[block]) if samples is None else samples[block]
+            parts.append(Answers.failed(rows[block]))
+            with contextlib.suppress(TrialFailed):
+                parts[-1] = Answers(rows[block], self._indices(self._call("predict", given)))
+                parts[-1] = (
+                    self._graded(parts[-1], lambda method, x=given: self._call(method, x))
+                    if graded
+                    else parts[-1]
+                )  # type: ignore[misc]
+        return Answers.joined(parts)
+
+    def correct(self, rows: Array, samples: Any = None) -> Array:
+        return np.asarray(self.answer(rows, samples=samples).predicted == self.inputs.task.data.labels[rows])
+
+    def _call(self, method: str, samples: Any) -> Array:
+        """On a copy, as a classifier may change its input in place."""
+        return np.asarray(self._trial.call(method, samples.copy()))
+
+    def _graded(self, answers: Answers, call: Callable[[str], Array]) -> Answers:
+        algorithm = self._trial.algorithm
+        if hasattr(algorithm, "predict_proba"):
+            return answers._replace(probabilities=self._aligned(call("predict_proba"), 0.0))
+        if not hasattr(algorithm, "decision_function"):
+            return answers
+        scores = call("decision_function")
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        with contextlib.suppress(ContractError):  # scores for pairs of classes, say
+            return answers._replace(scores=self._aligned(scores, -np.inf))
+        return answers
+
+    def _stated(self, table: LabelledFeatures, rows: Array) -> Answers:
+        predicted, probabilities, confidence = (
+            None if part is None else part[rows] for part in stated_predictions(table)
+        )
+        if probabilities is not None:
+            probabilities = self._call("predict_proba", probabilities)
+            predicted = self._call("predict", probabilities) if predicted is None else predicted
+        assert predicted is not None
+        return Answers(rows, predicted, probabilities, confidence=confidence)
+
+    def _own_classes(self) -> Sequence[Any] | None:
+        """Its classes in the order of its probabilities, where it says."""
+        listed = getattr(self._trial.algorithm, "classes_", None)
+        if self._learnt is not None:
+            return list(self._learnt if listed is None else listed)
+        return self._trial.context.subject.traits.classes or (None if listed is None else list(listed))
+
+    def _indices(self, labels: Array) -> Array:
+        texts = [label_text(label) for label in labels.tolist()]
+        places = {text: self._place(text) for text in set(texts)}
+        return np.array([places[text] for text in texts], np.intp)
+
+    def _place(self, label: str) -> int:
+        """A trained model may answer with a name, or with an index into its own classes or else the data's."""
+        count = len(self._classes)
+        if self._learnt is not None:
+            return min(int(label), count) if label.isdecimal() else count
+        own = [label_text(name) for name in self._own_classes() or ()]
+        if own and label not in own and label.isdecimal() and int(label) < len(own):
+            label = own[int(label)]
+        if (named := class_index(label, self._classes)) is not None:
+            return named
+        by_index = label.isdecimal() and not any(name.lstrip("-").isdecimal() for name in self._classes)
+        return min(int(label), count) if by_index else count
+
+    def _aligned(self, table: Array, absent: float) -> Array:
+        """``table`` with a column for each of the data's classes, and then those that only the model knows."""
+        count, own = len(self._classes), self._own_classes()
+        if own is not None and len(own) == table.shape[1]:
+            places = self._indices(np.array(own, object))
+        elif table.shape[1] == count and (own is None or self._learnt is not None):
+            places = np.arange(count)
+        elif self._learnt is not None and table.shape[1] == self._learnt.max() + 1:
+            places = np.arange(table.shape[1])
+        else:
+            raise ContractError(
+                f"It gives {table.shape[1]} probabilities for {len(own or self._classes)} classes. Name its classes, "
+                "in order, with snellen.Traits(classes=...)."
+            )
+        foreign = places == count
+        places[foreign] += np.arange(foreign.sum())
+        aligned = np.full((len(table), count + foreign.sum()), absent)
+        aligned[:, places] = table
+        return aligned

@@ -1,0 +1,137 @@
+"""Does a classifier's "90%" mean nine times in ten?"""
+
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+
+from snellen import Array, Context, Done, Metric, Skip, Summary, Verdict, stats
+from snellen.stats.calibration_tests import calibration_tests
+from snellen.stats.class_rates import case_mean
+from snellen.stats.temperature import fit_temperature, log_losses, with_temperature
+from snellen.studies import audits
+from snellen.studies.classifier.answers import Answers
+from snellen.studies.classifier.splits import Task
+from snellen.studies.classifier.staging import Scored, Step, scored
+
+LOG_LOSS = Metric("log_loss", "Mean of −ln P(true class), with 0 counted as 1e-15.", "nats", "lower", 0.02)
+BRIER = Metric(
+    "brier_score", "Mean squared distance of the probabilities from the truth.", "", "lower", 0.005
+)
+TEMPERATURE = Metric("temperature", "The divisor of the log probabilities that fits best.", "", "one", 0.1)
+SCALED_ERROR = Metric(
+    "scaled_calibration_error", "The calibration error after temperature scaling.", "", "lower", 0.01
+)
+
+_PARTS = 5  # each is scaled by the temperature that the others give
+_LEAST_GROUPS = 20
+_WORST_FIRST = ("refuted", "inconclusive", "supported")
+
+
+class Honesty(Scored):
+    def steps(self, context: Context) -> Iterator[Step]:
+        steps = list(super().steps(context))
+        if "predict_proba" not in context.subject.methods:
+            raise Skip("It states no probabilities: it has no predict_proba().")
+        return iter(steps)
+
+    def summarise(self, context: Context, done: Done) -> Summary:
+        summary = Summary(
+            method=(
+                "The probability stated for the likeliest class is compared with how often that class is right, in "
+                "ten bins of equal count, less the gap that sampling noise alone would leave. Each temperature is "
+                "fitted to four fifths of the test samples and judged on the other fifth."
+            ),
+            metrics=[audits.CALIBRATION_ERROR, LOG_LOSS, BRIER, TEMPERATURE, SCALED_ERROR],
+        )
+        curves: dict[str, list[object]] = {}
+        verdicts = [
+            v
+            for task, answers in scored(context, done)
+            if (v := _audit(summary, curves, context, task, answers))
+        ]
+        if not verdicts:
+            raise Skip("It stated no probabilities.")
+        worst = min((verdict.verdict for verdict in verdicts), key=_WORST_FIRST.index)
+        summary.verdicts.append(
+            Verdict(claim="probability", verdict=worst, reason=" ".join(v.reason for v in verdicts))
+        )
+        summary.charts.append(audits.reliability_chart(curves))
+        return summary
+
+
+def _audit(
+    summary: Summary, curves: dict[str, list[object]], context: Context, task: Task, answers: Answers
+) -> Verdict | None:
+    probabilities, stated, predicted = answers.probabilities, answers.confidence, answers.predicted
+    if probabilities is not None:
+        stated, predicted = probabilities.max(axis=1), probabilities.argmax(axis=1)
+    if stated is None:
+        return None
+    given = ~np.isnan(stated)
+    labels, groups = task.data.labels[answers.rows[given]], task.data.groups[answers.rows[given]]
+    stated, correct = stated[given], predicted[given] == labels
+    audit = audits.audit_probability(
+        stated, correct, groups, task.condition, f"Calibration error{task.where}"
+    )
+    start = f"{task.name.capitalize()}: " if task.name else ""
+    summary.measurements.extend(audit.measurements)
+    summary.findings.extend(attrs.evolve(f, message=start + f.message) for f in audit.findings)
+    summary.notes.extend(task.notes)
+    curves[task.name or "as stated"] = list(stats.reliability(stated, correct, groups))
+    if not given.all():
+        summary.notes.append(
+            f"It stated nothing for {np.sum(~given):,} samples{task.where}, as its calls failed."
+        )
+    if len(np.unique(groups)) > 0.95 * len(groups):  # the simulation takes the samples to be independent
+        tests = calibration_tests(stated, correct, seed=context.seed("honesty"))
+        summary.notes.append(
+            f"The plain expected calibration error{task.where} is {tests.plain_error:.3f}, where an honest classifier "
+            f"would show {tests.plain_error_if_honest:.3f}; the test of exact honesty gives p = {tests.p_value:.2g}."
+        )
+    mending = ""
+    if probabilities is not None:
+        probabilities = probabilities[given]
+        squares = np.sum(
+            (probabilities - (labels[:, None] == np.arange(probabilities.shape[1]))) ** 2, axis=1
+        )
+        for metric, values in ((LOG_LOSS, log_losses(probabilities, labels)), (BRIER, squares)):
+            mean = case_mean(values, groups)
+            summary.measurements.append(
+                metric.measure(mean._replace(low=np.maximum(mean.low, 0)), task.condition)
+            )
+        if len(np.unique(groups)) >= _LEAST_GROUPS:
+            temperature, scaled = _scaled(probabilities, labels, groups, context.seed("temperature"))
+            error = stats.calibration_error(scaled, correct, groups)
+            summary.measurements.append(TEMPERATURE.measure(temperature, task.condition))
+            summary.measurements.append(SCALED_ERROR.measure(error, task.condition))
+            curves[f"{task.name} scaled".strip()] = list(stats.reliability(scaled, correct, groups))
+            enough = (
+                "mend that" if error.high <= audits.CALIBRATION_TOLERANCE else "not be shown to mend that"
+            )
+            mending = f" A temperature of {temperature.value:.3g} would {enough}, leaving {error.value:.3f}."
+    gap = audit.measurements[0].value or 0.0
+    if audit.verdict.verdict == "supported":
+        summary.strengths.append(
+            f"Its probabilities{task.where} can be believed: they are off by about {gap:.3f}."
+        )
+    elif audit.verdict.verdict == "refuted":
+        summary.weaknesses.append(f"It is {audit.findings[0].code}{task.where}, by {gap:.3f}.{mending}")
+    return attrs.evolve(
+        audit.verdict, reason=start + audit.verdict.reason.replace("scenes", "independent samples")
+    )
+
+
+def _scaled(probabilities: Array, labels: Array, groups: Array, seed: int) -> tuple[stats.Interval, Array]:
+    """The temperature, and each sample's top probability under one that was fitted without its group."""
+    unit = np.unique(groups, return_inverse=True)[1]
+    part = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % _PARTS
+    scaled, logarithms = np.empty(len(labels)), []
+    for held_out in part == np.arange(_PARTS)[:, None]:
+        temperature = fit_temperature(probabilities[~held_out], labels[~held_out])
+        scaled[held_out] = with_temperature(probabilities[held_out], temperature).max(axis=1)
+        logarithms.append(np.log(temperature))
+    whole = np.log(fit_temperature(probabilities, labels))
+    spread = stats.mean_interval((_PARTS - 1) * np.array(logarithms))  # the jackknife's, over the parts
+    half = spread.high - spread.value
+    return stats.Interval(whole, whole - half, whole + half, int(unit.max()) + 1).map(np.exp), scaled

@@ -1,0 +1,112 @@
+"""Rows of a data set, in the form that the classifier takes."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from snellen import Array, Image, Job, Trial
+from snellen.data.features import LabelledFeatures
+from snellen.data.labelled import LabelledImages
+from snellen.studies.classifier.codes import Codes
+from snellen.studies.classifier.splits import Task, representation, task_named
+
+CATEGORICAL = "categorical_features"  # a classifier with this parameter gets categories as they are
+
+_LARGEST_FLATTENED = 64 * 64  # pixels
+_RESIZED = (32, 32)
+
+
+def flattened_shape(images: LabelledImages) -> tuple[tuple[int, int], bool]:
+    """The size at which images become rows of pixels, and whether in colour."""
+    sample = list(images.source.read(np.unique(np.linspace(0, len(images) - 1, 16).astype(int))))
+    size, colour = sample[0].size, any(image.pixels.ndim == 3 for image in sample)
+    alike = all(image.size == size for image in sample) and size[0] * size[1] <= _LARGEST_FLATTENED
+    return size if alike else _RESIZED, colour
+
+
+class Inputs:
+    """One job's view of its task.
+
+    Attributes:
+        parameters: What the classifier must be told about the features.
+    """
+
+    def __init__(self, job: Job, trial: Trial) -> None:
+        context = trial.context
+        self.trial, self.task = trial, task_named(context, job.arguments["task"])
+        self.fold = self.task.folds[job.arguments.get("fold", 0)]
+        self.codes = Codes(context, self.task, job.arguments["encoded"]) if representation(context) else None
+        self.parameters: dict[str, Any] = {}
+        self.as_images = context.subject.traits.takes_images and not self.codes
+        self._fill: Array | None = None
+        data = self.task.data
+        if isinstance(data, LabelledImages):
+            self._size, self._colour = flattened_shape(data)
+        elif data.categories and context.subject.parameters.get(CATEGORICAL, ()) is None:
+            self.parameters[CATEGORICAL] = list(data.categories)
+
+    def training(self, rows: Array) -> Any:
+        """As :meth:`rows`, having learnt from these rows what to put for a missing value."""
+        if isinstance(data := self.task.data, LabelledFeatures) and np.isnan(data.values).any():
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column with no value
+                self._fill = np.nan_to_num(np.nanmedian(data.values[rows], axis=0))
+        return self.rows(rows)
+
+    def rows(self, rows: Array) -> Any:
+        data = self.task.data
+        if self.codes:
+            return self.codes.read(self.trial, rows)
+        if isinstance(data, LabelledImages):
+            return self.images(list(data.source.read(rows))) if self.as_images else self._flat(data, rows)
+        values = data.values[rows]
+        if self._fill is not None:
+            values = np.where(np.isnan(values), self._fill, values)
+        if self.parameters or not data.categories:
+            return values
+        columns = [
+            column[:, None] == np.arange(len(data.categories[i])) if i in data.categories else column
+            for i, column in enumerate(values.T)
+        ]
+        return np.column_stack(columns).astype(values.dtype)
+
+    def images(self, images: list[Image]) -> Any:
+        """New images in the same form. Encode them before fitting, as that takes over the trial."""
+        if self.codes:
+            return self.codes.encode(self.trial, images)
+        return images if self.as_images else np.array([self._pixels(image) for image in images])
+
+    def _flat(self, data: LabelledImages, rows: Array) -> Array:
+        shape = self._size[0] * self._size[1] * (3 if self._colour else 1)
+        return np.fromiter(map(self._pixels, data.source.read(rows)), (np.float32, (shape,)), len(rows))
+
+    def _pixels(self, image: Image) -> Array:
+        planes = np.atleast_3d((image if self._colour else image.grey()).pixels) / np.float32(image.white)
+        if image.size != self._size:
+            resized = [
+                PIL.Image.fromarray(plane).resize(self._size, PIL.Image.Resampling.BILINEAR)
+                for plane in np.moveaxis(planes, 2, 0)
+            ]
+            planes = np.stack([np.asarray(plane) for plane in resized], axis=-1)
+        return np.broadcast_to(planes, (*planes.shape[:2], 3 if self._colour else 1)).ravel()
+
+
+def input_notes(task: Task, takes_images: bool, parameters: dict[str, Any]) -> list[str]:
+    """What was done to the data on its way to the classifier."""
+    data, notes = task.data, []
+    if isinstance(data, LabelledImages):
+        if not takes_images and not task.name:
+            (width, height), colour = flattened_shape(data)
+            notes.append(
+                f"It takes features, so it was given each image's {'colour' if colour else 'grey'} pixels at "
+                f"{width}×{height}, from 0 to 1. For other features, put a representation first, as in hog+knn."
+            )
+        return notes
+    if missing := int(np.isnan(data.values).sum()):
+        notes.append(
+            f"Missing values: {missing:,}. Where it was trained here, the training rows' median filled them."
+        )
+    if data.categories and CATEGORICAL not in parameters:
+        notes.append("Each category became a feature of 0 or 1.")
+    return notes

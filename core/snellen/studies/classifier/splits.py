@@ -1,0 +1,193 @@
+"""Which data a classifier is given, and which rows it learns from and is scored on."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+from attrs import frozen
+
+from snellen import Array, Context, Skip, UsageError
+from snellen.contracts.spec import Spec, parse
+from snellen.data.digits import SIDE, digits
+from snellen.data.features import LabelledFeatures
+from snellen.data.labelled import LabelledImages
+from snellen.data.mixtures import Mixture
+
+Labelled = LabelledFeatures | LabelledImages
+
+_BUILT_IN = ("", "mixture", "duplicated", "digits")
+_COPIES = 4  # of each feature, in the duplicated mixture
+_ENLARGED = 32  # pixels, for algorithms that take images
+_MOST_CLASSES = 1000
+
+
+class Fold(NamedTuple):
+    """Rows in an order in which every prefix keeps the classes' proportions."""
+
+    train: Array
+    test: Array
+
+
+@frozen(eq=False)
+class Task:
+    """One data set, cut into folds whose test rows do not overlap."""
+
+    name: str
+    data: Labelled
+    folds: list[Fold]
+    notes: list[str]
+
+    @property
+    def condition(self) -> dict[str, Any]:
+        return {"data": self.name} if self.name else {}
+
+    @property
+    def where(self) -> str:
+        """Words that tell the built-in sets apart in a sentence."""
+        return f" on the {self.name}" if self.name else ""
+
+    @property
+    def bayes_accuracy(self) -> float | None:
+        return getattr(self.data, "bayes_accuracy", None)
+
+    def chance(self, rows: Array) -> float:
+        """The accuracy of the best constant answer."""
+        return float(np.bincount(self.data.labels[rows]).max() / len(rows))
+
+    def sample(self, context: Context) -> Fold:
+        """The first fold, cut down for a study that fits many times."""
+        train, test = self.folds[0]
+        return Fold(
+            train[: context.by_effort(1000, 10_000, None)], test[: context.by_effort(1000, 2000, None)]
+        )
+
+    def sample_note(self, context: Context) -> str:
+        train, test = map(len, self.sample(context))
+        return f"It used {train:,} training and {test:,} test samples{self.where}, out of {len(self.data):,}."
+
+
+def trained(context: Context) -> bool:
+    """Whether the model is scored as it stands."""
+    return "fit" not in context.subject.methods or _flag(context, "trained")
+
+
+def require_training(context: Context) -> None:
+    if trained(context):
+        raise Skip("It is already trained, and this study needs to train it.")
+
+
+def representation(context: Context) -> Spec | None:
+    """What ``+`` puts before a classifier that is to be trained."""
+    joined = context.subject.traits.takes_images and "+" in context.subject.name and not trained(context)
+    return parse(context.subject.name).representation if joined else None
+
+
+def tasks(context: Context) -> list[Task]:
+    """The user's data or, without any, the built-in sets that suit the classifier."""
+    if getattr(context.subject.traits, "takes_depth", False):
+        raise Skip("It labels the pixels of depth images, which the study body-parts measures.")
+    return [_split(context, name, data) for name, data in _sets(context)]
+
+
+def task_named(context: Context, name: str) -> Task:
+    return next(_split(context, name, data) for _, data in _sets(context, name))
+
+
+def stratified(labels: Array, rows: Array, seed: int) -> Array:
+    """``rows`` shuffled so that every prefix has each class, and in about its proportion."""
+    rows = np.random.default_rng(seed).permutation(rows)
+    own = labels[rows]
+    counts, order, turn = np.bincount(own), np.argsort(own, kind="stable"), np.empty(len(rows))
+    turn[order] = np.arange(len(rows)) - np.repeat(counts.cumsum() - counts, counts)
+    return np.asarray(rows[np.argsort(np.where(turn > 0, (turn + 0.5) / counts[own], 0), kind="stable")])
+
+
+def cross_validation(data: Labelled, rows: Array, count: int, seed: int) -> list[Fold]:
+    """Up to ``count`` folds. Whole groups are dealt out class by class, largest first."""
+    _, first, unit, sizes = np.unique(
+        data.groups[rows], return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(first) < 2:
+        raise Skip("All of the samples are in one group, so none can be held out.")
+    luck, place = np.random.default_rng(seed).random(len(first)), np.empty(len(first), int)
+    place[np.lexsort((luck, -sizes, data.labels[rows[first]]))] = np.arange(len(first)) % count
+    sides = [place[unit] == fold for fold in range(min(count, len(first)))]
+    return [Fold(*(stratified(data.labels, rows[side], seed) for side in (~test, test))) for test in sides]
+
+
+def _flag(context: Context, option: str) -> bool:
+    if not isinstance(value := context.options[option], bool):
+        raise UsageError(f"The option {option} must be true or false, not {value}.")
+    return value
+
+
+def _sets(context: Context, only: str = "") -> Iterator[tuple[str, Labelled]]:
+    traits, chosen = context.subject.traits, only or context.choice("built_in", _BUILT_IN)
+    if context.data is not None:
+        if not isinstance(context.data, Labelled):
+            raise Skip("The data has no class labels.")
+        if traits.takes_images and isinstance(context.data, LabelledFeatures):
+            raise Skip("It takes images, but the data is a table of features.")
+        if traits.takes_predictions and isinstance(context.data, LabelledImages):
+            raise UsageError("The data is a set of images, not a table of labels and predictions.")
+        if len(context.data.classes) > _MOST_CLASSES:
+            raise UsageError(
+                f"The data has {len(context.data.classes):,} classes; the limit is {_MOST_CLASSES:,}."
+            )
+        yield "", context.data
+        return
+    if traits.takes_predictions or (trained(context) and not chosen):
+        raise Skip("It is already trained, so it needs labelled data of its own sort: give --data.")
+    if traits.takes_images and chosen not in ("", "digits"):
+        raise Skip("It takes images, but the mixtures are features.")
+    if chosen != "digits" and not traits.takes_images:
+        mixture = Mixture(_COPIES if chosen.startswith("duplicated") else 1)
+        sizes = context.by_effort((1000, 2000), (2000, 5000), (10_000, 20_000))
+        yield (
+            "duplicated mixture" if mixture.copies > 1 else "mixture",
+            mixture.sample(*sizes, context.seed("mixture")),
+        )
+    if chosen in ("", "digits"):
+        yield "digits", digits(max(_ENLARGED, traits.smallest_image) if traits.takes_images else SIDE)
+
+
+def _split(context: Context, name: str, data: Labelled) -> Task:
+    seed, notes = context.seed("split"), []
+    if _flag(context, "shuffle_labels"):
+        data = attrs.evolve(
+            data, labels=np.random.default_rng(context.seed("shuffle")).permutation(data.labels)
+        )
+        data = attrs.evolve(data, bayes_accuracy=None) if isinstance(data, LabelledFeatures) else data
+        notes.append("The labels were shuffled, so anything above chance is a leak.")
+    usual = context.by_effort(600 if context.subject.traits.takes_images else 2000, None, None)
+    most_train, most_test = (
+        int(context.number(size, 0, 1e9)) or usual for size in ("train_size", "test_size")
+    )
+    everything = np.arange(len(data))
+    if trained(context):
+        test = stratified(data.labels, everything if data.test is None else everything[data.test], seed)
+        folds, available = [Fold(everything[:0], test[:most_test])], len(test)
+        notes.append(
+            f"It was scored as it stands, on {len(folds[0].test):,} samples{'' if data.test is None else ' of the test set'}."
+        )
+    elif len(data.classes) < 2:
+        raise UsageError(f"Every label is {data.classes[0]}, and training needs two classes or more.")
+    elif data.test is not None:
+        train, test = (stratified(data.labels, everything[side], seed) for side in (~data.test, data.test))
+        folds, available = [Fold(train[:most_train], test[:most_test])], len(data)
+        notes.append(
+            "The data's own split was used: {:,} samples to train and {:,} to test.".format(
+                *map(len, folds[0])
+            )
+        )
+    else:
+        rows = np.sort(stratified(data.labels, everything, seed)[:most_train])
+        folds, available = cross_validation(data, rows, context.by_effort(3, 5, 10), seed), len(data)
+        notes.append(
+            f"Each of {len(rows):,} samples was tested once, in {len(folds)}-fold cross-validation with "
+            "related samples kept in one fold."
+        )
+    if (used := sum(map(len, folds[0]))) < available:
+        notes.append(f"That is a subsample: {used:,} of {available:,}.")
+    return Task(name, data, folds, [f"{name.capitalize()}: {' '.join(notes)}"] if name else notes)

@@ -1,0 +1,121 @@
+"""What the studies of a classifier share: first the codes, if there is a representation, and then their own jobs."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen import Array, Context, Done, Job, Metric, Skip, Trial, stats
+from snellen.data.features import LabelledFeatures
+from snellen.data.predictions import stated_predictions
+from snellen.stats.class_rates import case_rate
+from snellen.studies.classifier import splits
+from snellen.studies.classifier.answers import FAILED, Answers, Model
+from snellen.studies.classifier.codes import Codes
+from snellen.studies.classifier.inputs import Inputs
+from snellen.studies.classifier.splits import Task
+
+ACCURACY = Metric("accuracy", "Share of the test samples given their true class.", "fraction", "higher", 0.01)
+
+NO_ANSWER = "It gave no answer that could be scored: see the failures."
+
+
+class Step(NamedTuple):
+    """A job to be, on one fold of a task."""
+
+    task: Task
+    name: str
+    arguments: dict[str, Any]
+    fold: int = 0
+    alone: bool = False
+    shared: bool = False
+
+
+class Staged:
+    """A study names its ``steps``, and carries each out in ``observe``."""
+
+    def steps(self, context: Context) -> Iterator[Step]:
+        raise NotImplementedError
+
+    def observe(self, model: Model, arguments: dict[str, Any], seed: int) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def plan(self, context: Context, done: Done) -> list[Job]:
+        jobs: list[Job] = []
+        missing: dict[str, Job] = {}
+        for step in self.steps(context):
+            arguments, needs = step.arguments | {"task": step.task.name, "fold": step.fold}, []
+            if splits.representation(context):
+                codes = Codes(context, step.task, 0)
+                own = codes.encoder in done.artefacts and codes.fixed not in done.artefacts
+                arguments["encoded"] = step.fold if own else 0
+                codes = Codes(context, step.task, step.fold) if arguments["encoded"] else codes
+                missing |= {job.key: job for job in codes.jobs(done)}
+                needs = [codes.encoder, *codes.chunks]
+            key = f"{step.task.name} {step.name}".strip()
+            jobs.append(Job(key, context.seed(key), arguments, tuple(needs), step.alone, step.shared))
+        return list(missing.values()) or jobs
+
+    def run(self, job: Job, trial: Trial) -> dict[str, Any]:
+        if "codes" in job.arguments:
+            task = splits.task_named(trial.context, job.arguments["task"])
+            return Codes(trial.context, task, job.arguments["codes"]).run(job, trial)
+        return self.observe(Model(Inputs(job, trial)), job.arguments, job.seed)
+
+
+class Scored(Staged):
+    """A study of the answers on every fold's test rows. All such studies share one fit for each fold."""
+
+    def steps(self, context: Context) -> Iterator[Step]:
+        for task in splits.tasks(context):
+            if context.subject.traits.takes_predictions and isinstance(task.data, LabelledFeatures):
+                stated_predictions(task.data)  # a table that is not one is the user's mistake, not a failure
+            for fold in range(len(task.folds)):
+                yield Step(task, f"fold {fold}", {"step": "test"}, fold, shared=True)
+
+    def observe(self, model: Model, arguments: dict[str, Any], seed: int) -> dict[str, Any]:
+        trial, (train, test) = model.inputs.trial, model.inputs.fold
+        if len(train):
+            model.fit(np.sort(train))
+        answers = model.answer(np.sort(test), graded=True)
+        chosen = {
+            name: value
+            for name, given in trial.context.subject.parameters.items()
+            if given is None and isinstance(value := getattr(trial.algorithm, f"{name}_", None), int | float)
+        }
+        return {"answers": answers._asdict(), "chosen": chosen}
+
+
+def scored(context: Context, done: Done) -> list[tuple[Task, Answers]]:
+    """Each task's answers. The rows of a fold that failed are there, as wrong."""
+    results = []
+    for task in splits.tasks(context):
+        seen = {job.arguments["fold"]: s["answers"] for job, s in done.where(task=task.name, step="test")}
+        answers = Answers.joined(
+            [
+                Answers(**seen[i]) if i in seen else Answers.failed(fold.test)
+                for i, fold in enumerate(task.folds)
+            ]
+        )
+        if np.any(answers.predicted != FAILED):
+            results.append((task, answers))
+    if not results:
+        raise Skip(NO_ANSWER)
+    return results
+
+
+def share_right(done: Done, rows: Array, key: str = "correct", **arguments: Any) -> Array:
+    """For each of ``rows``, the share of the jobs with these arguments that got it right. A failed job got none."""
+    failed = [job for job in done.failed if all(job.arguments.get(k) == v for k, v in arguments.items())]
+    hits = [seen[key] for _, seen in done.where(**arguments)] + [np.zeros(len(rows))] * len(failed)
+    return np.asarray(np.mean(hits, axis=0))
+
+
+def accuracy_of(task: Task, rows: Array, correct: Array) -> stats.Interval:
+    return case_rate(correct, task.data.groups[rows])
+
+
+def span(interval: stats.Interval) -> str:
+    """A rate with its interval, for a sentence."""
+    ends = "" if np.isnan(interval.low) else f" ({interval.low:.1%} to {interval.high:.1%})"
+    return f"{interval.value:.1%}{ends}"

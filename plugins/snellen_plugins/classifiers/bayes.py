@@ -1,0 +1,106 @@
+"""The Bayes rule with a parametric density for each class. The priors are the training proportions."""
+
+import numpy as np
+from scipy import linalg, special
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
+
+from snellen import Array
+from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments, require_positive
+from snellen_plugins.classifiers.templates import class_means
+
+_MOST_FEATURES = 4096
+
+
+class GaussianBayes(ProbabilityEstimator):
+    """A Gaussian with a full covariance for each class.
+
+    Unlike scikit-learn's quadratic discriminant, it takes classes with fewer samples than features.
+
+    Args:
+        shared: Whether all classes have one covariance, which makes the boundaries straight.
+        shrinkage: The weight, above 0 and up to 1, given to a diagonal covariance. By default D / (D + N)
+            for D features and N samples, so that it fades as the data grows.
+    """
+
+    def __init__(self, shared: bool = False, shrinkage: float | None = None) -> None:
+        self.shared, self.shrinkage = shared, shrinkage
+
+    def check_parameters(self) -> None:
+        require_positive(shrinkage=self.shrinkage)
+        if (self.shrinkage or 0) > 1:
+            raise ValueError(f"shrinkage must be at most 1, not {self.shrinkage}")
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        if X.shape[1] > _MOST_FEATURES:
+            raise ValueError(f"a full covariance takes at most {_MOST_FEATURES} features; try naive-bayes")
+        self.means_, self.priors_ = class_means(X, labels), np.bincount(labels) / len(labels)
+        residuals = X - self.means_[labels]
+        # A feature that is constant within the classes still gets some of its overall variance.
+        diagonal = np.diag(np.mean(residuals**2, axis=0) + 1e-6 * moments(X)[1] ** 2)
+
+        def factor(rows: Array) -> Array:
+            weight = self.shrinkage or X.shape[1] / (X.shape[1] + len(rows))
+            return np.linalg.cholesky((1 - weight) * (rows.T @ rows) / len(rows) + weight * diagonal)
+
+        count = len(self.classes_)
+        self.factors_ = (
+            [factor(residuals)] * count
+            if self.shared
+            else [factor(residuals[labels == c]) for c in range(count)]
+        )
+
+    def _scores(self, X: Array) -> Array:
+        densities = [
+            -0.5 * np.sum(linalg.solve_triangular(factor, (X - mean).T, lower=True) ** 2, axis=0)
+            - np.log(np.diag(factor)).sum()
+            for mean, factor in zip(self.means_, self.factors_, strict=True)
+        ]
+        return np.asarray(special.softmax(np.transpose(densities) + np.log(self.priors_), axis=1))
+
+
+class NaiveBayes(ProbabilityEstimator):
+    """Gaussian features, taken to be independent within each class (scikit-learn's ``GaussianNB``).
+
+    Args:
+        smoothing: The share of each feature's overall variance that is added to its variance in a class.
+    """
+
+    def __init__(self, smoothing: float = 1e-3) -> None:
+        self.smoothing = smoothing
+
+    def check_parameters(self) -> None:
+        require_positive(smoothing=self.smoothing)
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.model_ = GaussianNB(var_smoothing=0).fit(X.astype(np.float64, copy=False), labels)
+        self.model_.var_ += self.smoothing * moments(X)[1] ** 2
+
+    def _scores(self, X: Array) -> Array:
+        return np.asarray(self.model_.predict_proba(X.astype(np.float64, copy=False)))
+
+
+class BernoulliBayes(ProbabilityEstimator):
+    """Bits, taken to be independent within each class (scikit-learn's ``BernoulliNB``).
+
+    Args:
+        threshold: A feature above it is a 1. By default, each feature's training mean.
+        smoothing: The count added to each bit's ones and to its zeros.
+    """
+
+    def __init__(self, threshold: float | None = None, smoothing: float = 1.0) -> None:
+        self.threshold, self.smoothing = threshold, smoothing
+
+    def check_parameters(self) -> None:
+        require_positive(smoothing=self.smoothing)
+        if isinstance(self.threshold, str):
+            raise ValueError(f"threshold must be a number, not {self.threshold!r}")
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        self.threshold_ = X.mean(axis=0, dtype=np.float64) if self.threshold is None else self.threshold
+        self.model_ = BernoulliNB(alpha=self.smoothing, binarize=None).fit(self._bits(X), labels)
+
+    def _bits(self, X: Array) -> Array:
+        return np.greater(X, self.threshold_).astype(np.float32)
+
+    def _scores(self, X: Array) -> Array:
+        return np.asarray(self.model_.predict_proba(self._bits(X)))

@@ -1,0 +1,129 @@
+"""k nearest neighbours, by matrix products with the selection fused behind them."""
+
+import numba
+import numpy as np
+
+from snellen import Array
+from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments, require_choice, require_count
+
+_QUERIES, _REFERENCES = 1024, 1024  # in one product
+_RUN = 64  # products that are compared with the worst kept neighbour at once
+_CANDIDATES = (1, 3, 5, 8, 12, 20, 32, 50)
+_MOST_VALIDATED = 2000
+
+
+@numba.njit(cache=True, fastmath={"nnan", "reassoc"})
+def _keep_nearest(products: Array, halves: Array, start: int, costs: Array, rows: Array) -> None:  # type: ignore[misc]
+    """Insert into each query's sorted ``costs``, which are ‖r‖²/2 − q·r, and their ``rows``."""
+    last = costs.shape[1] - 1
+    for query in range(len(products)):
+        for first in range(0, len(halves), _RUN):
+            half, product = halves[first : first + _RUN], products[query, first : first + _RUN]
+            worst, better = costs[query, last], False
+            for j in range(len(half)):
+                better |= half[j] - product[j] < worst
+            if not better:
+                continue
+            for j in range(len(half)):
+                cost, place = half[j] - product[j], last
+                if cost < costs[query, last]:
+                    while place and cost < costs[query, place - 1]:
+                        costs[query, place], rows[query, place] = (
+                            costs[query, place - 1],
+                            rows[query, place - 1],
+                        )
+                        place -= 1
+                    costs[query, place], rows[query, place] = cost, start + first + j
+
+
+def nearest(queries: Array, references: Array, k: int) -> tuple[Array, Array]:
+    """The (N, k) distances and rows of the nearest references, nearest first; ties go to the earlier row."""
+    halves = np.einsum("ij,ij->i", references, references) / 2
+    costs = np.full((len(queries), k), np.inf, references.dtype)
+    rows, buffer = np.zeros(costs.shape, np.intp), np.empty(_QUERIES * _REFERENCES, references.dtype)
+    for first in range(0, len(queries), _QUERIES):
+        asked = slice(first, first + _QUERIES)
+        for start in range(0, len(references), _REFERENCES):
+            a, b = queries[asked], references[start : start + _REFERENCES]
+            products = np.matmul(a, b.T, out=buffer[: len(a) * len(b)].reshape(len(a), len(b)))
+            _keep_nearest(products, halves[start : start + _REFERENCES], start, costs[asked], rows[asked])
+    return np.sqrt(np.maximum(2 * costs + np.einsum("ij,ij->i", queries, queries)[:, None], 0)), rows
+
+
+class Memory(ProbabilityEstimator):
+    """A classifier that keeps its training samples: about their mean, so that distances keep their digits."""
+
+    standardise: bool
+    random_state: int | None
+
+    def _remember(self, X: Array, labels: Array) -> Array:
+        """Keep the samples, and return the rows to leave out in turn when a setting is chosen."""
+        mean, deviation = moments(X) if self.standardise else (X.mean(axis=0, dtype=np.float64), None)
+        self.mean_, self.scale_ = mean.astype(X.dtype), deviation
+        self.samples_, self.labels_ = self._placed(X), labels
+        return np.random.default_rng(self.random_state).permutation(len(X))[:_MOST_VALIDATED]
+
+    def _placed(self, X: Array) -> Array:
+        centred = (X - self.mean_).astype(self.mean_.dtype, copy=False)
+        if self.scale_ is not None:
+            centred /= self.scale_
+        return np.asarray(centred)
+
+    def _others(self, left_out: Array, k: int) -> tuple[Array, Array]:
+        """The distances and labels of the k nearest other samples to each of these."""
+        distances, rows = nearest(self.samples_[left_out], self.samples_, k + 1)
+        others = np.argsort(rows == left_out[:, None], axis=1, kind="stable")[:, :k]
+        return np.take_along_axis(distances, others, 1), self.labels_[np.take_along_axis(rows, others, 1)]
+
+
+class NearestNeighbours(Memory):
+    """A vote among the k nearest training samples. Of tied classes, the one with the nearest member wins.
+
+    Args:
+        k: By default, the best from 1 to 50 by leave-one-out on up to 2,000 training samples.
+        weights: ``"uniform"``, or ``"distance"`` for votes in inverse proportion to distance.
+        standardise: Whether to give each feature unit variance first, as features in different units need.
+
+    >>> NearestNeighbours(k=1).fit([[0], [1], [5]], ["a", "b", "c"]).predict([[2]]).tolist()
+    ['b']
+    """
+
+    def __init__(
+        self,
+        k: int | None = None,
+        weights: str = "uniform",
+        standardise: bool = False,
+        random_state: int | None = 0,
+    ) -> None:
+        self.k, self.weights, self.standardise, self.random_state = k, weights, standardise, random_state
+
+    def check_parameters(self) -> None:
+        require_count(k=self.k)
+        require_choice("weights", self.weights, "uniform", "distance")
+
+    def _learn(self, X: Array, labels: Array) -> None:
+        left_out = self._remember(X, labels)
+        candidates = [k for k in _CANDIDATES if k < len(X)]
+        self.k_ = min(self.k or 1, len(X))
+        if self.k is None and candidates:
+            distances, voters = self._others(left_out, candidates[-1])
+            hits = [
+                np.sum(self._votes(distances[:, :k], voters[:, :k]).argmax(axis=1) == labels[left_out])
+                for k in candidates
+            ]
+            self.k_ = candidates[int(np.argmax(hits))]
+
+    def _scores(self, X: Array) -> Array:
+        distances, rows = nearest(self._placed(X), self.samples_, self.k_)
+        return self._votes(distances, self.labels_[rows])
+
+    def _votes(self, distances: Array, voters: Array) -> Array:
+        count, k = voters.shape
+        weights = np.ones(voters.shape)
+        if self.weights == "distance":
+            distances = distances.astype(np.float64) + 1e-30
+            weights = distances[:, :1] / distances
+        weights += 1e-9 * 0.5 ** np.arange(k)  # each outweighs all behind it, which settles ties
+        cells = np.arange(count)[:, None] * len(self.classes_) + voters
+        votes = np.bincount(cells.ravel(), weights.ravel(), count * len(self.classes_)).reshape(count, -1)
+        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
