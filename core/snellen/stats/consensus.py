@@ -11,7 +11,7 @@ from snellen.stats import inputs
 from snellen.stats.fitting import gauss_newton_step, parameter_covariance
 
 BEYOND_GATE = 2 * float(special.ndtr(-3))  # the share of good rows that is given up: 3σ in one dimension
-MOST_SAMPLES = 8192
+MOST_SAMPLES = 4096
 
 _BATCH = 64
 _MISS = 1e-4  # the accepted chance that no sample was free of outliers
