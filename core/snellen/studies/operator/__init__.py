@@ -1,6 +1,13 @@
-"""The studies of an operator, and the layouts of their data."""
+"""What an operator does to noise."""
 
 from snellen.contracts.hooks import Dataset, Study
 
-STUDIES: list[Study] = []
+STUDIES = [
+    Study(
+        name="stability",
+        kind="operator",
+        target="snellen.studies.operator.stability:Stability",
+        summary="Does uniform noise stay uniform through it, and is its stated variance right?",
+    )
+]
 DATASETS: list[Dataset] = []

@@ -1,0 +1,27 @@
+"""What our operators share: one numpy formula gives both the output and, on an uncertain image, its variance."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snellen import Array, stats
+from snellen.stats.inputs import finite
+
+
+class Formula(ABC):
+    """The image is taken in its own units, with no scaling. ``sigma`` is one level, or one for each pixel."""
+
+    @abstractmethod
+    def formula(self, image: Any) -> Any: ...
+
+    def apply(self, image: ArrayLike) -> Array:
+        return np.asarray(self.formula(_grey(image)))
+
+    def variance(self, image: ArrayLike, sigma: ArrayLike) -> Array:
+        return np.asarray(self.formula(stats.uncertain(_grey(image), sigma)).variance)
+
+
+def _grey(image: ArrayLike) -> Array:
+    return finite(image, "The grey image", (None, None))

@@ -1,0 +1,62 @@
+"""Blur, derivatives, and the magnitude of the gradient."""
+
+from typing import Any
+
+import numpy as np
+
+from snellen import UsageError, stats
+from snellen.stats.inputs import positive
+from snellen_plugins.operators.formulas import Formula
+
+_AXES = {"x": 1, "y": 0}
+
+
+class GaussianBlur(Formula):
+    """A Gaussian blur, with the image reflected at its border.
+
+    Args:
+        sigma: Its width, in pixels.
+    """
+
+    def __init__(self, sigma: float = 1.5) -> None:
+        self.sigma = float(positive(sigma, "sigma", or_zero=True))
+
+    def formula(self, image: Any) -> Any:
+        return stats.gaussian_filter(image, self.sigma)
+
+
+class Derivative(Formula):
+    """The first derivative by (−½, 0, ½), or the second by (1, −2, 1).
+
+    Args:
+        axis: x or y.
+        order: 1 or 2.
+        sigma: The width of a Gaussian blur before it, in pixels.
+    """
+
+    def __init__(self, axis: str = "x", order: int = 1, sigma: float = 0.0) -> None:
+        if axis not in _AXES or order not in (1, 2):
+            raise UsageError("axis must be x or y, and order 1 or 2")
+        self.axis, self.order, self.sigma = axis, order, float(positive(sigma, "sigma", or_zero=True))
+
+    def formula(self, image: Any) -> Any:
+        blurred, axis = stats.gaussian_filter(image, self.sigma), _AXES[self.axis]
+        return (
+            np.gradient(blurred, axis=axis)
+            if self.order == 1
+            else stats.correlate1d(blurred, [1, -2, 1], axis)
+        )
+
+
+class GradientMagnitude(Formula):
+    """The root sum of squares of the two first derivatives. Its stated variance holds on steep slopes.
+
+    Args:
+        sigma: The width of a Gaussian blur before it, in pixels.
+    """
+
+    def __init__(self, sigma: float = 0.0) -> None:
+        self.sigma = float(positive(sigma, "sigma", or_zero=True))
+
+    def formula(self, image: Any) -> Any:
+        return np.hypot(*np.gradient(stats.gaussian_filter(image, self.sigma)))
