@@ -1,5 +1,26 @@
 """Other people's estimators."""
 
 from snellen import Algorithm
+from snellen_contrib.entries import opencv, scikit_image
 
-ALGORITHMS: list[Algorithm] = []
+_RANSAC = "Fischler & Bolles, CACM 1981"
+_FIND = "opencv_homography:FindHomography"
+
+ALGORITHMS: list[Algorithm] = [
+    opencv("ransac", "estimator", _FIND, "OpenCV's findHomography, by RANSAC.", _RANSAC),
+    opencv(
+        "magsac",
+        "estimator",
+        _FIND,
+        "OpenCV's findHomography, by MAGSAC++.",
+        "Barath, Noskova, Ivashechkin & Matas, CVPR 2020",
+        parameters={"method": "magsac"},
+    ),
+    scikit_image(
+        "ransac",
+        "estimator",
+        "skimage_ransac:Ransac",
+        "scikit-image's RANSAC, for a homography, a rigid motion or a fundamental matrix.",
+        _RANSAC,
+    ),
+]

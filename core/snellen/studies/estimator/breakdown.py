@@ -1,0 +1,117 @@
+"""What share of wrong measurements can an estimator bear?"""
+
+import itertools
+import math
+
+import numpy as np
+
+from snellen import Chart, Context, Measurement, Metric, Series, Skip, Summary, stats
+from snellen.studies import audits
+from snellen.studies.estimator.honesty import scale_chart
+from snellen.studies.estimator.outcomes import MISS_RATE, Condition, Outcomes, number
+from snellen.studies.estimator.trials import FEWEST_ROWS, EstimatorStudy, Setting
+
+SHARES = (0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
+
+FAILURE_RATE = Metric(
+    "failure_rate", "Share of the trials with a gross error or no estimate.", "fraction", "lower", 0.05
+)
+ERROR_RATIO = Metric(
+    "error_ratio", "Typical error over the bound for clean data.", "", "lower", 0.05, relative=True
+)
+BREAKDOWN = Metric(
+    "breakdown_point", "The outlier share at which half the trials fail.", "fraction", "higher", 0.05
+)
+
+_GROSS = 5  # times the error on clean data
+
+
+class Breakdown(EstimatorStudy):
+    def conditions(self, context: Context, setting: Setting) -> list[Condition]:
+        setting.need_bound()
+        if setting.rows < FEWEST_ROWS:
+            raise Skip(f"The problem {setting.name} has too few measurements for some to be outliers.")
+        return [{"noise": setting.noises(context)[0], "outliers": share} for share in SHARES]
+
+    def conclude(self, context: Context, setting: Setting, outcomes: list[Outcomes]) -> Summary:
+        ratios = [_error_ratio(o) for o in outcomes]
+        gross = _GROSS * np.fmax(1, number(ratios[0].value))
+        failures = [
+            o.rate(
+                FAILURE_RATE,
+                ~(o.squares <= gross**2),
+                headline="Fails with 30% outliers" if share == 0.3 else None,
+            )
+            for share, o in zip(SHARES, outcomes, strict=True)
+        ]
+        audited = [(share, audit) for share, o in zip(SHARES, outcomes, strict=True) if (audit := o.audit())]
+        summary = Summary(
+            method=(
+                "A share of the rows is replaced by values drawn uniformly over the measurements' range. A trial "
+                f"fails if it gives no estimate, or one {_GROSS} times as far from the truth as on clean data, or "
+                "as the bound if that is further."
+            ),
+            metrics=[FAILURE_RATE, ERROR_RATIO, BREAKDOWN, MISS_RATE],
+            measurements=[*failures, *ratios, *(o.miss_rate() for o in outcomes)],
+            charts=[
+                Chart(
+                    "Breakdown",
+                    "outlier share",
+                    "failure rate",
+                    Series.of("", SHARES, failures),
+                    y_range=(0, 1),
+                ),
+                Chart(
+                    "Error",
+                    "outlier share",
+                    "over the clean bound",
+                    Series.of("", SHARES, ratios),
+                    y_log=True,
+                ),
+            ],
+        )
+        _locate(summary, failures)
+        if audited:
+            summary.metrics.extend([audits.ERROR_SCALE, audits.COVERAGE])
+            summary.measurements.extend(row for _, audit in audited for row in audit.measurements)
+            summary.charts.append(scale_chart("outlier share", audited))
+            honest = list(itertools.takewhile(lambda pair: pair[1].verdict.verdict == "supported", audited))
+            if len(honest) > 1:
+                summary.strengths.append(f"Its covariance stays honest with {honest[-1][0]:.0%} outliers.")
+            if refuted := next(
+                (share for share, audit in audited if audit.verdict.verdict == "refuted"), None
+            ):
+                summary.weaknesses.append(f"Its covariance is wrong with {refuted:.0%} outliers.")
+        return summary
+
+
+def _error_ratio(outcomes: Outcomes) -> Measurement:
+    """The geometric mean over the scenes of their RMS ratios, which a few wild answers cannot swamp."""
+    ratios = np.sqrt(outcomes.means(outcomes.squares))
+    interval = stats.mean_interval(np.log(np.maximum(ratios, 1e-300))).map(np.exp)
+    return ERROR_RATIO.measure(interval, outcomes.condition, scenes=outcomes.by_scene(ratios))
+
+
+def _locate(summary: Summary, failures: list[Measurement]) -> None:
+    point, low, high = (
+        stats.first_crossing(SHARES, [-number(getattr(row, end)) for row in failures], -0.5)
+        for end in ("value", "high", "low")
+    )
+    condition, known = {"noise": failures[0].condition["noise"]}, not math.isnan(point)
+    # The curve between two shares is unknown, so the interval reaches out to shares that were tried.
+    low = max((share for share in SHARES if share <= low), default=0.0) if known else math.nan
+    high = min((share for share in SHARES if share >= high), default=1.0) if known else math.nan
+    headline = "Breaks down at outlier share" if known else None
+    summary.measurements.append(
+        BREAKDOWN.measure((point, low, high, failures[0].n), condition, headline=headline)
+    )
+    if not known:
+        summary.strengths.append(
+            f"It does not break down with up to {SHARES[-1]:.0%} outliers, the most tried."
+        )
+    elif point <= SHARES[1]:
+        summary.weaknesses.append(f"It breaks down with {SHARES[1]:.0%} outliers, the fewest tried.")
+    elif point < 0.25:
+        summary.weaknesses.append(f"It breaks down at about {point:.0%} outliers.")
+    else:
+        summary.strengths.append(f"It holds until about {point:.0%} of the measurements are outliers.")
