@@ -8,7 +8,7 @@ def test_contract(name):
 import unittest
 from typing import Any
 
-from snellen.contracts.errors import unknown
+from snellen.contracts.errors import Skip, unknown
 from snellen.contracts.kinds import KINDS
 from snellen.contracts.results import Finding
 from snellen.engine.blueprint import Blueprint, traits_of
@@ -61,9 +61,13 @@ def diagnose(algorithm: Any, *, kind: str | None = None, seed: int = 0) -> list[
 
     Raises:
         AssertionError: If a call fails before anything is found.
+        unittest.SkipTest: If no input can be made for it.
     """
     __tracebackhide__ = True
-    found, failure = findings.diagnose(Evidence(_bench(algorithm, kind, seed)))
+    try:
+        found, failure = findings.diagnose(Evidence(_bench(algorithm, kind, seed)))
+    except Skip as reason:
+        raise unittest.SkipTest(str(reason)) from None
     if failure and not found:
         raise AssertionError(str(failure)) from failure.__cause__
     return found

@@ -5,7 +5,6 @@ from typing import Any
 from attrs import frozen
 
 from snellen.contracts.results import Failure, Finding, Verdict
-from snellen.engine.pool import DEFAULT_TIMEOUT
 from snellen.report.overview import overviews
 from snellen.workflows.characterisation import characterise
 
@@ -41,7 +40,7 @@ def check(
     kind: str | None = None,
     seed: int = 0,
     jobs: int | None = 1,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     memory: float | None = None,
 ) -> list[Checkup]:
     """Check each algorithm's contract and look for the usual mistakes, in a worker process.

@@ -156,9 +156,16 @@ class Bench:
         if not self.takes_images:
             content = f"all {sample.level / 255:.3g}" if sample.pattern == "blank" else "from 0 to 1"
             return f"a table of shape ({sample.height}, {self._columns}), {content}"
+        sample = self._suited(sample)
+        return f"{sample.describe()}: snellen.testing.{sample!r}"
+
+    def _suited(self, sample: Sample) -> Sample:
+        """One that learns sees only the size that it learnt from, and one for shapes only silhouettes."""
         if self.learns:
             sample = attrs.evolve(sample, height=self.ordinary.height, width=self.ordinary.width)
-        return f"{sample.describe()}: snellen.testing.{sample!r}"
+        if self.traits.represents == "shapes" and sample.pattern != "blank":
+            sample = attrs.evolve(sample, pattern="silhouette")
+        return sample
 
     def _call(self, answer: Answer, algorithm: Any, layout: Layout, method: str, *arguments: Any) -> Any:
         given = [_laid_out(argument, layout) for argument in arguments]
@@ -177,11 +184,10 @@ class Bench:
         return self.recode(image.convert(self.traits))
 
     def _batch(self, sample: Sample, count: int) -> Any:
-        """Images, or a table. One that learns is only asked about images of the size that it learnt from."""
+        """``count`` images, or a table with the sample's height."""
         if self.takes_images:
-            size = self.ordinary if self.learns else sample
-            sized = attrs.evolve(sample, height=size.height, width=size.width)
-            return [self._pixels(attrs.evolve(sized, seed=sample.seed + i).image()) for i in range(count)]
+            suited = self._suited(sample)
+            return [self._pixels(attrs.evolve(suited, seed=sample.seed + i).image()) for i in range(count)]
         if sample.pattern == "blank":
             return np.full((sample.height, self._columns), sample.level / 255)
         spread = np.random.default_rng(sample.seed).random((sample.height, self._columns))

@@ -65,8 +65,8 @@ class Examination:
         for index, name in enumerate(names):
             try:
                 failure = self._failure(name)
-            except Skip as reason:
-                yield Verdict(claim=name, verdict="inconclusive", reason=str(reason))
+            except Skip as skip:
+                yield Verdict(claim=name, verdict="inconclusive", reason=str(skip))
             except TrialFailed:
                 reason = f"It hung or killed its process.\nInput: {self.bench.describe(self._latest)}"
                 yield Verdict(
@@ -146,22 +146,18 @@ class Examination:
             if bench.learns and sample == bench.ordinary:
                 bench.copy(layout)
             changed = difference(usual.values, bench.answer(sample, layout=layout).values)
+            if changed:  # answers that differ anyway are for other checks to report
+                steady = not any(self._changes(usual, sample) for _ in range(2))
+                changed = (
+                    difference(usual.values, bench.answer(sample, layout=layout).values) if steady else None
+                )
         except Broken as broken:
             return str(broken)
-        if changed and not self._varies:
-            return f"The answer is not that for an ordinary array: {changed}."
-        return None
+        return changed and f"The answer is not that for an ordinary array: {changed}."
 
-    @functools.cached_property
-    def _varies(self) -> bool:
-        """Whether its answers differ anyway, which is for other checks to report."""
-        sample = self.bench.ordinary
-        return any(self._changes(self._outcome(sample), sample) for _ in range(2))
-
-    def _changes(self, before: Answer | Broken, sample: Sample, algorithm: object = None) -> str | None:
+    def _changes(self, before: Answer, sample: Sample, algorithm: object = None) -> str | None:
         with contextlib.suppress(Broken):
-            if isinstance(before, Answer):
-                return difference(before.values, self.bench.answer(sample, algorithm).values)
+            return difference(before.values, self.bench.answer(sample, algorithm).values)
         return None
 
     def random(self, sample: Sample) -> str | None:

@@ -61,12 +61,16 @@ class Evidence:
         a, b = (xy[:, :: -1 if swapped else 1] for xy in (matches.xy_a, matches.xy_b))
         return np.asarray(b - a + disparity(a)[:, None] * (1, 0))
 
+    def _right_matches(self) -> list[int]:
+        """How many are right as they stand, and how many with x and y exchanged."""
+        return [int((np.hypot(*self.errors(swapped).T) < RADIUS).sum()) for swapped in (False, True)]
+
     @functools.cached_property
     def swapped(self) -> str | None:
         """The evidence that it returns (row, column), if it does."""
         if self.bench.kind == "matcher":
             total = len(self.found)
-            straight, crossed = (int((np.hypot(*self.errors(s).T) < RADIUS).sum()) for s in (False, True))
+            straight, crossed = self._right_matches()
             seen = f"{straight} of its {total} matches are right, but {crossed} are with x and y exchanged."
         else:  # this needs no truth, and so holds whatever it finds
             image = self.scene()[1]
@@ -87,7 +91,7 @@ class Evidence:
                 max(_count_near(truth, xy, RADIUS) for xy in (found.xy, found.xy[:, ::-1])) >= FEWEST_POINTS
             )
         if bench.kind == "matcher":
-            return max((np.hypot(*self.errors(s).T) < RADIUS).sum() for s in (False, True)) >= FEWEST_POINTS
+            return max(self._right_matches()) >= FEWEST_POINTS
         values = bench.answer(bench.ordinary).values
         if bench.kind == "operator":
             return values["apply"].size < 2 or bool(np.ptp(values["apply"]) > 0)

@@ -55,7 +55,7 @@ def _diagnoses(evidence: Evidence, least_offset: float) -> Iterator[tuple[str, s
         what = "points" if bench.kind == "detector" else "points in the second image"
         remedy = "Subtract that, or check its convention: (0, 0) is the centre of the top-left pixel."
         yield "constant-offset", f"Its {what} are offset by ({x:+.2f}, {y:+.2f}) px. {remedy}"
-    if locked := subpixel.locking(evidence):
+    if locked := subpixel.locking(evidence, offset):
         remedy = (
             "If precision matters, fit each peak's position, on a response that is smooth over a few pixels."
         )

@@ -5,10 +5,12 @@ from typing import Literal
 
 import numpy as np
 from attrs import frozen
+from skimage import draw
 
 from snellen import Array, Image
 
 _PIXELS_PER_SHAPE = 500
+_SHOWN = {"shapes": "rectangles", "silhouette": "a silhouette", "noise": "noise"}
 
 
 @frozen
@@ -18,13 +20,13 @@ class Sample:
     An estimator's problem is drawn from ``seed`` alone.
 
     Attributes:
-        pattern: Blurred rectangles, white noise, or nothing.
+        pattern: Blurred rectangles, one bright polygon, white noise, or nothing.
         level: The background's grey level, from 0 to 255.
     """
 
     height: int
     width: int
-    pattern: Literal["shapes", "noise", "blank"] = "shapes"
+    pattern: Literal["shapes", "silhouette", "noise", "blank"] = "shapes"
     level: int = 40
     seed: int = 0
 
@@ -37,10 +39,14 @@ class Sample:
             for _ in range(1 + pixels.size // _PIXELS_PER_SHAPE):
                 _paint_rectangle(pixels, rng)
             pixels += rng.normal(0, 2, shape)
+        if self.pattern == "silhouette":
+            angles, radii = np.linspace(0, math.tau, 7, endpoint=False), rng.uniform(0.2, 0.45, (7, 1))
+            vertices = (0.5 + radii * np.column_stack([np.sin(angles), np.cos(angles)])) * shape
+            pixels[draw.polygon(vertices[:, 0], vertices[:, 1], shape)] = 255
         return Image.quantised(pixels)
 
     def describe(self) -> str:
-        content = f"all {self.level}/255" if self.pattern == "blank" else f"of {self.pattern}"
+        content = f"all {self.level}/255" if self.pattern == "blank" else f"showing {_SHOWN[self.pattern]}"
         return f"an image {self.width} wide and {self.height} high, {content}"
 
 

@@ -17,7 +17,7 @@ Samples = st.SearchStrategy[Sample]
 
 def _textured(sizes: st.SearchStrategy[tuple[int, int]]) -> Samples:
     return st.builds(
-        lambda size, pattern, seed: Sample(*size, pattern, seed=seed),
+        lambda size, pattern, seed: Sample(size[0], size[1], pattern, seed=seed),
         sizes,
         st.sampled_from(["shapes", "noise"]),
         st.integers(0, 99),

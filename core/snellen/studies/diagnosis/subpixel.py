@@ -61,15 +61,17 @@ def _half_turn_errors(evidence: Evidence) -> tuple[Array, int]:
     return (first - back[partner])[distance < NEAR] / 2, len(first)
 
 
-def locking(evidence: Evidence) -> str | None:
+def locking(evidence: Evidence, known_offset: Array | None = None) -> str | None:
     """The evidence that its positions crowd at one place within the pixel, if they do."""
+    shift = np.zeros(2) if known_offset is None else known_offset
     if evidence.bench.kind == "matcher":
-        errors, matches = evidence.errors(bool(evidence.swapped)), evidence.found
+        errors, matches = evidence.errors(bool(evidence.swapped)) - shift, evidence.found
         right = np.hypot(*errors.T) < RADIUS
         axes = [(matches.xy_b - matches.xy_a)[right, int(bool(evidence.swapped))]]
     else:
         axes = [
-            np.concatenate(axis) for axis in zip(*(_seen(evidence, i) for i in range(_SCENES)), strict=True)
+            np.concatenate(axis)
+            for axis in zip(*(_seen(evidence, i, shift) for i in range(_SCENES)), strict=True)
         ]
     count = sum(map(len, axes))
     rayleigh = sum(abs(np.exp(1j * math.tau * axis).sum()) ** 2 / max(1, len(axis)) for axis in axes)
@@ -84,10 +86,10 @@ def locking(evidence: Evidence) -> str | None:
     )
 
 
-def _seen(evidence: Evidence, index: int) -> tuple[Array, Array]:
+def _seen(evidence: Evidence, index: int, shift: Array) -> tuple[Array, Array]:
     """The x and the y coordinates that ought to be spread evenly over the pixel, in one scene."""
     scene, image = evidence.scene(index)
-    xy = _positions(evidence, evidence.bench.show(image) if index else evidence.found)
+    xy = _positions(evidence, evidence.bench.show(image) if index else evidence.found) - shift
     if scene.feature == "edge":  # along an edge, a point's position is its pixel's by choice
         distance, site = KDTree(scene.xy).query(xy)
         normal = scene.axis[site]
@@ -95,5 +97,6 @@ def _seen(evidence: Evidence, index: int) -> tuple[Array, Array]:
         across = np.abs(normal).argmax(axis=1)
         return xy[on_edge & (across == 0), 0], xy[on_edge & (across == 1), 1]
     real = scene.distance_to_structure(xy) < RADIUS
-    x, y = (xy[real] if real.sum() >= FEWEST_POINTS else xy)[:_MOST_POINTS].T
+    # Peaks of noise are sharp, and lock even in a sound detector.
+    x, y = (xy[real][:_MOST_POINTS] if real.sum() >= FEWEST_POINTS else xy[: len(scene.xy)]).T
     return x, y

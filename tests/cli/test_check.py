@@ -1,0 +1,17 @@
+import json
+
+import planted
+
+
+def test_an_offset_is_a_finding_only_and_nothing_is_left_behind(cli, tmp_path):
+    run = cli("check", f"{planted.__file__}:offset", "--kind", "detector")
+    assert run.returncode == 0 and "constant-offset" in run.stdout and "(+0.50, -0.25)" in run.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_crash_fails_its_check_with_the_input_and_exits_1(cli):
+    run = cli("check", f"{planted.__file__}:segfaults_when_tiny", "--kind", "detector", "--json")
+    (checkup,) = json.loads(run.stdout)
+    (broken,) = (check for check in checkup["checks"] if check["verdict"] != "supported")
+    assert run.returncode == 1 and broken["claim"] == "tiny" and "1 wide and 1 high" in broken["reason"]
+    assert checkup["failures"][0]["kind"] == "crash"

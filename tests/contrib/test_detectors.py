@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+import snellen
+from snellen.contracts.image import Image
+
+Y, X = np.indices((120, 200))
+
+
+def found(name, counts, noise=1):
+    if name.startswith("opencv"):
+        pytest.importorskip("cv2")
+    detector = snellen.load(name)
+    noisy = counts + np.random.default_rng(0).normal(0, noise, counts.shape)
+    return detector.detect(Image.quantised(noisy).convert(detector.traits)).strongest()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [f"opencv-{name}" for name in ("fast", "orb", "shi-tomasi")]
+    + [f"skimage-{name}" for name in ("harris", "shi-tomasi", "foerstner", "fast", "subpix")],
+)
+def test_a_corner_is_found_at_its_column_and_row(name):
+    corner = 20 + 50 * (1 + np.tanh(X - 130)) * (1 + np.tanh(Y - 50))
+    assert np.hypot(*(found(name, corner).xy - (130, 50)).T).min() < 3
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("name", ["opencv-akaze", "skimage-log", "skimage-dog", "skimage-doh"])
+def test_a_bright_or_a_dark_blob_is_the_strongest_point(name, sign):
+    blob = 128 + sign * 120 * np.exp(-((X - 130) ** 2 + (Y - 50) ** 2) / 32)
+    assert found(name, blob).xy[0] == pytest.approx([130, 50], abs=1.01)
+
+
+def test_mser_gives_the_ellipse_of_a_region():
+    shape = np.array([[500.0, 200], [200, 180]])
+    offsets = np.stack([X - 120.0, Y - 55.0], axis=-1)
+    inside = np.einsum("...i,ij,...j", offsets, np.linalg.inv(shape), offsets) <= 1
+    regions = found("opencv-mser", 40 + 160.0 * inside, noise=0)
+    nearest = np.argmin(np.abs(regions.shape - shape).max(axis=(1, 2)))
+    assert regions.shape[nearest] == pytest.approx(shape, rel=0.03)
+    assert regions.xy[nearest] == pytest.approx([120, 55], abs=0.1)
+
+
+def test_a_blob_scores_half_its_contrast_at_its_own_scale():
+    blobs = found("skimage-log", 50 + 120 * np.exp(-((X - 130) ** 2 + (Y - 50) ** 2) / 32))
+    assert (blobs.score[0], blobs.scale[0]) == pytest.approx((60 / 255, 4 * 2**0.5), rel=0.05)

@@ -1,0 +1,69 @@
+import contextlib
+import re
+import unittest
+
+import pytest
+
+from snellen import UsageError, testing
+
+
+def failed(algorithm, kind):
+    """The message of each check that fails."""
+    with contextlib.suppress(unittest.SkipTest):
+        try:
+            testing.check(f"planted:{algorithm}", kind=kind)
+        except AssertionError as error:
+            return dict(part.split(": ", 1) for part in str(error).split("\n\n"))
+    return {}
+
+
+FAULTS = [
+    ("insists_on_uint8", "detector", {"runs", "value-range"}),
+    ("tuples", "detector", {"shapes"}),
+    ("three_columns", "detector", {"shapes"}),
+    ("nan_scores", "detector", {"finite"}),
+    ("flat_covariance", "detector", {"covariances"}),
+    ("Means,fault=unnormalised", "classifier", {"probabilities"}),
+    ("thresholds_at_128", "operator", {"value-range"}),
+    ("swapped", "detector", {"axis-order", "inside-image"}),
+    ("outside", "detector", {"inside-image"}),
+    ("blurs_in_place", "operator", {"input-unchanged", "read-only"}),
+    ("Means,fault=centres", "classifier", {"input-unchanged", "read-only"}),
+    ("noisy_codes", "representation", {"deterministic"}),
+    ("Averaging", "detector", {"stateless"}),
+    ("needs_writable", "detector", {"read-only"}),
+    ("reads_memory", "detector", {"non-contiguous"}),
+    ("needs_square", "detector", {"non-square"}),
+    ("stretches", "detector", {"blank"}),
+    ("needs_room", "detector", {"tiny"}),
+    ("Line,fault=parabola", "estimator", {"shapes"}),
+]
+
+
+@pytest.mark.parametrize(("algorithm", "kind", "expected"), FAULTS)
+def test_a_broken_clause_fails_its_own_check_with_a_remedy(algorithm, kind, expected):
+    messages = failed(algorithm, kind)
+    assert messages.keys() == expected and all("\nRemedy: " in message for message in messages.values())
+
+
+def test_every_check_has_a_planted_fault():
+    assert set().union(*(expected for _, _, expected in FAULTS)) == testing.CHECKS.keys()
+
+
+@pytest.mark.parametrize("algorithm", ["DeclaresRoom", "shuffled", "seeded", "one_based"])
+def test_traits_jitter_seeds_and_offsets_break_no_contract(algorithm):
+    assert failed(algorithm, "detector") == {}
+
+
+def test_a_failure_shows_the_smallest_input_which_can_be_rebuilt():
+    with pytest.raises(AssertionError, match=r"too wide \(at planted.py") as failure:
+        testing.check("planted:fails_when_wide", "runs", kind="operator")
+    sample = eval(re.search(r"snellen\.testing\.(Sample\(.*\))", str(failure.value))[1], vars(testing))
+    assert sample.image().size == (101, 101)
+
+
+def test_a_check_that_cannot_be_made_is_a_skip_and_a_mistyped_one_an_error():
+    with pytest.raises(unittest.SkipTest, match="Mend shapes first"):
+        testing.check("planted:tuples", "tiny", kind="detector")
+    with pytest.raises(UsageError, match="Did you mean read-only"):
+        testing.check("harris", "readonly")

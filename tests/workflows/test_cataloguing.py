@@ -1,0 +1,62 @@
+import re
+
+import pytest
+
+from snellen import UsageError
+from snellen.workflows.cataloguing import Shelf
+from snellen.workflows.inspection import installed
+
+PLUGIN = """
+import snellen
+
+@snellen.hookimpl
+def snellen_algorithms():
+    return [
+        snellen.Algorithm(name="double", kind="operator", target="acme:apply", summary="<b>", parameters={"gain": 2}),
+        snellen.Algorithm(name="needy", kind="operator", target="acme:apply"),
+    ]
+
+@snellen.hookimpl
+def snellen_studies():
+    return [snellen.Study(name="gain", kind="operator", target="acme:Gain")]
+
+def apply(image, gain):
+    return gain * image
+
+class Gain:
+    def plan(self, context, done):
+        return []
+
+    def summarise(self, context, done):
+        gain = context.subject.parameters["gain"]
+        return snellen.Summary(measurements=[snellen.Measurement(metric="gain", value=gain, n=1, headline="Gain")])
+"""
+SETTINGS = {"study": ["gain"], "jobs": 1, "progress": False}
+
+
+def test_a_catalogue_links_every_datasheet_and_new_adds_only_what_it_lacks(install, tmp_path, monkeypatch):
+    install("acme", PLUGIN)
+    folder = tmp_path / "catalogue"
+    monkeypatch.setattr(Shelf, "_available", lambda self, *_: ["double", "needy"])
+    first = dict(Shelf(folder).fill(**SETTINGS))
+    assert "gain has no default" in first["needy"] and first["double"].passed
+    assert {row["name"]: row["datasheet"] for row in installed("operator")}["double"].endswith("report.html")
+
+    with pytest.raises(UsageError, match="--new"):
+        list(Shelf(folder).fill(**SETTINGS))
+    assert list(dict(Shelf(folder).fill(["double", "double,gain=3"], new=True, **SETTINGS))) == [
+        "double,gain=3"
+    ]
+    page = (folder / "index.html").read_text()
+    links = re.findall(r'<a href="([^#"]+)"', page)
+    assert len(links) == 2 and all((folder / link.replace("%3D", "=")).is_file() for link in links)
+    assert 'data-value="3.0"' in page and 'title="&lt;b&gt;"' in page
+
+
+def test_all_takes_each_available_algorithm_of_a_kind(tmp_path):
+    names = Shelf(tmp_path)._available("detector", ())
+    assert names == [row["name"] for row in installed("detector") if row["status"] == "ready"]
+
+
+def test_characterise_needs_an_algorithm_or_all_but_not_both(cli):
+    assert cli("characterise").returncode == cli("characterise", "harris", "--all").returncode == 2

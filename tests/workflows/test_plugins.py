@@ -1,0 +1,155 @@
+"""A plugin's whole life, with real installers in throw-away environments."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from environments import Environment
+
+from snellen import UsageError
+from snellen.contracts.kinds import KINDS
+from snellen.registry.installer import requirement
+from snellen.workflows.scaffolding import scaffold
+
+ROOT = Path(__file__).parents[2]
+# One cheap study of each kind, which must give numbers.
+STUDY = {
+    "detector": "localisation",
+    "matcher": "geometry",
+    "representation": "retrieval",
+    "classifier": "accuracy",
+    "operator": "stability",
+    "estimator": "honesty",
+}
+PLUGIN = """
+import snellen
+
+@snellen.hookimpl
+def snellen_algorithms():
+    return [snellen.Algorithm(name="NAME", kind="operator", target="NAME:apply")]
+
+def apply(image):
+    return image
+"""
+
+
+@pytest.fixture(scope="module")
+def with_pip(tmp_path_factory):
+    return Environment(tmp_path_factory.mktemp("pip"))
+
+
+@pytest.fixture(scope="module")
+def with_uv(tmp_path_factory):
+    pytest.importorskip("uv")
+    return Environment(tmp_path_factory.mktemp("uv"), pip=False)
+
+
+def listed(environment, folder):
+    return {row["name"]: row for row in json.loads(environment.run("snellen", "list", "--json", cwd=folder))}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_new_plugin_installs_is_checked_and_characterised_and_goes(kind, request, tmp_path):
+    environment, name = request.getfixturevalue("with_pip" if kind == "operator" else "with_uv"), f"my-{kind}"
+
+    def snellen(*arguments):
+        return environment.run("snellen", *arguments, cwd=tmp_path)
+
+    snellen("new", name, "--kind", kind)
+    assert name in snellen("install", name, "--no-characterise")
+    row = listed(environment, tmp_path)[name]
+    assert (row["kind"], row["status"], row["datasheet"]) == (kind, "ready", None)
+    checked = snellen("check", name)
+    assert "keeps its contract" in checked and "found" not in checked
+    environment.run("pytest", name, "-k", "not contract", "-p", "no:hypothesispytest", cwd=tmp_path)
+    snellen("characterise", name, "--effort", "quick", "--study", STUDY[kind], "--jobs", "1")
+    page = Path(listed(environment, tmp_path)[name]["datasheet"])
+    assert json.loads(page.with_name("results.json").read_text())["measurements"]
+    snellen("uninstall", name)
+    assert name not in listed(environment, tmp_path)
+
+
+@pytest.mark.parametrize("installer", ["with_pip", "with_uv"])
+def test_a_plugin_cannot_downgrade_snellen(installer, request, tmp_path):
+    environment = request.getfixturevalue(installer)
+    environment.wheel("snellen", "", "0.0.1")
+    environment.wheel("old", PLUGIN, requires=["snellen<0.1"])
+    assert "told to keep snellen==" in environment.run("snellen", "install", "old", cwd=tmp_path, status=2)
+    assert not list(environment.site.glob("snellen-0.0.1*")) and "old" not in listed(environment, tmp_path)
+
+
+def test_install_reports_a_broken_plugin_and_keeps_to_its_budget(with_uv, tmp_path):
+    broken = with_uv.wheel("broken", "raise KeyError('boom')")
+    with_uv.wheel(
+        "slow", PLUGIN.replace("NAME", "slow").replace("return image", "import time; time.sleep(50)")
+    )
+    said = with_uv.run("snellen", "install", broken, "slow", "--budget", "1", cwd=tmp_path, status=1)
+    assert "boom" in said and "snellen characterise --new slow" in said
+    assert "part of Snellen" in with_uv.run("snellen", "uninstall", "harris", cwd=tmp_path, status=2)
+    assert "Unknown plugin" in with_uv.run("snellen", "uninstall", "numpy", cwd=tmp_path, status=2)
+    with_uv.run("snellen", "uninstall", "broken", "slow", cwd=tmp_path)
+
+
+def test_the_tutorial_runs_and_builds_the_example_plugin(with_uv, tmp_path):
+    text, said = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), ""
+    for language, path, body in re.findall(
+        r'^```(\w+)(?: title="(.*)")?\n((?:.*\n)*?)```', text, re.MULTILINE
+    ):
+        if path:
+            (tmp_path / path).write_text(body, encoding="utf-8")
+        elif language == "sh":
+            said = with_uv.run("sh", "-ec", body, cwd=tmp_path, status=int("# exits 1" in body))
+        else:  # an excerpt of what the last commands printed
+            assert all(" ".join(line.split()) in " ".join(said.split()) for line in body.splitlines()), said
+    example = ROOT / "contrib" / "example-plugin"
+    for file in [*example.glob("*.*"), *example.glob("src/*/*.py"), *example.glob("tests/*.py")]:
+        if file.is_file():
+            assert file.read_bytes() == (tmp_path / "acme-vision" / file.relative_to(example)).read_bytes(), (
+                file
+            )
+    assert "acme-vision/report.html" in (tmp_path / "snellen-results/catalogue/index.html").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_a_git_repository_installs(with_uv, tmp_path):
+    scaffold(tmp_path / "from-git", "operator")
+    commit = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm First"
+    with_uv.run("sh", "-c", commit, cwd=tmp_path / "from-git")
+    address = f"git+{(tmp_path / 'from-git').as_uri()}"
+    assert "New algorithms: from-git" in with_uv.run(
+        "snellen", "install", address, "--no-characterise", cwd=tmp_path
+    )
+    with_uv.run("snellen", "uninstall", "from_git", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("given", "asked"),
+    [
+        ("acme[extra]>=2", "acme[extra]>=2"),
+        ("https://example.invalid/a/b.git@v1", "git+https://example.invalid/a/b.git@v1"),
+        ("git+https://example.invalid/a/b.git", "git+https://example.invalid/a/b.git"),
+        ("git@example.invalid:a/b.git", "git+ssh://git@example.invalid/a/b.git"),
+        ("https://example.invalid/b-1-py3-none-any.whl", "https://example.invalid/b-1-py3-none-any.whl"),
+    ],
+)
+def test_a_requirement_is_spelt_as_installers_read_it(given, asked):
+    assert requirement(given) == asked
+
+
+@pytest.mark.parametrize("given", ["--index-url=x", "./nowhere", "mine.py", "gone-1-py3-none-any.whl"])
+def test_what_is_no_requirement_is_refused(given):
+    with pytest.raises(UsageError):
+        requirement(given)
+
+
+@pytest.mark.parametrize(
+    "name", ["2d", "my corners", "class", "json", "snellen", "scikit-image", "harris", "taken"]
+)
+def test_new_refuses_a_name_that_would_not_work_or_would_replace_something(name, tmp_path):
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken" / "work.txt").touch()
+    with pytest.raises(UsageError):
+        scaffold(tmp_path / name, "detector")
+    assert [path.name for path in tmp_path.rglob("*")] == ["taken", "work.txt"]
