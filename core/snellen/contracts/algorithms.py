@@ -43,7 +43,8 @@ class Representation(Protocol):
 class Classifier(Protocol):
     """Labels samples, as in scikit-learn.
 
-    Optional: ``fit(X, y)``, without which the model counts as trained, and ``predict_proba(X)``.
+    Optional: ``fit(X, y)``, without which the model counts as trained; ``predict_proba(X)``;
+    ``decision_function(X)``; and ``explain(features, classes, categories)``, the fitted model as text.
     """
 
     def predict(self, X: Any) -> ArrayLike: ...

@@ -42,6 +42,12 @@ def checked(value: Any, name: str, shape: tuple[int | None, ...], dtype: type | 
 def covariances(value: Any, name: str, shape: tuple[int, ...]) -> Array:
     """``value`` as symmetric, positive-definite matrices of ``shape``."""
     array = checked(value, name, shape)
+    if shape[-1] == 2:  # many small matrices, for which LAPACK would take longer than a detector
+        a, b, c, d = array.reshape(-1, 4).T
+        if (np.abs(b - c) <= _SYMMETRY_TOLERANCE * np.maximum(a, d)).all() and (
+            (a > 0) & (a * d > c * c)
+        ).all():
+            return array
     if array.size:
         size = np.abs(array).max(axis=(-2, -1), keepdims=True)
         if (np.abs(array - array.swapaxes(-2, -1)) > _SYMMETRY_TOLERANCE * size).any():

@@ -40,7 +40,7 @@ class Series:
 
 @frozen
 class Chart:
-    """Series on shared axes."""
+    """Series on shared axes. ``dashes`` gives the legend other names for ``"limit"`` and ``"chance"``."""
 
     title: str
     x_title: str
@@ -50,6 +50,7 @@ class Chart:
     x_log: bool = False
     y_log: bool = False
     y_range: tuple[float, float] | None = None
+    dashes: dict[str, str] = field(factory=dict)
 
 
 @frozen

@@ -12,7 +12,7 @@ OPTIONAL_METHODS = {
     "detector": (),
     "matcher": ("candidates",),
     "representation": ("fit", "decode", "describe", "distances"),
-    "classifier": ("fit", "predict_proba"),
+    "classifier": ("fit", "predict_proba", "explain"),
     "operator": ("variance",),
     "estimator": (),
 }

@@ -32,6 +32,7 @@ class Traits:
         classes: A trained classifier's classes, in the order of its probabilities.
         takes_images: Whether a classifier takes images and not feature vectors.
         takes_predictions: Whether a classifier is given the probabilities that a table states, and not features.
+        takes_depth: Whether a classifier takes (N, H, W) depth maps in metres, and labels each of their pixels.
         rectified: Whether a matcher takes only rectified pairs, whose partners lie on the same row.
         represents: What a representation is for, which decides the default stimuli: ``"shapes"``
             (silhouettes), ``"textures"`` or ``"photographs"``.
@@ -52,6 +53,7 @@ class Traits:
     classes: tuple[str, ...] | None = field(default=None, converter=_labels)
     takes_images: bool = False
     takes_predictions: bool = False
+    takes_depth: bool = False
     rectified: bool = False
     represents: Literal["shapes", "textures", "photographs"] = field(
         default="photographs", validator=validators.in_(("shapes", "textures", "photographs"))

@@ -61,7 +61,7 @@ def specification(chart: Chart) -> dict[str, Any] | None:
             "axis": {
                 "title": printable(title),
                 "tickCount": 5,
-                "format": "~g",
+                "format": ",.4~g",
                 "labelOverlap": "greedy",
                 "labelSeparation": 6,
             },
@@ -121,7 +121,10 @@ def standalone(chart: Chart) -> dict[str, Any] | None:
     if drawn is None:
         return None
     keys = [(printable(label), colour) for label, colour in legend(chart) if label]
-    styles = {"limit": "dashed: limit", "chance": "dotted: chance"}
+    styles = {
+        role: f"{style}: {printable(chart.dashes.get(role, role))}"
+        for role, style in (("limit", "dashed"), ("chance", "dotted"))
+    }
     subtitle = "; ".join(text for role, text in styles.items() if any(s.role == role for s in chart.series))
     drawn |= {"width": 420, "height": 260, "autosize": "pad", "background": "white"}
     drawn["title"] = {"text": printable(chart.title), "subtitle": subtitle, "anchor": "start"}

@@ -1,5 +1,6 @@
 """Several algorithms' charts drawn as one, and accuracy against time."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import attrs
@@ -8,12 +9,11 @@ from snellen.contracts.exhibits import Chart, Series
 from snellen.contracts.results import Measurement, Results
 from snellen.workflows.selection import identity, metric_of, title
 
-_MOST_CURVES = 6
 _MOST_FRONTIERS = 6
 
 
 def overlaid(results: Results) -> list[Chart]:
-    """Each chart that two or more algorithms have. A crowded one is split by its own curves."""
+    """A chart for each curve that two or more algorithms have."""
     groups: dict[tuple[str, ...], list[tuple[str, Chart]]] = {}
     for section in results.sections:
         for chart in section.charts:
@@ -23,18 +23,15 @@ def overlaid(results: Results) -> list[Chart]:
                 groups.setdefault(key, []).append((section.algorithm, chart))
     charts = []
     for (study, heading, _, _), group in groups.items():
-        curves = [(name, s) for name, chart in group for s in chart.series if s.role == "data"]
-        labels = list(dict.fromkeys(series.label for _, series in curves))
-        for part in [labels] if len(curves) <= _MOST_CURVES else [[label] for label in labels]:
-            if len({name for name, series in curves if series.label in part}) < 2:
-                continue
+        owners = Counter(s.label for _, chart in group for s in chart.series if s.role == "data")
+        for label in (label for label, count in owners.items() if count > 1):
             series = [
-                attrs.evolve(own, label=f"{name}: {own.label}" if len(part) > 1 and own.label else name)
+                attrs.evolve(own, label=name)
                 for name, chart in group
                 for own in chart.series
-                if own.label in part or (not own.label and own.role != "data")
+                if own.label == label or (not own.label and own.role != "data")
             ]
-            detail = f" ({part[0]})" if len(part) == 1 and part[0] else ""
+            detail = f" ({label})" if label else ""
             charts.append(attrs.evolve(group[0][1], title=f"{study}: {heading}{detail}", series=series))
     return charts
 
@@ -65,5 +62,14 @@ def frontiers(results: Results, rows: Sequence[Measurement]) -> list[Chart]:
             Series(r.algorithm, [spent[r.algorithm]], [r.value], [r.low], [r.high], "points") for r in group
         ]
         series.append(Series("", [spent[r.algorithm] for r in best], [r.value for r in best], role="limit"))
-        charts.append(Chart(f"{title(group[0])}, against time", axis, group[0].metric, series, x_log=True))
+        charts.append(
+            Chart(
+                f"{title(group[0])}, against time",
+                axis,
+                group[0].metric,
+                series,
+                x_log=True,
+                dashes={"limit": "frontier"},
+            )
+        )
     return charts
