@@ -63,7 +63,7 @@ def calibrate_camera(corners: ArrayLike, sigma: float | None = None) -> CameraFi
         raise inputs.Undetermined("Calibration needs 2 views or more, and more coordinates than unknowns.")
     state, converged = views.adjust(views.first_poses(views.first_intrinsics()), free=True)
     information, residuals = views.information(state), views.residuals(state)
-    size = np.sqrt(np.abs(np.diag(information)))
+    size = np.sqrt(np.maximum(np.diag(information), 1e-100))
     scaled = information / np.outer(size, size)
     if not (converged and np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] > 1e-11):
         raise inputs.Undetermined(

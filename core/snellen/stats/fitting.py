@@ -189,8 +189,11 @@ def gauss_newton_step(jacobian: Array, residuals: Array) -> Array:
 
 
 def _levenberg_marquardt(z: Function, slopes: Function, start: Array) -> tuple[Array, bool]:
+    # MINPACK's first step is at most a multiple of the start, which would pin a start near 0 in place.
+    size = np.linalg.norm(np.linalg.norm(slopes(start), axis=0) * start)
+    reach, calls = max(100, np.linalg.norm(z(start)) / (size or 1)), 500 * (len(start) + 1)
     value, *_, status = optimize.leastsq(
-        z, start, Dfun=slopes, full_output=True, ftol=1e-14, xtol=1e-12, maxfev=500 * (len(start) + 1)
+        z, start, Dfun=slopes, full_output=True, ftol=1e-14, xtol=1e-12, maxfev=calls, factor=reach
     )
     # MINPACK stops when χ² no longer falls, with half the digits. The gradient still shows the way.
     last = 1e-4 * float(np.linalg.norm(z(value)))

@@ -95,7 +95,7 @@ class _Noisy:
             variances, axes = np.linalg.eigh(correlation)
             if variances[0] < -1e-6 or not np.allclose(correlation, correlation.T, atol=1e-6):
                 raise UsageError("covariance must be symmetric, with no negative variance in any direction.")
-            self.root = axes * np.sqrt(np.maximum(variances, 0))
+            self.root = axes * np.sqrt(np.where(variances > 1e-14, variances, 0))
         else:
             raise UsageError("Give the noise as either sigma or covariance.")
         self.value = inputs.finite(function(self.x.copy()[()]), "The function's value at x")
@@ -217,7 +217,7 @@ def propagate(
         for units in noisy.draws(count, seed):
             actual.add(noisy(multiple * units))
             tangent.add(multiple * units @ slopes)
-        return actual.moments(), *_compare(actual.moments(), tangent.moments(), allowed)
+        return actual.moments(), *_compare(actual.moments(), tangent.moments(), allowed, multiple)
 
     sampled, holds, reason = trial(1.0, samples)
     limit = _boundary(lambda multiple: trial(multiple, min(samples, _SEARCH_SAMPLES))[1], holds)
@@ -225,12 +225,12 @@ def propagate(
     return Propagation(noisy.first_order(slopes), sampled, holds, reason, limit, at_limit)
 
 
-def _compare(actual: Moments, tangent: Moments, tolerance: float) -> tuple[bool, str]:
+def _compare(actual: Moments, tangent: Moments, tolerance: float, multiple: float) -> tuple[bool, str]:
     if actual.undefined:
         return False, f"the function is undefined for {100 * actual.undefined:.2g}% of the draws"
     if tangent.undefined:
         return False, "the function has no derivative here"
-    sizes, rounding = tangent.sigma.ravel(), 1e-12 * np.abs(tangent.value).ravel()
+    sizes, rounding = tangent.sigma.ravel(), 1e-11 * max(multiple, 1) * np.abs(tangent.value).ravel()
     live = sizes > rounding
     if (actual.sigma.ravel()[~live] > 10 * rounding[~live]).any():
         return False, "it predicts no error for an output that has some"

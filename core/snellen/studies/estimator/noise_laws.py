@@ -47,7 +47,7 @@ class NoiseLaws(EstimatorStudy):
                 continue
             if biased := clear_bias(biases):
                 summary.weaknesses.append(
-                    f"Under {words} its {biased.condition['parameter']} is biased by {biased.value:+.2g} of the bound's σ."
+                    f"Under {words} its {biased.condition['parameter']} is biased by {biased.value:+.2g}σ."
                 )
             if audit and audit.verdict.verdict == "refuted":
                 summary.weaknesses.append(

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from snellen import UsageError, data, stats
+from snellen.data import problems
+from snellen_plugins.estimators.calibration import Calibrate
+from snellen_plugins.estimators.intensity_registration import IntensityRegistration
+from snellen_plugins.estimators.line_fit import HoughLine, LineFit, hough_votes
+from snellen_plugins.estimators.stereo import DisparityPlane, Plane3D, Triangulate
+from snellen_plugins.estimators.two_view import EpipolarFit, HomographyFit, RigidFit
+
+ESTIMATORS = {
+    **{loss: LineFit(loss) for loss in stats.LOSSES},
+    "hough": HoughLine(),
+    "homography": HomographyFit(),
+    "rigid": RigidFit(),
+    "epipolar": EpipolarFit(),
+    "triangulation": Triangulate(700, 0.3),
+    "disparity": DisparityPlane(700, 0.3),
+    "3d": Plane3D(),
+    "calibration": Calibrate(),
+    "rigid images": IntensityRegistration(),
+    "homography images": IntensityRegistration("homography"),
+}
+
+
+def noisy_case(problem, rng):
+    case, sigma = problem.draw(rng), getattr(problem, "noise", 1.0)
+    noise = rng.normal(0, sigma, case.measurements.shape)
+    noise[:, list(getattr(problem, "exact", ()))] = 0
+    return case.measurements + noise, sigma, case.truth
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_errors_are_as_large_as_stated(name):
+    estimator, rng, pulls = ESTIMATORS[name], np.random.default_rng(0), []
+    problem = problems.find_problem(estimator.problem)
+    while len(pulls) < 200:
+        measurements, sigma, truth = noisy_case(problem, rng)
+        estimate = estimator.estimate(measurements, sigma)
+        pulls.extend(stats.standardise(estimate.value - truth, estimate.covariance))
+    assert np.sqrt(np.mean(np.square(pulls))) == pytest.approx(1, abs=3.5 / np.sqrt(2 * 200))
+
+
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if "images" not in name])
+def test_data_that_settle_nothing_give_no_estimate_and_malformed_data_an_error(name):
+    estimator = ESTIMATORS[name]
+    row = problems.find_problem(estimator.problem).draw(np.random.default_rng(1)).measurements[:1]
+    same = np.zeros((1, 4)) if name == "triangulation" else np.repeat(row, 30, axis=0)
+    assert estimator.estimate(same, 1.0).value.size == 0
+    with pytest.raises(UsageError, match="shape"):
+        estimator.estimate(np.ones((30, 7)), 1.0)
+
+
+def test_collinear_points_all_vote_for_one_cell():
+    angles = np.radians(np.arange(180))
+    normal = np.array([np.cos(angles[30]), np.sin(angles[30])])
+    votes, distances = hough_votes(
+        12 * normal + np.outer(np.arange(-20, 17) * 3, normal[::-1] * [1, -1]), angles, 1
+    )
+    assert votes[30, distances == 12] == votes.max() == 37
+
+
+def test_hough_finds_a_line_among_four_times_as_many_outliers():
+    rng = np.random.default_rng(2)
+    x = rng.uniform(1000, 1010, 500)
+    y = np.where(np.arange(500) < 100, 20 * (x - 1000) + rng.normal(size=500), rng.uniform(-50, 250, 500))
+    assert HoughLine().estimate(np.column_stack([x, y]), 1).value[1] == pytest.approx(20, abs=0.2)
+
+
+@pytest.mark.parametrize("name", ["rigid", "homography", "rigid images"])
+def test_the_error_at_any_point_is_as_predicted(name):
+    estimator, rng, pulls = ESTIMATORS[name], np.random.default_rng(3), []
+    place = np.array([[700.0, -50]])
+    for _ in range(60):
+        measurements, sigma, truth = noisy_case(problems.find_problem(estimator.problem), rng)
+        estimate = estimator.estimate(measurements, sigma)
+        error = data.transform(estimator.matrix(estimate), place) - data.transform(
+            estimator.geometry.matrix(truth), place
+        )
+        pulls.append(stats.standardise(error, estimator.error_at(estimate, place)))
+    assert np.sqrt(np.mean(np.square(pulls))) == pytest.approx(1, abs=3.5 / np.sqrt(2 * 120))
+
+
+@pytest.mark.parametrize("motion", ["rigid", "homography"])
+def test_a_photograph_is_registered_despite_a_change_of_exposure(motion):
+    rng, truth = np.random.default_rng(4), problems.Rigid().matrix(np.array([0.06, 11.3, -9.6]))
+    scene = ndimage.gaussian_filter(data.photographs().load("camera.png").pixels.astype(float), 1)
+    xy = np.indices((160, 200))[::-1].reshape(2, -1).T
+    a, b = (
+        ndimage.map_coordinates(scene, (points + 120).T[::-1]).reshape(160, 200)
+        for points in (xy, data.transform(np.linalg.inv(truth), xy))
+    )
+    estimator, centre = IntensityRegistration(motion), np.array([[100.0, 80]])
+    estimate = estimator.register(rng.normal(a, 3), rng.normal(0.7 * b + 20, 3))
+    error = data.transform(estimator.matrix(estimate), centre) - data.transform(truth, centre)
+    assert np.abs(error).max() < 0.03
+    assert np.abs(stats.standardise(error, estimator.error_at(estimate, centre))).max() < 3.5
+    assert estimator.register(a, rng.normal(100, 30, a.shape)).value.size == 0
+    assert estimator.register(np.ones((40, 40)), np.ones((40, 40))).value.size == 0
