@@ -61,7 +61,7 @@ def fit():
         )
 
     window, band = (snellen.load(f"{ALL_MUTUAL},search={search}") for search in ("window", "epipolar"))
-    cases = [(band, pair) for pair in stereo] + [(window, pair) for pair in stereo[:6] + planes + warped[::3]]
+    cases = [(band, pair) for pair in stereo] + [(window, pair) for pair in stereo[:6] + planes + warped]
     print("CORNER", coefficients(cases))
     matchers = [snellen.load(name) for name in DESCRIPTORS]
     print("DESCRIPTOR", coefficients((m, pair) for m in matchers for pair in stereo + warped))

@@ -136,10 +136,12 @@ def test_sift_s_precision_on_oxford_is_that_of_a_direct_script(public_data, monk
     images = Sequences().open(snellen.DataRequest(folder))
     sheet = run_study("opencv-sift-matcher", "matching", data=images)
     sift, search, expected = cv2.SIFT.create(), cv2.BFMatcher(cv2.NORM_L2), []
-    points_a, first = sift.detectAndCompute(cv2.imread(str(folder / "img1.png"), cv2.IMREAD_GRAYSCALE), None)
+    points_a, first = sift.detectAndCompute(
+        cv2.imread(str(*folder.glob("img1.*")), cv2.IMREAD_GRAYSCALE), None
+    )
     for n in range(2, 7):
         points_b, second = sift.detectAndCompute(
-            cv2.imread(str(folder / f"img{n}.png"), cv2.IMREAD_GRAYSCALE), None
+            cv2.imread(str(*folder.glob(f"img{n}.*")), cv2.IMREAD_GRAYSCALE), None
         )
         back = [match.trainIdx for match in search.match(second, first)]
         pairs = np.array(

@@ -68,7 +68,7 @@ def total(counts: Array) -> stats.Interval:
     """The sum over scenes. Its interval is for the sum that as many scenes give on average."""
     if not counts.any():
         return stats.Interval(0.0, math.nan, math.nan, len(counts))
-    return stats.ratio_interval(counts, np.full(len(counts), 1 / len(counts)))
+    return stats.ratio_interval(counts, np.full(len(counts), 1 / len(counts)))._replace(value=counts.sum())
 
 
 def _own(scenes: Sequence[str], tops: Array, bottoms: Array) -> dict[str, float]:
@@ -132,7 +132,7 @@ def held_out(
     ]
     for share, (correct, rejected, *cases) in zip(shares, results.chosen.transpose(1, 2, 0), strict=True):
         condition, mismatched = {"required_share": share}, np.sum(cases, axis=0)
-        headline = f"Mismatch rate when tuned to keep {share:.0%}" if share == required else None
+        headline = f"Mismatch rate of ρ and δ alone, keeping {share:.0%}" if share == required else None
         rows.append(_rate(KEPT, scenes, correct, correct + rejected, condition))
         rows.append(_rate(WRONG, scenes, mismatched, correct + mismatched, condition, headline=headline))
 
