@@ -19,6 +19,37 @@ def _entry(name: str, target: str, summary: str, citation: str = "", **parameter
 
 
 ALGORITHMS = [
+    _entry(
+        "fourier",
+        "fourier:Fourier",
+        "Fourier descriptors of an outline: complex or tangent-angle, with or without phase.",
+        "Granlund, IEEE Trans. Computers 1972; Zahn & Roskies, IEEE Trans. Computers 1972",
+    ),
+    _entry(
+        "moments",
+        "moments:Moments",
+        "A silhouette's normalised moments, with an inverse.",
+        "Teague, JOSA 1980",
+    ),
+    _entry("hu", "moments:Hu", "Hu's seven moment invariants.", "Hu, IRE Trans. Information Theory 1962"),
+    _entry(
+        "pgh",
+        "pgh:Pgh",
+        "Pairwise geometric histograms of an outline, for recognition in clutter, with an inverse.",
+        "Evans, Thacker & Mayhew, BMVC 1993",
+    ),
+    _entry(
+        "gabor",
+        "filter_banks:Gabor",
+        "The energies of a Gabor bank or, with pool=false, all its coefficients.",
+        "Daugman, JOSA A 1985",
+    ),
+    _entry(
+        "wavelet",
+        "filter_banks:Wavelet",
+        "The energies of wavelet bands or, with pool=false, all the coefficients.",
+        "Mallat, TPAMI 1989",
+    ),
     _entry("pixels", "pixels:Pixels", "The pixels themselves: the floor for every other representation."),
     _entry("pca", "bottlenecks:Pca", "The principal components of the pixels."),
     _entry(

@@ -1,7 +1,8 @@
 """Bags of visual words, and VLAD, over any local descriptor."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from snellen_plugins.representations.inputs import each, floats, one_of, within
 from snellen_plugins.representations.kmeans import kmeans
 from snellen_plugins.representations.patches import WhitenedPatches
 from snellen_plugins.representations.sift import Sift
+from snellen_plugins.representations.triangle_coding import TriangleCoder
+
+Coder = Callable[[Array, Array, int], Array]
 
 _SAMPLES_PER_WORD, _LEAST_SAMPLES, _MOST_SAMPLES = 250, 20_000, 400_000
 _MOST_IMAGES = 8000  # that the dictionary's descriptors are drawn from
@@ -88,14 +92,17 @@ class _Words:
             descriptors = np.unpackbits(descriptors, axis=1)
         return (features.xy + 0.5) / size, descriptors.astype(np.float32)
 
-    def _pooled(self, image: Array, coder: Any) -> tuple[list[Array], int]:
-        """The sums in each level's cells, and the number of descriptors."""
+    def _learnt(self) -> Array:
         if self.dictionary is None:
             raise ValueError("the dictionary has not been learnt: call fit() first")
+        return self.dictionary
+
+    def _pooled(self, image: Array, coder: Coder) -> tuple[list[Array], int]:
+        """The sums in each level's cells, and the number of descriptors."""
         places, descriptors = self._local(image)
-        descriptors = descriptors.reshape(len(places), self.dictionary.shape[1])
+        descriptors = descriptors.reshape(len(places), self._learnt().shape[1])
         side = self.grid << self.levels
-        finest = coder(descriptors, self.dictionary, coders.cells_of(places, side), side**2)
+        finest = coder(descriptors, coders.cells_of(places, side), side**2)
         return coders.pyramid(finest, side, self.levels), len(places)
 
 
@@ -132,10 +139,14 @@ class BagOfWords(_Words):
         self.coding, self.root = coding, root
 
     def encode(self, images: Sequence[Array]) -> Array:
-        return each(self._code, images)
+        words = self._learnt()
+        coder: Coder = (
+            functools.partial(coders.hard, words) if self.coding == "hard" else TriangleCoder(words)
+        )
+        return each(lambda image: self._code(image, coder), images)
 
-    def _code(self, image: Array) -> Array:
-        levels, count = self._pooled(image, coders.hard if self.coding == "hard" else coders.triangle)
+    def _code(self, image: Array, coder: Coder) -> Array:
+        levels, count = self._pooled(image, coder)
         weights = coders.level_weights(self.levels)
         code = np.concatenate([level.ravel() * w for level, w in zip(levels, weights, strict=True)]) / max(
             count, 1
@@ -167,7 +178,7 @@ class Vlad(_Words):
         return each(self._code, images)
 
     def _code(self, image: Array) -> Array:
-        code = self._pooled(image, coders.residuals)[0][0].ravel()
+        code = self._pooled(image, functools.partial(coders.residuals, self._learnt()))[0][0].ravel()
         code = np.sign(code) * np.sqrt(np.abs(code)) if self.root else code
         return np.asarray(code / max(float(np.linalg.norm(code)), 1e-12), np.float32)
 

@@ -1,38 +1,23 @@
 """From local descriptors and a dictionary to sums over the cells of an image.
 
-Each coder takes (N, D) descriptors, (K, D) words, each descriptor's cell and the number of cells, and
+Each coder takes (K, D) words, (N, D) descriptors, each descriptor's cell and the number of cells, and
 returns a row for each cell.
 """
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from snellen import Array
 from snellen_plugins.representations.kmeans import nearest
 
-_PRODUCTS_AT_ONCE = 2**21
 
-
-def hard(descriptors: Array, words: Array, cell: Array, cells: int) -> Array:
+def hard(words: Array, descriptors: Array, cell: Array, cells: int) -> Array:
     """How many descriptors have each word as their nearest."""
     counts = np.bincount(cell * len(words) + nearest(descriptors, words), minlength=cells * len(words))
     return counts.reshape(cells, -1).astype(np.float32)
 
 
-def triangle(descriptors: Array, words: Array, cell: Array, cells: int) -> Array:
-    """The sum of max(0, mean(z) − z), where z holds a descriptor's distances to the words."""
-    descriptors, words = np.asarray(descriptors, np.float32), np.asarray(words, np.float32)
-    sums = np.zeros((cells, len(words)), np.float32)
-    own, theirs = np.einsum("nd,nd->n", descriptors, descriptors), np.einsum("kd,kd->k", words, words)
-    step = max(1, _PRODUCTS_AT_ONCE // len(words))
-    for start in range(0, len(descriptors), step):
-        rows = slice(start, start + step)
-        _add_triangles(descriptors[rows] @ words.T, own[rows], theirs, cell[rows], sums)
-    return sums
-
-
-def residuals(descriptors: Array, words: Array, cell: Array, cells: int) -> Array:
+def residuals(words: Array, descriptors: Array, cell: Array, cells: int) -> Array:
     """For each word, the summed differences from it of the descriptors that have it as their nearest."""
     word, count = nearest(descriptors, words), len(descriptors)
     members = sparse.csc_array(
@@ -40,20 +25,6 @@ def residuals(descriptors: Array, words: Array, cell: Array, cells: int) -> Arra
         shape=(cells * len(words), count),
     )
     return np.asarray(members @ (descriptors - words[word]), np.float32).reshape(cells, -1)
-
-
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _add_triangles(products: Array, own: Array, theirs: Array, cell: Array, sums: Array) -> None:
-    zero, distances = np.float32(0), np.empty(len(theirs), np.float32)
-    for i in range(len(products)):
-        row, target, square, total = products[i], sums[cell[i]], own[i], zero
-        for k in range(len(theirs)):
-            distance = np.sqrt(max(square + theirs[k] - (row[k] + row[k]), zero))
-            distances[k] = distance
-            total += distance
-        mean = total / np.float32(len(theirs))
-        for k in range(len(theirs)):
-            target[k] += max(mean - distances[k], zero)
 
 
 def cells_of(places: Array, side: int) -> Array:

@@ -58,14 +58,12 @@ def histograms(stack: Array, blocks: Blocks, directions: int, signed: bool) -> A
     In colour each pixel votes with its steepest channel. Border pixels have no gradient across the border.
     """
     count, height, width = stack.shape[:3]
-    # Side by side, small images make rows long enough to vectorise.
-    channels = np.ascontiguousarray(stack.reshape(count, height, width, -1).transpose(3, 1, 0, 2), np.float32)
-    inner = np.ones((count, width), np.float32)
-    inner[:, [0, -1]] = 0
     down, across = _weights(blocks, height), _weights(blocks, width)
     rows = np.zeros((len(down), directions, count * width), np.float32)
     per_radian = directions / (2 * math.pi if signed else math.pi)
-    _pool_down(channels.reshape(len(channels), height, -1), inner.ravel(), down, per_radian, rows)
+    _pool_down(
+        np.ascontiguousarray(stack, np.float32).reshape(count, height, -1), width, down, per_radian, rows
+    )
 
     rows = rows.reshape(-1, width)
     pooled = np.empty((len(rows), len(across)), np.float32)
@@ -91,22 +89,26 @@ def normalise(vectors: Array, softening: float = 1e-6) -> Array:
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _pool_down(channels: Array, inner: Array, weights: Array, per_radian: float, out: Array) -> None:
-    height, length = channels.shape[1:]
+def _pool_down(stack: Array, width: int, weights: Array, per_radian: float, out: Array) -> None:
+    """Add up the votes in ``out``, where the images lie side by side so that rows are long enough to vectorise."""
+    count, height, values = stack.shape
+    length, channels = count * width, values // width
     zero, one, directions = np.float32(0), np.float32(1), np.float32(out.shape[1])
-    gx, gy = np.zeros(length, np.float32), np.zeros(length, np.float32)
-    size, place = np.zeros(length, np.float32), np.zeros(length, np.float32)
-    votes = np.empty(length, np.float32)
+    dx, dy = np.zeros(count * values, np.float32), np.zeros(count * values, np.float32)
+    gx, gy = (dx, dy) if channels == 1 else (np.empty(length, np.float32), np.empty(length, np.float32))
+    size, place, votes = (
+        np.empty(length, np.float32),
+        np.empty(length, np.float32),
+        np.empty(length, np.float32),
+    )
     for y in range(height):
-        size[:] = -1
-        for channel in channels:
-            edge = y == 0 or y == height - 1
-            above, below = channel[y if edge else y - 1], channel[y if edge else y + 1]
-            _steepest(channel[y], above, below, inner, gx, gy, size)
+        _differences(stack, y, channels, dx, dy)
+        if channels == 3:
+            _steepest(dx, dy, gx, gy)
         for x in range(length):
             turn = _angle(gx[x], gy[x]) * np.float32(per_radian)
             place[x] = turn - directions * np.floor(turn / directions)
-            size[x] = np.sqrt(size[x])
+            size[x] = np.sqrt(gx[x] * gx[x] + gy[x] * gy[x])
         users = np.flatnonzero(weights[:, y])
         for direction in range(out.shape[1]):
             for x in range(length):
@@ -119,21 +121,32 @@ def _pool_down(channels: Array, inner: Array, weights: Array, per_radian: float,
 
 
 @numba.njit(inline="always")
-def _steepest(
-    row: Array, above: Array, below: Array, inner: Array, gx: Array, gy: Array, square: Array
-) -> None:
-    """Replace each gradient by this channel's where that is steeper."""
-    left, right, between = row[:-2], row[2:], inner[1:]
-    across = np.zeros(len(row), np.float32)
-    middle = across[1:]
-    for x in range(len(left)):
-        middle[x] = (right[x] - left[x]) * between[x]
-    for x in range(len(row)):
-        dx, dy = across[x], below[x] - above[x]
-        own, old, old_x, old_y = dx * dx + dy * dy, square[x], gx[x], gy[x]
-        gx[x] = dx if own > old else old_x
-        gy[x] = dy if own > old else old_y
-        square[x] = max(own, old)
+def _differences(stack: Array, y: int, channels: int, dx: Array, dy: Array) -> None:
+    """Central differences along row ``y`` of every image. Unsigned indices spare a test for wrapping."""
+    count, height, values = stack.shape
+    above, below = (y, y) if y == 0 or y == height - 1 else (y - 1, y + 1)
+    step = np.uint64(channels)
+    for n in range(count):
+        start = np.uint64(n * values)
+        for x in range(np.uint64(max(0, values - 2 * channels))):
+            dx[start + x + step] = stack[n, y, x + step + step] - stack[n, y, x]
+        for x in range(np.uint64(values)):
+            dy[start + x] = stack[n, below, x] - stack[n, above, x]
+
+
+@numba.njit(inline="always")
+def _steepest(dx: Array, dy: Array, gx: Array, gy: Array) -> None:
+    one, three = np.uint64(1), np.uint64(3)
+    for x in range(np.uint64(len(gx))):
+        red = three * np.uint64(x)
+        u, v = _steeper(dx[red], dy[red], dx[red + one], dy[red + one])
+        gx[x], gy[x] = _steeper(u, v, dx[red + one + one], dy[red + one + one])
+
+
+@numba.njit(inline="always")
+def _steeper(u: float, v: float, p: float, q: float) -> tuple[float, float]:
+    second = p * p + q * q > u * u + v * v
+    return p if second else u, q if second else v
 
 
 @numba.njit(inline="always")

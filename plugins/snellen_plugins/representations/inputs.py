@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from snellen import Array, Image, Traits, UsageError
 from snellen.data.resizing import resize
 
-_LARGEST_KEPT, _USUAL = 128, 64  # sides, in pixels
+_USUAL = 64  # pixels a side
 
 
 def within(name: str, value: float, least: float, most: float) -> None:
@@ -55,13 +55,13 @@ def each(code: Callable[[Array], Array], images: Sequence[Array]) -> Array:
 class Frame:
     """One size for all images, so that their codes have one length.
 
-    With ``side`` 0 it is the size of the first images seen, if they share one of at most 128 pixels a
-    side, and otherwise 64×64.
+    With ``side`` 0 it is the size of the first images seen, if they share one of at most ``largest``
+    pixels a side, and otherwise 64×64.
     """
 
-    def __init__(self, side: int, colour: bool) -> None:
+    def __init__(self, side: int, colour: bool, largest: int = 128) -> None:
         within("size", side, 0, 4096)
-        self.side, self.colour = side, colour
+        self.side, self.colour, self.largest = side, colour, largest
         self.size = (side, side)
 
     @property
@@ -71,7 +71,7 @@ class Frame:
     def fit(self, images: Sequence[Array]) -> None:
         if not self.side and len(images):
             (height, width), *others = {np.shape(image)[:2] for image in images}
-            kept = not others and max(height, width) <= _LARGEST_KEPT
+            kept = not others and max(height, width) <= self.largest
             self.size = (width, height) if kept else (_USUAL, _USUAL)
 
     def stacks(self, images: Sequence[Array], pixels: int = 2**18) -> Iterator[Array]:

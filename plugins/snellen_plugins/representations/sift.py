@@ -10,6 +10,7 @@ from scipy import ndimage
 from snellen import Array, Features, Traits
 from snellen_plugins.representations.gradient_histograms import Blocks, histograms, normalise
 from snellen_plugins.representations.inputs import Frame, floats, gather, within
+from snellen_plugins.representations.smoothing import smooth
 
 CELLS, DIRECTIONS = 4, 8
 
@@ -111,10 +112,7 @@ class Sift:
 
 
 def _smooth(pixels: Array, present: float, wanted: float) -> Array:
-    if wanted <= present:
-        return pixels
-    sigma = math.sqrt(wanted**2 - present**2)
-    return np.asarray(ndimage.gaussian_filter(pixels, sigma, mode="nearest", truncate=3, axes=(-2, -1)))
+    return pixels if wanted <= present else smooth(pixels, math.sqrt(wanted**2 - present**2))
 
 
 def _scale_space(image: Array) -> Callable[[int], tuple[Array, int]]:

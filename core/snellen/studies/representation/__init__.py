@@ -2,7 +2,29 @@
 
 from snellen.contracts.hooks import Dataset, Study
 
-STUDIES: list[Study] = []
+
+def _study(name: str, summary: str, **options: float) -> Study:
+    target = f"{__name__}.{name}:{name.title()}"
+    return Study(
+        name=name,
+        kind="representation",
+        target=target,
+        summary=summary,
+        options={"stimuli": "auto", **options},
+    )
+
+
+STUDIES = [
+    _study(
+        "invariance",
+        "How far does its code move when the input is moved, turned, scaled, dimmed or partly hidden?",
+        movement_tolerance=0.2,
+    ),
+    _study("completeness", "Can the input be rebuilt from its code?"),
+    _study("stability", "How many components of its code rise above the noise?"),
+    _study("separability", "With the code's own noise as the kernel, which classes can be told apart?"),
+    _study("retrieval", "Do images of one class have the nearest codes?"),
+]
 
 DATASETS = [
     Dataset(

@@ -1,0 +1,95 @@
+"""Silhouettes of either polarity: telling shape from background, tracing outlines and drawing them."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from snellen.contracts.arrays import Array
+
+_LEVEL_SAMPLES = 2**14
+_DRAWING_STEP = 0.25  # pixels
+
+
+def coverage(image: Array) -> Array:
+    """A grey image rescaled so that its background is 0 and its shape 1. Noise is kept, not clipped.
+
+    The background is whichever of the two levels holds most of the border. A flat image has no shape.
+    """
+    pixels = np.asarray(image, np.float32)
+    step = max(1, math.isqrt(pixels.size // _LEVEL_SAMPLES))
+    sample = np.sort(pixels[::step, ::step], axis=None)
+    if sample[0] == sample[-1]:
+        sample = np.sort(pixels, axis=None)
+    if sample[0] == sample[-1]:
+        return np.zeros_like(pixels)
+    # Otsu's split, with the median of each side as its level.
+    below = np.arange(1, len(sample))
+    surplus = np.cumsum(sample - sample.mean(dtype=np.float64), dtype=np.float64)[:-1]
+    split = int(np.argmax(surplus**2 / (below * (len(sample) - below)))) + 1
+    dark, light = sample[(split - 1) // 2], sample[(split + len(sample)) // 2]
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    background, shape = (light, dark) if np.mean(border > (dark + light) / 2) > 0.5 else (dark, light)
+    return np.asarray((pixels - background) / (shape - background))
+
+
+def outlines(cover: Array, smoothing: float = 0.7) -> list[Array]:
+    """The closed contours at which ``cover``, blurred by ``smoothing`` pixels, is ½; the largest area first.
+
+    Each is (N, 2) points (x, y), without the first repeated. A shape's has a positive :func:`area`, and
+    a hole's a negative one.
+    """
+    from skimage.measure import find_contours
+
+    rows, columns = (np.flatnonzero((cover > 0.5).any(axis=axis)) for axis in (1, 0))
+    if not len(rows):
+        return []
+    margin = math.ceil(4 * smoothing) + 2
+    top, left = max(0, rows[0] - margin), max(0, columns[0] - margin)
+    box = cover[top : rows[-1] + margin + 1, left : columns[-1] + margin + 1]
+    padded = np.pad(ndimage.gaussian_filter(box, smoothing, mode="constant"), 1)
+    found = find_contours(padded, 0.5, fully_connected="high", positive_orientation="low")
+    contours = [contour[:-1, ::-1] + (left - 1, top - 1) for contour in found if len(contour) > 3]
+    return sorted(contours, key=lambda contour: -abs(area(contour)))
+
+
+def area(polygon: Array) -> float:
+    """The signed area, positive if the polygon turns from +x towards +y."""
+    x, y = polygon.T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def _distances_along(polygon: Array) -> tuple[Array, Array]:
+    closed = np.vstack([polygon, polygon[:1]])
+    return closed, np.concatenate([[0], np.cumsum(np.hypot(*np.diff(closed, axis=0).T))])
+
+
+def perimeter(polygon: Array) -> float:
+    return float(_distances_along(polygon)[1][-1])
+
+
+def resample(polygon: Array, count: int) -> Array:
+    """``count`` points at equal steps along a closed polygon, from its first."""
+    closed, along = _distances_along(polygon)
+    steps = np.linspace(0, along[-1], count, endpoint=False)
+    return np.column_stack([np.interp(steps, along, closed[:, axis]) for axis in (0, 1)])
+
+
+def fill(polygon: Array, size: tuple[int, int]) -> Array:
+    """The share of each pixel of a ``size`` = (width, height) image that a closed polygon covers.
+
+    Each short step of the boundary changes the cover of all that lies to its right by its own height.
+    """
+    width, height = size
+    start = resample(polygon, max(3, math.ceil(perimeter(polygon) / _DRAWING_STEP))) + 0.5
+    end = np.roll(start, -1, axis=0)
+    x = np.clip((start[:, 0] + end[:, 0]) / 2, 0, width)
+    column = x.astype(int)
+    upper = np.floor(np.minimum(start[:, 1], end[:, 1])).astype(int)
+    changes = np.zeros((height, width + 2))
+    for row in (upper, upper + 1):
+        rise = np.clip(end[:, 1], row, row + 1) - np.clip(start[:, 1], row, row + 1)
+        seen = (row >= 0) & (row < height)
+        np.add.at(changes, (row[seen], column[seen]), (rise * (column + 1 - x))[seen])
+        np.add.at(changes, (row[seen], column[seen] + 1), (rise * (x - column))[seen])
+    return np.minimum(np.abs(np.cumsum(changes, axis=1)[:, :width]), 1)

@@ -1,0 +1,269 @@
+"""How far does a code move when its input is moved, turned, scaled, mirrored, dimmed or partly hidden?"""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from snellen import (
+    Chart,
+    Context,
+    Done,
+    Finding,
+    Grid,
+    Image,
+    Job,
+    Measurement,
+    Metric,
+    Picture,
+    Series,
+    Skip,
+    Summary,
+    Trial,
+    Verdict,
+    data,
+    stats,
+)
+from snellen.stats.retrieval import rank
+from snellen.studies.representation import codes, framed
+from snellen.studies.representation.changes import CHANGES, UNCHANGED, Change, canonical, changed
+from snellen.studies.representation.stimuli import Stimuli
+
+MOVEMENT = Metric(
+    "movement", "How far the code moves, over the mean distance between different inputs.", "", "lower", 0.02
+)
+ERRORS = Metric(
+    "recognition_error",
+    "Changed inputs whose nearest unchanged one is of another class.",
+    "fraction",
+    "lower",
+    0.02,
+)
+
+_REFERENCES = "references"
+_INPUTS_PER_JOB = 12
+_LIBRARY = 24  # the inputs among which one is recognised, so that more effort makes it no harder
+_MOSTLY_RIGHT = 0.2
+_HEADLINES = {
+    "a turn by 45°": MOVEMENT,
+    "a shift by 10.0% of the image": MOVEMENT,
+    CHANGES[-1].phrase: ERRORS,
+}
+
+
+class Invariance:
+    def plan(self, context: Context, done: Done) -> list[Job]:
+        context.number("movement_tolerance", 0, 1)
+
+        def jobs(stimuli: Stimuli) -> list[Job]:
+            first = attrs.evolve(framed.job(context, _REFERENCES, "references"), shared=True)
+            needs = (codes.key(context, _REFERENCES),)
+            return codes.preparations(context, done, [first]) or [
+                framed.job(context, f"inputs-{rows[0]}", "changes", needs, inputs=rows, library=library)
+                for library in _libraries(stimuli)
+                for rows in (
+                    library[i : i + _INPUTS_PER_JOB] for i in range(0, len(library), _INPUTS_PER_JOB)
+                )
+            ]
+
+        return framed.plan(context, done, jobs)
+
+    def run(self, job: Job, trial: Trial) -> dict[str, Any]:
+        return framed.run(job, trial, references=_references, changes=_changes)
+
+    def summarise(self, context: Context, done: Done) -> Summary:
+        stimuli, tolerance = framed.stimuli_for(context), context.number("movement_tolerance", 0, 1)
+        typical = done.where(step="references")[0][1]["typical"]
+        if np.isnan(typical).all() or not done.where(step="changes"):
+            raise Skip("It gave no codes that could be compared: see the failures.")
+        typical = np.where(np.isnan(typical), np.nanmean(typical), typical)
+        # A failed call moves the code as far as a different input would, and recognises nothing.
+        moved, right = np.tile(typical, (len(CHANGES), 1)), np.zeros((len(CHANGES), len(typical)))
+        for job, seen in done.where(step="changes"):
+            rows = job.arguments["inputs"]
+            moved[:, rows] = np.where(np.isnan(seen["moved"]), typical[rows], seen["moved"])
+            right[:, rows] = seen["right"]
+        table = {
+            change: _measure(stimuli, change, moved[i], typical, right[i]) for i, change in enumerate(CHANGES)
+        }
+
+        constant = not typical.any()
+        claims = sorted(context.subject.traits.invariant_to)
+        strengths, weaknesses = ([], []) if constant else _sentences(table, tolerance)
+        message = "Every input has the same code, so it ignores what matters along with everything else."
+        return Summary(
+            method=(
+                "Each input is faded out beyond a disc and changed, and the distance that its code moves is "
+                "divided by the mean distance between inputs of different classes. A claim of invariance holds "
+                f"if that stays within {tolerance:g} at every level tried."
+            ),
+            notes=[
+                *framed.notes(stimuli, done),
+                "Occlusion hides a share of the object behind a straight edge. Clutter is four pieces with 30% "
+                f"of its area, placed anywhere. An input is recognised among {len(_libraries(stimuli)[0])}.",
+            ],
+            metrics=[MOVEMENT, ERRORS],
+            measurements=[row for rows in table.values() for row in rows],
+            verdicts=[_audit(claim, table, tolerance) for claim in claims],
+            findings=[Finding(code="constant-code", message=message)] if constant else [],
+            strengths=strengths,
+            weaknesses=weaknesses,
+            charts=[_rotation_chart(table)],
+            grids=[
+                Grid(
+                    "What each change does",
+                    [change.phrase for change in table],
+                    ["movement", "share not recognised"],
+                    [[row.value for row in rows] for rows in table.values()],
+                    caption="A movement of 1 is as far as to a different input.",
+                )
+            ],
+            pictures=[] if constant else _worst_cases(stimuli, moved / np.maximum(typical, 1e-300)),
+        )
+
+
+Table = dict[Change, tuple[Measurement, Measurement]]
+
+
+def _libraries(stimuli: Stimuli) -> list[list[int]]:
+    """The inputs, dealt into sets of about 24 so that each set has as many classes as it can."""
+    count = max(1, round(len(stimuli.tested) / _LIBRARY))
+    order = sorted(range(len(stimuli.tested)), key=lambda index: stimuli.tested[index].label)
+    return [order[start::count] for start in range(count)]
+
+
+def _views(stimuli: Stimuli, index: int, changes: tuple[Change, ...]) -> list[Image]:
+    item, inputs = stimuli.tested[index], stimuli.tested
+    image, shape = stimuli.show(item), stimuli.kind == "shapes"
+    cluttered = not shape and any("clutter" in change.name for change in changes)
+    other = stimuli.show(inputs[(index + len(inputs) // 2) % len(inputs)]) if cluttered else image
+    seeds = (stimuli.context.seed("invariance", index, change.phrase) for change in changes)
+    return [
+        changed(image, c, np.random.default_rng(seed), shape, other)
+        for c, seed in zip(changes, seeds, strict=True)
+    ]
+
+
+def _references(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
+    found = codes.encode(trial, [_views(stimuli, i, (UNCHANGED,))[0] for i in range(len(stimuli.tested))])
+    trial.keep(codes.key(trial.context, _REFERENCES), found)
+    return {"typical": codes.typical(codes.distances(trial, found, found), [i.label for i in stimuli.tested])}
+
+
+def _changes(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
+    inputs, library = job.arguments["inputs"], job.arguments["library"]
+    labels, places = np.array([stimuli.tested[i].label for i in library]), [library.index(i) for i in inputs]
+    probes = [code for index in inputs for code in codes.encode(trial, _views(stimuli, index, CHANGES))]
+    references = trial.artefact(codes.key(trial.context, _REFERENCES))
+    tables = codes.distances(trial, probes, [references[i] for i in library]).reshape(
+        len(inputs), len(CHANGES), -1
+    )
+    right = np.zeros((len(CHANGES), len(inputs)))
+    for column, (place, rows) in enumerate(zip(places, tables, strict=True)):
+        for row in np.flatnonzero(~np.isnan(rows).all(axis=1)):
+            right[row, column] = rank(np.nan_to_num(rows[row], nan=np.inf), labels == labels[place]).accuracy
+    return {"moved": tables[np.arange(len(inputs)), :, places].T, "right": right}
+
+
+def _measure(
+    stimuli: Stimuli, change: Change, moved: Any, typical: Any, right: Any
+) -> tuple[Measurement, Measurement]:
+    labels = np.array([item.label for item in stimuli.tested])
+    scenes, (far, usual, wrong, count) = stimuli.by_scene(
+        range(len(moved)), moved, typical, 1 - right, moved * 0 + 1
+    )
+    condition = {"change": change.name, "level": round(change.level, 4)}
+    movement = stats.ratio_interval(far, usual)
+    if (
+        math.isnan(movement.low) and movement.n > 1
+    ):  # one scene has all the movement, so there is no logarithm
+        movement = stats.pooled_interval(np.divide, far, usual)._replace(low=0.0)
+
+    def row(metric: Metric, interval: stats.Interval, values: Any, chance: float) -> Measurement:
+        title = "Code moved by" if metric is MOVEMENT else "Not recognised under"
+        return metric.measure(
+            interval,
+            condition,
+            chance=chance,
+            scenes=dict(zip(scenes, values.tolist(), strict=True)),
+            headline=f"{title} {change.phrase}" if _HEADLINES.get(change.phrase) is metric else None,
+        )
+
+    return (
+        row(MOVEMENT, movement, far / np.where(usual > 0, usual, np.nan), 1.0),
+        row(
+            ERRORS,
+            stats.rate_interval(wrong, count),
+            wrong / count,
+            float(np.mean([np.mean(labels[rows, None] != labels[rows]) for rows in _libraries(stimuli)])),
+        ),
+    )
+
+
+def _interval(row: Measurement) -> stats.Interval:
+    value, low, high = (math.nan if x is None else x for x in (row.value, row.low, row.high))
+    return stats.Interval(value, low, high, row.n)
+
+
+def _worst(table: Table, name: str) -> tuple[Change, stats.Interval, float]:
+    """The level of a change that moves the code most, that movement, and the most recognition errors."""
+    levels = [change for change in table if change.name == name]
+    worst = max(levels, key=lambda change: _interval(table[change][0]).value)
+    return worst, _interval(table[worst][0]), max(_interval(table[change][1]).value for change in levels)
+
+
+def _audit(claim: str, table: Table, tolerance: float) -> Verdict:
+    levels = {c: _interval(rows[0]) for c, rows in table.items() if c.name == canonical(claim)}
+    if not levels or any(math.isnan(interval.value) for interval in levels.values()):
+        known = ", ".join(dict.fromkeys(change.name for change in CHANGES))
+        reason = (
+            "Different inputs have the same code." if levels else f"Only these changes are tried: {known}."
+        )
+        return Verdict(claim=f"invariant:{claim}", verdict="inconclusive", reason=reason)
+    judged = {change: stats.judge(interval, 0, tolerance) for change, interval in levels.items()}
+    severity = ("supported", "inconclusive", "refuted")
+    worst = max(judged, key=lambda change: (severity.index(judged[change].verdict), levels[change].value))
+    value, low, high, _ = levels[worst]
+    spread = "" if math.isnan(low) else f" ({low:.2g} to {high:.2g})"
+    reason = (
+        f"At worst, under {worst.phrase}, the code moves {value:.2g}{spread} of the way to a different input; "
+        f"the tolerance is {tolerance:g}. {judged[worst].advice}"
+    )
+    return Verdict(claim=f"invariant:{claim}", verdict=judged[worst].verdict, reason=reason.strip())
+
+
+def _sentences(table: Table, tolerance: float) -> tuple[list[str], list[str]]:
+    worst = {name: _worst(table, name) for name in dict.fromkeys(change.name for change in CHANGES[:-1])}
+    strengths, weaknesses = [], []
+    if ignored := [name for name, (_, moved, _) in worst.items() if moved.value <= tolerance]:
+        strengths.append(f"Its code barely moves under {', '.join(ignored)}.")
+    if harmful := [(c, errors) for c, _, errors in worst.values() if errors > _MOSTLY_RIGHT]:
+        listed = ", ".join(f"{change.name} ({errors:.0%})" for change, errors in harmful)
+        weaknesses.append(f"It takes inputs for another class under {listed}.")
+    errors = _interval(table[CHANGES[-1]][1]).value
+    (strengths if errors <= _MOSTLY_RIGHT else weaknesses).append(
+        f"Under {CHANGES[-1].phrase} it recognises {1 - errors:.0%} of inputs."
+    )
+    return strengths, weaknesses
+
+
+def _rotation_chart(table: Table) -> Chart:
+    turns = [change for change in table if change.name == "rotation"]
+    series = Series.of(
+        "movement", [math.degrees(turn.level) for turn in turns], [table[turn][0] for turn in turns]
+    )
+    return Chart("Movement under rotation", "turn (degrees)", "movement", series)
+
+
+def _worst_cases(stimuli: Stimuli, movements: Any) -> list[Picture]:
+    """The input that moves most, before and after, for the two worst changes and the last."""
+    order = np.argsort(-movements[:-1].mean(axis=1))
+    second = next(row for row in order if CHANGES[row].name != CHANGES[order[0]].name)
+    pictures = []
+    for row in (order[0], second, len(CHANGES) - 1):
+        index, change = int(movements[row].argmax()), CHANGES[row]
+        before, after = _views(stimuli, index, (UNCHANGED, change))
+        caption = f"{stimuli.tested[index].name} under {change.phrase}: moved {movements[row, index]:.2g}"
+        pictures.append(data.picture(Image(np.hstack([before.pixels, after.pixels]), before.white), caption))
+    return pictures
