@@ -24,8 +24,10 @@ AREA = Metric(
 CORNER_ERROR = Metric(
     "corner_error", "Mean error of the fitted homography at the image's four corners.", "px", "lower"
 )
-DEPTH_ERROR = Metric("depth_error", "Median error in depth, over the depth.", "fraction", "lower", 0.05, True)
-DISPARITY_ERROR = Metric("disparity_error", "Median error in disparity.", "px", "lower", 0.05, True)
+DEPTH_ERROR = Metric(
+    "depth_error", "Median error in depth, over the depth.", "fraction", "lower", 0.05, True, power=0
+)
+DISPARITY_ERROR = Metric("disparity_error", "Median error in disparity.", "px", "lower", 0.05, True, power=0)
 DEPTH_OUTLIERS = Metric(
     "depth_outliers",
     f"Share of the depths over {FAR_OFF:.0%} off; no matches scores 1.",

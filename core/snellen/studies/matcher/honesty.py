@@ -15,7 +15,13 @@ LOG_LOSS = Metric(
     "log_loss", "Mean −ln of the probability given to what happened.", "nats", "lower", 0.05, True
 )
 STATED_ERROR = Metric(
-    "stated_error", "Median standard deviation that it states for a match.", "px", "lower", 0.05, True
+    "stated_error",
+    "Median standard deviation that it states for a match.",
+    "px",
+    "lower",
+    0.05,
+    True,
+    power=0,
 )
 
 _NOISE = (2, 8)  # grey levels of 255

@@ -1,5 +1,6 @@
 """The mismatch model's predictions beside what happened, as charts, grids and sentences."""
 
+import attrs
 import numpy as np
 
 from snellen import Array, Chart, Grid, Series
@@ -10,7 +11,8 @@ from snellen.studies.matcher.model_trials import WIDER, Choice, HeldOut, Plane, 
 
 ENOUGH = 50  # cases, for a count to be compared with its prediction
 _MISMATCH_FACTOR, _REJECTION_GAP = 1.5, 0.2
-_OVERLAY = "Solid lines are measured, dashed ones are the conditioned model's, and dotted ones the classical model's."
+_DASHES = {"limit": "conditioned model", "chance": "classical model"}
+_OVERLAY = "Solid lines are measured."
 
 
 def laws(model: MismatchModel) -> Chart:
@@ -70,7 +72,7 @@ def charts(results: HeldOut, plane: Plane) -> list[Chart]:
         for s in _overlay(f"case {case}", plane.deltas, totals[:, k, row])
     ]
     areas = _overlay("mismatches", np.array(AREAS + WIDER), results.areas.sum(axis=0))
-    return [
+    overlays = [
         Chart("Mismatches", "ρ", "count", by_rho(5), _OVERLAY, y_log=True),
         Chart("Rejections", "ρ", "count", by_rho(1), _OVERLAY, y_log=True),
         Chart(
@@ -90,6 +92,7 @@ def charts(results: HeldOut, plane: Plane) -> list[Chart]:
             y_log=True,
         ),
     ]
+    return [attrs.evolve(chart, dashes=_DASHES) for chart in overlays]
 
 
 def grids(results: HeldOut, plane: Plane) -> list[Grid]:
