@@ -65,7 +65,10 @@ class LabelledFeatures:
         bayes_accuracy: float | None = None,
         notes: Sequence[str] = (),
     ) -> "LabelledFeatures":
-        texts = unified(labels)
+        written = [label_text(label) for label in labels]
+        texts = unified(written)
+        if merged := sorted(set(written) - set(texts)):
+            notes = [*notes, f"Labels joined to a class in another letter case: {', '.join(merged)}."]
         classes = sorted(set(texts), key=natural_order)
         index = {name: number for number, name in enumerate(classes)}
         numbers = np.array([index[text] for text in texts], np.intp)

@@ -18,6 +18,7 @@ from snellen.contracts.spec import Spec, format_value, parse
 from snellen.contracts.traits import Traits
 from snellen.engine.joined import Joined
 from snellen.engine.targets import find_entry, find_target
+from snellen.engine.trained import Trained
 
 SEED_NAMES = ("seed", "random_state")
 
@@ -100,7 +101,7 @@ class Blueprint:
         instance = copy.copy(self.target)
         for name, value in arguments.items():
             setattr(instance, name, value)
-        return instance
+        return Trained(instance) if self.kind == "classifier" and hasattr(instance, "classes_") else instance
 
     def _kind(self) -> str:
         name = self.spec.name

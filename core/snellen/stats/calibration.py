@@ -21,7 +21,7 @@ class Bin(NamedTuple):
 
 def equal_count_bins(stated: Array, bins: int = BINS) -> Array:
     """Each case's bin. Equal probabilities share one, and no bin is empty."""
-    edges = np.quantile(stated, np.arange(1, bins) / bins) if len(stated) else []
+    edges = np.quantile(stated, np.arange(1, bins) / bins) if len(stated) else np.zeros(0)
     return np.unique(np.searchsorted(edges, stated), return_inverse=True)[1]
 
 

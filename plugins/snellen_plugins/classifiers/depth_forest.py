@@ -20,7 +20,7 @@ _STARTS = 24
 
 
 @numba.njit(cache=True, inline="always")
-def depth_difference(depth: Array, x: int, y: int, offsets: Array) -> float:  # type: ignore[misc]
+def depth_difference(depth: Array, x: int, y: int, offsets: Array) -> float:
     """d(x + u/d(x)) − d(x + v/d(x)), where ``offsets`` is (u_x, u_y, v_x, v_y) in pixel·metres."""
     scale, difference = 1 / depth[y, x], 0.0
     for probe in range(2):
@@ -32,12 +32,12 @@ def depth_difference(depth: Array, x: int, y: int, offsets: Array) -> float:  # 
 
 
 @numba.njit(cache=True, inline="always")
-def _bin(difference: float) -> int:  # type: ignore[misc]
+def _bin(difference: float) -> int:
     return int(min(max(difference / _STEP + 32.5, 0.0), 63.0))
 
 
 @numba.njit(cache=True)
-def _respond(depth: Array, xs: Array, ys: Array, offsets: Array) -> Array:  # type: ignore[misc]
+def _respond(depth: Array, xs: Array, ys: Array, offsets: Array) -> Array:
     bins = np.empty((len(offsets), len(xs)), np.uint8)
     for test in range(len(offsets)):
         for i in range(len(xs)):
@@ -48,7 +48,7 @@ def _respond(depth: Array, xs: Array, ys: Array, offsets: Array) -> Array:  # ty
 @numba.njit(cache=True)
 def _descend(
     depth: Array, xs: Array, ys: Array, offsets: Array, feature: Array, cut: Array, child: Array
-) -> Array:  # type: ignore[misc]
+) -> Array:
     leaves = np.empty(len(xs), np.int64)
     for i in range(len(xs)):
         node = 0

@@ -72,7 +72,7 @@ def grow(
 
 
 @numba.njit(cache=True)
-def _best_test(  # type: ignore[misc]
+def _best_test(
     column: Array,
     rows: Array,
     kinds: Array,
@@ -122,7 +122,7 @@ def _best_test(  # type: ignore[misc]
 
 
 @numba.njit(cache=True)
-def _grow(  # type: ignore[misc]
+def _grow(
     bins: Array,
     arity: Array,
     labels: Array,
@@ -209,7 +209,7 @@ def _grow(  # type: ignore[misc]
 
 
 @numba.njit(cache=True)
-def add_shares(  # type: ignore[misc]
+def add_shares(
     bins: Array, arity: Array, feature: Array, cut: Array, child: Array, shares: Array, sums: Array
 ) -> None:
     """Add the leaf of each of (N, D) ``bins`` to ``sums``. A category that was never seen stops at its test."""

@@ -13,7 +13,7 @@ _MOST_VALIDATED = 2000
 
 
 @numba.njit(cache=True, fastmath={"nnan", "reassoc"})
-def _keep_nearest(products: Array, halves: Array, start: int, costs: Array, rows: Array) -> None:  # type: ignore[misc]
+def _keep_nearest(products: Array, halves: Array, start: int, costs: Array, rows: Array) -> None:
     """Insert into each query's sorted ``costs``, which are ‖r‖²/2 − q·r, and their ``rows``."""
     last = costs.shape[1] - 1
     for query in range(len(products)):

@@ -92,7 +92,8 @@ def minimise(design: Design, signs: Array, C: float, start: Array, tolerance: fl
     penalised = np.append(np.ones(design.shape[1]), 0)
     history: deque[tuple[Array, Array, Array]] = deque(maxlen=_MEMORY)
     objectives: deque[Array] = deque(maxlen=4)
-    gradient = step = None
+    gradient: Array | None = None
+    step: Array | None = None
     used = np.abs(signs)
     for _ in range(_MOST_STEPS):
         slack = used - signs * scores

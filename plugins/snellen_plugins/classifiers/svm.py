@@ -83,7 +83,7 @@ class LinearSvm(ScoringEstimator):
 
 
 @numba.njit(cache=True, fastmath=True)
-def intersection_kernel(a: Array, b: Array) -> Array:  # type: ignore[misc]
+def intersection_kernel(a: Array, b: Array) -> Array:
     """Σ min(a, b) for each row of ``a`` with each row of ``b``."""
     kernel = np.empty((len(a), len(b)))
     for first in range(0, len(a), 16):  # these rows stay in the cache while ``b`` passes

@@ -170,7 +170,8 @@ def _weakest_class(summary: Summary, task: Task, answers: Answers) -> None:
         usual = mistakes.class_name(task, int(np.bincount(wrong + 1).argmax()) - 1)
         rate = span(stats.Interval(worst.value or 0.0, worst.low or 0.0, worst.high, worst.n))
         summary.weaknesses.append(
-            f"It finds only {rate} of the class {worst.condition['class']}{task.where}, which it most often takes for {usual}."
+            f"It finds only {rate} of the class {worst.condition['class']}{task.where}, which it most "
+            f"often takes for {usual}."
         )
 
 
@@ -191,9 +192,9 @@ def _notes(context: Context, done: Done, task: Task, answers: Answers) -> Iterat
         yield f"From its training data alone it chose {name} = {', '.join(values)}{task.where}."
     if failed := int(np.sum(answers.predicted == FAILED)):
         yield f"It failed on {failed:,} samples{task.where}, which count as wrong."
-    if unseen := sorted(
-        set(task.data.labels[answers.rows])
-        - set(task.data.labels[np.concatenate([f.train for f in task.folds])])
-    ):
-        if len(task.folds[0].train):
-            yield f"Classes with no training sample: {', '.join(task.data.classes[i] for i in unseen)}."
+    learnt = task.data.labels[np.concatenate([fold.train for fold in task.folds])]
+    if len(learnt) and (unseen := np.setdiff1d(task.data.labels[answers.rows], learnt)).size:
+        yield f"Classes with no training sample: {', '.join(task.data.classes[i] for i in unseen)}."
+    if not (len(learnt) or context.subject.traits.classes or context.subject.traits.takes_predictions):
+        order = ", ".join(task.data.classes[:20]) + (" and so on" if task.data.classes[20:] else "")
+        yield f"Where it does not name its classes, they are taken to be in this order: {order}."

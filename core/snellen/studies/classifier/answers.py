@@ -1,7 +1,7 @@
 """Fitting a classifier, and putting its answers in the data's own numbering of the classes."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,11 +80,8 @@ class Model:
             parts.append(Answers.failed(rows[block]))
             with contextlib.suppress(TrialFailed):
                 parts[-1] = Answers(rows[block], self._indices(self._call("predict", given)))
-                parts[-1] = (
-                    self._graded(parts[-1], lambda method, x=given: self._call(method, x))
-                    if graded
-                    else parts[-1]
-                )  # type: ignore[misc]
+                if graded:
+                    parts[-1] = self._graded(parts[-1], given)
         return Answers.joined(parts)
 
     def correct(self, rows: Array, samples: Any = None) -> Array:
@@ -94,13 +91,13 @@ class Model:
         """On a copy, as a classifier may change its input in place."""
         return np.asarray(self._trial.call(method, samples.copy()))
 
-    def _graded(self, answers: Answers, call: Callable[[str], Array]) -> Answers:
+    def _graded(self, answers: Answers, samples: Any) -> Answers:
         algorithm = self._trial.algorithm
         if hasattr(algorithm, "predict_proba"):
-            return answers._replace(probabilities=self._aligned(call("predict_proba"), 0.0))
+            return answers._replace(probabilities=self._aligned(self._call("predict_proba", samples), 0.0))
         if not hasattr(algorithm, "decision_function"):
             return answers
-        scores = call("decision_function")
+        scores = self._call("decision_function", samples)
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         with contextlib.suppress(ContractError):  # scores for pairs of classes, say
             return answers._replace(scores=self._aligned(scores, -np.inf))

@@ -40,7 +40,13 @@ JOINT_ERROR = Metric(
     "joint_error", "Mean of each figure's median error over the joints that it placed.", "m", "lower", 0.005
 )
 FRAME_RATE = Metric(
-    "frame_rate", "Depth images labelled in a second, on one thread.", "1/s", "higher", 0.2, True, True
+    "frame_rate",
+    "Depth images labelled in a second, on one thread.",
+    "1/s",
+    "higher",
+    0.2,
+    relative=True,
+    timing=True,
 )
 
 _TRAINING_DISTANCES = (2.6, 3.4)  # metres
@@ -53,7 +59,7 @@ _BATCH = 20
 
 class BodyParts:
     def plan(self, context: Context, done: Done) -> list[Job]:
-        if not getattr(context.subject.traits, "takes_depth", False):
+        if not context.subject.traits.takes_depth:
             raise Skip("It does not label the pixels of depth images.")
         needs = (_key(context),) if "fit" in context.subject.methods else ()
         if needs and needs[0] not in done.artefacts:
@@ -130,8 +136,8 @@ class BodyParts:
             measurements=rows,
             weaknesses=[f"Its hardest part is the {PARTS[hardest]}, at {shares[hardest, hardest]:.0%}."],
             notes=[
-                f"The figures are {_training_size(context)} for training and {len(counts)} for testing, made of capsules, "
-                f"at {SIZE[0]}×{SIZE[1]} pixels. Real people are harder, and --data plays no part."
+                f"The figures are {_training_size(context)} for training and {len(counts)} for testing, made of "
+                f"capsules, at {SIZE[0]}×{SIZE[1]} pixels. Real people are harder, and --data plays no part."
             ],
             grids=[
                 Grid(

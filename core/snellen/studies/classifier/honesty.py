@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from snellen import Array, Context, Done, Metric, Skip, Summary, Verdict, stats
+from snellen import Array, Context, Done, Finding, Metric, Skip, Summary, Verdict, stats
 from snellen.stats.calibration_tests import calibration_tests
 from snellen.stats.class_rates import case_mean
 from snellen.stats.temperature import fit_temperature, log_losses, with_temperature
@@ -78,6 +78,9 @@ def _audit(
     summary.measurements.extend(audit.measurements)
     summary.findings.extend(attrs.evolve(f, message=start + f.message) for f in audit.findings)
     summary.notes.extend(task.notes)
+    if np.mean(predicted[given] == answers.predicted[given]) < 0.5:
+        message = "Most of its predictions are not its likeliest class. Are its probabilities in the classes' order?"
+        summary.findings.append(Finding(code="probabilities-disagree", message=start + message))
     curves[task.name or "as stated"] = list(stats.reliability(stated, correct, groups))
     if not given.all():
         summary.notes.append(
@@ -106,10 +109,8 @@ def _audit(
             summary.measurements.append(TEMPERATURE.measure(temperature, task.condition))
             summary.measurements.append(SCALED_ERROR.measure(error, task.condition))
             curves[f"{task.name} scaled".strip()] = list(stats.reliability(scaled, correct, groups))
-            enough = (
-                "mend that" if error.high <= audits.CALIBRATION_TOLERANCE else "not be shown to mend that"
-            )
-            mending = f" A temperature of {temperature.value:.3g} would {enough}, leaving {error.value:.3f}."
+            enough = ", which mends that" if error.high <= audits.CALIBRATION_TOLERANCE else ""
+            mending = f" A temperature of {temperature.value:.3g} would leave {error.value:.3f}{enough}."
     gap = audit.measurements[0].value or 0.0
     if audit.verdict.verdict == "supported":
         summary.strengths.append(

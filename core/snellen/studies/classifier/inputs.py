@@ -63,6 +63,14 @@ class Inputs:
         values = data.values[rows]
         if self._fill is not None:
             values = np.where(np.isnan(values), self._fill, values)
+        # A model that was trained elsewhere on named columns gets those, in its own order.
+        wanted = (
+            list(getattr(self.trial.algorithm, "feature_names_in_", ())) if not len(self.fold.train) else []
+        )
+        if wanted and set(wanted) <= {
+            name for i, name in enumerate(data.columns) if i not in data.categories
+        }:
+            return values[:, [data.columns.index(name) for name in wanted]]
         if self.parameters or not data.categories:
             return values
         columns = [
@@ -106,6 +114,13 @@ def input_notes(task: Task, takes_images: bool, parameters: dict[str, Any]) -> l
     if missing := int(np.isnan(data.values).sum()):
         notes.append(
             f"Missing values: {missing:,}. Where it was trained here, the training rows' median filled them."
+        )
+    if repeats := len(set(data.groups.tolist())) == len(data) and len(data) - len(
+        set(map(bytes, data.values))
+    ):
+        notes.append(
+            f"Rows with exactly the features of an earlier row: {repeats:,}. If they are copies of one sample, they "
+            "flatter the scores: give them one value in a column named group."
         )
     if data.categories and CATEGORICAL not in parameters:
         notes.append("Each category became a feature of 0 or 1.")

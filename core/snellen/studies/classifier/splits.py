@@ -85,7 +85,7 @@ def representation(context: Context) -> Spec | None:
 
 def tasks(context: Context) -> list[Task]:
     """The user's data or, without any, the built-in sets that suit the classifier."""
-    if getattr(context.subject.traits, "takes_depth", False):
+    if context.subject.traits.takes_depth:
         raise Skip("It labels the pixels of depth images, which the study body-parts measures.")
     return [_split(context, name, data) for name, data in _sets(context)]
 
@@ -168,8 +168,9 @@ def _split(context: Context, name: str, data: Labelled) -> Task:
     if trained(context):
         test = stratified(data.labels, everything if data.test is None else everything[data.test], seed)
         folds, available = [Fold(everything[:0], test[:most_test])], len(test)
+        which = f"{len(folds[0].test):,} {'' if data.test is None else 'test '}samples"
         notes.append(
-            f"It was scored as it stands, on {len(folds[0].test):,} samples{'' if data.test is None else ' of the test set'}."
+            f"It was scored as it stands, on {which}. If it was trained on them, the figures flatter it."
         )
     elif len(data.classes) < 2:
         raise UsageError(f"Every label is {data.classes[0]}, and training needs two classes or more.")
