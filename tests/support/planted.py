@@ -46,6 +46,13 @@ def insists_on_uint8(image):
     return corners(image)
 
 
+def fails_once(image, calls=[]):  # noqa: B006
+    calls.append(None)
+    if len(calls) == 1:
+        raise OSError("busy")
+    return corners(image)
+
+
 def swapped_and_255(image):
     return swapped(image / 255 * (image.max() > 20))
 

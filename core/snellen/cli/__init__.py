@@ -40,10 +40,20 @@ class _Commands(click.Group):
             raise
         except (UsageError, OSError) as error:
             click.echo(f"Error: {printable(error)}", err=True)
+            if str(error).startswith("Unknown algorithm"):
+                _mention_broken_plugins()
             ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(130)
+
+
+def _mention_broken_plugins() -> None:
+    """The missing name may be theirs."""
+    from snellen.registry.catalogue import catalogue
+
+    for plugin in catalogue().broken:
+        click.echo(printable(f"Note: {plugin.distribution} is broken: {plugin.problem}"), err=True)
 
 
 @click.group(

@@ -18,5 +18,5 @@ def command(folder: Path, kind: str) -> None:
 
     algorithm = scaffold(folder, kind)
     path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
-    click.echo(printable(f"Wrote a {kind} in {algorithm}. Put yours in its place, and then:\n"))
+    click.echo(printable(f"The {kind} is in {algorithm}. Put yours in its place, and then:\n"))
     click.echo(printable(f"  snellen install -e {path}\n  snellen check {folder.name}\n  pytest {path}"))

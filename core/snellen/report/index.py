@@ -46,9 +46,11 @@ class Row:
 def rows_of(results: Results, folder: str) -> list[Row]:
     provenance, rows = results.provenance, []
     settings = provenance.settings
-    changed = [name for name in ("noise", "bit_depth", "roi", "options", "studies") if settings.get(name)]
     conditions = [f"{settings.get('effort')} effort", f"seed {provenance.seed}"]
-    conditions += [f"{name} {settings[name]}" for name in changed] + [data.path for data in provenance.data]
+    conditions += [
+        f"{name} {_spelt(v)}" for name, v in settings.items() if v and name not in ("effort", "seed")
+    ]
+    conditions += [f"data {data.path}" for data in provenance.data]
     for own in overviews(results):
         directions = {(s.study, metric.name): metric.better for s in own.sections for metric in s.metrics}
         better = {str(row.headline): str(directions.get((row.study, row.metric))) for row in own.headlines}
@@ -56,9 +58,15 @@ def rows_of(results: Results, folder: str) -> list[Row]:
             own, sections=[], measurements=[attrs.evolve(m, scenes={}) for m in own.headlines]
         )
         rows.append(
-            Row(brief, folder, provenance.started, ", ".join(conditions), provenance.versions, better)
+            Row(brief, folder, provenance.started, "; ".join(conditions), provenance.versions, better)
         )
     return rows
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} = {_spelt(part)}" for name, part in value.items())
+    return ", ".join(map(_spelt, value)) if isinstance(value, list) else numbers.setting(value)
 
 
 @frozen

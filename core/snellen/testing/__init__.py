@@ -53,7 +53,7 @@ def check(algorithm: Any, name: str | None = None, *, kind: str | None = None, s
     ]:
         raise AssertionError("\n\n".join(failed))
     if not any(verdict.verdict == "supported" for verdict in verdicts):
-        raise unittest.SkipTest(verdicts[0].reason if verdicts else f"{name} is not for a {bench.kind}.")
+        raise unittest.SkipTest(verdicts[0].reason if verdicts else f"{name} is not for {bench.kind}s.")
 
 
 def diagnose(algorithm: Any, *, kind: str | None = None, seed: int = 0) -> list[Finding]:

@@ -7,13 +7,15 @@ from typing import Any
 
 from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.kinds import KINDS
-from snellen.contracts.spec import parse
-from snellen.engine.targets import find_entry, missing_requirement
+from snellen.engine.targets import missing_requirement
 from snellen.registry.catalogue import catalogue
 from snellen.report import files, index
 from snellen.workflows import folders
-from snellen.workflows.characterisation import characterise
+from snellen.workflows.characterisation import characterise, prepare
 from snellen.workflows.datasheet import Datasheet
+
+_DELIVERY = ("overwrite", "resume", "progress")
+_NOT_RUN = "Not run yet: snellen characterise --new adds them."
 
 
 class Shelf:
@@ -45,8 +47,8 @@ class Shelf:
             Each name with its datasheet, or with the reason why these settings give it none.
         """
         chosen = list(names) or self._available(kind, settings.get("study") or ())
-        for name in names:
-            find_entry(parse(name), self._installed.lookup())
+        if chosen:  # a mistake that every run would repeat is refused once
+            prepare(chosen, {key: value for key, value in settings.items() if key not in _DELIVERY})
         overwrite, resume = bool(settings.get("overwrite")), bool(settings.get("resume"))
         if new or resume:
             chosen = [name for name in chosen if self._lacks(name)]
@@ -63,8 +65,8 @@ class Shelf:
                 yield name, str(error)
             else:
                 yield name, datasheet
-        if chosen and not self._rows and len(set(self._reasons.values())) == 1:
-            raise UsageError(self._reasons[chosen[0]])
+        if chosen and not self._rows:
+            raise UsageError("No algorithm could be run, for the reasons above.")
         self.write_index()
 
     def _characterise(self, name: str, kind: str | None, settings: dict[str, Any]) -> Datasheet:
@@ -102,7 +104,7 @@ class Shelf:
 
     def write_index(self) -> None:
         absent = {
-            entry.name: self._reasons.get(entry.name) or missing_requirement(entry) or "Not run yet."
+            entry.name: self._reasons.get(entry.name) or missing_requirement(entry) or _NOT_RUN
             for entry in self._installed.algorithms
             if entry.name not in self._rows
         }

@@ -37,6 +37,7 @@ def codes(algorithm, kind="detector", seed=0):
         # Sound, though near to a fault.
         ("seeded", "detector", []),
         ("shuffled", "detector", []),
+        ("fails_once", "detector", []),
         ("cautious", "detector", []),
         ("grid", "detector", ["pixel-locking"]),
         ("match", "matcher", []),

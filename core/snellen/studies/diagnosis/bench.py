@@ -22,7 +22,6 @@ DISPARITY = 3  # px between the images of a matcher's pair
 _TRAINING_IMAGES, _TRAINING_ROWS, _CLASSES, _FEATURES = 72, 150, 3, 4
 _WIDEST_TABLE = 64
 _SIGMA = 2 / 255  # of full scale
-_MEASUREMENT_SIGMA = 0.1
 
 # The check that answers for a ContractError, by the words of its message. Any other is about a shape.
 _CHECK_FOR = {
@@ -197,8 +196,8 @@ class Bench:
     @functools.cached_property
     def _columns(self) -> int:
         """How many features a classifier takes. A trained one has to say, or else to accept a guess."""
-        if self.traits.takes_predictions:
-            raise Skip("It only reads the predictions in a table.")
+        if self.traits.takes_predictions or self.traits.takes_depth:
+            raise Skip("The checks are for classifiers of feature vectors and of ordinary images.")
         if self.learns or hasattr(self._first, "n_features_in_"):
             return _FEATURES if self.learns else int(self._first.n_features_in_)
         for width in (_FEATURES, *range(1, _WIDEST_TABLE + 1)):
@@ -273,9 +272,10 @@ class Bench:
     ) -> None:
         rng = np.random.default_rng(sample.seed)
         measurements = self._problem.draw(rng).measurements
-        noise = rng.normal(0, _MEASUREMENT_SIGMA, measurements.shape)
+        sigma = float(getattr(self._problem, "noise", 1))
+        noise = rng.normal(0, sigma, measurements.shape)
         noise[..., list(getattr(self._problem, "exact", ()))] = 0
-        estimate = call("estimate", measurements + noise, _MEASUREMENT_SIGMA)
+        estimate = call("estimate", measurements + noise, sigma)
         if len(estimate.value) != len(names := self._problem.parameters):
             raise Broken(
                 "shapes", f"Estimate.value has {len(estimate.value)} entries for {', '.join(names)}."

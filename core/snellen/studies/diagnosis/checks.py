@@ -11,16 +11,15 @@ from attrs import frozen
 
 from snellen import Array, Skip, TrialFailed, Verdict
 from snellen.contracts.kinds import KINDS
-from snellen.studies.diagnosis import findings, search, subpixel
-from snellen.studies.diagnosis.bench import Answer, Bench, Broken, Layout
+from snellen.studies.diagnosis import findings, search
+from snellen.studies.diagnosis.bench import Bench, Broken
 from snellen.studies.diagnosis.conventions import Evidence
-from snellen.studies.diagnosis.likeness import difference
+from snellen.studies.diagnosis.faults import Faults
 from snellen.studies.diagnosis.samples import Sample
 
 _MOST_EXAMPLES, _SECONDS_PER_CHECK = 20, 0.5
 _POINTS = ("detector", "matcher")
 _IMAGES = ("detector", "matcher", "representation", "classifier", "operator")
-_EDGE_SLACK = 0.05  # px
 
 
 @frozen
@@ -47,18 +46,12 @@ class Pace:
 
 
 class Examination:
-    """The checks of one algorithm. Each method that takes a sample says what is wrong on it, if anything."""
+    """The checks of one algorithm."""
 
     def __init__(self, bench: Bench, pace: Pace | None = None) -> None:
         self.bench, self.pace, self.evidence = bench, pace or Pace.of(bench), Evidence(bench)
-        self._outcome = functools.cache(self._ask)
+        self._faults = Faults(self.evidence)
         self._latest = bench.ordinary
-
-    def _ask(self, sample: Sample) -> Answer | Broken:
-        try:
-            return self.bench.answer(sample)
-        except Broken as broken:
-            return broken
 
     def verdicts(self, names: Sequence[str]) -> Iterator[Verdict]:
         """Supported for a check that passes, refuted for one that fails, and else inconclusive."""
@@ -86,7 +79,7 @@ class Examination:
         if name == "value-range":
             found = self.evidence.other_range
             return found and f"{found[0]}\nRemedy: {findings.declare_range(bench)}"
-        if isinstance(first := self._outcome(bench.ordinary), Broken) and first.check != name:
+        if isinstance(first := self._faults.outcome(bench.ordinary), Broken) and first.check != name:
             raise Skip(f"Mend {first.check} first.")
         if name == "axis-order":
             try:
@@ -97,7 +90,7 @@ class Examination:
 
         def fault(sample: Sample) -> str | None:
             self._latest = sample
-            return check.fault(self, sample)
+            return check.fault(self._faults, sample)
 
         least, examples = bench.traits.smallest_image, self.pace.copies if check.builds else self.pace.calls
         likely = check.likely(bench.ordinary, least)
@@ -105,85 +98,6 @@ class Examination:
         return (
             failure and f"{failure[1]}\nSmallest input: {bench.describe(failure[0])}\nRemedy: {check.remedy}"
         )
-
-    def breaks(self, sample: Sample, check: str | None = None) -> str | None:
-        outcome = self._outcome(sample)
-        return str(outcome) if isinstance(outcome, Broken) and check in (None, outcome.check) else None
-
-    def outside(self, sample: Sample) -> str | None:
-        if isinstance(outcome := self._outcome(sample), Broken):
-            return None
-        size = np.array([sample.width, sample.height])
-        for found in outcome.values.values():
-            xy = found.xy if self.bench.kind == "detector" else np.vstack([found.xy_a, found.xy_b])
-            strays = xy[_beyond(xy, size)]
-            if len(strays) and _beyond(strays - self._offset, size).any():
-                x, y = strays[_beyond(strays - self._offset, size)][0]
-                return f"The point ({x:.4g}, {y:.4g}) lies outside the image."
-        return None
-
-    @functools.cached_property
-    def _offset(self) -> Array:
-        """A constant offset is a finding only, even where it carries a point over the border."""
-        with contextlib.suppress(Broken):
-            if (offset := subpixel.offset(self.evidence)) is not None:
-                return offset
-        return np.zeros(2)
-
-    def mutates(self, sample: Sample) -> str | None:
-        outcome = self._outcome(sample)
-        methods = ["fit"] * self.bench.mutates_in_fit + (
-            outcome.mutating if isinstance(outcome, Answer) else []
-        )
-        return f"{methods[0]}() wrote into its argument." if methods else None
-
-    def minds(self, sample: Sample, layout: Layout) -> str | None:
-        """Whether the way that an array lies in memory matters to it."""
-        if isinstance(usual := self._outcome(sample), Broken):
-            return None
-        bench = self.bench
-        try:
-            if bench.learns and sample == bench.ordinary:
-                bench.copy(layout)
-            changed = difference(usual.values, bench.answer(sample, layout=layout).values)
-            if changed:  # answers that differ anyway are for other checks to report
-                steady = not any(self._changes(usual, sample) for _ in range(2))
-                changed = (
-                    difference(usual.values, bench.answer(sample, layout=layout).values) if steady else None
-                )
-        except Broken as broken:
-            return str(broken)
-        return changed and f"The answer is not that for an ordinary array: {changed}."
-
-    def _changes(self, before: Answer, sample: Sample, algorithm: object = None) -> str | None:
-        with contextlib.suppress(Broken):
-            return difference(before.values, self.bench.answer(sample, algorithm).values)
-        return None
-
-    def random(self, sample: Sample) -> str | None:
-        with contextlib.suppress(Broken):
-            if changed := self._changes(
-                self.bench.answer(sample, self.bench.copy()), sample, self.bench.copy()
-            ):
-                return f"Two copies answer one input differently: {changed}."
-        return None
-
-    def remembers(self, sample: Sample) -> str | None:
-        bench = self.bench
-        if bench.seeded:
-            raise Skip("It takes a seed, so Snellen builds it anew for each image or fit.")
-        with contextlib.suppress(Broken):
-            first = bench.answer(sample, bench.copy())
-            self._ask(attrs.evolve(sample, pattern="noise", seed=sample.seed + 1))
-            if changed := self._changes(first, sample):
-                if self.random(sample):
-                    raise Skip("Mend deterministic first.")
-                return f"After other calls its answer is not a new copy's: {changed}."
-        return None
-
-
-def _beyond(xy: Array, size: Array) -> Array:
-    return np.asarray((np.abs(xy - (size - 1) / 2) > size / 2 + _EDGE_SLACK).any(axis=1))
 
 
 def _read_only(array: Array) -> Array:
@@ -212,7 +126,7 @@ class Check:
 
     meaning: str
     remedy: str
-    fault: Callable[[Examination, Sample], str | None] = lambda examination, sample: None
+    fault: Callable[[Faults, Sample], str | None] = lambda faults, sample: None
     kinds: tuple[str, ...] = KINDS
     samples: Callable[[int], search.Samples] = search.ordinary
     likely: Callable[[Sample, int], list[Sample]] = lambda usual, least: [usual]
@@ -220,8 +134,8 @@ class Check:
     about_images: bool = False
 
 
-def _only(check: str) -> Callable[[Examination, Sample], str | None]:
-    return functools.partial(Examination.breaks, check=check)
+def _only(check: str) -> Callable[[Faults, Sample], str | None]:
+    return functools.partial(Faults.breaks, check=check)
 
 
 # The inputs most likely to crash native code come last, as a crash ends the examination.
@@ -261,29 +175,29 @@ CHECKS = {
     "inside-image": Check(
         "Its points lie inside the image.",
         "Return (column, row), and drop what lies beyond −0.5 to width − 0.5 or height − 0.5.",
-        Examination.outside,
+        Faults.outside,
         kinds=_POINTS,
         likely=_oblong,
     ),
-    "input-unchanged": Check("It leaves its input as it was.", findings.COPY_FIRST, Examination.mutates),
+    "input-unchanged": Check("It leaves its input as it was.", findings.COPY_FIRST, Faults.mutates),
     "deterministic": Check(
-        "Two copies with one seed give one answer.", findings.TAKE_A_SEED, Examination.random, builds=True
+        "Two copies with one seed give one answer.", findings.TAKE_A_SEED, Faults.random, builds=True
     ),
     "stateless": Check(
         "An answer does not depend on earlier calls.",
         findings.KEEP_NOTHING,
-        Examination.remembers,
+        Faults.remembers,
         builds=True,
     ),
     "read-only": Check(
         "It takes read-only arrays.",
         "Pass np.array(a), which is a copy, to any code that needs to write.",
-        functools.partial(Examination.minds, layout=_read_only),
+        functools.partial(Faults.minds, layout=_read_only),
     ),
     "non-contiguous": Check(
         "It takes views into larger arrays.",
         "Pass np.ascontiguousarray(a) to any code that reads the memory directly.",
-        functools.partial(Examination.minds, layout=_strided),
+        functools.partial(Faults.minds, layout=_strided),
     ),
     "non-square": Check(
         "It takes images that are not square.",
@@ -297,7 +211,7 @@ CHECKS = {
     "blank": Check(
         "It takes input with nothing in it.",
         "Guard each division by a spread or a maximum. Finding nothing is an empty result, as in Features([]).",
-        Examination.breaks,
+        Faults.breaks,
         kinds=_IMAGES,
         samples=search.blank,
         likely=lambda usual, least: [attrs.evolve(usual, pattern="blank", level=v) for v in (0, 128, 255)],
@@ -305,7 +219,7 @@ CHECKS = {
     "tiny": Check(
         "It takes the smallest input that its traits allow.",
         "Handle it, or declare the shortest side that it takes: traits = snellen.Traits(smallest_image=N).",
-        Examination.breaks,
+        Faults.breaks,
         kinds=_IMAGES,
         samples=search.tiny,
         likely=lambda usual, least: [

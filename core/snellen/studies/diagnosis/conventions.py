@@ -113,7 +113,7 @@ class Evidence:
             if self._only_cautious():
                 return None
         except Broken as broken:
-            if broken.check != "runs":
+            if broken.check != "runs" or not self._always_fails():
                 return None
             seen = f"Given {given}, {broken}"
         for candidate in map(Evidence, (other, attrs.evolve(bench, recode=lambda x: x * 255))[: 1 + floats]):
@@ -122,6 +122,14 @@ class Evidence:
                     given_now = wanted if candidate.bench is other else "floats from 0 to 255"
                     return f"{seen}, but it works on {given_now}.", candidate
         return None
+
+    def _always_fails(self) -> bool:
+        """Whether a second image fails too, as it would if the range were the cause."""
+        try:
+            self.bench.answer(attrs.evolve(self.bench.ordinary, level=200))
+        except Broken:
+            return True
+        return False
 
     def _only_cautious(self) -> bool:
         """Whether a little more contrast is all that it needs, and it reads fractions of a level."""

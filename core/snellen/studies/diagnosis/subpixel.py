@@ -50,13 +50,16 @@ def _half_turn_errors(evidence: Evidence) -> tuple[Array, int]:
     """
     image = evidence.scene()[1]
     turned = evidence.bench.show(Image(image.pixels[::-1, ::-1]))
-    first = _positions(evidence, evidence.found)[:_MOST_POINTS]
-    back = np.subtract(image.size, 1) - _positions(evidence, turned)[:_MOST_POINTS]
+    first = _positions(evidence, evidence.found)[: _MOST_POINTS // 2]
+    back = np.subtract(image.size, 1) - _positions(evidence, turned)[: 10 * _MOST_POINTS]  # ties may reorder
     gaps = (first[:, None] - back).reshape(-1, 2)
     gaps = gaps[np.abs(gaps).max(axis=1) <= 2 * _LARGEST_OFFSET]
     if not len(gaps):
         return gaps, len(first)
-    commonest = gaps[np.argmax(KDTree(gaps).query_ball_point(gaps, 0.3, return_length=True))]
+    votes = KDTree(gaps).query_ball_point(gaps, 0.3, return_length=True)
+    commonest = gaps[np.argmax(votes)]
+    if 2 * votes[np.hypot(*(gaps - commonest).T) > 2 * RADIUS - 1].max(initial=0) > votes.max():
+        return gaps[:0], len(first)  # a regular grid fits at many offsets
     distance, partner = KDTree(back).query(first - commonest)
     return (first - back[partner])[distance < NEAR] / 2, len(first)
 
