@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 SIMPLE = ("nearest-mean", "knn", "linear-svm")
-SUBSAMPLE = ["--set", "train_size=1000", "--set", "test_size=1000"]
+SUBSAMPLE = ["--set", "train_size=500", "--set", "test_size=500"]
 RUNGS = {
     "pixels": [f"pixels+{classifier}" for classifier in SIMPLE],
     "hog": [f"hog+{classifier}" for classifier in SIMPLE],

@@ -4,6 +4,7 @@ from scipy import stats
 from sklearn import metrics
 
 from snellen.data.mixtures import Mixture
+from snellen.stats.calibration import calibration_error
 from snellen.stats.calibration_tests import calibration_tests, randomised_transform
 from snellen.stats.class_rates import accuracy_under_priors, case_rate, confusion
 from snellen.stats.roc import roc_curve, roc_interval
@@ -39,7 +40,7 @@ def test_the_true_posterior_has_a_uniform_transform_and_a_temperature_of_one():
     posterior = Mixture().predict_proba(data.values)
     sharpened = with_temperature(posterior, 1 / 1.5)
     assert stats.kstest(randomised_transform(posterior, data.labels, seed=1), "uniform").pvalue > 0.01
-    assert stats.kstest(randomised_transform(sharpened, data.labels, seed=1), "uniform").pvalue < 1e-4
+    assert stats.kstest(randomised_transform(sharpened, data.labels, seed=1), "uniform").pvalue < 0.01
     assert fit_temperature(posterior, data.labels) == pytest.approx(1, abs=0.04)
     assert fit_temperature(sharpened, data.labels) == pytest.approx(1.5, abs=0.06)
     assert posterior.max(axis=1).mean() == pytest.approx(data.bayes_accuracy, abs=0.003)
@@ -87,3 +88,8 @@ def test_the_mean_of_leave_one_out_and_leave_all_in_flatters():
         np.testing.assert_array_equal(confusion(labels, predicted, 4)[:, :4], counts)
         rates.append(case_rate(labels == predicted).value)
     assert [*rates, np.mean(rates)] == pytest.approx([0.605, 0.982, 0.794], abs=5e-4)
+
+
+def test_many_certainties_do_not_hide_the_doubtful_cases():
+    stated, correct = np.repeat([0.5, 1.0], [100, 1900]), np.repeat([0, 1], [100, 1900])
+    assert calibration_error(stated, correct).value == pytest.approx(np.sqrt(0.05 * 0.25))

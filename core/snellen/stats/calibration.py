@@ -21,8 +21,10 @@ class Bin(NamedTuple):
 
 def equal_count_bins(stated: Array, bins: int = BINS) -> Array:
     """Each case's bin. Equal probabilities share one, and no bin is empty."""
-    edges = np.quantile(stated, np.arange(1, bins) / bins) if len(stated) else np.zeros(0)
-    return np.unique(np.searchsorted(edges, stated), return_inverse=True)[1]
+    _, value, counts = np.unique(stated, return_inverse=True, return_counts=True)
+    # By the middle of each run of equal values, so that a great many 1s do not swallow all below them.
+    middles = (counts.cumsum() - counts / 2) / max(1, len(stated))
+    return np.unique((middles * bins).astype(int), return_inverse=True)[1][value]
 
 
 def _sums(probability: ArrayLike, correct: ArrayLike, scenes: ArrayLike | None, bins: int) -> Array:

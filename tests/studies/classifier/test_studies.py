@@ -180,7 +180,7 @@ def test_more_data_helps_and_a_deep_tree_overfits():
     curve = rows(run_study("knn,k=60", "learning-curve", options=MIXTURE), "accuracy")
     assert [m.condition["training_size"] for m in curve] == [125, 250, 500, 1000]
     assert curve[0].high < curve[-1].low < curve[-1].limit
-    sheet = run_study("tree", "capacity", options=MIXTURE)
+    sheet = run_study("tree", "capacity", options=MIXTURE, effort="thorough")
     training, held_out = (
         [m.value for m in rows(sheet, name)] for name in ("training_error", "held_out_error")
     )
@@ -206,7 +206,7 @@ def test_cost_times_fitting_and_classifying():
 
 
 def test_the_depth_forest_labels_most_pixels_of_unseen_figures():
-    sheet = run_study("depth-forest,trees=2,offsets=200", "body-parts")
+    sheet = run_study("depth-forest,trees=2,offsets=200", "accuracy")
     assert one(rows(sheet, "accuracy")).low > 0.7 and len(rows(sheet, "recall")) == 15
     assert one(rows(sheet, "joint_error")).high < 0.1
 

@@ -43,12 +43,6 @@ STUDIES = [
         "What do worse images, wrong labels and changed priors do to it?",
     ),
     _study("cost", "cost:Cost", "How much time and memory does it take?"),
-    _study(
-        "body-parts",
-        "body_parts:BodyParts",
-        "How well does it find body parts and joints in depth images?",
-        {},
-    ),
 ]
 
 DATASETS = [

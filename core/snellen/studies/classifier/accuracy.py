@@ -1,18 +1,32 @@
 """How often is a classifier right, and how sure is that figure?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from snellen import Array, Context, Done, Finding, Listing, Measurement, Metric, Summary, stats
+from snellen import (
+    Array,
+    Context,
+    Done,
+    Experiment,
+    Finding,
+    Job,
+    Listing,
+    Measurement,
+    Metric,
+    Summary,
+    Trial,
+    stats,
+)
 from snellen.data.features import LabelledFeatures
 from snellen.stats.class_rates import accuracy_under_priors, case_rate, scene_totals
 from snellen.stats.roc import roc_interval
 from snellen.stats.sample_size import trials_to_bound, trials_to_measure
 from snellen.studies.classifier import mistakes, splits
 from snellen.studies.classifier.answers import FAILED, Answers, Model
+from snellen.studies.classifier.body_parts import BodyParts
 from snellen.studies.classifier.codes import Codes
 from snellen.studies.classifier.inputs import input_notes
 from snellen.studies.classifier.splits import Task
@@ -35,7 +49,24 @@ TEST_SIZE = Metric(
 )
 
 
-class Accuracy(Scored):
+class Accuracy:
+    """The samples are rows or images or, for a classifier of depth images, their pixels."""
+
+    def plan(self, context: Context, done: Done) -> Sequence[Job]:
+        return _experiment(context).plan(context, done)
+
+    def run(self, job: Job, trial: Trial) -> Mapping[str, Any]:
+        return _experiment(trial.context).run(job, trial)
+
+    def summarise(self, context: Context, done: Done) -> Summary:
+        return _experiment(context).summarise(context, done)
+
+
+def _experiment(context: Context) -> Experiment:
+    return BodyParts() if context.subject.traits.takes_depth else Samples()
+
+
+class Samples(Scored):
     def steps(self, context: Context) -> Iterator[Step]:
         yield from super().steps(context)
         if "explain" in context.subject.methods and not splits.trained(context):

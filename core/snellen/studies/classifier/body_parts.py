@@ -59,8 +59,6 @@ _BATCH = 20
 
 class BodyParts:
     def plan(self, context: Context, done: Done) -> list[Job]:
-        if not context.subject.traits.takes_depth:
-            raise Skip("It does not label the pixels of depth images.")
         needs = (_key(context),) if "fit" in context.subject.methods else ()
         if needs and needs[0] not in done.artefacts:
             return [Job("fit", context.seed("figures"), {"step": "fit"})]

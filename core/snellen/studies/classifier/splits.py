@@ -86,7 +86,7 @@ def representation(context: Context) -> Spec | None:
 def tasks(context: Context) -> list[Task]:
     """The user's data or, without any, the built-in sets that suit the classifier."""
     if context.subject.traits.takes_depth:
-        raise Skip("It labels the pixels of depth images, which the study body-parts measures.")
+        raise Skip("It labels the pixels of depth images, which only the study accuracy measures.")
     return [_split(context, name, data) for name, data in _sets(context)]
 
 
