@@ -39,6 +39,14 @@ class Overview:
         return [text for section in self.sections for text in section.weaknesses]
 
     @property
+    def not_run(self) -> list[str]:
+        """A sentence for each reason why studies were skipped."""
+        studies: dict[str, list[str]] = {}
+        for skipped in self.skipped:
+            studies.setdefault(skipped.reason, []).append(skipped.study)
+        return [f"{', '.join(names)}: {reason}" for reason, names in studies.items()]
+
+    @property
     def failed_trials(self) -> int:
         return sum(failure.count for failure in self.failures)
 

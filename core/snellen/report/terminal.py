@@ -47,7 +47,7 @@ def _print_overview(overview: Overview, console: Console) -> None:
     _print_list(console, "Breaks", "yellow", overview.weaknesses)
     _print_list(console, "Claims", "blue", [f"{v.claim}: {v.verdict}. {v.reason}" for v in overview.verdicts])
     _print_list(console, "Found", "blue", [f"{f.code}: {f.message}" for f in overview.findings])
-    _print_list(console, "Skipped", "dim", [f"{s.study}: {s.reason}" for s in overview.skipped])
+    _print_list(console, "Skipped", "dim", overview.not_run)
     if overview.failures:
         console.print(literal(f"Failed trials: {overview.failed_trials}", "bold red"))
         print_failures(overview.failures[:_MOST_FAILURES], console, tracebacks=1)
