@@ -17,7 +17,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.data.geometry import transform, translation
 from snellen.data.image_pairs import FAR, ImagePair
-from snellen.data.noise import add_noise
+from snellen.data.noise import add_noise, add_poisson_noise
 
 Rng = np.random.Generator
 
@@ -36,10 +36,10 @@ class _Layer(NamedTuple):
     homography: Array
 
 
-def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255) -> ImagePair:
+def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0.0) -> ImagePair:
     """A rectified pair: slanted objects that occlude a slanted wall and each other. One has a repeated texture.
 
-    ``noise`` is in counts. Disparities lie from 0 to 64 px.
+    ``noise`` and ``gain`` are those of :func:`expose`. Disparities lie from 0 to 64 px.
     """
     leaves = _dead_leaves(rng)
     middle = np.array(SIZE) / 2
@@ -59,13 +59,18 @@ def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255) -> ImagePair:
         behind = [transform(np.linalg.inv(layer.homography), mapped) for layer in layers]
         return np.where((_topmost(layers, behind) > seen)[:, None], FAR, mapped)
 
-    return ImagePair(*_views(layers, rng, noise, white), locate)
+    return ImagePair(*_views(layers, rng, noise, white, gain), locate)
 
 
-def planar_scene(rng: Rng, noise: float = 2.0, white: int = 255) -> ImagePair:
-    """One textured plane, seen twice through a mild :func:`random_homography`. ``noise`` is in counts."""
+def planar_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0.0) -> ImagePair:
+    """One textured plane, seen twice through a mild :func:`random_homography`."""
     layer = _Layer(_dead_leaves(rng), _everywhere, random_homography(rng, SIZE, 0.04))
-    return ImagePair.planar(*_views([layer], rng, noise, white), layer.homography)
+    return ImagePair.planar(*_views([layer], rng, noise, white, gain), layer.homography)
+
+
+def expose(image: Image, noise: float, gain: float, rng: Rng) -> Image:
+    """``image`` with read noise of ``noise`` counts, and the shot noise of ``gain`` counts for each electron."""
+    return add_noise(add_poisson_noise(image, image.white / gain, rng) if gain else image, noise, rng)
 
 
 def random_homography(rng: Rng, size: tuple[int, int], strength: float) -> Array:
@@ -142,7 +147,7 @@ def _topmost(layers: list[_Layer], points: list[Array]) -> Array:
     return seen
 
 
-def _views(layers: list[_Layer], rng: Rng, noise: float, white: int) -> tuple[Image, Image]:
+def _views(layers: list[_Layer], rng: Rng, noise: float, white: int, gain: float) -> tuple[Image, Image]:
     x, y = ((np.arange(side * _FINE) + 0.5) / _FINE - 0.5 for side in SIZE)
     rays = np.array([np.tile(x, len(y)), np.repeat(y, len(x)), np.ones(len(x) * len(y))])
     blur, views = rng.uniform(0.4, 0.9), []
@@ -157,5 +162,5 @@ def _views(layers: list[_Layer], rng: Rng, noise: float, white: int) -> tuple[Im
         blurred = ndimage.gaussian_filter(fine.reshape(len(y), len(x)), blur * _FINE, truncate=3)
         pixels = np.mean([blurred[i::_FINE, j::_FINE] for i, j in np.ndindex(_FINE, _FINE)], axis=0)
         exposure = np.float32(white * rng.uniform(0.93, 1.07))
-        views.append(add_noise(Image(pixels * exposure, white), noise, rng))
+        views.append(expose(Image(pixels * exposure, white), noise, gain, rng))
     return views[0], views[1]

@@ -149,7 +149,8 @@ class CornerMatcher:
             found = found.take(neighbourhoods.support(gradients, self.gradient_limit) >= _LEAST_SUPPORT)
         return found.strongest()
 
-    def _region(self, width: int) -> Region:
+    def region(self, width: int) -> Region:
+        """Where a corner's partner is sought, in a pair of this width."""
         if not self.rectified:
             return Region(
                 (-self.radius, self.radius), (-self.radius, self.radius), self.fundamental, self.band
@@ -174,7 +175,7 @@ class CornerMatcher:
             for spline, found in zip(splines, corners, strict=True)
         )
         pairs, scores = [np.empty((2, 0), int)], [np.empty(0)]
-        for rows, columns, within in self._region(images[0].size[0]).blocks(corners[0].xy, corners[1].xy):
+        for rows, columns, within in self.region(images[0].size[0]).blocks(corners[0].xy, corners[1].xy):
             row, column = np.nonzero(within)
             k1, k2 = corners[0].score[rows[row]], corners[1].score[columns[column]]
             alike = ((k1 - k2) ** 2 < self.omega * (k1 + k2) ** 2) | (k1 == k2) | (self.omega >= 1)

@@ -12,6 +12,7 @@ from snellen.data.layouts.sequences import Sequences
 from snellen.data.pair_sets import bundled_stereo, load_pair
 from snellen.stats.candidate_odds import CandidateOdds
 from snellen.studies.matcher import candidate_records, model_trials, observations, stimuli
+from snellen.studies.matcher.honesty import Honesty
 from snellen_plugins.matchers.corner_matcher import CornerMatcher
 
 GRID = np.argwhere(np.ones((10, 10))) * [4.0, 3.0] + [15, 5]
@@ -39,6 +40,8 @@ class Scripted:
     """Of 100 matches, the 70 best are 2 px too far to the left, and the rest are scattered."""
 
     def match(self, a, b):
+        if np.array_equal(a, b):
+            return snellen.Matches(GRID, GRID)
         partners = GRID - [8, 0]
         partners[70:, 1] += np.random.default_rng(0).uniform(15, 40, 30)
         return snellen.Matches(GRID, partners, -np.arange(100.0))
@@ -66,6 +69,76 @@ def test_geometry_is_that_of_a_known_answer(listed):
     assert [row.value for row in sheet.select("homography_accuracy")] == [0, 1, 1]
     assert [row.value for row in sheet.select("homography_area")] == pytest.approx([0, 1 / 3, 3 / 5])
     assert one(sheet.select("depth_error", pairs="real")).value == pytest.approx(1 - 10 / 12)
+
+
+@pytest.mark.parametrize("strays", [0, 5])
+def test_recall_is_unknown_for_a_matcher_that_cannot_match_an_image_with_itself(listed, strays):
+    class Moving(Scripted):
+        def match(self, a, b):
+            few = snellen.Matches(GRID[:strays], GRID[:strays] - [9, 0])
+            return few if np.array_equal(a, b) else super().match(a, b)
+
+    sheet = run_study(Moving, "matching", data=listed)
+    assert one(sheet.select("precision", pairs="real", threshold=2)).value == pytest.approx(0.7)
+    assert one(sheet.select("recall", pairs="real", threshold=2)).value is None
+    assert any("Recall is left out" in note for note in sheet.sections[0].notes)
+
+
+def test_one_exact_scene_does_not_hide_the_errors_of_another(listed, tmp_path):
+    class WholePixels:
+        def match(self, a, b):
+            return snellen.Matches(GRID, GRID - [6, 0])
+
+    np.save(tmp_path / "d.npy", np.full((48, 64), 6.4))
+    exact = listed.listed[1]
+    other = attrs.evolve(exact, sequence="other", disparity=str(tmp_path / "d.npy"))
+    sheet = run_study(WholePixels, "geometry", data=attrs.evolve(listed, listed=[exact, other]))
+    assert one(sheet.select("disparity_error", pairs="real")).value == pytest.approx(0.2)
+
+
+def test_the_gain_adds_shot_noise_to_the_synthetic_scenes():
+    def first_view(gain):
+        context = snellen.Context(snellen.Subject("any", "matcher"), snellen.Settings(noise=2, gain=gain))
+        ((_, pair),) = stimuli.pairs(context, snellen.Job("any", 0, {"group": stimuli.PLANES}))
+        return pair.a.pixels.astype(float)
+
+    plain = first_view(0)
+    assert np.var(first_view(0.5) - plain) == pytest.approx(0.5 * plain.mean() + 2 * 2**2, rel=0.05)
+
+
+def test_errors_that_cancel_between_noise_levels_are_refuted():
+    rng, finished = np.random.default_rng(0), []
+    for index, (noise, scale) in enumerate([(2, 0.65), (8, 1.15)] * 6):
+        job = snellen.Job(f"exact-{index}", 0, {"part": "exact", "noise": noise})
+        pulls = scale * rng.normal(size=(500, 2))
+        finished.append((job, {"matches": pulls, "stated": 0.1, "right": 500, "matches found": 500}))
+    summary = Honesty().summarise(snellen.Context(snellen.Subject("any", "matcher")), snellen.Done(finished))
+    assert 0.8 < summary.measurements[0].value < 1.25
+    assert one(summary.verdicts).verdict == "refuted" and "noise 2" in one(summary.findings).message
+
+
+class Exposed(CornerMatcher):
+    """Beside its own matches it returns as many wrong ones, which are not among its candidates."""
+
+    def match(self, a, b):
+        found = super().match(a, b)
+        return snellen.Matches(np.tile(found.xy_a, (2, 1)), np.vstack([found.xy_b, found.xy_b + 100]))
+
+
+def test_wrong_matches_count_in_the_model_though_they_were_no_candidates(listed):
+    sheet = run_study(Exposed, "model", data=listed)
+    assert one(sheet.select("mismatch_rate", thresholds="own")).value == pytest.approx(0.5, abs=0.02)
+    assert one(sheet.select("predicted_mismatch_rate")).value == pytest.approx(0.5, abs=0.2)
+
+
+def test_candidates_without_scores_get_no_model(listed):
+    class Unscored(CornerMatcher):
+        def candidates(self, a, b):
+            found = super().candidates(a, b)
+            return snellen.Matches(found.xy_a, found.xy_b)
+
+    with pytest.raises(snellen.Skip, match="same score"):
+        run_study(Unscored, "model", data=listed)
 
 
 def test_finding_nothing_scores_nothing(listed):
@@ -97,12 +170,22 @@ def test_only_a_detector_with_descriptors_gets_the_matching_studies(listed):
         run_study("harris", "matching", data=listed)
 
 
+@pytest.fixture(scope="module")
+def drawn():
+    """Each job's pairs, so that they are rendered once."""
+    return {}
+
+
 @pytest.mark.parametrize(("understated", "verdict"), [(1, None), (2, "refuted")])
-def test_an_oracle_s_claims_are_judged_along_the_whole_chain(monkeypatch, listed, understated, verdict):
+def test_an_oracle_s_claims_are_judged_along_the_whole_chain(
+    monkeypatch, listed, drawn, understated, verdict
+):
     shown, draw, rng = [], stimuli.pairs, np.random.default_rng(0)
 
     def spy(context, job):
-        for label, pair in draw(context, job):
+        if job.key not in drawn:
+            drawn[job.key] = list(draw(context, job))
+        for label, pair in drawn[job.key]:
             shown.append(pair)
             yield label, pair
 
@@ -124,7 +207,7 @@ def test_an_oracle_s_claims_are_judged_along_the_whole_chain(monkeypatch, listed
     verdicts = {row.claim: row.verdict for row in sheet.verdicts}
     assert verdicts["covariance"] == verdicts["covariance:depth"] == (verdict or "supported")
     assert one(sheet.select("calibration_error")).value == pytest.approx(0.2 * (understated - 1), abs=0.03)
-    chain = one(sheet.select("error_scale", of="homography"))
+    chain = one([row for row in sheet.select("error_scale", of="homography") if row.headline])
     assert chain.value > 1.5 if verdict else chain.low < 1 < chain.high
 
 

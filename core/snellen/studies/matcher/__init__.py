@@ -18,7 +18,14 @@ _HONESTY = {
 
 def _study(name: str, kind: str, entry: dict[str, str]) -> Study:
     options = {"match_ratio": 0.8} if kind == "detector" else {}
-    return Study(name=name, kind=kind, target=entry["target"], summary=entry["summary"], options=options)
+    return Study(
+        name=name,
+        kind=kind,
+        target=entry["target"],
+        summary=entry["summary"],
+        options=options,
+        follows=("gain",),
+    )
 
 
 STUDIES = [
@@ -31,6 +38,7 @@ STUDIES = [
         target="snellen.studies.matcher.model:Model",
         summary="How many mismatches and rejections will it make on another pair, and which thresholds are best?",
         options={"required_share": 0.8},
+        follows=("gain",),
     ),
     # A detector that returns descriptors is a matcher too.
     _study("matching", "detector", _MATCHING),

@@ -29,6 +29,7 @@ class Record(NamedTuple):
         counts: Of the first image's corners: all; those with a wrong candidate; those of them with a true one
             too; and the wrong candidates of the corners that have a true one.
         narrowed: (N, areas) which of the table's pairs are unbeaten in each of ``AREAS``.
+        returned: The matcher's own matches that could be judged, and the wrong ones, whether candidates or not.
     """
 
     scene: str
@@ -38,11 +39,12 @@ class Record(NamedTuple):
     wrong: Law
     counts: Array
     narrowed: Array
+    returned: Array
 
     @classmethod
     def read(cls, scene: str, seen: dict[str, Any]) -> "Record":
         table, wrong = Candidates(*seen["table"]), Law(*seen["wrong"])
-        return cls(scene, table, seen["true"], seen["output"], wrong, seen["counts"], seen["narrowed"])
+        return cls(scene, **(seen | {"table": table, "wrong": wrong}))
 
 
 def rows_of(matches: Matches, pairs: Matches) -> Array:
@@ -70,6 +72,7 @@ def observe(pair: ImagePair, pairs: Matches, matches: Matches, rng: np.random.Ge
 
     has_true, rivals = (np.bincount(table.a, chosen) for chosen in (true, wrong))
     counts = [np.sum(has_true + rivals > 0), np.sum(rivals > 0), has_true @ (rivals > 0), has_true @ rivals]
+    misses = pair.errors(matches.xy_a, matches.xy_b)
     return {
         "table": table.take(kept),
         "true": true[kept],
@@ -77,6 +80,7 @@ def observe(pair: ImagePair, pairs: Matches, matches: Matches, rng: np.random.Ge
         "wrong": Law.of(pairs.score[wrong], most=_LAW_VALUES),
         "counts": np.array(counts),
         "narrowed": narrowed[kept],
+        "returned": np.array([np.sum(~np.isnan(misses)), np.sum(misses > RADIUS)]),
     }
 
 

@@ -24,10 +24,8 @@ AREA = Metric(
 CORNER_ERROR = Metric(
     "corner_error", "Mean error of the fitted homography at the image's four corners.", "px", "lower"
 )
-DEPTH_ERROR = Metric(
-    "depth_error", "Median error in depth, over the depth.", "fraction", "lower", 0.05, True, power=0
-)
-DISPARITY_ERROR = Metric("disparity_error", "Median error in disparity.", "px", "lower", 0.05, True, power=0)
+DEPTH_ERROR = Metric("depth_error", "Median error in depth, over the depth.", "fraction", "lower", 0.05, True)
+DISPARITY_ERROR = Metric("disparity_error", "Median error in disparity.", "px", "lower", 0.05, True)
 DEPTH_OUTLIERS = Metric(
     "depth_outliers",
     f"Share of the depths over {FAR_OFF:.0%} off; no matches scores 1.",
@@ -38,7 +36,6 @@ DEPTH_OUTLIERS = Metric(
 
 _THRESHOLDS = (1, RIGHT, 5)
 _CURVE = np.linspace(0, 5, 21)
-_EXACT = 1e-9  # stands for an error of 0, which has no logarithm
 
 
 class Geometry:
@@ -66,6 +63,8 @@ class Geometry:
                 own = _depths([scene for scene, _ in stereo], [seen for _, seen in stereo], condition)
                 rows += [attrs.evolve(own[0], headline=f"{group.capitalize()}: median depth error"), *own[1:]]
                 sentences.append(_depth_sentence(group, *own))
+                if 0 < (empty := sum(not seen["depths"] for _, seen in stereo)) < len(stereo):
+                    sentences.append((False, f"In {empty} of {len(stereo)} {group} pairs it gives no depth."))
                 x, y = ([seen[name] for _, seen in stereo] for name in ("depths", "depth_error"))
                 depths.append(Series(group, x, y, role="points"))
         for scene, label, seen in observations.gathered(done, stimuli.REAL):
@@ -84,13 +83,11 @@ class Geometry:
                 Chart("Homographies", "corner error (px)", "share of pairs within it", curves, y_range=(0, 1))
             )
         if depths:
-            charts.append(
-                Chart("Depth, pair by pair", "depths measured", "median relative error", depths, y_log=True)
-            )
+            charts.append(Chart("Depth, pair by pair", "depths measured", "median relative error", depths))
             notes.append(
                 "Depth is taken as inverse to the disparity plus the data's offset (Middlebury's doffs or dmin), or 0 "
-                "where it has none. The medians are averaged over scenes by their logarithms. A "
-                "real pair's error includes the steps of its own truth."
+                "where it has none. The medians are averaged over the scenes that have one. A real pair's error "
+                "includes the steps of its own truth."
             )
         return Summary(
             method=(
@@ -132,9 +129,9 @@ def _depths(scenes: Sequence[str], seen: Sequence[Seen], condition: dict[str, An
     rows = []
     for metric in (DEPTH_ERROR, DISPARITY_ERROR):
         own = by_scene(scenes, [pair[metric.name] for pair in seen])
-        with np.errstate(invalid="ignore"):
-            typical = stats.mean_interval(np.log(np.maximum(list(own.values()), _EXACT))).map(np.exp)
-        rows.append(metric.measure(typical, condition, scenes=own))
+        # Not a geometric mean: whole-pixel matches and whole-pixel truth give a median of exactly 0.
+        known = [median for median in own.values() if not np.isnan(median)]
+        rows.append(metric.measure(stats.ratio_interval(known, np.ones(len(known))), condition, scenes=own))
     far_off, depths = (np.array([pair[name] for pair in seen]) for name in ("far_off", "depths"))
     rates = np.where(depths > 0, far_off / np.maximum(depths, 1), 1)
     return [*rows, mean_rate(DEPTH_OUTLIERS, scenes, rates, depths, condition)]

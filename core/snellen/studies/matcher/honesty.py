@@ -8,6 +8,7 @@ import numpy as np
 from snellen import Array, Context, Done, Finding, Job, Measurement, Metric, Skip, Summary, Trial, data, stats
 from snellen.stats.two_view import transfer_covariance
 from snellen.studies import audits
+from snellen.studies.combined_audits import combine
 from snellen.studies.matcher import observations, stimuli, subjects
 from snellen.studies.matcher.observations import RIGHT
 
@@ -118,38 +119,51 @@ def _pulls(job: Job, trial: Trial) -> dict[str, Any]:
     return seen
 
 
+def _recorded(done: Done, name: str, **arguments: Any) -> dict[str, Any]:
+    """One entry of each synthetic scene that has it."""
+    return {job.key: seen[name] for job, seen in done.where(part="exact", **arguments) if name in seen}
+
+
 def _covariances(context: Context, done: Done) -> Summary:
     summary, charted, finished = Summary(), {}, done.where(part="exact")
+    levels = context.noise_levels(*_NOISE)
     for stage, title in _STAGES.items():
-        pulls = {job.key: seen[stage] for job, seen in finished if stage in seen}
+        pulls = _recorded(done, stage)
         if not pulls:
             continue
-        own = stage == "matches" and context.subject.kind == "matcher"
-        audit = audits.audit_covariance(
-            pulls,
-            {"of": stage},
-            claim="covariance" if own else f"covariance:{stage}",
-            headline=f"{title}: actual over stated error",
+        claim = (
+            "covariance" if (stage, context.subject.kind) == ("matches", "matcher") else f"covariance:{stage}"
         )
-        summary.measurements.extend(audit.measurements)
+        audit = audits.audit_covariance(
+            pulls, {"of": stage}, claim=claim, headline=f"{title}: actual over stated error"
+        )
+        by_noise = {
+            f"at noise {noise:g}": audits.audit_covariance(own, {"of": stage, "noise": noise}, claim=claim)
+            for noise in levels
+            if (own := _recorded(done, stage, noise=noise))
+        }
+        summary.measurements.extend(row for each in (audit, *by_noise.values()) for row in each.measurements)
+        scales = f"{audit.measurements[0].value:.2f} times the stated one"
+        # Errors that are too small at one noise level and too large at another must not cancel.
+        if len(by_noise) > 1 and any(each.verdict.verdict == "refuted" for each in by_noise.values()):
+            audit = audits.Audit([], *combine(by_noise))
+            scales = ", and ".join(
+                f"{each.measurements[0].value:.2f} times the stated one {where}"
+                for where, each in by_noise.items()
+            )
         summary.verdicts.append(audit.verdict)
         summary.findings.extend(Finding(code=f.code, message=f"{title}: {f.message}") for f in audit.findings)
-        charted[stage], scale = list(pulls.values()), audit.measurements[0].value
-        _say(summary, audit, f"{title}: the actual error is {scale:.2f} times the stated one.")
+        charted[stage] = list(pulls.values())
+        _say(summary, audit, f"{title}: the actual error is {scales}.")
     if not charted:
         return summary
 
-    for noise in context.noise_levels(*_NOISE):
-        if scenes := {
-            job.key: seen for job, seen in done.where(part="exact", noise=noise) if "matches" in seen
-        }:
-            condition = {"of": "matches", "noise": noise}
-            pulls, stated = (
-                {key: seen[name] for key, seen in scenes.items()} for name in ("matches", "stated")
-            )
+    for noise in levels:
+        if stated := _recorded(done, "stated", noise=noise):
             typical = stats.mean_interval(np.log(list(stated.values()))).map(np.exp)
-            summary.measurements.extend(audits.audit_covariance(pulls, condition).measurements)
-            summary.measurements.append(STATED_ERROR.measure(typical, condition, scenes=stated))
+            summary.measurements.append(
+                STATED_ERROR.measure(typical, {"of": "matches", "noise": noise}, scenes=stated)
+            )
     summary.charts.append(audits.pull_chart(charted))
     right, total = (sum(seen.get(name, 0) for _, seen in finished) for name in ("right", "matches found"))
     summary.notes.append(

@@ -12,7 +12,7 @@ from snellen import Array, Chart, Finding, Image, Marks, Matches, Picture, Serie
 from snellen.data.image_pairs import ImagePair
 from snellen.studies.detector.sweeps import Sweep
 from snellen.studies.matcher.match_scores import Rows
-from snellen.studies.matcher.observations import RIGHT
+from snellen.studies.matcher.observations import RIGHT, THRESHOLDS
 
 Table = dict[Sweep, list[Rows]]  # the unchanged image's rows, and then each level's
 
@@ -96,7 +96,8 @@ def sentences(by_threshold: Mapping[str, list[Rows]], table: Table) -> dict[str,
     if precision < _HALF:
         weaknesses.append(f"When an image is only shifted by a few pixels, its precision is {precision:.0%}.")
         findings = []
-        if precision <= 10 * (unchanged.precision.chance or 0):
+        tried = [unchanged, *(curve[THRESHOLDS.index(RIGHT)] for curve in by_threshold.values())]
+        if all((rows.precision.value or 0) <= 10 * (rows.precision.chance or 0) for rows in tried):
             findings.append(
                 Finding(code="at-chance", message="Hardly any more of its matches are right than by chance.")
             )

@@ -68,10 +68,11 @@ def _recall(
     metric: Metric, scenes: Sequence[str], seen: Sequence[Seen], correct: Array, condition: dict[str, Any]
 ) -> Measurement:
     possible = np.array([pair["possible"] for pair in seen])
-    # With nothing to match it recalls nothing; if it matches all the same, its own points are unknown.
-    rates = np.where(
-        (possible == 0) & (correct > 0), np.nan, np.minimum(correct / np.maximum(possible, 1), 1)
-    )
+    rates = np.minimum(correct / np.maximum(possible, 1), 1)
+    # With nothing to match it recalls nothing. If it matches all the same, its own points are unknown, and
+    # to keep only the pairs that scored 0 would bias the mean.
+    if correct[possible == 0].any():
+        rates[possible == 0] = np.nan
     return mean_rate(metric, scenes, rates, possible, condition)
 
 

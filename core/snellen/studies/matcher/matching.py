@@ -7,6 +7,7 @@ import numpy as np
 
 from snellen import Context, Done, Job, Marks, Picture, Skip, Summary, Trial, data
 from snellen.data.image_pairs import ImagePair
+from snellen.data.layered_scenes import expose
 from snellen.studies.detector.stimuli import images_for
 from snellen.studies.detector.sweeps import Sweep, sweeps_for
 from snellen.studies.matcher import match_exhibits, match_scores, observations, stimuli, subjects
@@ -17,6 +18,9 @@ from snellen.studies.matcher.observations import RIGHT, THRESHOLDS
 _SWEPT_THRESHOLDS = (1, RIGHT, 5)
 _SHIFT = (4, 8)  # px to the left, so that no answer is right by standing still, and rows still correspond
 _WORST_CASES = 3
+_UNKNOWN_RECALL = (
+    "Recall is left out where it does not match the first image with itself, as its points are unknown."
+)
 
 
 class Matching:
@@ -67,6 +71,7 @@ class Matching:
             raise Skip("None of its trials gave a result.")
 
         every = [*by_threshold.values(), singles, swept, *by_score.values(), *sweep_scores.values()]
+        unknown = any(three.recall.n < three.precision.n for rows in every for three in rows)
         return Summary(
             method=(
                 "Each match is compared with the truth, in pixels of the second image; precision is the mean over "
@@ -80,6 +85,7 @@ class Matching:
                 f"A perturbed photograph is also shifted by {_SHIFT[0]} to {_SHIFT[1]} px along its rows, unless the "
                 "perturbation moves it anyway. Only one of the two images is changed.",
                 *(images_for(context).describe(stimuli.views(context)) if swept else []),
+                *([_UNKNOWN_RECALL] if unknown else []),
             ],
             metrics=match_scores.METRICS,
             measurements=[row for rows in every for three in rows for row in three],
@@ -108,7 +114,7 @@ def _sweeps(context: Context) -> list[Sweep]:
 def _sweep(job: Job, trial: Trial) -> dict[str, Any]:
     context, view, match = trial.context, data.View(*job.arguments["view"]), subjects.matcher_of(trial)
     image = images_for(context).load(view.image, view.box, colour=context.subject.traits.colour)
-    own = match(image, image).xy_a
+    own = observations.own_points(match, image)
     shift = data.translation(-np.random.default_rng(job.seed).uniform(*_SHIFT), 0)
     shifted = data.warp(image, shift)
 
@@ -122,6 +128,8 @@ def _sweep(job: Job, trial: Trial) -> dict[str, Any]:
         rng = np.random.default_rng(context.seed(job.seed, perturbation, float(level)))
         if perturbation in GEOMETRIC:
             return ImagePair.planar(image, *data.perturb(image, perturbation, level, rng))
+        if perturbation == "noise":
+            return ImagePair.planar(image, expose(shifted, level, context.settings.gain, rng), shift)
         return ImagePair.planar(image, data.perturb(shifted, perturbation, level, rng).image, shift)
 
     return {"unchanged": score(ImagePair.planar(image, shifted, shift))} | {

@@ -59,6 +59,9 @@ class Model:
                 )
             )
 
+        if not np.ptp(np.concatenate([record.table.score for record in records])):
+            raise Skip("Its candidates all have the same score, so no threshold can part them.")
+
         required = float(context.options["required_share"])
         shares, plane = sorted({required, *_SHARES}), model_trials.Plane.of(records, _PLANE)
         odds = CandidateOdds.fit([record.table for record in records], [record.true for record in records])
@@ -86,6 +89,7 @@ class Model:
             models={
                 "mismatch-model": {
                     "odds": odds._asdict(),
+                    "output_credit": model_trials.output_credit(records, odds),
                     "thresholds": choices[required]._asdict(),
                     "classical": {
                         "correct": laws.correct._asdict(),
@@ -127,7 +131,7 @@ class Model:
         if len(scored):
             table, advised = Candidates.of(scored), model_trials.Choice(**model["thresholds"])
             chance = CandidateOdds.read(model["odds"]).chances(table)
-            right = np.where(rows >= 0, chance[rows], np.nan)
+            right = np.where(rows >= 0, model_trials.credited(chance[rows], model["output_credit"]), np.nan)
             correct, rejected, *cases = table.outcomes(
                 chance, np.array([advised.rho]), np.array([advised.delta])
             )[:, 0, 0]

@@ -38,7 +38,10 @@ def advice(required: float, choice: Choice) -> str:
     start = f"To keep {required:.0%} of the true pairs with the fewest mismatches, set"
     if choice.kept < required:
         start = f"No thresholds keep {required:.0%} of the true pairs. The most is {choice.kept:.0%}, with"
-    return f"{start} ρ = {choice.rho:g} and δ = {choice.delta:g}; the model then expects {choice.wrong:.2%} to be wrong."
+    return (
+        f"{start} ρ = {choice.rho:g} and δ = {choice.delta:g}; the model then expects {choice.wrong:.2%} to be wrong, "
+        "before any later filter."
+    )
 
 
 def _totals(results: HeldOut) -> Array:
@@ -117,8 +120,8 @@ def gaps(results: HeldOut) -> list[tuple[bool, str]]:
             conditioned, classical = (model[enough] / measured[enough] for model in models)
             text = (
                 f"On scenes that did not fit it, the model predicts {conditioned.min():.2f} to {conditioned.max():.2f} "
-                f"times the {name} that occur, at the {enough.sum()} settings with at least {ENOUGH}. The classical "
-                f"model gives {classical.min():.2f} to {classical.max():.2f}."
+                f"times the {name} that occur, wherever at least {ENOUGH} do ({enough.sum()} of {enough.size} settings). "
+                f"The classical model gives {classical.min():.2f} to {classical.max():.2f}."
             )
             sentences.append((least <= conditioned.min() and conditioned.max() <= most, text))
     return sentences

@@ -123,11 +123,11 @@ def thresholds(choices: Mapping[float, Choice]) -> list[Measurement]:
 def held_out(
     scenes: Sequence[str], results: HeldOut, plane: Plane, shares: Sequence[float], required: float
 ) -> list[Measurement]:
-    returned, wrong, foreseen = results.own.T
+    returned, wrong, predicted, foreseen = results.own.T
     rows = [
         _rate(WRONG, scenes, wrong, returned, {"thresholds": "own"}, headline="Its own mismatch rate"),
         _rate(
-            EXPECTED, scenes, foreseen, returned, {"thresholds": "own"}, headline="That rate, as predicted"
+            EXPECTED, scenes, foreseen, predicted, {"thresholds": "own"}, headline="That rate, as predicted"
         ),
     ]
     for share, (correct, rejected, *cases) in zip(shares, results.chosen.transpose(1, 2, 0), strict=True):

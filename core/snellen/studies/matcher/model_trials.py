@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import optimize, special
 
 from snellen import Array
 from snellen.stats.candidate_odds import CandidateOdds
@@ -12,6 +13,7 @@ from snellen.studies.matcher.candidate_records import AREAS, Record, classical
 
 WIDER = (2.0, 4.0)  # search areas that can only be predicted
 _FOLDS = 6
+_SUREST = 1e-9  # how near to 0 or 1 a chance may come
 
 
 class Plane(NamedTuple):
@@ -76,7 +78,7 @@ class HeldOut(NamedTuple):
     Attributes:
         measured, predicted, classical: (5, ρ, δ) outcomes: correct, rejected, and mismatched in each case.
         chosen: (shares, 5) the outcomes that occur at the thresholds that the other scenes chose.
-        own: The matcher's own output: its matches, the wrong ones, and the wrong ones predicted.
+        own: The matcher's own output: its matches and the wrong ones; those with a prediction, and its count.
         areas: (3, areas) mismatches against search area: measured, predicted and classical.
     """
 
@@ -107,7 +109,7 @@ def hold_out(
             ]
         )
         growth = by_area[len(AREAS) :] / max(by_area[len(AREAS) - 1], 1e-300)
-        choices = best_thresholds(others, odds, shares)
+        choices, credit = best_thresholds(others, odds, shares), output_credit(others, odds)
         for scene in left_out:
             own = [record for record in records if record.scene == scene]
             corners, predicted = (
@@ -125,7 +127,7 @@ def hold_out(
                         for c in choices
                     ]
                 ),
-                np.sum([_own_output(record, odds) for record in own], axis=0),
+                np.sum([[*record.returned, *_foreseen(record, odds, credit)] for record in own], axis=0),
                 np.array(
                     [[*occur, *growth * np.nan], [*foreseen, *foreseen[-1] * growth], corners * by_area]
                 ),
@@ -138,9 +140,31 @@ def area_rho(plane: Plane) -> float:
     return float(plane.rhos[min(1, len(plane.rhos) - 1)])
 
 
-def _own_output(record: Record, odds: CandidateOdds) -> tuple[float, float, float]:
-    returned = record.table.take(record.output)
-    return len(returned.score), np.sum(~record.true[record.output]), np.sum(1 - odds.chances(returned))
+def credited(chance: Array, credit: float) -> Array:
+    """A candidate's chance of being true, once it is known that the matcher returned it."""
+    return np.asarray(special.expit(special.logit(chance.clip(_SUREST, 1 - _SUREST)) + credit))
+
+
+def output_credit(records: Sequence[Record], odds: CandidateOdds) -> float:
+    """What being returned adds to a candidate's log odds: the work of the matcher's later filters.
+
+    It is the most probable value under a unit Gaussian prior, so a few mismatches move it little.
+    """
+    useful = [record for record in records if record.output.any()]
+    wrong = sum(record.returned[1] for record in useful)
+
+    def excess(credit: float) -> float:
+        return float(sum(_foreseen(record, odds, credit)[1] for record in useful) - wrong - credit)
+
+    return float(optimize.brentq(excess, -50, 50, xtol=1e-6))
+
+
+def _foreseen(record: Record, odds: CandidateOdds, credit: float) -> tuple[float, float]:
+    """How many matches it returned, and the wrong ones to expect. Any that is no candidate is like the rest."""
+    if not record.output.any():
+        return 0, 0
+    right = credited(odds.chances(record.table.take(record.output)), credit)
+    return record.returned[0], record.returned[0] * (1 - right.mean())
 
 
 def _narrowed(record: Record, odds: CandidateOdds, rho: float) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from snellen import Array, Context, Done, Job, Matches, Trial, UsageError, data
+from snellen import Array, Context, Done, Image, Job, Matches, Trial, UsageError, data
 from snellen.data.image_pairs import ImagePair
 from snellen.stats.two_view import TwoViewFit, fit_homography
 from snellen.studies.matcher import stimuli, subjects
@@ -14,6 +14,7 @@ THRESHOLDS = tuple(range(1, 11))  # px
 RIGHT = 3  # px: where one threshold must do
 MOST_FITTED = 2000  # of the best matches
 FAR_OFF = 0.05  # of the depth
+_SLACK = 1.25  # how far its correct matches may outnumber its own points, before those are doubted
 _MOST_KEPT = 20_000  # matches of one pair whose own values are recorded
 
 Seen = dict[str, Any]
@@ -30,7 +31,7 @@ def run(job: Job, trial: Trial) -> dict[str, Any]:
     first, own = None, np.empty((0, 2))
     for label, pair in stimuli.pairs(trial.context, job):
         if first is None or not np.array_equal(first.pixels, pair.a.pixels):
-            first, own = pair.a, match(pair.a, pair.a).xy_a
+            first, own = pair.a, own_points(match, pair.a)
         found = match(first, pair.b)
         geometry = _depths(pair, found) if pair.homography is None else _corner_error(pair, found)
         seen[label] = counts(pair, found, own) | each_match(pair, found) | geometry
@@ -46,14 +47,24 @@ def gathered(done: Done, group: str) -> list[tuple[str, str, Seen]]:
     ]
 
 
+def own_points(match: subjects.Match, image: Image) -> Array:
+    """The points that it pairs with themselves when shown an image twice: all that it could match.
+
+    There are none if most of its pairs move, as they do when its search leaves out a shift of 0.
+    """
+    found = match(image, image)
+    still = np.linalg.norm(found.xy_b - found.xy_a, axis=1) <= 1
+    return np.asarray(found.xy_a[still & (2 * still.sum() > len(still))])
+
+
 def counts(pair: ImagePair, found: Matches, own: Array) -> Seen:
-    """``own`` holds the points that it matches between the first image and itself: all that it could match."""
+    """``possible`` is how many of its :func:`own_points` both images show, or 0 if it clearly has others."""
     errors = pair.errors(found.xy_a, found.xy_b)
     possible = int(pair.shared(own).sum())
     return {
         "correct": np.sum(errors[:, None] <= THRESHOLDS, axis=0),
         "judged": int(np.sum(~np.isnan(errors))),
-        "possible": possible and max(possible, int(np.sum(errors <= THRESHOLDS[-1]))),
+        "possible": possible if np.sum(errors <= RIGHT) <= _SLACK * possible else 0,
         "area": math.prod(pair.b.size),
         "stereo": pair.homography is None,
     }

@@ -71,7 +71,7 @@ def pairs(context: Context, job: Job) -> Iterator[tuple[str, ImagePair]]:
         np.random.default_rng(job.seed),
         context.subject.traits.colour,
     )
-    sigma = job.arguments.get("noise", noise(context))
+    sigma, gain = job.arguments.get("noise", noise(context)), context.settings.gain
     if group == REAL:
         for pair in _real_pairs(context):
             if pair.sequence == job.arguments["scene"]:
@@ -81,11 +81,11 @@ def pairs(context: Context, job: Job) -> Iterator[tuple[str, ImagePair]]:
         image = images_for(context).load(view.image, view.box, colour=colour)
         for strength in _WARP_STRENGTHS:
             homography = layered_scenes.random_homography(rng, image.size, strength)
-            warped = data.add_noise(data.warp(image, homography), sigma, rng)
+            warped = layered_scenes.expose(data.warp(image, homography), sigma, gain, rng)
             yield f"warp {strength:g}", ImagePair.planar(image, warped, homography)
     else:
         draw = layered_scenes.stereo_scene if group == STEREO else layered_scenes.planar_scene
-        yield "1-2", draw(rng, sigma, context.white)
+        yield "1-2", draw(rng, sigma, context.white, gain)
 
 
 def describe(context: Context, groups: Sequence[str]) -> list[str]:

@@ -63,7 +63,8 @@ def notes(context: Context) -> list[str]:
     if context.subject.kind == "detector":
         ratio = context.options["match_ratio"]
         return [
-            f"Its descriptors were paired as mutual nearest neighbours that pass a ratio test of {ratio:g}."
+            f"Its descriptors were paired as mutual nearest neighbours that pass a ratio test of {ratio:g}. "
+            "Descriptors of type uint8 are compared as packed bits, and others by their Euclidean distance."
         ]
     if context.subject.traits.rectified:
         return ["It takes only rectified pairs, so pairs that are turned, zoomed or tilted were left out."]
