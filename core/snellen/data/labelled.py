@@ -179,4 +179,4 @@ def _units(groups: Iterable[Hashable], copies: list[list[int]]) -> Array:
     links = [*enumerate(units), *((rows[0], row) for rows in copies for row in rows)]
     graph = sparse.coo_array((np.ones(len(links)), np.transpose(links)), shape=(len(units),) * 2)
     parts = sparse.csgraph.connected_components(graph, directed=False)[1]
-    return np.unique(parts, return_index=True)[1][parts]
+    return np.asarray(np.unique(parts, return_index=True)[1][parts])

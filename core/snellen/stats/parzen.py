@@ -1,6 +1,6 @@
 """How well labelled points can be told apart, by a Parzen estimate of each class's density."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +39,7 @@ def parzen(points: ArrayLike, labels: ArrayLike, groups: ArrayLike | None = None
     order = np.argsort(members.argmax(axis=1), kind="stable")  # so that a block holds few classes
     x, members, units = x[order] - x.mean(axis=0), members[order], units[order]
     squares = np.einsum("nd,nd->n", x, x)
-    dtype = np.float32 if squares.max() < _SINGLE_PRECISION else np.float64
+    dtype: Any = np.float32 if squares.max() < _SINGLE_PRECISION else np.float64
     left = np.column_stack([x, -squares / 2, np.ones(len(x))]).astype(dtype)
     right = np.column_stack([x, np.ones(len(x)), -squares / 2]).astype(dtype)
 

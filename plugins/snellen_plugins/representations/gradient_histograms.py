@@ -69,8 +69,8 @@ def histograms(stack: Array, blocks: Blocks, directions: int, signed: bool) -> A
     pooled = np.empty((len(rows), len(across)), np.float32)
     for start in range(0, len(across), _COLUMNS_AT_ONCE):  # the weights are banded
         band = across[start : start + _COLUMNS_AT_ONCE]
-        used = band.any(axis=0)
-        first, last = used.argmax(), width - used[::-1].argmax()
+        used = np.flatnonzero(band.sum(axis=0))
+        first, last = used.min(initial=width), used.max(initial=0) + 1
         pooled[:, start : start + _COLUMNS_AT_ONCE] = rows[:, first:last] @ band[:, first:last].T
     n = blocks.cells
     by_block = pooled.reshape(len(down) // n, n, directions, count, -1, n).transpose(3, 0, 4, 1, 5, 2)

@@ -80,7 +80,7 @@ class Moments:
     def decode(self, codes: Array) -> list[Array]:
         degrees = np.arange(self.order + 1)
         powers = np.zeros((len(degrees), len(degrees)))  # of x, in each Legendre polynomial
-        for n in degrees:
+        for n in range(len(degrees)):
             powers[n, : n + 1] = legendre.leg2poly(np.eye(n + 1)[n]) * (n + 0.5)
         images = []
         for code in codes:

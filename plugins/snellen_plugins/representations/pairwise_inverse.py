@@ -15,7 +15,7 @@ ITERATIONS = 30
 _FINER = 64  # samples of a correlation in one angle bin
 _EQUAL_PEAKS = 0.995
 _EMPTY = 1e-3  # of a histogram's mean occupied bin
-_EQUAL_ERRORS = 1e-4  # px²
+_EQUAL_ERRORS = 2e-3  # of a view's squared first moments
 
 
 def directions(stack: Array, distances: Array) -> Array:
@@ -37,7 +37,9 @@ def directions(stack: Array, distances: Array) -> Array:
         angles = np.flatnonzero(peaks) * 2 * math.pi / len(correlation)
         if len(angles) > 1:
             errors = np.array([_reprojection_error(moments, np.array([*found, angle])) for angle in angles])
-            angles = angles[errors <= 2 * errors.min() + _EQUAL_ERRORS]
+            angles = angles[
+                errors <= 2 * errors.min() + _EQUAL_ERRORS * np.square(moments).sum(axis=1).mean()
+            ]
         found.append(angles[np.cos(angles[:, None] - found).max(axis=1).argmin()])
     return np.array(found)
 

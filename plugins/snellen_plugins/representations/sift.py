@@ -125,7 +125,8 @@ def _scale_space(image: Array) -> Callable[[int], tuple[Array, int]]:
 
     def at(level: int) -> tuple[Array, int]:
         number = min(max(0, level // _LEVELS_PER_OCTAVE), max(image.shape).bit_length())
-        return _smooth(*octave(number), min(2.0, 2 ** (level / _LEVELS_PER_OCTAVE - number))), 2**number
+        pixels, blur = octave(number)
+        return _smooth(pixels, blur, min(2.0, 2 ** (level / _LEVELS_PER_OCTAVE - number))), 2**number
 
     return at
 

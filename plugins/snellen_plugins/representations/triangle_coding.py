@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped,unused-ignore]
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -62,7 +62,7 @@ def _add_triangles(pairs: Array, own: Array, tiles: Array, theirs: Array, cell: 
     products = np.empty((_ROWS, len(tiles) * _WIDTH), np.int32)
     for first in range(0, len(own), _ROWS):
         for tile in range(len(tiles)):
-            _multiply_tile(pairs, first, tiles, tile, products)
+            _multiply_tile(pairs, first, tiles, tile, products)  # type: ignore[call-arg]
         for i in range(first, min(first + _ROWS, len(own))):
             row, target, total = products[i - first], sums[cell[i]], zero
             square, scale = own[i] * own[i], own[i] * np.float32(2 / _LENGTH**2)
@@ -75,7 +75,7 @@ def _add_triangles(pairs: Array, own: Array, tiles: Array, theirs: Array, cell: 
                 target[k] += max(mean - distances[k], zero)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _multiply_tile(typing: Any, pairs: Any, first: Any, tiles: Any, tile: Any, products: Any) -> Any:
     """Set the columns of ``tile`` in ``products`` to the dot products of its words with 6 rows of ``pairs``.
 

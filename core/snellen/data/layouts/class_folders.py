@@ -97,6 +97,8 @@ def _entries(root: Path) -> tuple[list[Entry], list[str]]:
         for split, paths in by_split.items()
         for name, label in _labels(paths).items()
     ]
+    if len(by_split) > 1 and len({e.label for e in entries}) == len({(e.label, e.split) for e in entries}):
+        entries = []  # train_1.png and test_1.png name no class
     labelled = {entry.name for entry in entries}
     return entries, [name for name in names if name not in labelled]
 
@@ -117,4 +119,4 @@ def _labels(paths: dict[str, tuple[str, ...]]) -> dict[str, str]:
     by_name = {name: found[1] for name, found in stems.items() if found}
     if len(set(by_name.values())) > 1:
         return by_name
-    return {name: path[0] for name, path in paths.items() if len(path) > 1}  # a split with one class
+    return {name: path[0] for name, path in paths.items() if len(path) > 1} or by_name  # a split of one class

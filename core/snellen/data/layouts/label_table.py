@@ -14,6 +14,7 @@ _PATHS = ("path", "file", "filename", "filepath", "image", "image_path")
 _LABELS = ("label", "class", "category")
 _GROUPS = ("group", "scene")
 _SPLITS = ("split", "set")
+_DETAILS = ("id", "index", "width", "height", "size", "year", "fold")  # numbers that are no features
 _LARGEST_BYTES = 100_000_000
 
 
@@ -57,10 +58,10 @@ def _find(path: Path) -> Table | None:
     table = read_table(file)
     if not (paths := _path_column(table)):
         return None
-    # A table of features or predictions may name each row's image too, without the images being there.
-    rest = set(table.names) - {paths, "", *(table.find(*names) for names in (_LABELS, _GROUPS, _SPLITS))}
-    first = file.parent / table.text(paths)[0].replace("\\", "/")
-    return table if not any(map(table.is_numeric, rest)) or os.path.isfile(first) else None  # noqa: PTH113
+    # A table of features or predictions may name each row's image too.
+    known = {paths, "", *(table.find(*names) for names in (_LABELS, _GROUPS, _SPLITS))}
+    numeric = [name for name in set(table.names) - known if table.is_numeric(name)]
+    return table if len(table.names) == 2 or all(name.lower() in _DETAILS for name in numeric) else None
 
 
 def _path_column(table: Table) -> str | None:

@@ -93,7 +93,7 @@ def _noise_levels(context: Context) -> list[float]:
     return sorted({0.0, *context.noise_levels(*NOISE)})
 
 
-def _shortenings(context: Context) -> list[dict[str, float]]:
+def _shortenings(context: Context) -> list[dict[str, Any]]:
     if not (name := context.subject.traits.terms):
         return [{"share": share} for share in _SHARES]
     if not isinstance(full := context.subject.parameters.get(name), int):
@@ -167,7 +167,8 @@ def _with_decoder(stimuli: Stimuli, done: Done) -> Summary:
     clean.rows[0] = attrs.evolve(clean.rows[0], headline="Reconstruction error")
 
     verdict = _audit(context, shape, {noise: result.interval for noise, result in by_noise.items()})
-    strengths, weaknesses = [], []
+    strengths: list[str] = []
+    weaknesses: list[str] = []
     (strengths if clean.interval.value <= tolerance else weaknesses).append(
         f"It rebuilds its input with an error of {clean.interval.value:.1%}."
     )
@@ -264,7 +265,7 @@ def _without_decoder(stimuli: Stimuli, done: Done) -> Summary:
             Verdict(
                 claim="complete",
                 verdict="refuted",
-                reason="It has no decode(), and none could exist: see the pairs.",
+                reason="It has no decode(), and gives clearly different inputs the same code.",
             )
         )
         summary.weaknesses.append("Clearly different inputs can have the same code.")

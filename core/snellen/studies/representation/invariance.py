@@ -28,6 +28,7 @@ from snellen import (
 from snellen.stats.retrieval import rank
 from snellen.studies.representation import codes, framed
 from snellen.studies.representation.changes import CHANGES, UNCHANGED, Change, canonical, changed
+from snellen.studies.representation.exhibits import side_by_side
 from snellen.studies.representation.stimuli import Stimuli
 
 MOVEMENT = Metric(
@@ -264,6 +265,10 @@ def _worst_cases(stimuli: Stimuli, movements: Any) -> list[Picture]:
     for row in (order[0], second, len(CHANGES) - 1):
         index, change = int(movements[row].argmax()), CHANGES[row]
         before, after = _views(stimuli, index, (UNCHANGED, change))
-        caption = f"{stimuli.tested[index].name} under {change.phrase}: moved {movements[row, index]:.2g}"
-        pictures.append(data.picture(Image(np.hstack([before.pixels, after.pixels]), before.white), caption))
+        caption = f"{stimuli.tested[index].name} under {change.phrase}: moved {movements[row, index]:,.2f}"
+        pictures.append(
+            data.picture(
+                Image(side_by_side(before.pixels, after.pixels, before.white), before.white), caption
+            )
+        )
     return pictures

@@ -8,6 +8,7 @@ import numpy as np
 from snellen import Array, ContractError, Image, Job, Traits, Trial, TrialFailed, data
 from snellen.studies.representation import codes, resemblance
 from snellen.studies.representation.changes import canonical
+from snellen.studies.representation.exhibits import side_by_side
 from snellen.studies.representation.stimuli import Stimuli
 
 _MOST_COLUMNS = 2**15  # of a code that the learnt decoder sees; using fewer still gives a bound
@@ -73,7 +74,7 @@ def _scored(
         else:
             found.append(resemblance.of_images(truth.convert(Traits(colour=colour)), picture, claims))
     aligned = found[0].aligned
-    pair = np.hstack([shown[0].convert(Traits(colour=aligned.ndim == 3)), aligned])
+    pair = side_by_side(shown[0].convert(Traits(colour=aligned.ndim == 3)), aligned, 1)
     return {"scores": np.array([one[:3] for one in found]), "pixels": Image.quantised(pair * 255).pixels}
 
 

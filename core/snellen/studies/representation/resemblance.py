@@ -41,7 +41,7 @@ def of_images(truth: Array, rebuilt: Array | None, claims: Collection[str]) -> R
     total = float(np.square(centred).sum())
     if rebuilt is None:
         return Resemblance(total, total, math.nan, np.zeros_like(truth))
-    views = [resize(rebuilt, truth.shape[1::-1])]  # type: ignore[arg-type]
+    views = [resize(rebuilt, (truth.shape[1], truth.shape[0]))]
     views += [views[0][:, ::-1]] if "mirroring" in claims else []
     if "rotation" in claims:
         views = [
@@ -71,7 +71,7 @@ def of_shapes(
     target = _outline(truth)
     total = len(target) * _STEP / (2 * NEAR)
     if rebuilt is not None and "scale" not in claims and "translation" not in claims:
-        rebuilt = resize(rebuilt, truth.shape[::-1])  # type: ignore[arg-type]
+        rebuilt = resize(rebuilt, (truth.shape[1], truth.shape[0]))
     points = np.empty(0) if rebuilt is None else _weighted(rebuilt) if outline else _outline(rebuilt)
     if not (len(points) and len(target)):
         return Resemblance(total, total, 0.0, np.zeros(truth.shape))

@@ -23,6 +23,7 @@ from snellen import (
 from snellen.data.resizing import resize
 from snellen.stats.retrieval import rank
 from snellen.studies.representation import codes, gallery, stimuli
+from snellen.studies.representation.exhibits import side_by_side
 
 # In the order of a Ranking's fields.
 METRICS = [
@@ -172,4 +173,6 @@ def _pair(context: Context, query: int, nearest: int) -> Picture:
         width = int(np.clip(_THUMBNAIL * image.size[0] / image.size[1], 8, 2 * _THUMBNAIL))
         thumbnails.append(resize(image.pixels, (width, _THUMBNAIL)))
     caption = f"{images.names[query]} is nearest to {images.names[nearest]}"
-    return data.picture(Image.quantised(np.hstack(thumbnails), images.white), caption)
+    return data.picture(
+        Image.quantised(side_by_side(thumbnails[0], thumbnails[1], images.white), images.white), caption
+    )

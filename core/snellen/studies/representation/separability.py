@@ -217,7 +217,7 @@ def _view(seen: dict[str, Any], classes: list[str]) -> Chart:
 
 def _grid(title: str, table: Array, classes: list[str], hardest: list[int]) -> Grid:
     shown = sorted(hardest[:_CLASSES_SHOWN])
-    names, values = [classes[label] for label in shown], table[np.ix_(shown, shown)]
+    names, values = [classes[label] for label in shown], table[np.ix_(shown, shown)].round(6)
     caption = "Each row is a true class, and shows where its belief goes."
     if len(shown) == len(hardest):
         return Grid(title, names, names, values.tolist(), "fraction", caption)

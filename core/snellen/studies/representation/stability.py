@@ -1,5 +1,6 @@
 """How many of a code's components rise above the noise, and how much do they repeat one another?"""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -96,14 +97,16 @@ class Stability:
             noise = np.maximum(np.sqrt(squares[used, level].mean(axis=0)), signal / _NOISELESS)
             return np.asarray(signal / np.where(noise > 0, noise, 1))
 
+        def log_median(level: int, used: Array) -> float:
+            return math.log(np.median(ratios(used, level)) + 1e-300)
+
+        def usable_count(level: int, used: Array) -> float:
+            return float(np.sum(ratios(used, level) >= USABLE) * length / len(varying))
+
         measurements = []
         for i, noise in enumerate(levels):
-            median = estimate(
-                lambda used, i=i: np.log(np.median(ratios(used, i)) + 1e-12), -math.inf, math.inf
-            )  # type: ignore[misc]
-            count = estimate(
-                lambda used, i=i: np.mean(ratios(used, i) >= USABLE) * varying.mean() * length, 0, length
-            )  # type: ignore[misc]
+            median = estimate(functools.partial(log_median, i), -math.inf, math.inf)
+            count = estimate(functools.partial(usable_count, i), 0, length)
             title = f"Usable components of {length:,}, noise {noise:g}" if i == middle else None
             measurements += [
                 SNR.measure(median.map(np.exp), {"noise": noise}),
@@ -163,7 +166,7 @@ class Stability:
                     "Absolute correlation between components",
                     names,
                     names,
-                    _correlations(clean[:, few]).tolist(),
+                    _correlations(clean[:, few]).round(2).tolist(),
                 )
             ],
         )
@@ -243,10 +246,9 @@ def _dependent(samples: Array) -> float:
 def _drowned(ratios: Array, chosen: Array, length: int, noise: float) -> list[Finding]:
     if len(ratios) < 4:
         return []
-    first, *_, last = (float(np.median(part)) for part in np.array_split(ratios, min(8, len(ratios) // 2)))
-    if not last < 1 < USABLE < first:
+    first, last = float(np.median(ratios[:3])), float(np.median(np.array_split(ratios, 4)[-1]))
+    if not last < 1 < USABLE < first or (start := chosen[ratios >= USABLE][-1] + 1) > 0.75 * length:
         return []
-    start = chosen[np.flatnonzero(ratios >= USABLE)[-1]] + 1
     message = (
         f"Its later components are drowned by noise {noise:g}: the signal-to-noise ratio falls from {first:.3g} at the "
         f"start of the code to {last:.2g} at its end, and no component after number {start:,} of {length:,} is usable."

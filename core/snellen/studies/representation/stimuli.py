@@ -49,8 +49,8 @@ def scene_of(context: Context, row: int) -> str:
 
 def _scene(context: Context, data: LabelledImages, row: int) -> str:
     if context.data is not None:
-        return data.names[data.groups[row]]
-    label = data.classes[data.labels[row]]
+        return data.names[int(data.groups[row])]
+    label = data.classes[int(data.labels[row])]
     return label.rpartition(" ")[0] if kind_of(context) == "photographs" else label
 
 

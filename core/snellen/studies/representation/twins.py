@@ -12,6 +12,7 @@ from snellen import Array, Image, Job, Trial, data
 from snellen.data.generated_classes import SHAPE_SIDE, draw_radial
 from snellen.studies.representation import codes, resemblance
 from snellen.studies.representation.changes import canonical
+from snellen.studies.representation.exhibits import side_by_side
 from snellen.studies.representation.stimuli import Stimuli
 
 Rng = np.random.Generator
@@ -56,7 +57,7 @@ def search(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
                 "how": how,
                 "distance": distance / typical if typical else 0.0,
                 "difference": error,
-                "pixels": np.hstack([image.pixels, twin.pixels]),
+                "pixels": side_by_side(image.pixels, twin.pixels, image.white),
             }
     return {"tried": len(candidates)}
 

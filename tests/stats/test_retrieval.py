@@ -1,0 +1,26 @@
+import itertools
+
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score
+
+from snellen.stats.retrieval import rank
+
+
+def test_average_precision_equals_scikit_learns():
+    rng = np.random.default_rng(0)
+    distances, relevant = rng.random(200), rng.random(200) < 0.1
+    assert rank(distances, relevant).average_precision == pytest.approx(
+        average_precision_score(relevant, -distances)
+    )
+
+
+def test_bullseye_counts_a_class_of_20_among_the_nearest_40():
+    relevant = np.isin(np.arange(1400), [*range(14), 39, *range(40, 45)])
+    assert rank(np.arange(1400.0), relevant).bullseye == 15 / 20
+
+
+def test_ties_score_the_mean_over_every_order():
+    distances, relevant = np.array([1.0, 1, 2, 2, 2, 3]), np.array([0, 1, 0, 0, 1, 0], bool)
+    orders = [rank(distances + np.array(order) / 10, relevant) for order in itertools.permutations(range(6))]
+    assert rank(distances, relevant) == pytest.approx(np.mean(orders, axis=0))
