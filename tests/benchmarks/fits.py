@@ -9,8 +9,8 @@ import timing
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
 
-import chessboards
 import nist
+import opencv_calibration
 
 from snellen.data import problems
 from snellen_contrib.estimators.opencv_homography import FindHomography
@@ -29,16 +29,16 @@ def certified(folder):
 
 def calibration(folder):
     for side in ("left", "right"):
-        fit, value, deviations, error = chessboards.compare_with_opencv(folder, side)
+        fit, value, deviations, error = opencv_calibration.compare_with_opencv(folder, side)
         print(
             f"Calibration, {side}: fx {fit.value[0]:.3f} ± {np.sqrt(fit.covariance[0, 0]):.3f}, error {error:.3f} px. "
             f"Parameters within {np.abs((fit.value - value) / deviations).max():.0e} σ of OpenCV's, and "
             f"standard deviations within {np.abs(np.sqrt(np.diag(fit.covariance)) / deviations - 1).max():.0e}."
         )
-    views = chessboards.corners(folder, "left")
+    views = opencv_calibration.corners(folder, "left")
     contenders = {
-        "snellen": lambda: chessboards.by_snellen(views),
-        "OpenCV": lambda: chessboards.by_opencv(views),
+        "snellen": lambda: opencv_calibration.by_snellen(views),
+        "OpenCV": lambda: opencv_calibration.by_opencv(views),
     }
     timing.show("Calibration from 13 views", timing.race(contenders, rounds=7))
 

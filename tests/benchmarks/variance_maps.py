@@ -54,12 +54,15 @@ def by_monte_carlo(image, draws=DRAWS):
 def by_uncertainties(image):
     from uncertainties import unumpy
 
+    def gradient(rows):
+        return np.vstack([rows[1] - rows[0], (rows[2:] - rows[:-2]) / 2, rows[-1] - rows[-2]])
+
     pixels, side = unumpy.uarray(image, NOISE), len(image)
     kernel = ndimage.gaussian_filter1d(np.eye(1, 9, 4)[0], BLUR, mode="constant")
     for _ in range(2):
         padded = pixels[np.pad(np.arange(side), 4, "symmetric")]
         pixels = sum(weight * padded[shift : shift + side] for shift, weight in enumerate(kernel)).T
-    gy, gx = np.gradient(pixels)
+    gy, gx = gradient(pixels), gradient(pixels.T).T
     return unumpy.std_devs(unumpy.sqrt(gx**2 + gy**2)) ** 2
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from chessboards import compare_with_opencv
+from opencv_calibration import compare_with_opencv
 from scipy import stats as scipy_stats
 
 from snellen import UsageError, data, stats

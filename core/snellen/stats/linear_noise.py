@@ -198,7 +198,7 @@ def _probe(first: Linear, second: Linear) -> Array:
         noise: axes for noise in noises if (axes := _colours(sums, (first, second), noise)) is not None
     }
     combs = sum(math.prod(int(axis.max()) + 1 for axis in axes) for axes in colours.values())
-    elements = max(math.prod(node.shape) for node in (*sums, *noises))
+    elements = max(map(math.prod, [node.shape for node in sums] + [noise.shape for noise in noises]))
     if min(combs, total.size) * elements > MOST_WORK:
         raise UsageError(
             f"This pipeline needs {min(combs, total.size):,} passes over {elements:,} elements, which is past "

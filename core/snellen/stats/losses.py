@@ -1,7 +1,6 @@
 """Losses ρ(z) of a residual z that is measured in its own standard deviations."""
 
 import math
-from typing import Literal
 
 import numpy as np
 from attrs import frozen
@@ -29,7 +28,7 @@ class Loss:
     ``"absolute"`` is the loss of two-sided exponential noise, and answers to ``"exponential"`` too.
     """
 
-    name: Literal["quadratic", "truncated", "absolute", "cauchy"]
+    name: str
     width: float
 
     def __init__(self, name: str = "quadratic", width: float | None = None) -> None:

@@ -121,7 +121,7 @@ class _Noisy:
                 "Use snellen.stats.uncertain for an image pipeline, or snellen.stats.monte_carlo."
             )
         steps = (_STEP * np.eye(1, self.x.size, index) for index in range(self.x.size))
-        return np.vstack([self(step) - self(-step) for step in steps]) / (2 * _STEP)
+        return np.vstack([(self(step) - self(-step)) / (2 * _STEP) for step in steps])
 
     def first_order(self, slopes: Array) -> Moments:
         covariance = slopes.T @ slopes if self.value.size <= MOST_OUTPUTS else None

@@ -69,4 +69,4 @@ class StereoRig:
     @property
     def plane_factors(self) -> Array:
         """What turns (a, b, c) of the plane aX + bY + cZ = 1 into (p, q, r) of w = pu + qv + r."""
-        return self.baseline / 2 * np.array([1, 1, math.sqrt(2) * self.focal])
+        return np.array([self.baseline / 2, self.baseline / 2, self.focal * self.baseline / math.sqrt(2)])

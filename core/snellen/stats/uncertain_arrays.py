@@ -18,7 +18,9 @@ from snellen.stats.linear_noise import Linear, Noise, Weight, covariance
 
 def _direction(side: Array, length: Array) -> Array:
     """A side over its hypotenuse. At the origin, where any direction would do, it is the diagonal's."""
-    return np.divide(side, length, out=np.full(np.shape(length), math.sqrt(0.5)), where=length > 0)
+    return np.asarray(
+        np.divide(side, length, out=np.full(np.shape(length), math.sqrt(0.5)), where=length > 0)
+    )
 
 
 # The derivative by each argument, from the arguments and then the result.

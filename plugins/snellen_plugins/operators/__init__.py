@@ -12,6 +12,6 @@ ALGORITHMS = [
         ("anscombe", "grey_levels:Anscombe", "Anscombe's transform: the square root for low counts."),
         ("logarithm", "grey_levels:Logarithm", "The logarithm, which makes proportional noise uniform."),
         ("equalise", "grey_levels:Equalise", "Histogram equalisation."),
-        ("chain", "chain:Chain", "Operators in turn: chain,first=square-root,second=gaussian-blur."),
+        ("chain", "chain:Chain", "Operators in turn, given as first, second and so on."),
     )
 ]

@@ -75,6 +75,8 @@ def test_a_claim_that_is_wrong_only_at_the_border_is_refuted():
 
 def test_a_black_box_without_noise_is_not_called_stable():
     class Constant:
+        stages = 3
+
         def apply(self, image):
             return np.full(3, 0.1)
 

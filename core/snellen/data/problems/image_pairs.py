@@ -1,5 +1,7 @@
 """Two images of one smooth texture, to be registered by their intensities."""
 
+import math
+
 import numpy as np
 from attrs import frozen
 from scipy import ndimage
@@ -52,7 +54,7 @@ class ImagePair:
 
     def draw(self, rng: np.random.Generator) -> Instance:
         truth = self.motion.draw_truth(rng, np.array(_SIZE, float), _MOVEMENT)
-        lengths = np.exp(rng.uniform(*np.log(_WAVELENGTHS), _WAVES))
+        lengths = np.exp(rng.uniform(math.log(_WAVELENGTHS[0]), math.log(_WAVELENGTHS[1]), _WAVES))
         directions, phases = rng.uniform(0, 2 * np.pi, (2, _WAVES))
         waves = 2 * np.pi / lengths * [np.cos(directions), np.sin(directions)]
         heights = _CONTRAST * np.sqrt(2 * lengths / lengths.sum())

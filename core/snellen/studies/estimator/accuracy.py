@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from snellen import Chart, Context, Finding, Measurement, Metric, Series, Summary, stats
+from snellen import Chart, Context, Finding, Listing, Measurement, Metric, Series, Summary, stats
 from snellen.studies.estimator.outcomes import (
     EFFICIENCY,
     MISS_RATE,
@@ -53,6 +53,7 @@ class Accuracy(EstimatorStudy):
                 *(row for by_parameter in errors for pair in by_parameter for row in pair),
             ],
         )
+        summary.listings.extend(_worst_cases(first, setting))
         _describe(summary, first, efficiencies[0], misses[0])
         if biased := clear_bias([row for rows in biases for row in rows]):
             where = next(
@@ -98,6 +99,17 @@ def _errors(outcomes: Outcomes, setting: Setting, index: int) -> list[Measuremen
     )
     bias = attrs.evolve(BIAS, unit=setting.units[index])
     return [rms, bias.measure(stats.mean_interval(means), condition, scenes=outcomes.by_scene(means))]
+
+
+def _worst_cases(outcomes: Outcomes, setting: Setting) -> list[Listing]:
+    lines = []
+    for index in np.argsort(-outcomes.squares, axis=None)[:3]:
+        scene, draw = np.unravel_index(index, outcomes.squares.shape)
+        if (size := math.sqrt(outcomes.squares[scene, draw])) >= 0:
+            errors = zip(setting.parameters, outcomes.errors[scene, draw], strict=True)
+            listed = ", ".join(f"{name} {error:+.2g}" for name, error in errors)
+            lines.append(f"{outcomes.scenes[scene]}, {size:.1f} times the bound: {listed}")
+    return [Listing(f"Largest errors {outcomes.where}", "\n".join(lines))] if lines else []
 
 
 def _describe(summary: Summary, first: Outcomes, efficiency: Measurement, missed: Measurement) -> None:

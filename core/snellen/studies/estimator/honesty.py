@@ -13,11 +13,8 @@ class Honesty(EstimatorStudy):
         return setting.noise_and_sweep(context)
 
     def conclude(self, context: Context, setting: Setting, outcomes: list[Outcomes]) -> Summary:
-        audited = [
-            (o, audit)
-            for o in outcomes
-            if (audit := o.audit("Actual over stated error" if o is outcomes[0] else None))
-        ]
+        titles = {outcomes[0]: f"Actual over stated error {outcomes[0].where}"}
+        audited = [(o, audit) for o in outcomes if (audit := o.audit(titles.get(o)))]
         if not audited:
             raise Skip("It states no covariance.")
         verdict, findings = combined_audits.combine({o.where: audit for o, audit in audited})

@@ -58,7 +58,7 @@ class Case:
     def error(self, value: Array) -> Array:
         error = value - self.truth
         angles = np.array(self.problem.units) == "rad"
-        return np.where(angles, (error + np.pi) % (2 * np.pi) - np.pi, error)
+        return np.asarray(np.where(angles, (error + np.pi) % (2 * np.pi) - np.pi, error))
 
     def studentised(self, rows: Array, value: Array) -> Array:
         """(N, d) residuals that have the noise's own variance after a least-squares fit; NaN where none can."""

@@ -56,7 +56,8 @@ class NoiseLaws(EstimatorStudy):
             elif audit and audit.verdict.verdict == "supported":
                 honest.append(law)
         if honest:
-            summary.strengths.append(f"Its covariance stays honest under {' and '.join(honest)} noise.")
+            listed = " and ".join(filter(None, [", ".join(honest[:-1]), honest[-1]]))
+            summary.strengths.append(f"Its covariance stays honest under {listed} noise.")
         columns = ["efficiency", "largest bias (σ)", "actual over stated error"]
         summary.grids.append(Grid("By law of noise", list(LAWS), columns, table))
         return summary

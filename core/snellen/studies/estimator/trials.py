@@ -28,6 +28,8 @@ from snellen.studies.estimator.outcomes import Condition, Outcomes
 
 FEWEST_ROWS = 10  # among which outliers make sense
 
+_MANY_ROWS = 300
+
 
 @frozen
 class Setting:
@@ -82,8 +84,9 @@ class EstimatorStudy(ABC):
                 context.choice("problem", list(PROBLEMS))
             return [Job("problem")]
         setting = Setting(**done.finished[0][1])
-        # With few parameters a trial says less, and usually costs less.
-        draws = math.ceil(context.by_effort(*self.draws) * np.clip(8 / len(setting.parameters), 1, 4))
+        # With few parameters a trial says less, and with many rows it costs more.
+        factor = np.clip(8 / len(setting.parameters), 1, 4) / (2 if setting.rows > _MANY_ROWS else 1)
+        draws = math.ceil(context.by_effort(*self.draws) * factor)
         arguments = {"conditions": self.conditions(context, setting), "draws": draws, "sweep": setting.sweep}
         return [
             Job(f"case-{index}", context.seed(setting.name, index), arguments)

@@ -7,7 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from snellen import Array, Context, ContractError, Done, Image, Job, Summary, Trial, TrialFailed, data
+from snellen import (
+    Array,
+    Context,
+    ContractError,
+    Done,
+    Image,
+    Job,
+    Operator,
+    Summary,
+    Trial,
+    TrialFailed,
+    data,
+)
 from snellen.studies.operator import output_noise, stability_summary, stimuli
 
 _FEWEST_DRAWS = 8
@@ -48,7 +60,7 @@ class Stability:
             scene = photograph.pixels / photograph.white
         else:
             scene = stimuli.pattern(job.arguments["signal"], stimuli.size_for(context), rng)
-        stages = list(getattr(trial.algorithm, "stages", ()))
+        stages = _stages_of(trial.algorithm)
         cases = []
         for index, noise in enumerate(stimuli.noise_levels(context)):
             for law in stimuli.LAWS:
@@ -116,6 +128,13 @@ def _observe(
             planes = [output_noise.as_planes(claim, images[0].size) for claim in claims]
             case["pulls"] = output_noise.pulls(stack, planes, rng)
     return case
+
+
+def _stages_of(operator: Any) -> list[Any]:
+    """Its ``stages``, if those are operators: the name may mean something else to its author."""
+    stages = getattr(operator, "stages", None)
+    chained = isinstance(stages, list | tuple) and all(isinstance(stage, Operator) for stage in stages)
+    return list(stages or ()) if chained else []
 
 
 class _FirstStages:

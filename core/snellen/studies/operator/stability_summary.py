@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from snellen import (
+    Array,
     Chart,
     Context,
     Done,
@@ -55,6 +56,7 @@ def summarise(context: Context, done: Done) -> Summary:
     table = {key: _measure(key, scenes) for key, scenes in groups.items()}
     spread = {key[1:]: rows[0] for key, rows in table.items() if key[0] == noise}
     views = [data.View(*job.arguments["view"]) for job, _ in done.finished if job.arguments["view"]]
+    low, high = stimuli.grey_range(context, noise)
     summary = Summary(
         method=(
             "Each scene is shown many times with fresh noise, Gaussian and Poisson, and every output pixel's "
@@ -62,7 +64,8 @@ def summarise(context: Context, done: Done) -> Summary:
             f"{TOLERANCE:.0%}, away from the border, on steep scenes and on scenes with flat parts."
         ),
         notes=[
-            "Scenes and photographs are squeezed to keep clear of black and white, so that no noise is clipped. "
+            f"At noise {noise:g}, scenes and photographs are squeezed into the grey levels {low:g} to {high:g}, so that "
+            "no noise is clipped; more noise narrows that range. "
             "Poisson noise has the stated level at mid-grey. Gains are in the units of the operator's arrays.",
             *(stimuli.photographs(context).describe(views) if views else []),
         ],
@@ -164,6 +167,10 @@ def _judge(summary: Summary, spread: dict[tuple[str, str], Measurement]) -> None
         summary.findings.append(
             Finding(code=code if law == "gaussian" else f"{code}-poisson", message=message)
         )
+        if code == "stable-at-high-signal":
+            summary.strengths.append(
+                f"Under {law.title()} noise, its output noise is uniform where the signal is high."
+            )
         if code == "stable":
             summary.strengths.append(
                 f"Under {law.title()} noise, one threshold on its output suits every pixel."
@@ -229,7 +236,8 @@ def _follow_stages(summary: Summary, groups: dict[Key, Scenes], noise: float, na
 
 
 def _audit(summary: Summary, groups: dict[Key, Scenes]) -> None:
-    results, shown = {}, {}
+    results: dict[str, audits.Audit] = {}
+    shown: dict[str, list[Array]] = {}
     for key, scenes in groups.items():
         for stratum, where in output_noise.STRATA.items():
             samples = {
@@ -240,7 +248,7 @@ def _audit(summary: Summary, groups: dict[Key, Scenes]) -> None:
             }
             if not (pulls := {name: sample for name, sample in samples.items() if len(sample)}):
                 continue
-            headline = "Actual over stated noise" if not results else None
+            headline = f"Actual over stated noise on {stimuli.SIGNALS[key[2]]}" if not results else None
             audit = audits.audit_covariance(
                 pulls, _condition(key, pixels=stratum), claim="variance", headline=headline
             )

@@ -52,12 +52,17 @@ def pattern(signal: str, size: tuple[int, int], rng: np.random.Generator) -> Arr
     return np.asarray(0.5 + contrast * waves / 4)
 
 
+def grey_range(context: Context, noise: float) -> tuple[float, float]:
+    margin = max(context.counts(28), _HEADROOM * noise)
+    return margin, context.white - margin
+
+
 def expose(context: Context, scene: Array, law: str, noise: float, count: int, seed: int) -> list[Image]:
     """Noisy copies of a scene with values from 0 to 1. Poisson noise equals ``noise`` at mid-grey."""
     rng, white = np.random.default_rng(seed), context.white
-    margin = max(context.counts(28), _HEADROOM * noise)
+    low, high = grey_range(context, noise)
     # The dither keeps the rounding error independent of a scene that has few grey levels.
-    clean = Image(margin + scene * (white - 2 * margin) + rng.uniform(-0.5, 0.5, scene.shape), white)
+    clean = Image(low + scene * (high - low) + rng.uniform(-0.5, 0.5, scene.shape), white)
     if law == "gaussian":
         return [data.add_noise(clean, noise, rng) for _ in range(count)]
     gain = noise**2 / (white / 2)
