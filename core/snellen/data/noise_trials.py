@@ -14,6 +14,7 @@ from snellen.stats.error_model import RADIUS, ErrorModel, Repeats
 from snellen.stats.local_structure import POINTS, local_structure
 
 NOISE = (1, 2, 5, 10, 20)  # grey levels of 255
+_UNRELATED = 7  # places apart in strength, so as not to be neighbours on one contour
 _FINEST = 1e-3  # px; a spread for moves of exactly 0, whose likelihood would have no limit
 
 
@@ -39,12 +40,17 @@ def unit_grey(image: Image) -> Array:
 
 
 def noise_trials(
-    detect: Callable[[Image], Features], image: Image, levels: Sequence[float], rng: np.random.Generator
+    detect: Callable[[Image], Features],
+    image: Image,
+    levels: Sequence[float],
+    rng: np.random.Generator,
+    edges: bool = False,
 ) -> list[NoiseTrial]:
     """Both directions at each level of noise, in counts. ``detect`` must give its strongest points first.
 
     A whole pixel stands for any position within it, so such moves are spread evenly over a pixel. That is
-    where the variance floor of 1/12 comes from.
+    where the variance floor of 1/12 comes from. On ``edges`` only the move across counts, so the move
+    along is replaced by the move across of a point of like strength, and the scatter comes out round.
     """
     clean = detect(image).take(slice(POINTS))
     structure = local_structure(unit_grey(image), clean) if len(clean) else None
@@ -54,9 +60,13 @@ def noise_trials(
         noisy = detect(copy).take(slice(POINTS))
         i, j, _ = associate(clean.xy, noisy.xy, RADIUS)
         whole = not (np.r_[clean.xy, noisy.xy] % 1).any()
-        shifts = (
-            noisy.xy[j] - clean.xy[i] + stream.uniform(-0.5, 0.5, (len(i), 2)) * (1 if whole else _FINEST)
-        )
+        shifts = noisy.xy[j] - clean.xy[i]
+        if edges and not whole and clean.orientation is not None:
+            across = shifts[:, 0] * np.cos(clean.orientation[i]) + shifts[:, 1] * np.sin(clean.orientation[i])
+            alike = np.empty(len(i))
+            alike[np.argsort(i)] = np.roll(across[np.argsort(i)], _UNRELATED)
+            shifts = np.column_stack([across, alike]) * stream.choice([-1, 1], (len(i), 2))
+        shifts += stream.uniform(-0.5, 0.5, (len(i), 2)) * (1 if whole else _FINEST)
         for present, own, rows, other in (False, clean, i, noisy), (True, noisy, j, clean):
             if len(own):
                 described = structure if structure and not present else local_structure(unit_grey(copy), own)

@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from attrs import frozen
 from scipy import optimize, special
@@ -17,6 +18,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.stats.image_noise import SensorNoise
 from snellen.stats.local_structure import INPUTS, MATRICES, Structure
+from snellen.stats.pulls import error_scale, standardise
 
 FORMAT = "snellen detector error model 1"
 RADIUS = 3.0  # px
@@ -67,12 +69,14 @@ class ErrorModel:
         scaling: (4, inputs) each input's mean, spread, least and greatest value in the training data.
         noise_range: The least and the most noise that it was learnt at.
         whole_pixels: Whether the detector returns whole pixels.
+        median_factor: On the covariances, so that the median is right although no core is quite Gaussian.
     """
 
     weights: Array
     scaling: Array
     noise_range: tuple[float, float]
     whole_pixels: bool
+    median_factor: float = 1.0
     sensor: SensorNoise | None = None
     white: int = 255
 
@@ -93,7 +97,11 @@ class ErrorModel:
         )
         arguments = (_standardised(inputs, scaling), axes.T.copy(), moves.T.copy())
         fitted = optimize.minimize(_loss, start, arguments, "L-BFGS-B", jac=True, options={"maxfun": steps})
-        return cls(fitted.x, scaling, noise_range, whole_pixels)
+        model, found = cls(fitted.x, scaling, noise_range, whole_pixels), ~np.isnan(moves[:, 0])
+        if whole_pixels or not found.any():
+            return model
+        pulls = standardise(moves[found].astype(float), model.apply(inputs[found], axes[found]).covariance)
+        return attrs.evolve(model, median_factor=error_scale([pulls]).value ** 2)
 
     def predict(self, structure: Structure, noise: Array | float, present: bool) -> Prediction:
         """Beyond the noise that it was learnt at, the scatter is taken to be proportional to the noise."""
@@ -105,10 +113,10 @@ class ErrorModel:
         out = _forward(self.weights, _standardised(inputs, self.scaling))[1].astype(float)
         p, q = (out[3:] * axes.T).sum(axis=1)
         outliers = special.expit(out[1])
-        widening = np.log2(1 - 0.5 / (1 - np.minimum(outliers, _MOST_WIDENING))) * -1
+        widening = -np.log2(1 - 0.5 / (1 - np.minimum(outliers, _MOST_WIDENING)))
         variances = np.exp(np.clip(out[2], *_LOG_VARIANCE) + np.outer([1, -1], np.minimum(np.hypot(p, q), 6)))
         floor = WHOLE_PIXEL_VARIANCE if self.whole_pixels else 1e-8
-        most, least = np.clip(variances * widening * factor, floor, RADIUS**2)
+        most, least = np.clip(variances * widening * factor * self.median_factor, floor, RADIUS**2)
         angle, mean, half = np.arctan2(q, p), (most + least) / 2, (most - least) / 2
         entries = [mean + half * np.cos(angle), *[half * np.sin(angle)] * 2, mean - half * np.cos(angle)]
         return Prediction(special.expit(out[0]), outliers, np.stack(entries, axis=-1).reshape(-1, 2, 2))
@@ -125,6 +133,7 @@ class ErrorModel:
             "predicts": "The scatter that noise causes. It knows nothing of bias.",
             "noise_range": list(self.noise_range),
             "whole_pixels": self.whole_pixels,
+            "median_factor": self.median_factor,
             "white": self.white,
             "sensor": self.sensor and self.sensor._asdict(),
             "scaling": self.scaling.tolist(),
@@ -142,16 +151,17 @@ class ErrorModel:
             sensor = plain["sensor"] and SensorNoise(
                 *(float(plain["sensor"][f]) for f in SensorNoise._fields)
             )
-            model = cls(
-                weights, scaling, (least, most), bool(plain["whole_pixels"]), sensor, int(plain["white"])
+            whole, factor, white = (
+                bool(plain["whole_pixels"]),
+                float(plain["median_factor"]),
+                float(plain["white"]),
             )
         except (KeyError, TypeError, ValueError) as error:
             raise UsageError(f"The error model is damaged: {error!r}.") from None
-        if not (
-            np.isfinite(np.r_[weights, scaling.ravel()]).all() and scaling[1].all() and 0 < least <= most
-        ):
+        finite = np.isfinite(np.r_[weights, scaling.ravel(), most, factor, white, sensor or ()]).all()
+        if not (finite and scaling[1].all() and 0 < least <= most and factor > 0 and white >= 1):
             raise UsageError("The error model is damaged: it holds impossible numbers.")
-        return model
+        return cls(weights, scaling, (least, most), whole, factor, sensor or None, int(white))
 
 
 def constant_log_likelihood(training: Array, moves: Array) -> Array:

@@ -37,7 +37,9 @@ def measure_edges(image: ArrayLike, noise: float = 0.0) -> Edges:
         for s in _SCALES
     ]
     at = _ridge_points(
-        *gradients[1], max(_CLEAR_OF_NOISE * _NOISE_GAIN * noise, 1e-3 * float(np.ptp(pixels)))
+        gradients[1][0],
+        gradients[1][1],
+        max(_CLEAR_OF_NOISE * _NOISE_GAIN * noise, 1e-3 * float(np.ptp(pixels))),
     )
     peaks = np.array([ndimage.map_coordinates(np.hypot(*pair), at, mode="nearest") for pair in gradients])
     fine, middle, coarse = np.maximum(peaks.astype(float), 1e-30) ** -2.0

@@ -86,12 +86,11 @@ def local_structure(image: Array, found: Features) -> Structure:
     ]
     amplitudes = np.column_stack([np.hypot(jet[:, 0, 1], jet[:, 1, 0]), np.abs(hessian[0] + hessian[1])])
     clipped = ((patches <= 0) | (patches >= 1))[:, 5:-5, 5:-5].mean(axis=(1, 2))
+    headroom = np.minimum(level, 1 - level).clip(0.01, 0.1)
     return Structure(
         np.stack(tensors + squares, axis=1) * gain[:, None, None] ** 2,
         amplitudes * gain[:, None],
-        np.column_stack(
-            [np.log(scale), clipped, np.log(np.minimum(level, 1 - level).clip(0.01, 0.1)), *_standing(found)]
-        ),
+        np.column_stack([np.log(scale), clipped, np.log(headroom), *_standing(found)]),
         level,
     )
 

@@ -96,7 +96,7 @@ def _settle(
                     limit, end, gives_up = reach, np.int64(other), False
                 else:
                     heapq.heappush(heap, (reach, np.int64(other)))
-        vertex = -1
+        vertex = np.int64(-1)
         while heap[0][0] < limit:
             so_far, nearest = heapq.heappop(heap)
             if so_far == distance[nearest]:

@@ -8,7 +8,8 @@ from scipy import ndimage
 from snellen import Array, Features, Traits
 from snellen.stats.image_noise import estimate_noise
 from snellen_plugins.detectors import window_fit
-from snellen_plugins.detectors.feature_models import AMPLITUDE, BACKGROUND, BLOB, PARAMETERS, VALUE, kernel
+from snellen_plugins.detectors.feature_models import AMPLITUDE, BACKGROUND, BLOB, PARAMETERS, VALUE
+from snellen_plugins.detectors.row_filters import kernel, vertex
 from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_MEAN, PRIOR_WEIGHT
 from snellen_plugins.images import grey_floats, halved
 
@@ -21,6 +22,7 @@ _LEAST_AMPLITUDE = 2e-3  # of full scale
 _SMALLEST_IMAGE = 9
 # Half-widths of the window, in the blob's standard deviations. The wide one pins the background's slope.
 _CLOSE, _WIDE = 2.0, 4.5
+_SPREAD = 0.08  # the variance of a blob of amplitude 1 over the close window
 _APART = 1.5  # px
 
 
@@ -30,8 +32,8 @@ class BlobFit:
     Peaks of the scale-normalised determinant of the Hessian are the candidates. An elliptical Gaussian on
     a sloping background is fitted to each by least squares, in a window that grows if the model fits. The
     covariance is the inverse of the information at the image's noise, and widens where the residuals
-    exceed that noise. The score is the candidate's amplitude in full scales, and the scale is √2 times
-    the Gaussian's standard deviation.
+    exceed that noise. Where the window holds no Gaussian at all, the point falls back to the candidate.
+    The score is the candidate's amplitude in full scales, and the scale is √2 times the Gaussian's width.
 
     Args:
         threshold: The amplitude that a candidate must exceed, in standard deviations of that amplitude.
@@ -66,17 +68,19 @@ class BlobFit:
         seeds = seeds[np.argsort(-np.abs(seeds[:, 3]), kind="stable")[: self.max_points]]
         octaves = np.clip(np.floor(np.log2(seeds[:, 2] / _NARROWEST_FIT)), 0, len(pyramid) - 1)
         fits, covariances = np.empty((len(seeds), 6)), np.empty((len(seeds), 2, 2))
+        steps = 2.0 ** octaves[:, None]
+        local = np.column_stack([(seeds[:, :2] + 0.5) / steps - 0.5, seeds[:, 2:3] / steps, seeds[:, 3]])
         for octave, pixels in enumerate(pyramid):
-            own, step = octaves == octave, 2**octave
-            local = (seeds[own] + np.array([0.5, 0.5, 0, 0])) / [step, step, step, 1] - [0.5, 0.5, 0, 0]
-            fits[own], covariances[own] = _fit_all(pixels, local, noise / step)
-        good = fits[:, 5] > 0
-        fits, steps = fits[good], 2.0 ** octaves[good, None, None]
-        widths = np.linalg.inv(fits[:, [2, 4, 4, 3]].reshape(-1, 2, 2)) * steps
+            own = octaves == octave
+            fits[own], covariances[own] = _fit_all(pixels, local[own], noise / 2**octave)
+        trust, shifts = window_fit.trust_in(fits[:, 5:]), (fits[:, :2] - local[:, :2]) * steps
+        # Where the fit is in doubt, its quarrel with the candidate is a measure of the error.
+        doubt = ((1 - trust) * shifts**2).sum(axis=1)[:, None, None] * np.eye(2)
+        widths = np.linalg.inv(fits[:, [2, 4, 4, 3]].reshape(-1, 2, 2)) * steps[..., None]
         found = Features(
-            (fits[:, :2] + 0.5) * steps[:, 0] - 0.5,
-            np.abs(seeds[good, 3]),
-            covariances[good] * steps**2,
+            seeds[:, :2] + trust * shifts,
+            np.abs(seeds[:, 3]),
+            covariances * steps[..., None] ** 2 + doubt,
             scale=np.sqrt(2 * np.linalg.det(widths)),
             shape=2 * widths @ widths,
         )
@@ -118,10 +122,12 @@ def _peaks(levels: Array, least: Array, first: int) -> Array:
                     for i in range(9):
                         highest = highest and peak >= response[j, y + i // 3 - 1, x + i % 3 - 1]
                 if highest:
+                    dx = vertex(response[k, y, x - 1], peak, response[k, y, x + 1])
+                    dy = vertex(response[k, y - 1, x], peak, response[k, y + 1, x])
                     below, above = response[k - 1 if k else 1, y, x], response[k + 1, y, x]
                     sigma = _SCALES[k] * 2 ** (0.25 * (above - below) / (2 * peak - above - below + 1e-12))
                     bright = levels[k, y, x - 1] + levels[k, y, x + 1] < 2 * levels[k, y, x]
-                    found.append((float(x), float(y), sigma, np.float64(peak if bright else -peak)))
+                    found.append((x + dx, y + dy, sigma, np.float64(peak if bright else -peak)))
     peaks = np.empty((len(found), 4))
     for i, row in enumerate(found):
         peaks[i, 0], peaks[i, 1], peaks[i, 2], peaks[i, 3] = row
@@ -130,7 +136,7 @@ def _peaks(levels: Array, least: Array, first: int) -> Array:
 
 @kernel
 def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
-    """For each seed: x, y, the ellipse's three parameters and 1, or 0 if the fit failed; and the covariance."""
+    """For each seed: x, y, the ellipse's three parameters and the share of misfit; and the covariance."""
     height, width = image.shape
     fits, covariances = np.zeros((len(seeds), 6)), np.zeros((len(seeds), 2, 2))
     work, state, matrices = window_fit.workspace()
@@ -144,6 +150,8 @@ def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
             state[ESTIMATE, a], state[PRIOR_MEAN, a], state[PRIOR_WEIGHT, a] = centre, centre, spread**-2
             state[LEAST, a] = centre - (2.6 if a == 4 else 4) * spread  # which keeps the ellipse an ellipse
             state[MOST, a] = centre + (2.6 if a == 4 else 8 if a > 1 else 4) * spread
+            fits[i, a] = centre
+        fits[i, 5], covariances[i, 0, 0], covariances[i, 1, 1] = 1, sigma**2, sigma**2  # if the fit fails
         for reach in (_CLOSE, _WIDE):
             half = min(max(round(reach * sigma), 3), (min(height, width) - 1) // 2, 22)
             left, top = window_fit.window_at(image, state[ESTIMATE, 0], state[ESTIMATE, 1], half)
@@ -163,7 +171,7 @@ def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
             if (clean or reach == _CLOSE) and near and within and state[ESTIMATE, AMPLITUDE] * amplitude > 0:
                 for a in range(5):
                     fits[i, a] = state[ESTIMATE, a]
-                fits[i, 5] = 1
+                fits[i, 5] = window_fit.misfit(variance, count, noise) / (_SPREAD * amplitude**2)
                 window_fit.covariance(0, PARAMETERS, state, matrices, variance, count, noise, covariances[i])
             if not clean:
                 break

@@ -11,18 +11,15 @@ from snellen import Array, Features, Traits
 from snellen.stats.image_noise import estimate_noise
 from snellen_plugins.detectors import window_fit
 from snellen_plugins.detectors.corner_start import choose_model, guess_sides
-from snellen_plugins.detectors.feature_models import LARGEST_WINDOW, PARAMETERS, kernel
+from snellen_plugins.detectors.feature_models import LARGEST_WINDOW, PARAMETERS
 from snellen_plugins.detectors.harris import Harris
+from snellen_plugins.detectors.row_filters import kernel
 from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_MEAN, PRIOR_WEIGHT
 from snellen_plugins.images import grey_floats
 
 _LEAST_STRENGTH = 5e-4  # of a candidate in a noise-free image, in full scales per pixel
 _NARROWEST = math.radians(7.5)  # half the least angle between the two sides, or between their normals
 _LEAST_BLUR = 0.3  # px; a pixel's own width gives 0.29
-_TRUSTED, _DISTRUSTED = (
-    0.07,
-    0.2,
-)  # the shares of a window's variance that are misfit, between which trust fades
 _PROBES, _CLEAN = 64, 0.01  # how many candidates may tell the blur's stretch, and the most misfit in them
 _STRETCH, _MOST_STRETCH = 0.2, 0.45  # the prior's standard deviation, and the limit
 _GUESSES, _FITS = 2, 3
@@ -91,7 +88,7 @@ class CornerFit:
         half = self.window // 2
         stretch = _common_stretch(*_fit_all(pixels, seeds[:_PROBES], half, noise, np.zeros(2), True))
         fits, covariances, misfit = _fit_all(pixels, seeds, half, noise, stretch, False)
-        trust = np.interp(misfit, [_TRUSTED, _DISTRUSTED], [1, 0])
+        trust = window_fit.trust_in(misfit)
         shifts, doubt = fits[:, :2] - seeds, (1 - trust)[:, None, None]
         covariances += doubt * (half / 3) ** 2 * np.eye(2)
         return Features(
@@ -140,7 +137,7 @@ def _fit_all(
         variance = spread = unexplained = 0.0
         for attempt in range(_GUESSES + _FITS):  # the window follows the estimate, until it is centred on it
             moved = window_fit.window_at(image, state[ESTIMATE, 0], state[ESTIMATE, 1], half)
-            if attempt > _GUESSES and (moved == (left, top) or unexplained > 2 * _DISTRUSTED):
+            if attempt > _GUESSES and (moved == (left, top) or unexplained > 2 * window_fit.DISTRUSTED):
                 break
             left, top = moved
             count = window_fit.load(work, image, left, top, half)

@@ -14,8 +14,8 @@ from snellen_plugins.detectors.feature_models import (
     VALUE,
     X,
     Y,
-    kernel,
 )
+from snellen_plugins.detectors.row_filters import kernel
 from snellen_plugins.detectors.window_fit import ESTIMATE
 
 _SHARPEST = math.radians(30)
@@ -23,19 +23,21 @@ _SHARPEST = math.radians(30)
 
 @kernel
 def guess_sides(work: Array, side: int, state: Array) -> None:
-    """Set the estimate's position and angles from the window's gradients.
+    """Set the estimate's position and angles from the window's Sobel gradients.
 
     The point is the one nearest to all the edge elements' lines (Förstner). With z the gradient's direction
     doubled, as a unit complex number, the normals are the two values that give the weighted means of z and z².
     """
     xx = xy = yy = towards_x = towards_y = total = 0.0
     first = second = 0j
-    middle = (side - 2) / 2
-    for row in range(side - 1):
-        for column in range(side - 1):
+    middle = side // 2
+    for row in range(1, side - 1):
+        for column in range(1, side - 1):
             i = VALUE + row * side + column
-            falling, rising = work[i + side + 1] - work[i], work[i + 1] - work[i + side]
-            gx, gy, dx, dy = falling + rising, falling - rising, column - middle, row - middle
+            falling, rising = work[i + side + 1] - work[i - side - 1], work[i - side + 1] - work[i + side - 1]
+            gx = falling + rising + 2.0 * (work[i + 1] - work[i - 1])
+            gy = falling - rising + 2.0 * (work[i + side] - work[i - side])
+            dx, dy = column - middle, row - middle
             weight = gx * gx + gy * gy  # the fourth power in all, which keeps the noise out
             a, b, c = weight * gx * gx, weight * gx * gy, weight * gy * gy
             xx, xy, yy = xx + a, xy + b, yy + c

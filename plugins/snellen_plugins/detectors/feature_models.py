@@ -6,10 +6,10 @@ let the compiler see that rows do not overlap, and so vectorise the loops.
 
 import math
 
-import numba
 import numpy as np
 
 from snellen import Array
+from snellen_plugins.detectors.row_filters import kernel
 
 LARGEST_WINDOW = 45
 STRIDE = 2064  # holds the largest window, and is no multiple of the cache's page
@@ -23,8 +23,6 @@ AMPLITUDE, BACKGROUND = 5, 6  # their places among any model's parameters
 _f = np.float32
 _HALF, _ONE, _DENSITY = _f(0.5), _f(1), _f(1 / math.sqrt(math.tau))
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
-
-kernel = numba.njit(cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
 
 
 @kernel

@@ -17,6 +17,7 @@ from snellen_plugins.images import grey_floats
 
 _WINDOW_REACH = 2.4  # in standard deviations
 _SOBEL_GAIN = 8
+_BIN_BITS = 20  # of a float32's, which leaves eight bins to an octave
 
 
 class Harris:
@@ -68,7 +69,8 @@ class Harris:
             return Features([])
         weights = gaussian_weights(self.sigma, _radius(self.sigma))
         power = 2 if self.shi_tomasi else 4
-        xy, keys = _peaks(pixels, weights, self.k, self.shi_tomasi, (self.threshold * _SOBEL_GAIN) ** power)
+        least = (self.threshold * _SOBEL_GAIN) ** power
+        xy, keys = _peaks(pixels, weights, self.k, self.shi_tomasi, least, min(self.max_points, pixels.size))
         if len(keys) > self.max_points:
             keys.partition(self.max_points)
         best = ~np.sort(keys[: self.max_points])
@@ -124,13 +126,15 @@ def _flag_maxima(work: Array, up: int, here: int, down: int, least: float, flags
 
 # The signature has it compiled on import, which is outside the time limit of a call.
 @numba.njit(
-    (IMAGE, numba.float32[::1], numba.float32, numba.boolean, numba.float32),
+    (IMAGE, numba.float32[::1], numba.float32, numba.boolean, numba.float32, numba.int64),
     cache=True,
     fastmath={"contract", "nnan", "nsz"},
     error_model="numpy",
 )
-def _peaks(image: Array, weights: Array, k: float, shi_tomasi: bool, least: float) -> tuple[Array, Array]:
-    """The position of every local maximum above ``least``, and keys that sort them strongest first.
+def _peaks(
+    image: Array, weights: Array, k: float, shi_tomasi: bool, least: float, wanted: int
+) -> tuple[Array, Array]:
+    """The local maxima above ``least``, or at least the ``wanted`` strongest, and keys that sort them so.
 
     A key is the response's inverted bits, followed by the maximum's index.
     Beyond the border, pixels repeat for the gradient, and its products repeat for the window.
@@ -151,6 +155,8 @@ def _peaks(image: Array, weights: Array, k: float, shi_tomasi: bool, least: floa
     words = flags.view(np.uint64)
     most, count = (height + 1) // 2 * ((width + 1) // 2), 0
     xy, keys, work_bits = np.empty((most, 2)), np.empty(most, np.uint64), work.view(np.uint32)
+    # A histogram of the responses raises the threshold as soon as enough maxima lie above a bin.
+    tally, lowest, dropped, edge = np.zeros(1 << 32 - _BIN_BITS, np.int32), 0, 0, np.zeros(1, np.uint32)
     for newest in range(height + reach + 1):
         if newest < height:
             row = pixels + newest % 3 * stride
@@ -191,5 +197,10 @@ def _peaks(image: Array, weights: Array, k: float, shi_tomasi: bool, least: floa
                     xy[count, 0] = column + vertex(work[here + column - 1], peak, work[here + column + 1])
                     xy[count, 1] = y - 1 + vertex(work[up + column], peak, work[down + column])
                     keys[count] = ~_u(work_bits[here + column]) << _HALF | _u(count)
+                    tally[work_bits[here + column] >> _BIN_BITS] += 1
                     count += 1
+        while count - dropped - tally[lowest] >= wanted:
+            lowest, dropped = lowest + 1, dropped + tally[lowest]
+            edge[0] = (lowest << _BIN_BITS) - 1
+        least = max(least, edge.view(np.float32)[0])
     return xy[:count], keys[:count]

@@ -15,6 +15,7 @@ from snellen import Array
 IMAGE = numba.types.Array(numba.float32, 2, "C", readonly=True)
 BLOCK = 64  # rows are padded to a multiple of this, so that no loop ends in scalar code
 
+kernel = numba.njit(cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
 step = numba.njit(fastmath={"contract", "nnan", "nsz"}, error_model="numpy", inline="always")
 _u = np.uint64
 _TAPS = 2  # pairs of weights applied in one pass over a row

@@ -17,16 +17,17 @@ from snellen_plugins.detectors.feature_models import (
     VALUE,
     X,
     Y,
-    kernel,
     spot,
     wedge,
 )
+from snellen_plugins.detectors.row_filters import kernel
 
 # The rows of a fit's state, which has a column for each parameter. The weak Gaussian prior matters only
 # where the pixels say little, and keeps such a fit near its start.
 ESTIMATE, PRIOR_MEAN, PRIOR_WEIGHT, LEAST, MOST, _TRIAL, _STEP = range(7)
 
 LEAST_NOISE = 1e-5  # of full scale: what float32 and the models' series can resolve
+TRUSTED, DISTRUSTED = 0.07, 0.2  # shares of misfit
 _LANES = 64  # windows are padded to a multiple of this, so that no loop ends in scalar code
 _MOST_STEPS = 12
 _SETTLED = 0.02  # the gain in χ² below which a step is the last
@@ -180,6 +181,11 @@ def covariance(
         _solve(matrices, state, size)
         out[axis, axis] = state[_STEP, first + axis] * (1 + 1e-6)  # so that rounding cannot make it singular
     out[0, 1] = out[1, 0] = state[_STEP, first]
+
+
+def trust_in(misfit_share: Array) -> Array:
+    """1 for a fit that explains its window, fading to 0 as the share of the variance that is misfit grows."""
+    return np.asarray(np.interp(misfit_share, [TRUSTED, DISTRUSTED], [1, 0]))
 
 
 def without_repeats(found: Features, apart: float) -> Features:

@@ -60,8 +60,11 @@ class WithErrors:
 
         photographs, rng = data.photographs(), np.random.default_rng(0)
         images = (photographs.load(view.image, view.box) for view in photographs.views(12, 12, 0))
+        edges = self.traits.finds == "edges"
         trials = [
-            t for image in images for t in noise_trials.noise_trials(detect, image, noise_trials.NOISE, rng)
+            t
+            for image in images
+            for t in noise_trials.noise_trials(detect, image, noise_trials.NOISE, rng, edges)
         ]
         if sum(trial.repeats.found.sum() for trial in trials) < LEAST_POINTS:
             raise UsageError("The detector finds too little in the bundled photographs: give it a model.")

@@ -74,7 +74,8 @@ class BoundaryDrawings:
         notes = [f"The images in {root.relative_to(request.path)} have drawn boundaries.", *images.notes]
         if undrawn:
             notes.append(f"Images without a drawing, which were not used: {undrawn}.")
-        fields = attrs.asdict(images, recurse=False) | {"digest": digest.hexdigest(), "notes": notes}
+        fields = attrs.asdict(images, recurse=False)
+        fields |= {"digest": digest.hexdigest(), "notes": notes}
         opened = BoundarySet(**fields, truth=truth, whole=request.settings.roi is None)
         for done, name in enumerate(
             opened.regions, 1

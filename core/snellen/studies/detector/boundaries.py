@@ -25,6 +25,7 @@ from snellen import (
 )
 from snellen.data.layouts.boundary_drawings import BoundarySet
 from snellen.stats import boundary_benchmark as benchmark
+from snellen.studies.detector.stimuli import WHOLE
 
 THRESHOLDS = 99
 _SAMPLED = 12  # images whose scores place the thresholds
@@ -162,9 +163,7 @@ def _images(context: Context) -> BoundarySet:
 
 def _views(context: Context) -> list[data.View]:
     """Whole images."""
-    views = _images(context).views(
-        1, context.by_effort(12, 200, None), context.seed("boundaries"), (2**30, 2**30)
-    )
+    views = _images(context).views(1, context.by_effort(12, 200, None), context.seed("boundaries"), WHOLE)
     if any(view.box[2] * view.box[3] > _MOST_PIXELS for view in views):
         raise Skip(f"It takes images of up to {_MOST_PIXELS / 1e6:.1f} megapixels; --roi chooses a part.")
     return views
@@ -174,7 +173,7 @@ def _thresholds(done: Done) -> list[float]:
     """Rising, and closest among the strongest points, where the curve changes fastest."""
     scores = np.concatenate([[], *(seen["scores"] for _, seen in done.where(part="scores"))])
     kept = (np.arange(1, THRESHOLDS) / THRESHOLDS) ** 2
-    levels = np.unique(np.quantile(scores, 1 - kept, method="higher")) if len(scores) else []
+    levels = np.unique(np.quantile(scores, 1 - kept, method="higher")) if len(scores) else scores
     return [_EVERYTHING, *map(float, levels)]
 
 

@@ -55,8 +55,9 @@ class ErrorLearning:
             return camera.run_burst(job, context)
         if job.arguments["part"] == "trials":
             image, rng = stimuli.load_view(context, job.arguments["view"]), np.random.default_rng(job.seed)
+            edges = context.subject.traits.finds == "edges"
             trials = noise_trials.noise_trials(
-                lambda i: distinct(trial.detect(i)), image, _levels(context), rng
+                lambda i: distinct(trial.detect(i)), image, _levels(context), rng, edges
             )
             trial.keep(_artefact(context, job), trials)
             return {

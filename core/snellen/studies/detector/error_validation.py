@@ -30,6 +30,14 @@ LIKELIHOOD_GAIN = Metric(
 OUTLIER_SHARE = Metric(
     "outlier_share", "Share of the repeats that the model puts outside its core.", "fraction"
 )
+METRICS = [
+    audits.ERROR_SCALE,
+    audits.COVERAGE,
+    REPEATABILITY_ERROR,
+    RETENTION_ERROR,
+    LIKELIHOOD_GAIN,
+    OUTLIER_SHARE,
+]
 _GOOD_PREDICTION = 0.05
 
 
@@ -70,14 +78,7 @@ def summarise(tests: Sequence[Test]) -> Summary:
     probability, found = (np.concatenate([test[name] for test in added]) for name in ("probability", "found"))
     scenes = np.concatenate([np.full(len(test["found"]), test["scene"]) for test in added])
     return Summary(
-        metrics=[
-            audits.ERROR_SCALE,
-            audits.COVERAGE,
-            REPEATABILITY_ERROR,
-            RETENTION_ERROR,
-            LIKELIHOOD_GAIN,
-            OUTLIER_SHARE,
-        ],
+        metrics=METRICS,
         measurements=[*overall, *wrapped, *(row for own in rows for row in own)],
         strengths=[text] if good else [],
         weaknesses=[] if good else [text],

@@ -82,7 +82,7 @@ class Honesty:
             notes=[
                 stimuli.describe_scenes(context),
                 f"A point more than {RADIUS:g} px from its feature counts as a miss, and gives no pull. Edges "
-                "are judged along their normal.",
+                "are judged along their normal. Bias counts as error.",
                 *photographs.notes,
             ],
             metrics=[audits.ERROR_SCALE, audits.COVERAGE, position_errors.MISS_RATE, *scatter_check.METRICS],
@@ -179,7 +179,9 @@ def _part(
 def _bins(scenes: Scenes, levels: Sequence[int]) -> list[Part]:
     stated = np.concatenate(_pulls(scenes, levels, "stated"))
     tops = (
-        np.unique(np.quantile(stated, np.arange(1, _BINS + 1) / _BINS, method="lower")) if len(stated) else []
+        np.unique(np.quantile(stated, np.arange(1, _BINS + 1) / _BINS, method="lower"))
+        if len(stated)
+        else stated
     )
     return [
         _part(
@@ -233,8 +235,7 @@ def _orientation_audits(scenes: Scenes) -> list[audits.Audit]:
 def _miss_rate(scenes: Scenes, whole: Part, levels: int) -> Measurement:
     offered = np.array([seen["offered"] * levels for _, seen in scenes])
     missed = offered - [len(pulls) for pulls in whole.pulls.values()]
+    each = dict(zip(whole.pulls, missed / offered, strict=True))
     return position_errors.MISS_RATE.measure(
-        stats.rate_interval(missed, offered),
-        whole.condition,
-        scenes=dict(zip(whole.pulls, missed / offered, strict=True)),
+        stats.rate_interval(missed, offered), whole.condition, scenes=each
     )

@@ -1,14 +1,29 @@
 """Is a detector as invariant as its traits claim?"""
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 
-from snellen import Context, Done, Image, Job, Measurement, Metric, Skip, Summary, Trial, Verdict, data, stats
+from snellen import (
+    Array,
+    Context,
+    Done,
+    Image,
+    Job,
+    Measurement,
+    Metric,
+    Skip,
+    Summary,
+    Trial,
+    Verdict,
+    data,
+    stats,
+)
 from snellen.studies.detector import protocols, stimuli
 from snellen.studies.detector.pairing import distinct
-from snellen.studies.detector.sweeps import Sweep, sweeps_for
+from snellen.studies.detector.sweeps import BY_NAME, Sweep
 
 POINTS, RADIUS = 150, 1.5  # px
 TOLERANCE = 0.7
@@ -17,7 +32,7 @@ _CROP = (384, 288)
 _LEAST_CONTROL = 0.5  # a detector that loses its points anyway earns no allowance for that
 
 _TURNS = [("rotation", math.radians(45)), ("rotation", math.radians(20))]
-_TILTS = [("viewpoint", math.radians(50)), ("viewpoint", math.radians(30))]
+_TILTS = [("viewpoint", math.radians(60)), ("viewpoint", math.radians(40))]
 _LIGHT = {
     "contrast": [("contrast", 0.25), ("contrast", 0.5)],
     "brightness": [("brighter", 0.1), ("darker", -0.1)],
@@ -56,22 +71,22 @@ class Invariance:
         def sight(shown: Image) -> protocols.Sighting:
             return protocols.Sighting(distinct(trial.detect(shown)), shown.size)
 
-        def survivors(perturbation: str, level: float) -> float:
-            key = (perturbation, level)
-            if key not in shares:
-                changed = data.perturb(image, *key, np.random.default_rng(context.seed(job.seed, *key)))
-                shares[key] = _survivors(original, sight(changed.image), changed.homography, perturbation)
-            return shares[key]
+        @functools.cache
+        def changed(perturbation: str, level: float) -> tuple[protocols.Sighting, Array]:
+            rng = np.random.default_rng(context.seed(job.seed, perturbation, level))
+            copy = data.perturb(image, perturbation, level, rng)
+            return sight(copy.image), copy.homography
 
-        original, shares = sight(image), dict[tuple[str, float], float]()
+        def shares(perturbation: str, level: float) -> tuple[float, float]:
+            shrinkage = {"scale": level, "viewpoint": math.cos(level)}.get(perturbation, 1.0)
+            control = changed("translation" if perturbation in _GEOMETRIC else "brightness", 0.0)
+            return _survivors(original, *changed(perturbation, level), shrinkage), _survivors(
+                original, *control, shrinkage
+            )
+
+        original = sight(image)
         return {
-            claim: [
-                (
-                    survivors(sweep.perturbation, level),
-                    survivors("translation" if sweep.perturbation in _GEOMETRIC else "brightness", 0.0),
-                )
-                for sweep, level in _tests(context, claim)
-            ]
+            claim: [shares(sweep.perturbation, level) for sweep, level in _tests(context, claim)]
             for claim in sorted(context.subject.traits.invariant_to)
         }
 
@@ -86,8 +101,8 @@ class Invariance:
             method=(
                 f"The {POINTS} strongest points of a photograph are sought within {RADIUS:g} px among all the "
                 "points of a changed copy, or the other way round where the copy is smaller and so has less "
-                "detail. The share found beyond chance is divided by that for a control, which only resamples "
-                f"or repeats the image, and must reach {TOLERANCE:g}."
+                "detail; the distance shrinks with it. The share found beyond chance is divided by that for a "
+                f"control, which only resamples or repeats the image, and must reach {TOLERANCE:g}."
             ),
             notes=stimuli.images_for(context).describe(_views(context)),
             metrics=[INVARIANCE],
@@ -103,22 +118,25 @@ def _views(context: Context) -> list[data.View]:
 
 
 def _tests(context: Context, claim: str) -> list[tuple[Sweep, float]]:
-    sweeps = {sweep.name: sweep for sweep in sweeps_for(context)}
     known = TESTS | {"noise": [("noise", context.counts(5))]}
-    return [(sweeps[name], level) for name, level in known.get(claim, [])[: context.by_effort(1, None, None)]]
+    return [
+        (BY_NAME[name], level) for name, level in known.get(claim, [])[: context.by_effort(1, None, None)]
+    ]
 
 
-def _survivors(a: protocols.Sighting, b: protocols.Sighting, homography: Any, perturbation: str) -> float:
+def _survivors(a: protocols.Sighting, b: protocols.Sighting, homography: Array, shrinkage: float) -> float:
     """The share of the strongest points that the other image has too, from 0 at chance to 1; NaN without any."""
     sought, among = protocols.shared_points(a, b, homography, _MOST_CANDIDATES)
     if not len(sought):
         return math.nan
-    if perturbation in ("scale", "viewpoint"):
+    if shrinkage < 1:
         sought, among = among, sought
     sought = sought[:POINTS]
-    found = len(stats.associate(sought, among, RADIUS)[0])
+    found = len(stats.associate(sought, among, RADIUS * shrinkage)[0])
     area = data.shared_area(homography, a.size, b.size)
-    luck = stats.chance_repeatability(len(sought), len(among), RADIUS, area) * min(len(sought), len(among))
+    luck = stats.chance_repeatability(len(sought), len(among), RADIUS * shrinkage, area) * min(
+        len(sought), len(among)
+    )
     return max(found - luck, 0) / max(len(sought) - luck, 1e-9)
 
 
@@ -144,7 +162,9 @@ def _verdict(claim: str, phrases: list[str], rows: list[Measurement]) -> Verdict
         return Verdict(claim=name, verdict="inconclusive", reason=reason)
     if not rows[0].n:
         return Verdict(claim=name, verdict="inconclusive", reason="It found no point to follow.")
-    intervals = [stats.Interval(*np.array([row.value, row.low, row.high], float), row.n) for row in rows]
+    intervals = [
+        stats.Interval._make([*np.array([row.value, row.low, row.high], float), row.n]) for row in rows
+    ]
     judged = [stats.judge(interval, TOLERANCE, math.inf) for interval in intervals]
     order = ("refuted", "inconclusive", "supported")
     i = min(range(len(rows)), key=lambda i: (order.index(judged[i].verdict), intervals[i].value))

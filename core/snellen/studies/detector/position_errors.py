@@ -12,16 +12,24 @@ BIAS_Y = Metric("bias_y", "Mean error along y, in the image's frame.", "px", "ze
 BIAS_AXIS = Metric(
     "bias_axis", "Mean error into a corner, or across an edge into its shape.", "px", "zero", 0.02
 )
-SCATTER = Metric("scatter", "RMS error left when the biases are removed.", "px", "lower", 0.05, relative=True)
+SCATTER = Metric(
+    "scatter", "RMS error left when the biases are removed.", "px", "lower", 0.05, relative=True, power=2
+)
 RMS_ERROR = Metric(
-    "rms_error", "RMS distance from the truth, over those found.", "px", "lower", 0.05, relative=True
+    "rms_error", "RMS distance from the truth, over those found.", "px", "lower", 0.05, relative=True, power=2
 )
 EFFICIENCY = Metric(
-    "efficiency", "The bound's variance over the mean squared error.", "", "higher", 0.1, relative=True
+    "efficiency",
+    "The bound's variance over the mean squared error.",
+    "",
+    "higher",
+    0.1,
+    relative=True,
+    power=-1,
 )
 MISS_RATE = Metric("miss_rate", "Share of the features not found.", "fraction", "lower", 0.02)
 ORIENTATION_ERROR = Metric(
-    "orientation_error", "RMS error of an edge's normal.", "rad", "lower", 0.05, relative=True
+    "orientation_error", "RMS error of an edge's normal.", "rad", "lower", 0.05, relative=True, power=2
 )
 METRICS = [RMS_ERROR, MISS_RATE, EFFICIENCY, SCATTER, BIAS_X, BIAS_Y, BIAS_AXIS, ORIENTATION_ERROR]
 

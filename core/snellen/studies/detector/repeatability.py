@@ -21,9 +21,11 @@ from snellen import (
     data,
     stats,
 )
+from snellen.data.image_sets import CROP
 from snellen.studies.detector import protocols, real_pairs, repeat_exhibits, repeat_scores, stimuli
 from snellen.studies.detector.pairing import distinct
 from snellen.studies.detector.repeat_exhibits import Table
+from snellen.studies.detector.stimuli import WHOLE
 from snellen.studies.detector.sweeps import Sweep, sweeps_for
 
 _WORST_CASES = 3
@@ -141,16 +143,14 @@ class Repeatability:
 
 
 def _views(context: Context) -> list[data.View]:
-    whole = {"crop": (2**30, 2**30)} if protocols.chosen(context).size else {}  # as it resizes them
-    return stimuli.views_for(context, *context.by_effort((6, 6), (12, 24), (96, None)), "views", **whole)
+    least, most = context.by_effort((6, 6), (12, 24), (96, None))
+    return stimuli.views_for(context, least, most, "views", WHOLE if protocols.chosen(context).size else CROP)
 
 
 def _headlines(context: Context) -> list[tuple[Sweep, float]]:
     """The two conditions on the first screen, which also get a curve against the number of points."""
-    noise, rotation = (
-        next(s for s in sweeps_for(context) if s.name == name) for name in ("noise", "rotation")
-    )
-    return [(noise, noise.levels[:2][-1]), (rotation, rotation.levels[len(rotation.levels) // 2])]
+    sweeps = [sweep for sweep in sweeps_for(context) if sweep.name in ("noise", "rotation")]
+    return [(s, s.levels[:2][-1] if s.name == "noise" else s.levels[len(s.levels) // 2]) for s in sweeps]
 
 
 def _by_count(context: Context, done: Done) -> dict[str, list[Measurement]]:

@@ -9,6 +9,7 @@ from snellen import Context, Image, Skip, data
 from snellen.data.image_sets import CROP
 
 NOISE = (2, 5, 10, 20)  # grey levels of 255
+WHOLE = (2**30, 2**30)  # a crop that holds any image
 _SHORTEST_SIDE = 288  # of a synthetic scene
 
 

@@ -62,11 +62,12 @@ _SWEEPS = (
     Sweep("viewpoint", "viewpoint", 0, _degrees(10, 30, 45, 60, 70), "rad", "tilt (degrees)", "a tilt of {:g}°",
           _DEGREE),
 )  # fmt: skip
+_NOISE = Sweep("noise", "noise", 0, (), "counts", "Gaussian noise (counts)", "noise {:g}")
+BY_NAME = {sweep.name: sweep for sweep in (_NOISE, *_SWEEPS)}
 
 
 def sweeps_for(context: Context) -> list[Sweep]:
     """Every sweep. A quick run takes alternate levels, ending at the same most severe one."""
-    levels = context.noise_levels(*NOISE, 40)
-    noise = Sweep("noise", "noise", 0, levels, "counts", "Gaussian noise (counts)", "noise {:g}")
+    noise = attrs.evolve(_NOISE, levels=context.noise_levels(*NOISE, 40))
     step = context.by_effort(2, 1, 1)
     return [noise, *(attrs.evolve(sweep, levels=sweep.levels[::step]) for sweep in _SWEEPS)]

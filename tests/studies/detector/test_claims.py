@@ -1,0 +1,96 @@
+"""Planted faults in covariances and in claims of invariance are found."""
+
+import attrs
+import numpy as np
+import pytest
+from harness import one, run_study
+
+import snellen
+from snellen import data
+from snellen_plugins.detectors.blob_fit import BlobFit
+from snellen_plugins.detectors.harris import Harris
+
+
+@pytest.fixture
+def planted(monkeypatch):
+    """Makes detectors that scatter about the synthetic truth by ``actual``, and state ``stated``."""
+    scenes, draw, rng = [], data.feature_scene, np.random.default_rng(0)
+    monkeypatch.setattr(data, "feature_scene", lambda *a, **k: scenes.append(draw(*a, **k)) or scenes[-1])
+
+    def make(actual, stated):
+        class Planted:
+            def detect(self, image):
+                if image.shape != scenes[-1].image.pixels.shape:
+                    return snellen.Features([])
+                errors = rng.normal(size=(24, 2)) * np.resize(actual, 24)[:, None]
+                return snellen.Features(
+                    scenes[-1].xy + errors, None, np.resize(stated, 24)[:, None, None] ** 2 * np.eye(2)
+                )
+
+        return run_study(Planted, "honesty", noise=[2, 5])
+
+    return make
+
+
+def overall(results):
+    return one([row for row in results.select("error_scale") if row.headline])
+
+
+@pytest.mark.parametrize(
+    ("stated", "verdict", "codes"),
+    [(0.2, "supported", []), (0.1, "refuted", ["overconfident"]), (0.4, "refuted", ["underconfident"])],
+)
+def test_the_planted_scale_is_found(planted, stated, verdict, codes):
+    results = planted(0.2, stated)
+    assert overall(results).value == pytest.approx(0.2 / stated, rel=0.06)
+    assert one(results.verdicts).verdict == verdict
+    assert [finding.code for finding in results.findings] == codes
+
+
+def test_opposite_faults_do_not_cancel(planted):
+    results = planted([0.15, 0.25], [0.1, 0.4])
+    assert 0.8 < overall(results).value < 1.25
+    assert one(results.verdicts).verdict == "refuted"
+
+
+def test_honest_errors_beyond_the_pairing_radius_are_not_called_underconfident(planted):
+    assert one(planted(5.0, 5.0).verdicts).verdict == "inconclusive"
+
+
+def test_photographs_alone_can_refute():
+    class Cocky(BlobFit):
+        def detect(self, image):
+            found = super().detect(image)
+            return attrs.evolve(
+                found, covariance=found.covariance * (1 if image.shape == (288, 416) else 1e-3)
+            )
+
+    results = run_study(Cocky, "honesty", noise=[5])
+    assert one(results.verdicts).verdict == "refuted" and "photographs" in one(results.findings).message
+
+
+def test_a_detector_without_covariances_is_skipped():
+    with pytest.raises(snellen.Skip, match="no covariances"):
+        run_study("harris", "honesty")
+
+
+def test_harris_is_invariant_to_rotation_but_not_to_scale():
+    class Boastful(Harris):
+        traits = snellen.Traits(invariant_to={"rotation", "scale", "contrast", "weather"})
+
+    assert {v.claim: v.verdict for v in run_study(Boastful, "invariance", effort="standard").verdicts} == {
+        "invariant:rotation": "supported",
+        "invariant:contrast": "supported",
+        "invariant:scale": "refuted",
+        "invariant:weather": "inconclusive",
+    }
+
+
+def test_points_that_ignore_the_image_are_not_invariant():
+    class Grid:
+        traits = snellen.Traits(invariant_to="rotation")
+
+        def detect(self, image):
+            return snellen.Features(np.mgrid[0:380:4, 0:280:4].reshape(2, -1).T[::-3])
+
+    assert one(run_study(Grid, "invariance").verdicts).verdict == "refuted"
