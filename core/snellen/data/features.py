@@ -1,6 +1,7 @@
 """Rows of features with class labels."""
 
 import hashlib
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -15,6 +16,7 @@ from snellen.data.image_files import natural_order
 def label_text(label: object) -> str:
     """A label as text, in which 1, 1.0 and "1.0" are one class."""
     text = (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
+    text = unicodedata.normalize("NFC", text)
     whole, point, fraction = text.replace(",", ".").partition(".")
     return whole if point and whole.removeprefix("-").isdecimal() and not fraction.strip("0") else text
 

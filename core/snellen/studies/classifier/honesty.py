@@ -111,10 +111,10 @@ def _audit(
             curves[f"{task.name} scaled".strip()] = list(stats.reliability(scaled, correct, groups))
             enough = ", which mends that" if error.high <= audits.CALIBRATION_TOLERANCE else ""
             mending = f" A temperature of {temperature.value:.3g} would leave {error.value:.3f}{enough}."
-    gap = audit.measurements[0].value or 0.0
+    gap, most = audit.measurements[0].value or 0.0, audit.measurements[0].high or 0.0
     if audit.verdict.verdict == "supported":
         summary.strengths.append(
-            f"Its probabilities{task.where} can be believed: they are off by about {gap:.3f}."
+            f"Its probabilities{task.where} can be believed: they are off by at most {most:.3f}."
         )
     elif audit.verdict.verdict == "refuted":
         summary.weaknesses.append(f"It is {audit.findings[0].code}{task.where}, by {gap:.3f}.{mending}")
