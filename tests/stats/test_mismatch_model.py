@@ -12,7 +12,7 @@ from snellen.studies.matcher import candidate_records
 DETECTION = 0.85
 TRUE_GAP, WRONG_GAP = stats.gamma(2, scale=0.005), stats.gamma(3, scale=0.03)  # each is 1 less a score
 
-# n, ρ, δ, the load, and then M and R from a published simulation, the full model and its first order.
+# n, ρ, δ, the load, and then M and R from a separate simulation, the full model and its first order.
 TABLE = [
     (1, 0.985, 0.0032, 0.04, (0.00145, 0.150), (0.00143, 0.1507), (0.00145, 0.151)),
     (5, 0.985, 0.0032, 0.20, (0.00664, 0.176), (0.00669, 0.1764), (0.00727, 0.178)),

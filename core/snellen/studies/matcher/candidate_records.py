@@ -43,8 +43,8 @@ class Record(NamedTuple):
 
     @classmethod
     def read(cls, scene: str, seen: dict[str, Any]) -> "Record":
-        table, wrong = Candidates(*seen["table"]), Law(*seen["wrong"])
-        return cls(scene, **(seen | {"table": table, "wrong": wrong}))
+        typed: dict[str, Any] = {"table": Candidates(*seen["table"]), "wrong": Law(*seen["wrong"])}
+        return cls(scene, **(seen | typed))
 
 
 def rows_of(matches: Matches, pairs: Matches) -> Array:
