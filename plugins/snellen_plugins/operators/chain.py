@@ -52,12 +52,12 @@ class Chain:
                 self.stages += stage.stages
             else:
                 self.stages.append(stage if isinstance(stage, Formula) else _Guest(stage))
-        guests = [stage.traits for stage in self.stages if isinstance(stage, _Guest)]
+        needs = [stage.traits for stage in self.stages]
         self.traits = Traits(
-            smallest_image=max((traits.smallest_image for traits in guests), default=1),
-            most_workers=min((traits.most_workers for traits in guests if traits.most_workers), default=None),
+            smallest_image=max((traits.smallest_image for traits in needs), default=1),
+            most_workers=min((traits.most_workers for traits in needs if traits.most_workers), default=None),
         )
-        if not guests:
+        if all(isinstance(stage, Formula) for stage in self.stages):
             self.variance = self._variance
 
     def apply(self, image: ArrayLike) -> Array:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snellen import Array, stats
+from snellen import Array, Traits, stats
 from snellen.stats.inputs import finite
 
 
 class Formula(ABC):
     """The image is taken in its own units, with no scaling. ``sigma`` is one level, or one for each pixel."""
+
+    traits = Traits()
 
     @abstractmethod
     def formula(self, image: Any) -> Any: ...

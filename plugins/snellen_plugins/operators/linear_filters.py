@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from snellen import UsageError, stats
+from snellen import Traits, UsageError, stats
 from snellen.stats.inputs import positive
 from snellen_plugins.operators.formulas import Formula
 
@@ -34,6 +34,8 @@ class Derivative(Formula):
         sigma: The width of a Gaussian blur before it, in pixels.
     """
 
+    traits = Traits(smallest_image=2)
+
     def __init__(self, axis: str = "x", order: int = 1, sigma: float = 0.0) -> None:
         if axis not in _AXES or order not in (1, 2):
             raise UsageError("axis must be x or y, and order 1 or 2")
@@ -54,6 +56,8 @@ class GradientMagnitude(Formula):
     Args:
         sigma: The width of a Gaussian blur before it, in pixels.
     """
+
+    traits = Traits(smallest_image=2)
 
     def __init__(self, sigma: float = 0.0) -> None:
         self.sigma = float(positive(sigma, "sigma", or_zero=True))
