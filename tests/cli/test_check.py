@@ -15,3 +15,8 @@ def test_a_crash_fails_its_check_with_the_input_and_exits_1(cli):
     (broken,) = (check for check in checkup["checks"] if check["verdict"] != "supported")
     assert run.returncode == 1 and broken["claim"] == "tiny" and "1 wide and 1 high" in broken["reason"]
     assert checkup["failures"][0]["kind"] == "crash"
+
+
+def test_an_unknown_name_mentions_the_broken_plugins(cli, install):
+    (install("stranger", "") / "entry_points.txt").write_text("[console_scripts]\nno equals sign\n")
+    assert "stranger is broken" in cli("check", "haris").stderr
