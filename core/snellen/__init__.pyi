@@ -52,3 +52,5 @@ from .workflows.datasheet import Datasheet as Datasheet
 from .workflows.loading import load as load
 from .workflows.prediction import predict as predict
 from .workflows.tuning import tune as tune
+from . import testing as testing
+from .workflows.checking import check as check

@@ -32,7 +32,7 @@ class Algorithm:
     Attributes:
         target: A class, or a plain function with the signature of the kind's method.
         parameters: Values that this name presets, which the user may still override.
-        requires: The modules that it imports beyond Snellen's own requirements, such as ``"cv2"``.
+        requires: The modules or distributions that it needs beyond Snellen's own requirements, such as ``"cv2"``.
         install: What to give pip to get those modules.
     """
 

@@ -34,14 +34,15 @@ def _whole_counts(sigma: float) -> Array:
     return np.asarray(table, np.int8 if table[-1] < 2**7 else np.int16)  # the smaller, the faster
 
 
-def add_noise(image: Image, sigma: float, rng: np.random.Generator) -> Image:
+def add_noise(image: Image, sigma: float, rng: np.random.Generator, gain: float = 0.0) -> Image:
     """``image`` with Gaussian noise of ``sigma`` counts. Its pixels may be fractional; the result's are not.
 
-    The channels of a colour image get the same noise, so that its grey version has ``sigma`` too.
+    The channels of a colour image get the same noise, so that its grey version has ``sigma`` too. With a
+    ``gain``, in counts for each photo-electron, it gets shot noise first.
     """
     if not 0 <= sigma < math.inf:
         raise ValueError(f"sigma must be 0 or more, not {sigma}")
-    pixels, white = image.pixels, image.white
+    pixels, white = _photon_counts(image, gain, rng) if gain else image.pixels, image.white
     planes = pixels.reshape(pixels.shape[0] * pixels.shape[1], -1).T
     noisy = np.empty(planes.shape, np.uint8 if white < 256 else np.uint16)
     whole = pixels.dtype == noisy.dtype and sigma < 2**15 / 5
@@ -95,9 +96,10 @@ def _add(pixels: Array, key: np.uint64, table: Array, white: int, out: Array) ->
 
 def add_poisson_noise(image: Image, photons: float, rng: np.random.Generator) -> Image:
     """``image`` as a sensor would record it if full scale were ``photons`` photons."""
+    return Image.quantised(_photon_counts(image, image.white / photons, rng), image.white)
+
+
+def _photon_counts(image: Image, gain: float, rng: np.random.Generator) -> Array:
     grey = image.grey().pixels
-    gain = image.white / photons
     noise = rng.poisson(np.maximum(grey, 0) / gain) * gain - grey
-    return Image.quantised(
-        image.pixels + (noise if image.pixels.ndim == 2 else noise[..., None]), image.white
-    )
+    return np.asarray(image.pixels + (noise if image.pixels.ndim == 2 else noise[..., None]))

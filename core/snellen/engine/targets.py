@@ -5,8 +5,11 @@ import importlib.util
 import os
 import pickle
 import pkgutil
+import re
+import shlex
 import sys
 from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,14 +22,19 @@ from snellen.engine.mirror import located
 
 def missing_requirement(entry: Algorithm) -> str | None:
     """A sentence naming the modules that ``entry`` lacks and the command that installs them."""
-    missing = [module for module in entry.requires if not _installed(module.replace("-", "_"))]
+    missing = [module for module in entry.requires if not _installed(module)]
     if not missing:
         return None
-    return f"needs {', '.join(missing)}: pip install {entry.install or ' '.join(missing)}"
+    packages = entry.install or shlex.join(missing)
+    return f"needs {', '.join(missing)}: pip install {packages} (or snellen install {packages})"
 
 
-def _installed(module: str) -> bool:
-    return importlib.util.find_spec(module.partition(".")[0]) is not None
+def _installed(requirement: str) -> bool:
+    """Whether there is a module or a distribution of this name, whatever its version."""
+    name = re.split(r"[^\w.-]", requirement)[0]
+    if importlib.util.find_spec(name.partition(".")[0].replace("-", "_") or "-"):
+        return True
+    return bool(name) and any(metadata.distributions(name=name))
 
 
 def find_entry(spec: Spec, known: Mapping[str, Algorithm]) -> Algorithm | None:

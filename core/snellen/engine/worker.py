@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,19 @@ from snellen.engine.messages import Fault
 from snellen.engine.pulse import Phase, Pulse
 
 _PR_SET_PDEATHSIG = 1  # see prctl(2)
+
+
+def _tolerate_malformed_metadata() -> None:
+    """numba and hypothesis read every package's entry points, and raise if any one is malformed."""
+    parse = vars(metadata.Distribution)["entry_points"].fget
+
+    def entry_points(distribution: metadata.Distribution) -> Any:
+        try:
+            return parse(distribution)
+        except (TypeError, ValueError):
+            return metadata.EntryPoints(())
+
+    metadata.Distribution.entry_points = property(entry_points)  # type: ignore[assignment,method-assign]
 
 
 def main() -> None:
@@ -27,6 +41,7 @@ def main() -> None:
         faulthandler.register(signal.SIGUSR1)
     if sys.platform == "linux":  # die with the main process, even in the middle of a hang
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    _tolerate_malformed_metadata()
 
     from snellen.engine.tasks import Tasks
 

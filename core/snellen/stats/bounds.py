@@ -12,20 +12,19 @@ from snellen.contracts.arrays import Array
 LEAST_NOISE = 0.5
 
 
-def pixel_information(mean: ArrayLike, sigma: float, white: float) -> Array:
+def pixel_information(mean: ArrayLike, sigma: float, white: float, gain: float = 0.0) -> Array:
     """The Fisher information about each pixel's ``mean`` once noise is added, rounded, and clipped.
 
     Rounding adds 1/12 to the variance. Clipping at 0 and ``white`` censors the Gaussian, which leaves
     the share Φ(b) − Φ(a) + aφ(a) − bφ(b) + φ(a)²/Φ(a) + φ(b)²/Φ(−b) of the information, where a and b
-    are the standardised limits.
+    are the standardised limits. Shot noise of ``gain`` counts for each electron adds gain × mean.
     """
     means = np.asarray(mean, float)
-    if sigma < LEAST_NOISE:
-        return np.full(means.shape, math.nan)
-    variance = sigma**2 + 1 / 12
+    added = sigma**2 + gain * np.maximum(means, 0)
+    variance = np.where(added < LEAST_NOISE**2, math.nan, added + 1 / 12)
     share = np.ones(means.shape)
     for margin in (means - 0.5, white - 0.5 - means):
-        z = -margin / math.sqrt(variance)
+        z = -margin / np.sqrt(variance)
         near = z > -6
         z = np.minimum(z[near], 30)
         density, beyond = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi), special.ndtr(z)
