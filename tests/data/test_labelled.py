@@ -77,6 +77,12 @@ def test_a_copy_joins_two_groups_and_a_damaged_file_is_named(tmp_path):
     assert "broken.png" in " ".join(images.notes)
 
 
+def test_a_split_is_not_taken_for_a_missing_label(tmp_path):
+    (tmp_path / "t.csv").write_text("path,split\n1.png,train\n2.png,test\n")
+    with pytest.raises(UsageError, match="no column 'label'"):
+        opened(LabelTable(), tmp_path / "t.csv")
+
+
 def test_a_table_gives_labels_splits_and_groups(tmp_path):
     write(tmp_path, "i/1.png", "i/2.png", "i/3.png")
     rows = "Path;Label;Split;Group\ni\\1.png;007;train;p\n./i/2.png;007;train;p\ni/3.png;NA;Test;q\n"

@@ -120,7 +120,7 @@ def _pool_down(stack: Array, width: int, weights: Array, per_radian: float, out:
                     target[x] += weight * votes[x]
 
 
-@numba.njit(inline="always")
+@numba.njit(cache=True, fastmath=True)
 def _differences(stack: Array, y: int, channels: int, dx: Array, dy: Array) -> None:
     """Central differences along row ``y`` of every image. Unsigned indices spare a test for wrapping."""
     count, height, values = stack.shape
@@ -134,7 +134,7 @@ def _differences(stack: Array, y: int, channels: int, dx: Array, dy: Array) -> N
             dy[start + x] = stack[n, below, x] - stack[n, above, x]
 
 
-@numba.njit(inline="always")
+@numba.njit(cache=True, fastmath=True)
 def _steepest(dx: Array, dy: Array, gx: Array, gy: Array) -> None:
     one, three = np.uint64(1), np.uint64(3)
     for x in range(np.uint64(len(gx))):

@@ -121,7 +121,10 @@ def _scale_space(image: Array) -> Callable[[int], tuple[Array, int]]:
     @functools.cache
     def octave(number: int) -> tuple[Array, float]:
         """Every 2^number-th pixel, and its blur in those samples."""
-        return (image, _OWN_BLUR) if number == 0 else (_smooth(*octave(number - 1), 2.0)[::2, ::2], 1.0)
+        if number == 0:
+            return image, _OWN_BLUR
+        pixels, blur = octave(number - 1)
+        return _smooth(pixels, blur, 2.0)[::2, ::2], 1.0
 
     def at(level: int) -> tuple[Array, int]:
         number = min(max(0, level // _LEVELS_PER_OCTAVE), max(image.shape).bit_length())

@@ -28,7 +28,8 @@ class LabelTable:
         root, paths = table.path.parent, _path_column(table)
         assert paths
         others = [name for name in table.names if name and name != paths]
-        labels = others[0] if len(others) == 1 else table.require(*_LABELS)
+        only = len(others) == 1 and not table.find(*_SPLITS, *_GROUPS)
+        labels = others[0] if only else table.require(*_LABELS)
 
         def optional(names: tuple[str, ...]) -> list[str]:
             return table.text(found) if (found := table.find(*names)) else [""] * len(table)

@@ -51,8 +51,7 @@ _RARELY = 0.1
 class Completeness:
     def plan(self, context: Context, done: Done) -> list[Job]:
         def jobs(stimuli: Stimuli) -> list[Job]:
-            count = min(len(stimuli.tested), context.by_effort(12, 24, 96))
-            inputs = [index * len(stimuli.tested) // count for index in range(count)]
+            inputs = stimuli.varied(context.by_effort(12, 24, 96))
             if "decode" not in context.subject.methods:
                 learnt = (
                     [framed.job(context, "decoder", "decoder", inputs=inputs)] if stimuli.training else []
@@ -68,7 +67,7 @@ class Completeness:
                     inputs=[inputs[r] for r in rows],
                 )
                 for noise in _noise_levels(context)
-                for rows in codes.chunks(count, _INPUTS_PER_JOB)
+                for rows in codes.chunks(len(inputs), _INPUTS_PER_JOB)
             ]
             return noisy + [
                 framed.job(context, f"terms-{number}", "terms", noise=0.0, inputs=inputs, **shorter)

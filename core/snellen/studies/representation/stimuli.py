@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -162,6 +163,16 @@ class Stimuli:
         if self.context.data is None:
             return image
         return _redrawn(image) if self.kind == "shapes" else _middle(image, self.size)
+
+    def varied(self, count: int) -> list[int]:
+        """At most ``count`` of the tested inputs, from as many scenes and classes as possible."""
+        seen: Counter[tuple[str, str]] = Counter()
+        repeats = []
+        for item in self.tested:
+            keys = ("scene", item.scene), ("label", item.label)
+            repeats.append([seen[key] for key in keys])
+            seen.update(keys)
+        return sorted(range(len(repeats)), key=repeats.__getitem__)[:count]
 
     def by_scene(self, inputs: Sequence[int], *columns: Array) -> tuple[list[str], list[Array]]:
         """The scenes of these tested inputs, and each column's sums over them."""

@@ -33,7 +33,7 @@ def search(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
     """Try to make a twin for one input. The observation holds the first that is found, if any."""
     context, rng, shape = trial.context, np.random.default_rng(job.seed), stimuli.kind == "shapes"
     claims = {canonical(claim) for claim in context.subject.traits.invariant_to}
-    spaced = stimuli.tested[:: max(1, len(stimuli.tested) // _REFERENCES)]
+    spaced = [stimuli.tested[index] for index in stimuli.varied(_REFERENCES)]
     references = codes.encode(trial, [stimuli.show(item) for item in spaced])
     usual = codes.typical(codes.distances(trial, references, references), [item.label for item in spaced])
     if np.isnan(usual).all():
