@@ -2,7 +2,7 @@
 
     python tests/benchmarks/classifiers.py CIFAR10_FOLDER [forest] [svm] [knn] [roc] [mean] [--full]
 
---full takes 50,000 references for kNN and 9,999 resamples, scipy's default, for the bootstrap.
+--full takes 50,000 references for kNN, 9,999 resamples (scipy's default), and both of LinearSVC's solvers in full.
 """
 
 import sys
@@ -54,7 +54,7 @@ def forest():
 
 
 def svm():
-    """The peer gets standardised features, the best C, its faster solver, and a tolerance that costs no accuracy."""
+    """The peer gets standardised features, the same C, and its faster solver, stopped as early as accuracy allows."""
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import LinearSVC
 
@@ -62,11 +62,12 @@ def svm():
     scaler = StandardScaler().fit(X)
     models = {
         "linear-svm": snellen.load("linear-svm,C=0.003"),
-        "LinearSVC, dual": LinearSVC(C=0.003, dual=True, tol=1.0, random_state=0),
+        "LinearSVC, dual, 10 passes": LinearSVC(C=0.003, dual=True, max_iter=10, random_state=0),
+        "LinearSVC, dual, 25 passes": LinearSVC(C=0.003, dual=True, max_iter=25, random_state=0),
     }
     if FULL:
-        models["LinearSVC, dual, tol=0.1"] = LinearSVC(C=0.003, dual=True, tol=0.1, random_state=0)
-        models["LinearSVC, primal"] = LinearSVC(C=0.003, dual=False, tol=0.01)
+        models["LinearSVC, dual, converged"] = LinearSVC(C=0.003, dual=True, tol=1.0, random_state=0)
+        models["LinearSVC, primal"] = LinearSVC(C=0.003, dual=False, tol=0.03)
     fits("10 classes on patch words", models, scaler.transform(X), y, scaler.transform(test), truth, 3)
 
 
