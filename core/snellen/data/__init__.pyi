@@ -1,11 +1,16 @@
+from . import problems as problems
 from .geometry import inside as inside
 from .geometry import shared_area as shared_area
 from .geometry import transform as transform
 from .geometry import translation as translation
 from .image_files import read_image as read_image
+from .image_pairs import ImagePair as ImagePair
 from .image_sets import ImageSet as ImageSet
 from .image_sets import Pair as Pair
 from .image_sets import View as View
+from .labelled import LabelledImages as LabelledImages
+from .layered_scenes import planar_scene as planar_scene
+from .layered_scenes import stereo_scene as stereo_scene
 from .noise import add_noise as add_noise
 from .noise import add_poisson_noise as add_poisson_noise
 from .optics import BLUR_SHAPES as BLUR_SHAPES
@@ -18,4 +23,5 @@ from .pictures import picture as picture
 from .scenes import FEATURES_FOUND as FEATURES_FOUND
 from .scenes import Scene as Scene
 from .scenes import feature_scene as feature_scene
+from .tables import read_table as read_table
 from .warping import warp as warp

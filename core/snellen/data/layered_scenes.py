@@ -17,7 +17,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.data.geometry import transform, translation
 from snellen.data.image_pairs import FAR, ImagePair
-from snellen.data.noise import add_noise, add_poisson_noise
+from snellen.data.noise import add_noise
 
 Rng = np.random.Generator
 
@@ -39,7 +39,7 @@ class _Layer(NamedTuple):
 def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0.0) -> ImagePair:
     """A rectified pair: slanted objects that occlude a slanted wall and each other. One has a repeated texture.
 
-    ``noise`` and ``gain`` are those of :func:`expose`. Disparities lie from 0 to 64 px.
+    ``noise`` and ``gain`` are those of :func:`add_noise`. Disparities lie from 0 to 64 px.
     """
     leaves = _dead_leaves(rng)
     middle = np.array(SIZE) / 2
@@ -66,11 +66,6 @@ def planar_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0
     """One textured plane, seen twice through a mild :func:`random_homography`."""
     layer = _Layer(_dead_leaves(rng), _everywhere, random_homography(rng, SIZE, 0.04))
     return ImagePair.planar(*_views([layer], rng, noise, white, gain), layer.homography)
-
-
-def expose(image: Image, noise: float, gain: float, rng: Rng) -> Image:
-    """``image`` with read noise of ``noise`` counts, and the shot noise of ``gain`` counts for each electron."""
-    return add_noise(add_poisson_noise(image, image.white / gain, rng) if gain else image, noise, rng)
 
 
 def random_homography(rng: Rng, size: tuple[int, int], strength: float) -> Array:
@@ -162,5 +157,5 @@ def _views(layers: list[_Layer], rng: Rng, noise: float, white: int, gain: float
         blurred = ndimage.gaussian_filter(fine.reshape(len(y), len(x)), blur * _FINE, truncate=3)
         pixels = np.mean([blurred[i::_FINE, j::_FINE] for i, j in np.ndindex(_FINE, _FINE)], axis=0)
         exposure = np.float32(white * rng.uniform(0.93, 1.07))
-        views.append(expose(Image(pixels * exposure, white), noise, gain, rng))
+        views.append(add_noise(Image(pixels * exposure, white), noise, rng, gain))
     return views[0], views[1]

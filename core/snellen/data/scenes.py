@@ -61,7 +61,7 @@ class Scene:
             start = (start + steps * (end - start)).reshape(-1, 2)
         return np.asarray(KDTree(np.concatenate([self.xy, start])).query(xy)[0])
 
-    def bound(self, noise: float, window: int | None = None) -> Array:
+    def bound(self, noise: float, window: int | None = None, gain: float = 0.0) -> Array:
         """(N, 2, 2) the least covariance of each position, or (N, 1, 1) along an edge's normal.
 
         Contrast, background, blur and the feature's angles or width count as unknown. ``window`` is the
@@ -77,7 +77,7 @@ class Scene:
         centres = np.rint(self.xy).astype(int)
         means = self.image.pixels[centres[:, 1:] + rows, centres[:, :1] + columns]
         derivatives = self.derivatives[:, :, self.clear + rows, self.clear + columns]
-        information = pixel_information(means, noise, self.image.white)
+        information = pixel_information(means, noise, self.image.white, gain)
         return cramer_rao(derivatives, information, 1 if self.feature == "edge" else 2)
 
 

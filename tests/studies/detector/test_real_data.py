@@ -44,3 +44,33 @@ def test_cost_sees_planted_time_and_memory():
     results = run_study(Heavy, "cost")
     assert one(results.select("time", width=640)).value >= 10
     assert one(results.select("memory", width=1280)).value == pytest.approx(1280 * 960 * 84 / 1e6, rel=0.1)
+
+
+def test_the_users_levels_and_shot_noise_reach_the_stimuli_and_the_bound():
+    levels = {"scale": [2.0, 0.5, 0.8], "gamma": [2.0]}
+    results = run_study("harris", "repeatability", noise=[2], perturbations=levels)
+    assert [row.condition["level"] for row in results.select("repeatability", perturbation="scale")] == [
+        0.8,
+        0.5,
+        2,
+    ]
+    plain, shot = (
+        one(run_study("blob-fit", "localisation", noise=[2], gain=gain).select("rms_error"))
+        for gain in (0, 0.5)
+    )
+    assert shot.limit > 3 * plain.limit and 0.9 < shot.value / shot.limit < 1.3
+    with pytest.raises(snellen.UsageError, match="radians"):
+        run_study("harris", "repeatability", perturbations={"rotation": [45.0]})
+
+
+def test_unscored_points_in_raster_order_score_chance():
+    class Sorted:
+        def __init__(self, seed=0):
+            self.seed = seed
+
+        def detect(self, image):
+            xy = np.random.default_rng(self.seed).random((1500, 2)) * image.shape[::-1] - 0.5
+            return snellen.Features(xy[np.argsort(xy[:, 1])])
+
+    row = run_study(Sorted, "repeatability", noise=[2]).select("repeatability", perturbation="none")[0]
+    assert row.value == pytest.approx(row.chance, abs=0.02)

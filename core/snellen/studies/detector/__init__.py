@@ -11,6 +11,7 @@ STUDIES = [
         target="snellen.studies.detector.localisation:Localisation",
         summary="How precisely does it place a feature, and how near is that to the physical limit?",
         options=_SCENES | {"contrast": 120.0, "burst": False},
+        follows=("gain",),
     ),
     Study(
         name="detection",
@@ -18,6 +19,7 @@ STUDIES = [
         target="snellen.studies.detector.detection:Detection",
         summary="How many features does it find, for how many false alarms?",
         options=_SCENES | {"false_alarms": 100.0},
+        follows=("gain",),
     ),
     Study(
         name="repeatability",
@@ -25,6 +27,7 @@ STUDIES = [
         target="snellen.studies.detector.repeatability:Repeatability",
         summary="Does it find the same points again when a photograph changes?",
         options={"protocol": "default"},
+        follows=("gain", "perturbations"),
     ),
     Study(
         name="honesty",

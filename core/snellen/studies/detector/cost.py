@@ -23,6 +23,8 @@ from snellen import (
 from snellen.studies.detector import stimuli
 
 SIZES = ((320, 240), (640, 480), (1280, 960), (1920, 1080))
+# A short call is easily disturbed, so the least of several times counts.
+_REPEATS = dict(zip(SIZES, (3, 3, 1, 1), strict=True))
 
 TIME = Metric("time", "Time for one image, on one thread.", "ms", "lower", 0.2, relative=True, timing=True)
 MEMORY = Metric("memory", "Most memory that one call adds.", "MB", "lower", 0.2, relative=True, timing=True)
@@ -54,8 +56,9 @@ class Cost:
             image = _filled(source, sizes[i])
             with contextlib.suppress(TrialFailed):
                 if timed:
-                    trial.call("detect", image)
-                values[i] = trial.seconds * 1e3 if timed else trial.peak_memory("detect", image) / 1e6
+                    values[i] = 1e3 * min(_seconds(trial, image) for _ in range(_REPEATS[sizes[i]]))
+                else:
+                    values[i] = trial.peak_memory("detect", image) / 1e6
         return {"values": values}
 
     def summarise(self, context: Context, done: Done) -> Summary:
@@ -99,6 +102,11 @@ class Cost:
                 for metric in rows
             ],
         )
+
+
+def _seconds(trial: Trial, image: Image) -> float:
+    trial.call("detect", image)
+    return trial.seconds
 
 
 def _sizes(context: Context) -> list[tuple[int, int]]:

@@ -48,7 +48,7 @@ class Localisation:
             return camera.run(job, context)
         feature = job.arguments["feature"]
         if job.arguments["part"] == "matched":
-            settings = attrs.evolve(context.settings, noise=job.arguments["noise"])
+            settings = attrs.evolve(context.settings, noise=job.arguments["noise"], gain=0.0)
             context = attrs.evolve(context, settings=settings, options=job.arguments["options"])
         contrast = context.counts(context.options["contrast"])
         scene = stimuli.draw_scene(context, feature, job.seed, contrast, bounds=True)
@@ -75,7 +75,8 @@ class Localisation:
                 }
         window = context.subject.traits.window
         bounds = [
-            np.trace(scene.bound(n, window), axis1=1, axis2=2) for n in context.noise_levels(*stimuli.NOISE)
+            np.trace(scene.bound(n, window, context.settings.gain), axis1=1, axis2=2)
+            for n in context.noise_levels(*stimuli.NOISE)
         ]
         return {
             "errors": np.array(errors),

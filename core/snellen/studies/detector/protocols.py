@@ -44,9 +44,22 @@ def shared_points(a: Sighting, b: Sighting, homography: Array, count: int = POIN
     moved = data.transform(homography, a.features.xy)
     back = data.transform(np.linalg.inv(homography), b.features.xy)
     return (
-        moved[data.inside(moved, b.size) & data.inside(a.features.xy, a.size)][:count],
-        b.features.xy[data.inside(back, a.size) & data.inside(b.features.xy, b.size)][:count],
+        _strongest(
+            moved, a.features.score, data.inside(moved, b.size) & data.inside(a.features.xy, a.size), count
+        ),
+        _strongest(
+            b.features.xy,
+            b.features.score,
+            data.inside(back, a.size) & data.inside(b.features.xy, b.size),
+            count,
+        ),
     )
+
+
+def _strongest(xy: Array, score: Array, shared: Array, count: int) -> Array:
+    """Points that tie with the last one stay too: to choose among them would be our doing, not the detector's."""
+    xy, score = xy[shared], score[shared]
+    return xy if len(xy) <= count else xy[score >= score[count - 1]]
 
 
 def one_to_one(a: Sighting, b: Sighting, homography: Array, count: int = POINTS) -> Score:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from snellen import Array, Chart, Done, Job, Measurement, Series, Trial, data
+from snellen.data.image_sets import Box
+from snellen.data.pair_sets import LARGEST, windows
 from snellen.studies.detector import protocols, repeat_scores
 from snellen.studies.detector.pairing import distinct
-
-_LARGEST = (2000, 1500)  # more pixels than this are cropped, as a worker's memory is limited
 
 
 def run(job: Job, trial: Trial, images: data.ImageSet) -> dict[str, Any]:
@@ -23,21 +23,18 @@ def run(job: Job, trial: Trial, images: data.ImageSet) -> dict[str, Any]:
         sighting = protocols.Sighting(distinct(trial.detect(image)), image.size)
         return sighting, resize @ data.translation(-box[0], -box[1])
 
-    def window(name: str, centre: Array | None = None) -> tuple[int, ...]:
-        """The image's whole region or, if that is too large, the part around ``centre``."""
-        origin, size = np.reshape(images.regions[name], (2, 2))
-        part = size if protocol.size or size.prod() <= np.prod(_LARGEST) else np.minimum(size, _LARGEST)
-        middle = origin + size / 2 if centre is None else np.nan_to_num(centre)
+    def boxes(pair: data.Pair) -> tuple[Box, Box]:
         return (
-            *np.clip(middle - part / 2, origin, origin + size - part).astype(int).tolist(),
-            *part.tolist(),
+            (images.regions[pair.first], images.regions[pair.second])
+            if protocol.size
+            else windows(images, pair)
         )
 
-    box = window(pairs[0].first)
-    (first, into_first), centre = sight(pairs[0].first, box), np.array([box[:2]]) + np.array(box[2:]) / 2
+    box = boxes(pairs[0])[0]
+    first, into_first = sight(pairs[0].first, box)
     scores, by_count, cropped = {}, [], box != images.regions[pairs[0].first]
     for pair in pairs:
-        other = window(pair.second, data.transform(pair.homography, centre)[0])
+        other = boxes(pair)[1]
         second, into_second = sight(pair.second, other)
         homography = into_second @ pair.homography @ np.linalg.inv(into_first)
         scores[pair.label] = protocol.score(first, second, homography)
@@ -79,9 +76,7 @@ def summarise(done: Done) -> tuple[list[Measurement], list[Chart], list[str]]:
             series.append(Series(job.arguments["sequence"], list(map(_number, seen["scores"])), own))
     notes = ["A single real pair shows one scene, so its figure has no interval."]
     if any(seen["cropped"] for _, seen in finished):
-        notes.append(
-            f"Large real pairs were cropped to corresponding windows of {_LARGEST[0]}×{_LARGEST[1]}."
-        )
+        notes.append(f"Large real pairs were cropped to corresponding windows of {LARGEST[0]}×{LARGEST[1]}.")
     chart = Chart("Real pairs", "image compared with image 1", "repeatability", series, y_range=(0, 1))
     return overall + [row for rows in pooled + single for row in rows], [chart], notes
 

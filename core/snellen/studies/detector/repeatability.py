@@ -35,6 +35,7 @@ _POINTS_DRAWN = 150
 class Repeatability:
     def plan(self, context: Context, done: Done) -> list[Job]:
         protocols.chosen(context)
+        sweeps_for(context)
         if done.finished:
             return _worst_cases(context, done)
         sequences = dict.fromkeys(pair.sequence for pair in stimuli.images_for(context).pairs)
@@ -62,6 +63,8 @@ class Repeatability:
 
         def change(perturbation: str, level: float) -> data.Perturbed:
             rng = np.random.default_rng(context.seed(job.seed, perturbation, float(level)))
+            if perturbation == "noise":
+                return data.Perturbed(data.add_noise(image, level, rng, context.settings.gain), np.eye(3))
             return data.perturb(image, perturbation, level, rng)
 
         def score(changed: data.Perturbed, counted: bool = False) -> protocols.Score:

@@ -46,14 +46,19 @@ def describe_scenes(context: Context) -> str:
         if shape == "varied"
         else f"a {shape} blur of {blur:g} px"
     )
-    return f"The scenes have {optics}, and light that changes by up to {shading:.0%} from centre to corner."
+    gain = context.settings.gain
+    shot = f" Shot noise at a gain of {gain:g} comes on top of each noise level." if gain else ""
+    return f"The scenes have {optics}, and light that changes by up to {shading:.0%} from centre to corner.{shot}"
 
 
 def exposures(context: Context, scene: data.Scene, seed: int) -> Iterator[Image]:
     """The scene at each noise level. A level's noise does not depend on which other levels there are."""
     for noise in context.noise_levels(*NOISE):
         yield data.add_noise(
-            scene.image, noise, np.random.default_rng(context.seed(seed, scene.feature, noise))
+            scene.image,
+            noise,
+            np.random.default_rng(context.seed(seed, scene.feature, noise)),
+            context.settings.gain,
         )
 
 

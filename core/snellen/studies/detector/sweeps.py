@@ -5,7 +5,8 @@ import math
 import attrs
 from attrs import frozen
 
-from snellen import Context
+from snellen import Context, UsageError
+from snellen.contracts.errors import unknown
 from snellen.studies.detector.stimuli import NOISE
 
 
@@ -66,8 +67,37 @@ _NOISE = Sweep("noise", "noise", 0, (), "counts", "Gaussian noise (counts)", "no
 BY_NAME = {sweep.name: sweep for sweep in (_NOISE, *_SWEEPS)}
 
 
+# The levels that a user may ask for.
+_RANGES = {
+    "poisson": (1, 1e5 - 1),
+    "blur": (0, 50),
+    "contrast": (1e-3, 1),
+    "brightness": (-1, 1),
+    "gamma": (0.01, 100),
+    "jpeg": (1, 99),
+    "rotation": (0, math.pi + 0.01),
+    "scale": (0.1, 10),
+    "viewpoint": (0, 1.4),
+}
+
+
 def sweeps_for(context: Context) -> list[Sweep]:
-    """Every sweep. A quick run takes alternate levels, ending at the same most severe one."""
-    noise = attrs.evolve(_NOISE, levels=context.noise_levels(*NOISE, 40))
-    step = context.by_effort(2, 1, 1)
-    return [noise, *(attrs.evolve(sweep, levels=sweep.levels[::step]) for sweep in _SWEEPS)]
+    """Every sweep, at the user's levels if any. A quick run takes alternate default ones, to the same end."""
+    given = context.settings.perturbations
+    for name, levels in given.items():
+        if name not in _RANGES:
+            raise unknown("perturbation (noise has its own setting)", name, _RANGES)
+        least, most = _RANGES[name]
+        if not levels or not all(least <= level <= most for level in levels):
+            unit = " radians" if name in ("rotation", "viewpoint") else ""
+            raise UsageError(f"The levels of {name} must lie from {least:g} to {most:.4g}{unit}.")
+    sweeps = [attrs.evolve(_NOISE, levels=context.noise_levels(*NOISE, 40))]
+    for sweep in _SWEEPS:
+        levels = list(sweep.levels[:: context.by_effort(2, 1, 1)])
+        if sweep.perturbation in given:  # those on this sweep's side of the neutral level, mildest first
+            way = sweep.levels[0] - sweep.neutral
+            own = {level for level in given[sweep.perturbation] if (level - sweep.neutral) * way > 0}
+            levels = sorted(own, reverse=way < 0)
+        if levels:
+            sweeps.append(attrs.evolve(sweep, levels=tuple(levels)))
+    return sweeps

@@ -24,7 +24,7 @@ def _study(name: str, kind: str, entry: dict[str, str]) -> Study:
         target=entry["target"],
         summary=entry["summary"],
         options=options,
-        follows=("gain",),
+        follows=("gain", "perturbations") if name == "matching" else ("gain",),
     )
 
 

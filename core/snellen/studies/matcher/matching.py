@@ -7,7 +7,6 @@ import numpy as np
 
 from snellen import Context, Done, Job, Marks, Picture, Skip, Summary, Trial, data
 from snellen.data.image_pairs import ImagePair
-from snellen.data.layered_scenes import expose
 from snellen.studies.detector.stimuli import images_for
 from snellen.studies.detector.sweeps import Sweep, sweeps_for
 from snellen.studies.matcher import match_exhibits, match_scores, observations, stimuli, subjects
@@ -129,7 +128,7 @@ def _sweep(job: Job, trial: Trial) -> dict[str, Any]:
         if perturbation in GEOMETRIC:
             return ImagePair.planar(image, *data.perturb(image, perturbation, level, rng))
         if perturbation == "noise":
-            return ImagePair.planar(image, expose(shifted, level, context.settings.gain, rng), shift)
+            return ImagePair.planar(image, data.add_noise(shifted, level, rng, context.settings.gain), shift)
         return ImagePair.planar(image, data.perturb(shifted, perturbation, level, rng).image, shift)
 
     return {"unchanged": score(ImagePair.planar(image, shifted, shift))} | {

@@ -81,7 +81,7 @@ def pairs(context: Context, job: Job) -> Iterator[tuple[str, ImagePair]]:
         image = images_for(context).load(view.image, view.box, colour=colour)
         for strength in _WARP_STRENGTHS:
             homography = layered_scenes.random_homography(rng, image.size, strength)
-            warped = layered_scenes.expose(data.warp(image, homography), sigma, gain, rng)
+            warped = data.add_noise(data.warp(image, homography), sigma, rng, gain)
             yield f"warp {strength:g}", ImagePair.planar(image, warped, homography)
     else:
         draw = layered_scenes.stereo_scene if group == STEREO else layered_scenes.planar_scene
