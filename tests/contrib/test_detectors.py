@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
+from skimage import data
 
 import snellen
 from snellen.contracts.image import Image
@@ -45,3 +47,23 @@ def test_mser_gives_the_ellipse_of_a_region():
 def test_a_blob_scores_half_its_contrast_at_its_own_scale():
     blobs = found("skimage-log", 50 + 120 * np.exp(-((X - 130) ** 2 + (Y - 50) ** 2) / 32))
     assert (blobs.score[0], blobs.scale[0]) == pytest.approx((60 / 255, 4 * 2**0.5), rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["opencv-mser", "skimage-log", "skimage-dog", "skimage-doh"])
+def test_the_scale_of_a_disc_is_its_radius(name):
+    disc = 40 + 160 * np.clip(6.5 - np.hypot(X - 130, Y - 50), 0, 1)
+    assert found(name, disc, noise=0).scale[0] == pytest.approx(6, abs=1)
+
+
+@pytest.mark.parametrize("name", ["opencv-akaze", "opencv-orb", "opencv-sift"])
+def test_an_orientation_turns_from_x_towards_y(name):
+    image = data.camera()[:257, :257]
+    before, after = found(name, image, noise=0), found(name, np.rot90(image, -1), noise=0)
+    distance, partner = KDTree(after.xy).query(before.xy[:, ::-1] * (-1, 1) + (256, 0))
+    turns = (after.orientation[partner] - before.orientation)[distance < 1] % (2 * np.pi)
+    assert np.median(turns) == pytest.approx(np.pi / 2, abs=0.02)
+
+
+def test_the_orb_matcher_declares_the_smallest_image_that_it_takes():
+    pytest.importorskip("cv2")
+    snellen.testing.check("opencv-orb-matcher", "tiny")

@@ -1,4 +1,4 @@
-"""A detector and a matcher that are other programs. docs/plugins.md gives the exchange."""
+"""A detector and a matcher that are other programs. docs/command.md gives the exchange."""
 
 from typing import Any
 

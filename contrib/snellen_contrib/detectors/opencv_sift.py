@@ -29,8 +29,8 @@ class Sift:
         enable_precise_upscale: bool = False,
         descriptors: bool = False,
     ) -> None:
-        if not (layers >= 1 and sigma > 0):
-            raise ValueError("layers and sigma must be above 0")
+        if not (layers >= 1 and sigma > 0 and max_points >= 0):
+            raise ValueError("layers and sigma must be above 0, and max_points 0 or more")
         self.descriptors = descriptors
         self._sift = cv2.SIFT.create(
             nfeatures=max_points,

@@ -49,8 +49,12 @@ class Blobs:
         blobs = np.vstack(
             [find(view, self.min_sigma, self.max_sigma, threshold=self.threshold) for view in views]
         )
-        scores = [_laplacian(image, int(row), int(column), sigma) for row, column, sigma in blobs]
-        return Features(blobs[:, 1::-1], scores, scale=math.sqrt(2) * blobs[:, 2])
+        radii = blobs[:, 2] * (1 if self.method == "doh" else math.sqrt(2))  # doh's sigma is a radius already
+        scores = [
+            _laplacian(image, int(row), int(column), radius / math.sqrt(2))
+            for (row, column, _), radius in zip(blobs, radii, strict=True)
+        ]
+        return Features(blobs[:, 1::-1], scores, scale=radii)
 
 
 def _laplacian(image: Array, row: int, column: int, sigma: float) -> float:

@@ -1,27 +1,22 @@
 """OpenCV's SIFT and ORB as matchers."""
 
-from typing import Any
-
-import cv2
-
 from snellen import Array, Matches, Traits
 from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
-from snellen_contrib.detectors.opencv_keypoints import features
+from snellen_contrib.detectors.opencv_orb import Orb
+from snellen_contrib.detectors.opencv_sift import Sift
 
 
 class _MutualRatio:
     """The pairs that ``cv2.BFMatcher`` gives with a cross-check and the ratio test, by a faster exact search."""
 
-    traits = Traits(pixels="uint8")
-
-    def __init__(self, engine: Any, ratio: float, max_points: int) -> None:
-        if not (0 < ratio <= 1 and max_points >= 0):
-            raise ValueError("ratio must be above 0 and at most 1, and max_points 0 or more")
-        self._engine, self.ratio = engine, ratio
+    def __init__(self, detector: Orb | Sift, ratio: float) -> None:
+        if not 0 < ratio <= 1:
+            raise ValueError("ratio must be above 0 and at most 1")
+        self._detector, self.ratio = detector, ratio
+        self.traits = Traits(pixels="uint8", smallest_image=detector.traits.smallest_image)
 
     def match(self, a: Array, b: Array) -> Matches:
-        first, second = (features(*self._engine.detectAndCompute(image, None)) for image in (a, b))
-        found = mutual_matches(first, second)
+        found = mutual_matches(self._detector.detect(a), self._detector.detect(b))
         return found.take(passes_ratio(found, self.ratio)).strongest()
 
 
@@ -35,8 +30,8 @@ class SiftMatcher(_MutualRatio):
     """
 
     def __init__(self, ratio: float = 0.8, max_points: int = 0, enable_precise_upscale: bool = False) -> None:
-        engine = cv2.SIFT.create(nfeatures=max_points, enable_precise_upscale=enable_precise_upscale)
-        super().__init__(engine, ratio, max_points)
+        sift = Sift(max_points, enable_precise_upscale=enable_precise_upscale, descriptors=True)
+        super().__init__(sift, ratio)
 
 
 class OrbMatcher(_MutualRatio):
@@ -48,4 +43,4 @@ class OrbMatcher(_MutualRatio):
     """
 
     def __init__(self, ratio: float = 0.8, max_points: int = 500) -> None:
-        super().__init__(cv2.ORB.create(nfeatures=max_points), ratio, max_points)
+        super().__init__(Orb(max_points, descriptors=True), ratio)
