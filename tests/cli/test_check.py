@@ -20,3 +20,4 @@ def test_a_crash_fails_its_check_with_the_input_and_exits_1(cli):
 def test_an_unknown_name_mentions_the_broken_plugins(cli, install):
     (install("stranger", "") / "entry_points.txt").write_text("[console_scripts]\nno equals sign\n")
     assert "stranger is broken" in cli("check", "haris").stderr
+    assert cli("check", "harris").returncode == 0

@@ -40,6 +40,20 @@ def truncates(image):
     return corners(image.astype(np.uint8) / 255)
 
 
+def blobs_of_255(image):
+    """It does not declare that it finds blobs, and it ignores corners."""
+    smooth = ndimage.gaussian_filter(np.floor(image), 1.5)
+    labels, count = ndimage.label(np.abs(smooth - np.median(smooth)) > 40)
+    return snellen.Features(
+        np.reshape(ndimage.center_of_mass(labels > 0, labels, range(1, count + 1)), (-1, 2))[:, ::-1]
+    )
+
+
+def clears_shadows(image):
+    image[image < 0.02] = 0
+    return corners(image)
+
+
 def insists_on_uint8(image):
     if image.dtype != np.uint8:
         raise TypeError("only 8-bit images")

@@ -12,7 +12,8 @@ from attrs import frozen
 from snellen import Array, Skip, TrialFailed, Verdict
 from snellen.contracts.kinds import KINDS
 from snellen.studies.diagnosis import findings, search
-from snellen.studies.diagnosis.bench import Bench, Broken
+from snellen.studies.diagnosis.bench import Bench
+from snellen.studies.diagnosis.broken import Broken
 from snellen.studies.diagnosis.conventions import Evidence
 from snellen.studies.diagnosis.faults import Faults
 from snellen.studies.diagnosis.samples import Sample

@@ -11,7 +11,8 @@ from scipy.spatial import KDTree
 
 from snellen import Array, Features, Image, Matches, data
 from snellen.studies.detector.pairing import RADIUS, distinct
-from snellen.studies.diagnosis.bench import Bench, Broken
+from snellen.studies.diagnosis.bench import Bench
+from snellen.studies.diagnosis.broken import Broken
 from snellen.studies.diagnosis.likeness import difference
 from snellen.studies.diagnosis.samples import Sample
 
@@ -121,6 +122,8 @@ class Evidence:
                 if candidate.works():
                     given_now = wanted if candidate.bench is other else "floats from 0 to 255"
                     return f"{seen}, but it works on {given_now}.", candidate
+        if bench.kind == "detector" and bench.traits.finds == "corners":  # the default, and so perhaps untrue
+            return Evidence(attrs.evolve(bench, traits=attrs.evolve(bench.traits, finds="blobs"))).other_range
         return None
 
     def _always_fails(self) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 
 from snellen import Array, Skip
 from snellen.studies.diagnosis import subpixel
-from snellen.studies.diagnosis.bench import Answer, Broken, Layout
+from snellen.studies.diagnosis.bench import Answer, Layout
+from snellen.studies.diagnosis.broken import Broken
 from snellen.studies.diagnosis.conventions import Evidence
 from snellen.studies.diagnosis.likeness import difference
 from snellen.studies.diagnosis.samples import Sample

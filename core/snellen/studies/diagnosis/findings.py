@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from snellen import Finding
 from snellen.studies.diagnosis import subpixel
-from snellen.studies.diagnosis.bench import Bench, Broken
+from snellen.studies.diagnosis.bench import Bench
+from snellen.studies.diagnosis.broken import Broken
 from snellen.studies.diagnosis.conventions import Evidence
 from snellen.studies.diagnosis.likeness import difference
 

@@ -39,6 +39,7 @@ class Sample:
             for _ in range(1 + pixels.size // _PIXELS_PER_SHAPE):
                 _paint_rectangle(pixels, rng)
             pixels += rng.normal(0, 2, shape)
+            pixels[0, 0], pixels[-1, -1] = 1, 254  # so that clipping in place changes something
         if self.pattern == "silhouette":
             angles, radii = np.linspace(0, math.tau, 7, endpoint=False), rng.uniform(0.2, 0.45, (7, 1))
             vertices = (0.5 + radii * np.column_stack([np.sin(angles), np.cos(angles)])) * shape
