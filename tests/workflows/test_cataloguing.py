@@ -3,8 +3,11 @@ import re
 import pytest
 
 from snellen import UsageError
+from snellen.engine.store import Journal
+from snellen.workflows import cataloguing
 from snellen.workflows.cataloguing import Shelf
 from snellen.workflows.inspection import installed
+from snellen.workflows.workspace import STORE
 
 PLUGIN = """
 import snellen
@@ -51,6 +54,25 @@ def test_a_catalogue_links_every_datasheet_and_new_adds_only_what_it_lacks(insta
     links = re.findall(r'<a href="([^#"]+)"', page)
     assert len(links) == 2 and all((folder / link.replace("%3D", "=")).is_file() for link in links)
     assert 'data-value="3.0"' in page and 'title="&lt;b&gt;"' in page
+
+
+def test_new_starts_again_where_a_run_was_cut_short(install, tmp_path):
+    install("acme", PLUGIN)
+    store = tmp_path / "double" / STORE
+    store.mkdir(parents=True)
+    Journal.file(store).touch()
+    assert dict(Shelf(tmp_path).fill(["double"], new=True, **SETTINGS))["double"].folder == store.parent
+
+
+def test_an_algorithm_that_no_study_can_measure_gets_the_reason_and_no_empty_datasheet(tmp_path):
+    run = Shelf(tmp_path).fill(["predictions"], study=["accuracy"], jobs=1, progress=False)
+    assert "give --data" in next(run)[1] and not list(tmp_path.iterdir())
+
+
+def test_all_leaves_out_what_would_download_a_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(cataloguing, "missing_requirement", lambda entry: None)
+    names = set(Shelf(tmp_path)._available(None, ()))
+    assert {"harris", "convnet"} <= names and names.isdisjoint({"dinov2", "resnet", "fine-tuned"})
 
 
 def test_all_takes_each_available_algorithm_of_a_kind(tmp_path):

@@ -32,7 +32,7 @@ def command(kind: str | None, as_json: bool, refresh: bool) -> None:
     if not rows:
         click.echo(f"No {kind or 'algorithm'} is installed.")
     if any(map(_lacks_datasheet, rows)):
-        click.secho("\n* no datasheet yet. `snellen characterise --new` writes them all.", dim=True)
+        click.secho("\n* no datasheet yet. `snellen characterise --new` writes them.", dim=True)
 
 
 def _lacks_datasheet(row: dict[str, Any]) -> bool:

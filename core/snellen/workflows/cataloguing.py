@@ -1,11 +1,13 @@
 """A catalogue: a folder with a datasheet for each installed algorithm, and an index of them all."""
 
 import contextlib
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from snellen.contracts.errors import UsageError, unknown
+from snellen.contracts.hooks import Algorithm
 from snellen.contracts.kinds import KINDS
 from snellen.engine.targets import missing_requirement
 from snellen.registry.catalogue import catalogue
@@ -13,9 +15,17 @@ from snellen.report import files, index
 from snellen.workflows import folders
 from snellen.workflows.characterisation import characterise, prepare
 from snellen.workflows.datasheet import Datasheet
+from snellen.workflows.workspace import STORE
 
 _DELIVERY = ("overwrite", "resume", "progress")
 _NOT_RUN = "Not run yet: snellen characterise --new adds them."
+_DOWNLOADS = "Each downloads a model, so it runs only when named: snellen characterise --new NAME"
+_MODEL_HUBS = {"huggingface_hub", "timm", "transformers"}
+
+
+def downloads(entry: Algorithm) -> bool:
+    """Whether it needs a library that fetches pretrained models."""
+    return not _MODEL_HUBS.isdisjoint(entry.requires)
 
 
 class Shelf:
@@ -38,6 +48,8 @@ class Shelf:
         self, names: Sequence[str] = (), *, new: bool = False, kind: str | None = None, **settings: Any
     ) -> Iterator[tuple[str, Datasheet | str]]:
         """Characterise ``names``, or every available algorithm of ``kind``, and keep the index up to date.
+
+        One that downloads a model is run only if it is named.
 
         Args:
             new: Only those that have no datasheet here, or one of another version.
@@ -71,16 +83,19 @@ class Shelf:
 
     def _characterise(self, name: str, kind: str | None, settings: dict[str, Any]) -> Datasheet:
         latest = folders.default_folder([name], self.folder, resume=True)
-        unfinished = latest.exists() and not (latest / files.RESULTS).exists()
+        unfinished = (latest / STORE).exists() and not (latest / files.RESULTS).exists()
         if name in self._rows and settings.get("overwrite"):
             folder = self.folder / self._rows[name].folder
         else:
             folder = latest if unfinished else folders.default_folder([name], self.folder)
-        if not unfinished:
-            settings = {key: value for key, value in settings.items() if key != "resume"}
+        fresh, resume = not folder.exists(), unfinished and bool(settings.get("resume"))
+        settings = settings | {"resume": resume, "overwrite": not (fresh or resume)}
         datasheet = characterise(
             name, out=folder, kind=None if name in self._installed.origins else kind, **settings
         )
+        if fresh and datasheet.skipped and not (datasheet.sections or datasheet.failures):
+            shutil.rmtree(folder)  # or --new would take an empty page for its datasheet
+            raise UsageError(datasheet.skipped[0].reason)
         self._rows |= {row.overview.algorithm.name: row for row in index.rows_of(datasheet, folder.name)}
         folders.note_datasheet([name], folder / files.PAGE, self._installed)
         self.write_index()
@@ -95,7 +110,7 @@ class Shelf:
         return [
             e.name
             for e in entries
-            if e.kind in kinds and kind in (None, e.kind) and not missing_requirement(e)
+            if e.kind in kinds and kind in (None, e.kind) and not (missing_requirement(e) or downloads(e))
         ]
 
     def _lacks(self, name: str) -> bool:
@@ -104,7 +119,9 @@ class Shelf:
 
     def write_index(self) -> None:
         absent = {
-            entry.name: self._reasons.get(entry.name) or missing_requirement(entry) or _NOT_RUN
+            entry.name: self._reasons.get(entry.name)
+            or missing_requirement(entry)
+            or (_DOWNLOADS if downloads(entry) else _NOT_RUN)
             for entry in self._installed.algorithms
             if entry.name not in self._rows
         }
