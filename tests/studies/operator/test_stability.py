@@ -102,3 +102,18 @@ def test_a_chain_combines_kernels_and_takes_anyones_operator():
     mixed = Chain(Invert(), Derivative("y"))
     assert mixed.apply(image) == pytest.approx(-np.gradient(image, axis=0), abs=1 / 255)
     assert not hasattr(mixed, "variance")
+
+
+def test_a_colour_operators_channels_have_independent_noise():
+    class MeanOfChannels:
+        traits = snellen.Traits(colour=True)
+
+        def apply(self, image):
+            return image.mean(axis=2)
+
+        def variance(self, image, sigma):
+            return np.full(image.shape[:2], sigma**2 / 3)
+
+    sheet = run_study(MeanOfChannels, "stability")
+    assert steep(sheet, "variance_gain") == pytest.approx(1 / 3, rel=0.02)
+    assert one(sheet.verdicts).verdict == "supported"

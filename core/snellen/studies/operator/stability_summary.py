@@ -29,7 +29,7 @@ from snellen.studies.operator import output_noise, stimuli
 TOLERANCE = 0.1  # a threshold set at 3σ then lies between about 2.4σ and 3.6σ for nearly every pixel
 
 NOISE_GAIN = Metric(
-    "noise_gain", "RMS output noise over RMS input noise.", "", "neither", 0.02, relative=True
+    "noise_gain", "RMS output noise over RMS input noise.", "", "neither", 0.02, relative=True, power=2
 )
 VARIANCE_GAIN = Metric("variance_gain", "The square of the noise gain.", "", "neither", 0.04, relative=True)
 NON_UNIFORMITY = Metric(
@@ -38,8 +38,11 @@ NON_UNIFORMITY = Metric(
     "fraction",
     "lower",
     0.02,
+    power=2,
 )
-BORDER = Metric("border_ratio", "Noise at the outermost pixels over that in the middle.", "", "one", 0.05)
+BORDER = Metric(
+    "border_ratio", "Noise at the outermost pixels over that in the middle.", "", "one", 0.05, power=2
+)
 CORRELATION = Metric("noise_correlation", "Correlation of the output noise between pixels.", "", "zero", 0.02)
 
 Key = tuple[float, str, str]  # noise, law, signal

@@ -58,15 +58,23 @@ def grey_range(context: Context, noise: float) -> tuple[float, float]:
 
 
 def expose(context: Context, scene: Array, law: str, noise: float, count: int, seed: int) -> list[Image]:
-    """Noisy copies of a scene with values from 0 to 1. Poisson noise equals ``noise`` at mid-grey."""
+    """Noisy copies of a scene with values from 0 to 1. Poisson noise equals ``noise`` at mid-grey.
+
+    An operator that takes colour gets independent noise in each channel, as a ``variance`` claim assumes.
+    """
     rng, white = np.random.default_rng(seed), context.white
+    if context.subject.traits.colour and scene.ndim == 2:
+        scene = np.dstack([scene] * 3)
     low, high = grey_range(context, noise)
     # The dither keeps the rounding error independent of a scene that has few grey levels.
-    clean = Image(low + scene * (high - low) + rng.uniform(-0.5, 0.5, scene.shape), white)
+    clean = low + scene * (high - low) + rng.uniform(-0.5, 0.5, scene.shape)
     if law == "gaussian":
-        return [data.add_noise(clean, noise, rng) for _ in range(count)]
+        flat = Image(clean.reshape(len(clean), -1), white)  # add_noise would give a pixel's channels one draw
+        return [
+            Image(data.add_noise(flat, noise, rng).pixels.reshape(clean.shape), white) for _ in range(count)
+        ]
     gain = noise**2 / (white / 2)
-    return [Image.quantised(rng.poisson(clean.pixels / gain) * gain, white) for _ in range(count)]
+    return [Image.quantised(rng.poisson(clean / gain) * gain, white) for _ in range(count)]
 
 
 def as_shown(context: Context, variance: float) -> float:
