@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from harness import one, run_study
+from scipy.stats import pmean
 
 import snellen
 from snellen import stats
@@ -128,3 +129,34 @@ def test_trials_without_an_estimate_are_counted():
 
     missed = row(run_study(Shy, "accuracy", noise=1), "miss_rate")
     assert missed.low < 0.5 < missed.high
+
+
+def test_an_answer_that_ignores_the_data_is_not_called_robust():
+    class Guess:
+        problem = "line"
+
+        def estimate(self, measurements, sigma):
+            return snellen.Estimate([0, 0])
+
+    sheet = run_study(Guess, "breakdown")
+    assert row(sheet, "failure_rate", outliers=0.3).value > 0.9
+    assert row(sheet, "breakdown_point").value == 0
+    assert not one(sheet.sections).strengths
+    assert "no outliers" in one(one(sheet.sections).weaknesses)
+
+
+def test_a_covariance_that_is_often_withheld_is_reported():
+    class Coy(mean_radius()):
+        def estimate(self, measurements, sigma):
+            answer = super().estimate(measurements, sigma)
+            return answer if measurements[0, 0] > 0 else snellen.Estimate(answer.value)
+
+    assert "states no covariance for" in one(one(run_study(Coy, "honesty", noise=0.01).sections).weaknesses)
+
+
+def test_each_scenes_values_pool_to_the_whole_figure():
+    for study, names in (("accuracy", ("rms_error", "efficiency")), ("breakdown", ("error_ratio",))):
+        sheet = run_study(mean_radius(), study, noise=0.01)
+        for metric in (metric for metric in one(sheet.sections).metrics if metric.name in names):
+            first = next(m for m in sheet.measurements if m.metric == metric.name)
+            assert pmean(list(first.scenes.values()), metric.power) == pytest.approx(first.value)

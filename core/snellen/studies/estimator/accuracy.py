@@ -18,7 +18,7 @@ from snellen.studies.estimator.outcomes import (
 from snellen.studies.estimator.trials import EstimatorStudy, Setting
 
 RMS_ERROR = Metric(
-    "rms_error", "RMS error of a parameter, in its own unit.", "", "lower", 0.05, relative=True
+    "rms_error", "RMS error of a parameter, in its own unit.", "", "lower", 0.05, relative=True, power=2
 )
 BIAS = Metric("bias", "Mean error of a parameter, in its own unit.", "", "zero")
 GROWTH = Metric(

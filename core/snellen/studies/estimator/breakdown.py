@@ -17,13 +17,14 @@ FAILURE_RATE = Metric(
     "failure_rate", "Share of the trials with a gross error or no estimate.", "fraction", "lower", 0.05
 )
 ERROR_RATIO = Metric(
-    "error_ratio", "Typical error over the bound for clean data.", "", "lower", 0.05, relative=True
+    "error_ratio", "Typical error over the bound for clean data.", "", "lower", 0.05, relative=True, power=0
 )
 BREAKDOWN = Metric(
     "breakdown_point", "The outlier share at which half the trials fail.", "fraction", "higher", 0.05
 )
 
 _GROSS = 5  # times the error on clean data
+_MOST_GROSS = 50  # times the bound, or an answer that ignores the data would never fail
 
 
 class Breakdown(EstimatorStudy):
@@ -35,7 +36,7 @@ class Breakdown(EstimatorStudy):
 
     def conclude(self, context: Context, setting: Setting, outcomes: list[Outcomes]) -> Summary:
         ratios = [_error_ratio(o) for o in outcomes]
-        gross = _GROSS * np.fmax(1, number(ratios[0].value))
+        gross = min(_MOST_GROSS, _GROSS * np.fmax(1, number(ratios[0].value)))
         failures = [
             o.rate(
                 FAILURE_RATE,
@@ -49,7 +50,7 @@ class Breakdown(EstimatorStudy):
             method=(
                 "A share of the rows is replaced by values drawn uniformly over the measurements' range. A trial "
                 f"fails if it gives no estimate, or one {_GROSS} times as far from the truth as on clean data, or "
-                "as the bound if that is further."
+                f"as the bound if that is further; {_MOST_GROSS} times the bound always fails."
             ),
             metrics=[FAILURE_RATE, ERROR_RATIO, BREAKDOWN, MISS_RATE],
             measurements=[*failures, *ratios, *(o.miss_rate() for o in outcomes)],
@@ -107,8 +108,10 @@ def _locate(summary: Summary, failures: list[Measurement]) -> None:
     )
     if not known:
         summary.strengths.append(
-            f"It does not break down with up to {SHARES[-1]:.0%} outliers, the most tried."
+            f"It does not break down with up to {SHARES[-1]:.0%} scattered outliers, the most tried."
         )
+    elif point == 0:
+        summary.weaknesses.append("It fails in most trials even with no outliers.")
     elif point <= SHARES[1]:
         summary.weaknesses.append(f"It breaks down with {SHARES[1]:.0%} outliers, the fewest tried.")
     elif point < 0.25:

@@ -31,6 +31,11 @@ class Honesty(EstimatorStudy):
                 audits.pull_chart({o.where: list(o.stated().values()) for o, _ in (audited[0], audited[-1])})
             ],
         )
+        answers = sum(o.answered.sum() for o in outcomes)
+        if (withheld := 1 - sum(len(p) for o in outcomes for p in o.stated().values()) / answers) > 0.01:
+            summary.weaknesses.append(
+                f"It states no covariance for {withheld:.0%} of its answers, which the audit leaves out."
+            )
         for axis in filter(None, ("noise", setting.sweep)):
             chosen = [
                 (o.condition[axis], a)

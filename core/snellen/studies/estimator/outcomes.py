@@ -11,7 +11,12 @@ from snellen.studies import audits
 Condition = dict[str, Any]
 
 EFFICIENCY = Metric(
-    "efficiency", "The bound over the mean squared error, for all parameters at once.", "", "higher", 0.05
+    "efficiency",
+    "The bound over the mean squared error, for all parameters at once.",
+    "",
+    "higher",
+    0.05,
+    power=-1,
 )
 MISS_RATE = Metric(
     "miss_rate", "Share of the trials that failed or gave no estimate.", "fraction", "lower", 0.01
