@@ -116,12 +116,21 @@ def _transfer_rows(a: Array, b: Array) -> Array:
 
 
 def _null_vectors(equations: Array) -> Array:
-    return np.asarray(np.linalg.eigh(equations.swapaxes(1, 2) @ equations)[1][:, :, 0])
+    """The (B, 9) unit vectors that best satisfy (B, M, 9) homogeneous equations with entries of order 1."""
+    normal = equations.swapaxes(1, 2) @ equations
+    if equations.shape[1] > 8:
+        return np.asarray(np.linalg.eigh(normal)[1][:, :, 0])
+    # A minimal sample has an exact answer, which one step of inverse iteration finds several times as fast.
+    normal += 1e-14 * np.trace(normal, axis1=1, axis2=2)[:, None, None] * np.eye(9)
+    vectors = np.linalg.solve(normal, np.sqrt(np.arange(2.0, 11)))
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def _form(noise: Array, u: tuple[Array, Array], v: tuple[Array, Array]) -> Array:
     """uᵀCv for each point's covariance C, where u and v are pairs of (B, N) components."""
     (xx, xy), (_, yy) = noise
+    if len(xx) == 1:  # no covariances were given, so all are one multiple of the identity
+        return np.asarray(xx[0] * (u[0] * v[0] + u[1] * v[1]))
     return np.asarray(u[0] * (xx * v[0] + xy * v[1]) + u[1] * (xy * v[0] + yy * v[1]))
 
 
