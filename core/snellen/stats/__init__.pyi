@@ -6,6 +6,9 @@ from .calibration import calibration_error as calibration_error
 from .calibration import reliability as reliability
 from .camera import CameraFit as CameraFit
 from .camera import calibrate_camera as calibrate_camera
+from .class_rates import accuracy_under_priors as accuracy_under_priors
+from .class_rates import case_rate as case_rate
+from .class_rates import confusion as confusion
 from .components import Components as Components
 from .components import pca as pca
 from .components import whiten as whiten
@@ -31,6 +34,9 @@ from .histograms import bhattacharyya as bhattacharyya
 from .histograms import chi_square_test as chi_square_test
 from .histograms import independence_test as independence_test
 from .histograms import poisson_test as poisson_test
+from .image_blur import measure_edges as measure_edges
+from .image_noise import estimate_noise as estimate_noise
+from .image_noise import measure_burst as measure_burst
 from .inputs import Undetermined as Undetermined
 from .intervals import Interval as Interval
 from .intervals import clopper_pearson as clopper_pearson
@@ -45,6 +51,9 @@ from .likelihoods import posterior as posterior
 from .losses import LOSSES as LOSSES
 from .losses import Loss as Loss
 from .losses import robust_sigma as robust_sigma
+from .nearest_descriptors import mutual_neighbours as mutual_neighbours
+from .paired import holm as holm
+from .paired import paired_gap as paired_gap
 from .propagation import Moments as Moments
 from .propagation import Propagation as Propagation
 from .propagation import first_order as first_order
@@ -57,6 +66,8 @@ from .residual_tails import gaussian_tail as gaussian_tail
 from .residual_tails import residual_tail as residual_tail
 from .roc import count_above as count_above
 from .roc import roc_area as roc_area
+from .roc import roc_curve as roc_curve
+from .roc import roc_interval as roc_interval
 from .roc import threshold_for_count as threshold_for_count
 from .sample_size import trials_to_bound as trials_to_bound
 from .sample_size import trials_to_measure as trials_to_measure
@@ -67,6 +78,8 @@ from .stabilising import log_transform as log_transform
 from .stabilising import root_transform as root_transform
 from .stereo import StereoRig as StereoRig
 from .stereo import disparity_space as disparity_space
+from .temperature import fit_temperature as fit_temperature
+from .temperature import with_temperature as with_temperature
 from .tolerance import judge as judge
 from .two_view import TwoViewFit as TwoViewFit
 from .two_view import fit_fundamental as fit_fundamental
