@@ -48,7 +48,7 @@ class Scheduler:
             str, list[Inquiry]
         ] = {}  # the studies that wait for a shared job, besides its owner
         self._started = time.monotonic()
-        self._forecast_given = False
+        self._forecast = self._next_forecast = 0.0
 
     def run(self) -> list[Inquiry]:
         while True:
@@ -162,13 +162,18 @@ class Scheduler:
         name = self._assignment.subject.name
         done = sum(len(inquiry.outcomes) for inquiry in self._inquiries)
         self._observer.progress(name, done, done + sum(len(i.waiting) + i.running for i in self._inquiries))
-        if self._forecast_given or not any(inquiry.seconds for inquiry in self._inquiries):
-            return
         elapsed = time.monotonic() - self._started
+        if elapsed < self._next_forecast or not any(inquiry.seconds for inquiry in self._inquiries):
+            return
         shared = [i for i in self._inquiries if i.waiting and not i.waiting[0].alone]
         if all(len(i.seconds) >= (3 if elapsed < _PILOT_SECONDS else 1) for i in shared):
             typical = {i: sorted(i.seconds)[(len(i.seconds) - 1) // 2] for i in self._inquiries if i.seconds}
             unknown = min(typical.values())
             work = sum(len(i.waiting) * typical.get(i, unknown) for i in self._inquiries)
-            self._observer.forecast(name, elapsed + work / self._width)
-            self._forecast_given = True
+            total = elapsed + work / self._width
+            if (
+                not self._forecast or total > 2 * self._forecast + _PILOT_SECONDS
+            ):  # a later round may be larger
+                self._observer.forecast(name, total)
+                self._forecast = total
+            self._next_forecast = elapsed + _PILOT_SECONDS
