@@ -4,7 +4,7 @@ import pytest
 import snellen
 from snellen import data
 from snellen.stats.image_blur import measure_edges
-from snellen.stats.image_noise import estimate_noise, measure_burst
+from snellen.stats.image_noise import estimate_noise, estimate_sensor, measure_burst
 
 
 @pytest.mark.parametrize("sigma", [1, 5, 20])
@@ -42,6 +42,17 @@ def test_a_burst_gives_gain_and_read_noise_despite_flicker(count):
     sensor = measure_burst(burst(count, np.random.default_rng(0)), 4095)
     assert sensor.gain == pytest.approx(0.8, rel=0.05)
     assert sensor.read_noise == pytest.approx(6, rel=0.3 if count == 2 else 0.1)
+
+
+def test_one_image_shows_how_shot_noise_grows_with_level():
+    levels = np.array([300, 1500, 2800])
+    sensor = estimate_sensor(burst(1, np.random.default_rng(0))[0], 4095)
+    assert sensor.at(levels) == pytest.approx(np.sqrt(0.8 * levels + 36), rel=0.06)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (9, 30), (80, 80)])
+def test_a_blank_image_has_only_its_rounding(shape):
+    assert estimate_sensor(np.full(shape, 90), 255).at(90) == pytest.approx(12**-0.5)
 
 
 def test_frames_that_moved_are_refused():

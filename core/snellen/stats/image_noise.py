@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import optimize, special
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
@@ -14,7 +14,7 @@ from snellen.contracts.errors import UsageError
 _BLOCK = 8
 _MOST_BLOCKS = 1200  # enough for 1%
 _FLATTEST = 0.25
-_LEVELS = 16
+_LEVELS, _BANDS = 16, 8  # of grey level, in a burst and in one image
 _LEAST_SPAN = 0.05  # of full scale, to tell gain from read noise
 _MOST_CORRELATION = 0.5  # of the frames' differences, four pixels apart
 
@@ -30,11 +30,16 @@ def estimate_noise(image: ArrayLike, white: float = math.inf) -> float:
     >>> round(estimate_noise(np.random.default_rng(0).normal(100, 5, (240, 320))))
     5
     """
-    pixels = np.asarray(image)
+    texture, variance, _ = _blocks(np.asarray(image), white, _MOST_BLOCKS)
+    return math.sqrt(variance[_flattest(texture)].mean()) if len(texture) else 0.0
+
+
+def _blocks(pixels: Array, white: float, wanted: int) -> tuple[Array, Array, Array]:
+    """The texture, the diagonal detail's variance and the mid-range level of each usable block."""
     side = min(_BLOCK, min(pixels.shape) // 2 * 2)
     if side < 2:
-        return 0.0
-    step = max(side, math.ceil(math.sqrt(pixels.size / _MOST_BLOCKS)))
+        return np.empty(0), np.empty(0), np.empty(0)
+    step = max(side, math.ceil(math.sqrt(pixels.size / wanted)))
     windows = sliding_window_view(pixels, (side, side))[::step, ::step]
     blocks = np.ascontiguousarray(windows.reshape(-1, side * side).T, np.float32).reshape(side, side, -1)
     a, b, c, d = blocks[::2, ::2], blocks[::2, 1::2], blocks[1::2, ::2], blocks[1::2, 1::2]
@@ -45,8 +50,11 @@ def estimate_noise(image: ArrayLike, white: float = math.inf) -> float:
     usable = (least < most) & (least != 0) & (most != white)
     if usable.mean() < _FLATTEST / 4:  # a drawing, or an image that is clipped nearly everywhere
         usable[:] = True
-    flattest = np.argsort(texture[usable], kind="stable")[: math.ceil(_FLATTEST * usable.sum())]
-    return math.sqrt(variance[usable][flattest].mean())
+    return texture[usable], variance[usable], (least + most)[usable] / 2
+
+
+def _flattest(texture: Array) -> Array:
+    return np.argsort(texture, kind="stable")[: math.ceil(_FLATTEST * len(texture))]
 
 
 class SensorNoise(NamedTuple):
@@ -66,6 +74,23 @@ class SensorNoise(NamedTuple):
     def at(self, level: ArrayLike) -> Array:
         """The standard deviation at each level."""
         return np.asarray(np.sqrt(np.maximum(self.offset + self.gain * np.asarray(level, float), 1 / 12)))
+
+
+def estimate_sensor(image: ArrayLike, white: float) -> SensorNoise:
+    """How a grey image's noise grows with its level, in counts: :func:`estimate_noise` in bands of level.
+
+    Under shot noise the flattest blocks of a whole image are its darkest, so one figure reads too low.
+    """
+    texture, variance, level = _blocks(np.asarray(image), white, 4 * _MOST_BLOCKS)
+    if len(level) < _BANDS / _FLATTEST:
+        return SensorNoise(0.0, estimate_noise(image, white) ** 2)
+    bands = [
+        band[_flattest(texture[band])] for band in np.array_split(np.argsort(level, kind="stable"), _BANDS)
+    ]
+    levels, variances = np.array([(level[band].mean(), variance[band].mean()) for band in bands], float).T
+    # Relative errors count, which keeps the line low where texture has raised a band.
+    terms = np.column_stack([levels, np.ones(_BANDS)]) / np.maximum(variances, 1 / 12)[:, None]
+    return SensorNoise(*map(float, optimize.nnls(terms, np.ones(_BANDS))[0]))
 
 
 def measure_burst(frames: ArrayLike, white: float) -> SensorNoise:

@@ -21,7 +21,7 @@ _NOISE_GAIN = 0.8  # a candidate's amplitude has this much noise, divided by its
 _LEAST_AMPLITUDE = 2e-3  # of full scale
 _SMALLEST_IMAGE = 9
 # Half-widths of the window, in the blob's standard deviations. The wide one pins the background's slope.
-_CLOSE, _WIDE = 2.0, 4.5
+_CLOSE, _WIDE = 2.2, 4.5
 _SPREAD = 0.08  # the variance of a blob of amplitude 1 over the close window
 _APART = 1.5  # px
 
@@ -156,13 +156,15 @@ def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
             half = min(max(round(reach * sigma), 3), (min(height, width) - 1) // 2, 22)
             left, top = window_fit.window_at(image, state[ESTIMATE, 0], state[ESTIMATE, 1], half)
             count = window_fit.load(work, image, left, top, half)
+            area = float(count)
             if reach == _CLOSE:
-                mean = 0.0
+                mean, area = 0.0, window_fit.centre(work, count, seeds[i, 0], seeds[i, 1], half)
                 for j in range(count):
                     mean += work[VALUE + j] / count
                 state[ESTIMATE, AMPLITUDE] = amplitude
                 state[ESTIMATE, BACKGROUND] = mean - amplitude * min(math.tau * sigma**2 / count, 0.5)
             variance = window_fit.fit(BLOB, PARAMETERS, work, count, state, matrices)
+            variance *= (count - PARAMETERS) / max(area - PARAMETERS, 1.0)
             # A blob that is not quite Gaussian is still better placed by the wide window.
             clean = window_fit.misfit(variance, count, math.hypot(1.1 * noise, 0.01 * amplitude)) == 0
             x, y = state[ESTIMATE, 0], state[ESTIMATE, 1]

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from snellen import Array, Features, Traits
 from snellen.stats.image_noise import estimate_noise
 from snellen_plugins.detectors import window_fit
-from snellen_plugins.detectors.corner_start import choose_model, guess_sides
+from snellen_plugins.detectors.corner_start import choose_model, guess_saddle, guess_sides
 from snellen_plugins.detectors.feature_models import LARGEST_WINDOW, PARAMETERS
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.detectors.row_filters import kernel
@@ -23,6 +23,10 @@ _LEAST_BLUR = 0.3  # px; a pixel's own width gives 0.29
 _PROBES, _CLEAN = 64, 0.01  # how many candidates may tell the blur's stretch, and the most misfit in them
 _STRETCH, _MOST_STRETCH = 0.2, 0.45  # the prior's standard deviation, and the limit
 _GUESSES, _FITS = 2, 3
+_ALIASING, _SHARP = (
+    0.035,
+    (0.4, 0.55),
+)  # px: the error of a side with no blur, and the blurs over which it fades
 _APART = 2.0  # px; candidates that end closer than this found the same corner
 
 
@@ -90,10 +94,22 @@ class CornerFit:
         fits, covariances, misfit = _fit_all(pixels, seeds, half, noise, stretch, False)
         trust = window_fit.trust_in(misfit)
         shifts, doubt = fits[:, :2] - seeds, (1 - trust)[:, None, None]
-        covariances += doubt * (half / 3) ** 2 * np.eye(2)
+        covariances += doubt * (half / 3) ** 2 * np.eye(2) + _aliasing(fits, self.window)
         return Features(
             seeds + trust[:, None] * shifts, trust, covariances, orientation=fits[:, 2] % math.tau
         )
+
+
+def _aliasing(fits: Array, window: int) -> Array:
+    """The covariance due to sharp sides that run along the pixel grid.
+
+    Such a side shows one grey level only, which a Gaussian fits exactly, but not quite in the right place.
+    """
+    angles = fits[:, 2:3] + fits[:, 3:4] * [1, -1]
+    drift = window * np.sin(2 * angles) / 2
+    errors = np.interp(fits[:, 4:5], _SHARP, [_ALIASING, 0]) * np.exp(-(drift**2))
+    across = errors[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.asarray(across @ across.swapaxes(1, 2))
 
 
 def _common_stretch(fits: Array, covariances: Array, misfit: Array) -> Array:
@@ -142,7 +158,8 @@ def _fit_all(
             left, top = moved
             count = window_fit.load(work, image, left, top, half)
             if attempt < _GUESSES:
-                guess_sides(work, 2 * half + 1, state)
+                if not guess_saddle(work, 2 * half + 1, state):
+                    guess_sides(work, 2 * half + 1, state)
                 for a in range(2):
                     shift = min(max(state[ESTIMATE, a] - seeds[i, a], -0.7 * reach), 0.7 * reach)
                     state[ESTIMATE, a] = seeds[i, a] + shift

@@ -19,6 +19,39 @@ from snellen_plugins.detectors.row_filters import kernel
 from snellen_plugins.detectors.window_fit import ESTIMATE
 
 _SHARPEST = math.radians(30)
+_SADDLE_SHARE = 0.9  # of a window's variance: a junction under a blur of a fifth of the window has about this
+
+
+@kernel
+def guess_saddle(work: Array, side: int, state: Array) -> bool:
+    """If the window is a smooth saddle, set the estimate's position, angles and blur from that, and say so.
+
+    A heavily blurred junction is one, and shows no sides for :func:`guess_sides` to find.
+    """
+    middle, count = side // 2, side * side
+    total = squares = by_x = by_y = plus = cross = 0.0
+    for row in range(side):
+        for column in range(side):
+            dx, dy, value = column - middle, row - middle, np.float64(work[VALUE + row * side + column])
+            total, squares = total + value, squares + value * value
+            by_x, by_y = by_x + value * dx, by_y + value * dy
+            plus, cross = plus + value * (dx * dx - dy * dy), cross + value * dx * dy
+    # The terms x, y, x² − y² and xy are orthogonal on the window, with these sums of squares.
+    linear = count * (count - 1) / 12
+    of_plus, of_cross = linear * (count - 4) * 2 / 15, linear * (count - 1) / 12
+    explained = (by_x**2 + by_y**2) / linear + plus**2 / of_plus + cross**2 / of_cross
+    bend = complex(2 * plus / of_plus, cross / of_cross)
+    slope = complex(by_x, -by_y) / linear
+    if explained <= _SADDLE_SHARE * (squares - total**2 / count) or abs(slope) >= 0.7 * middle * abs(bend):
+        return False
+    offset = -slope / bend.conjugate()
+    state[ESTIMATE, 0], state[ESTIMATE, 1] = work[X] + middle + offset.real, work[Y] + middle + offset.imag
+    state[ESTIMATE, 2], state[ESTIMATE, 3], state[ESTIMATE, 4] = (
+        cmath.phase(bend) / 2,
+        math.pi / 4,
+        middle / 2,
+    )
+    return True
 
 
 @kernel

@@ -64,6 +64,20 @@ def load(work: Array, image: Array, left: int, top: int, half: int) -> int:
 
 
 @kernel
+def centre(work: Array, count: int, x: float, y: float, half: int) -> float:
+    """Weight the loaded pixels by their shares of a square centred on (x, y), and return the weights' sum.
+
+    A lopsided window would turn a symmetric feature's misfit into a shift.
+    """
+    total = 0.0
+    for i in range(count):
+        wide, high = half + 0.5 - abs(work[X + i] - x), half + 0.5 - abs(work[Y + i] - y)
+        share = min(max(wide, 0.0), 1.0) * min(max(high, 0.0), 1.0)
+        work[MASK + i], total = math.sqrt(share), total + share
+    return total
+
+
+@kernel
 def _padded(count: int) -> int:
     return (count + _LANES - 1) // _LANES * _LANES
 

@@ -10,7 +10,7 @@ import numpy as np
 from snellen import Array, Detector, Features, Image, Traits, UsageError, data
 from snellen.data import noise_trials
 from snellen.stats.error_model import LEAST_POINTS, ErrorModel
-from snellen.stats.image_noise import estimate_noise
+from snellen.stats.image_noise import estimate_sensor
 from snellen.stats.local_structure import local_structure
 
 _DEEP = 2**16 - 1
@@ -20,7 +20,8 @@ class WithErrors:
     """Another detector's points, strongest first, each with the covariance that an error model predicts.
 
     The model predicts the scatter that noise causes, and not bias: Harris's corners still lie inside the
-    true ones. Descriptors, scales and orientations pass through.
+    true ones. Descriptors, scales and orientations pass through. A uint16 image is read at the depth of the
+    model's own data, such as 12 bits.
 
     Args:
         detector: The detector, with the parameters that the model was learnt with.
@@ -38,25 +39,36 @@ class WithErrors:
         self._saved = _read(Path(model)) if model else None
 
     def detect(self, image: Array) -> Features:
-        found = self.detector.detect(image).strongest()
+        pixels = self._scaled(np.asarray(image))
+        found = self.detector.detect(pixels).strongest()
         if not len(found):
             return found
-        pixels, model = np.asarray(image), self._saved or self._learnt
+        model, (places, rows) = self._saved or self._learnt, _places(found)
         white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
         grey = np.divide(pixels, white, dtype=np.float32)
         if grey.ndim == 3:
             grey = noise_trials.unit_grey(Image(grey * _DEEP, _DEEP))
-        structure = local_structure(grey, found)
-        if model.sensor and not self.noise:
-            noise: Array | float = model.sensor.at(structure.level * model.white) / model.white
-        else:
-            noise = self.noise or max(estimate_noise(grey, 1.0), 12**-0.5 / model.white)
-        return attrs.evolve(found, covariance=model.predict(structure, noise, True).covariance)
+        structure = local_structure(grey, places)
+        noise: Array | float = self.noise
+        if not self.noise:
+            sensor = model.sensor or estimate_sensor(grey * model.white, model.white)
+            noise = sensor.at(structure.level * model.white) / model.white
+        return attrs.evolve(found, covariance=model.predict(structure, noise, True).covariance[rows])
+
+    def _scaled(self, pixels: Array) -> Array:
+        """A uint16 array holds counts of the model's depth, unless the model is of 8-bit images."""
+        if pixels.dtype != np.uint16 or not self._saved or self._saved.white < 256:
+            return pixels
+        if pixels.max() > self._saved.white:
+            raise UsageError(
+                f"The image reaches {pixels.max()}, but the error model is of data up to {self._saved.white}."
+            )
+        return Image(pixels, self._saved.white).convert(self.traits)
 
     @functools.cached_property
     def _learnt(self) -> ErrorModel:
         def detect(image: Image) -> Features:
-            return self.detector.detect(image.convert(self.traits)).strongest()
+            return _places(self.detector.detect(image.convert(self.traits)).strongest())[0]
 
         photographs, rng = data.photographs(), np.random.default_rng(0)
         images = (photographs.load(view.image, view.box) for view in photographs.views(12, 12, 0))
@@ -69,6 +81,13 @@ class WithErrors:
         if sum(trial.repeats.found.sum() for trial in trials) < LEAST_POINTS:
             raise UsageError("The detector finds too little in the bundled photographs: give it a model.")
         return noise_trials.learn_from(trials)
+
+
+def _places(found: Features) -> tuple[Features, Array]:
+    """Each position once, as a model is learnt, and each point's row among those: SIFT repeats positions."""
+    _, first, each = np.unique(found.xy @ [1, 1j], return_index=True, return_inverse=True)
+    kept = np.sort(first)
+    return found.take(kept), np.searchsorted(kept, first[each])
 
 
 def _read(path: Path) -> ErrorModel:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from harness import one, run_study
-from scipy import ndimage
+from scipy import ndimage, special
 from scipy.stats import multivariate_normal
 
 import snellen
@@ -83,6 +83,35 @@ def test_blobs_of_every_size_are_placed_and_measured(width):
     assert found.covariance[0].diagonal() ** 0.5 == pytest.approx(
         0.0165, rel=0.25
     )  # σ·√(2/π)/A, and the slope
+
+
+@pytest.mark.parametrize("blur", [3, 4, 5])
+@pytest.mark.parametrize("angle", [0.4, np.pi / 4])
+def test_a_junction_blurred_over_the_whole_window_is_placed(blur, angle):
+    y, x = np.mgrid[:60, :60]
+    turned = (x - 30.3 + 1j * (y - 29.6)) * np.exp(-1j * angle) / (blur * 2**0.5)
+    scene = snellen.Image(125 + 100 * special.erf(turned.real) * special.erf(turned.imag))
+    for seed in range(5):
+        found = CornerFit().detect(data.add_noise(scene, 1, np.random.default_rng(seed)).pixels)
+        assert np.linalg.norm(found.xy - [30.3, 29.6], axis=1).min() < 0.08
+
+
+def test_sharp_sides_along_the_grid_are_not_overconfident():
+    pulls = []
+    for truth in 19.5 + np.random.default_rng(0).random((30, 2)):
+        x, y = np.clip(2 * (np.arange(40) - truth[:, None]), -1, 1)
+        found = CornerFit().refine(np.rint(125 + 100 * np.outer(y, x)).astype(np.uint8), [truth + 0.5])
+        pulls.append(stats.standardise(found.xy - truth, found.covariance))
+    assert 0.6 < np.sqrt(np.mean(np.square(pulls))) < 1.5
+
+
+@pytest.mark.parametrize(("radius", "blur"), [(6, 1), (12, 3), (25, 1)])
+def test_a_disc_is_placed_although_it_is_no_gaussian(radius, blur):
+    rng, (y, x) = np.random.default_rng(0), np.mgrid[:140, :140]
+    for truth in 68 + 4 * rng.random((4, 2)):
+        disc = 20 + 200 * special.ndtr((np.hypot(x - truth[0], y - truth[1]) - radius) / blur)
+        found = BlobFit().detect(data.add_noise(snellen.Image(disc), 1, rng).pixels).strongest(1)
+        assert found.xy[0] == pytest.approx(truth, abs=0.04)
 
 
 def test_a_covariance_widens_where_the_model_does_not_fit():

@@ -2,6 +2,7 @@
 
 import json
 
+import attrs
 import numpy as np
 import PIL.Image
 import pytest
@@ -90,8 +91,37 @@ def learn(detector, names):
     return noise_trials.learn_from(trials, 6000, 60)
 
 
-def test_a_saved_model_gives_a_detector_honest_scatter(tmp_path):
-    model = learn(Harris().detect, ["astronaut.png", "brick.png", "coins.png", "gravel.png"])
+@pytest.fixture(scope="module")
+def model():
+    return learn(Harris().detect, ["astronaut.png", "brick.png", "coins.png", "gravel.png"])
+
+
+def wrap(detector, model, folder):
+    (folder / "model.json").write_text(json.dumps(model.to_plain()))
+    return WithErrors(detector, str(folder / "model.json"))
+
+
+def test_twelve_bit_counts_are_read_at_the_models_depth(model, tmp_path):
+    wrapped = wrap(Harris(), attrs.evolve(model, white=4095), tmp_path)
+    counts = data.photographs(4095).load("coins.png").pixels
+    expected = wrapped.detect(counts.astype(np.float32) / 4095)
+    assert wrapped.detect(counts).covariance == pytest.approx(expected.covariance)
+    with pytest.raises(snellen.UsageError, match="up to 4095"):
+        wrapped.detect(counts * 16)
+
+
+def test_repeating_a_position_does_not_change_its_covariance(model, tmp_path):
+    class Twice(Harris):
+        def detect(self, image):
+            found = super().detect(image)
+            return found.take(np.arange(len(found)).repeat(2))
+
+    pixels = data.photographs().load("coins.png").pixels
+    once, twice = (wrap(detector, model, tmp_path).detect(pixels) for detector in (Harris(), Twice()))
+    assert twice.covariance[:200] == pytest.approx(once.covariance[:100].repeat(2, axis=0))
+
+
+def test_a_saved_model_gives_a_detector_honest_scatter(model, tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(model.to_plain()), encoding="utf-8-sig")
     wrapped = snellen.load(f'with-errors,detector=harris,model="{(tmp_path / "model.json").as_posix()}"')
     image = data.photographs().load("coffee.png")

@@ -8,11 +8,11 @@ import numpy as np
 
 from snellen import Context, Done, Job, Measurement, Metric, UsageError, data, stats
 from snellen.stats.image_blur import measure_edges
-from snellen.stats.image_noise import SensorNoise, estimate_noise, measure_burst
+from snellen.stats.image_noise import SensorNoise, estimate_sensor, measure_burst
 
 BLUR = Metric("image_blur", "The blur of your images' step edges, as a standard deviation.", "px")
 CONTRAST = Metric("image_contrast", "The height of those edges.", "counts")
-NOISE = Metric("image_noise", "Your images' noise, rounding included.", "counts")
+NOISE = Metric("image_noise", "Your images' noise at their median level, rounding included.", "counts")
 GAIN = Metric("gain", "From the burst: the variance that each count of signal adds.", "counts")
 READ_NOISE = Metric("read_noise", "From the burst: the noise at level 0.", "counts")
 METRICS = [BLUR, CONTRAST, NOISE, GAIN, READ_NOISE]
@@ -60,8 +60,9 @@ def run(job: Job, context: Context) -> dict[str, Any]:
         return run_burst(job, context)
     assert isinstance(context.data, data.ImageSet)
     pixels = context.data.load(*job.arguments["view"][1:]).pixels
-    noise = estimate_noise(pixels, context.white)
-    return {"values": np.array([*measure_edges(pixels, noise), noise]), "level": np.median(pixels)}
+    level = np.median(pixels)
+    noise = float(estimate_sensor(pixels, context.white).at(level))
+    return {"values": np.array([*measure_edges(pixels, noise), noise]), "level": level}
 
 
 def run_burst(job: Job, context: Context) -> dict[str, Any]:

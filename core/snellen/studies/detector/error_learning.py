@@ -10,7 +10,7 @@ from snellen import Context, Done, Image, Job, Skip, Summary, Trial, UsageError,
 from snellen.data import noise_trials
 from snellen.data.noise_trials import NoiseTrial
 from snellen.stats.error_model import LEAST_POINTS, RADIUS, ErrorModel, constant_log_likelihood
-from snellen.stats.image_noise import SensorNoise, estimate_noise
+from snellen.stats.image_noise import SensorNoise, estimate_sensor
 from snellen.stats.local_structure import POINTS, local_structure
 from snellen.studies.detector import camera, error_validation, stimuli
 from snellen.studies.detector.pairing import distinct
@@ -116,7 +116,7 @@ class ErrorLearning:
         least, most = (level * image.white for level in model.noise_range)
         where = "without that noise" if present else "once that noise is added"
         sentences = [
-            f"The noise is {usual:.3g} counts, {origin}.",
+            f"The noise is {usual:.3g} counts of {image.white}, {origin}.",
             f"Of its {len(found)} strongest points, {probability.mean():.0%} should be found again {where}, and "
             f"{(probability >= _LIKELY).sum()} have a chance of {_LIKELY:.0%} or more.",
             f"The median point should scatter by {np.median(errors):.2g} px RMS about its noise-free position. "
@@ -160,11 +160,12 @@ def _noise(
         raise UsageError("A prediction is for one noise level.")
     if sensor and not given:
         return sensor.at(level * image.white), True, "from the gain and read noise that the burst showed"
-    own = estimate_noise(image.grey().pixels, image.white)
+    each = estimate_sensor(image.grey().pixels, image.white).at(level * image.white)
     if not given:
-        return np.full(len(level), max(own, 12**-0.5)), True, "estimated from the image"
+        return each, True, "estimated from the image"
+    own = np.median(each)
     present = own >= _EVIDENT * given[0]
-    origin = "as given" if present else f"as given; the image shows only {own:.2g}, so it is taken as added"
+    origin = "as given" if present else f"as given; the image shows only {own:.3g}, so it is taken as added"
     return np.full(len(level), given[0]), present, origin
 
 
