@@ -33,6 +33,7 @@ def compare(name):
     qualities = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
     quality = next(q for q in qualities if len(corners(q)) == POINTS)
     harris = calls(image, "harris") | {"goodFeaturesToTrack": lambda: corners(quality)}
+    harris["harris, from uint8"] = functools.partial(snellen.load("harris").detect, pixels)
     show(f"{name}, Harris", race(harris, 9, 10), 2)
 
     peers = (calls(image, f"opencv-subpix,quality={q}") for q in qualities)
@@ -46,8 +47,9 @@ def compare(name):
         "GaussianBlur, Canny": lambda: cv2.Canny(
             cv2.GaussianBlur(pixels, (0, 0), 2), low, high, L2gradient=True
         ),
+        "canny, from uint8": lambda: canny.edge_map(pixels),
     }
-    counts = " and ".join(str(np.count_nonzero(call())) for call in maps.values())
+    counts = ", ".join(str(np.count_nonzero(call())) for call in maps.values())
     show(f"{name}, edge map ({counts} pixels)", race(maps, 9, 10), 1.5)
     points = calls(image, "canny,errors=false", "opencv-canny", "canny")
     show(f"{name}, edge points with score and orientation", race(points, 9, 5), 1.5)
