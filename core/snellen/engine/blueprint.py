@@ -98,10 +98,13 @@ class Blueprint:
         if self._is_function:
             method = {REQUIRED_METHOD[self.kind]: functools.partial(self.target, **arguments)}
             return SimpleNamespace(**(getattr(self.target, "__dict__", {}) | method))
-        instance = copy.copy(self.target)
+        trained = self.kind == "classifier" and hasattr(self.target, "classes_")
+        # A shallow copy of a pipeline would share its steps, and so carry one fold's learning into the next.
+        learns = self.kind in ("classifier", "representation") and hasattr(self.target, "fit") and not trained
+        instance = (copy.deepcopy if learns else copy.copy)(self.target)
         for name, value in arguments.items():
             setattr(instance, name, value)
-        return Trained(instance) if self.kind == "classifier" and hasattr(instance, "classes_") else instance
+        return Trained(instance) if trained else instance
 
     def _kind(self) -> str:
         name = self.spec.name

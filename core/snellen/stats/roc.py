@@ -31,28 +31,53 @@ def _tallies(scores: Array, positive: Array) -> tuple[Array, Array, Array]:
     return rank, hits, alarms
 
 
-def roc_interval(scores: ArrayLike, positive: ArrayLike, scenes: ArrayLike | None = None) -> Interval:
+def roc_interval(
+    scores: ArrayLike, positive: ArrayLike, scenes: ArrayLike | None = None, folds: ArrayLike | None = None
+) -> Interval:
     """The ROC area, with DeLong's variance, which takes one sort and no resampling.
 
     With (N, K) arguments it is the mean area of the columns that have both positives and negatives.
-    ``scenes`` labels each case's independent unit (Obuchowski 1997).
+    ``scenes`` labels each case's independent unit (Obuchowski 1997). ``folds`` labels the model that
+    scored each case: two models' scores are on different scales, so only cases of one fold are compared.
     """
     table, truth = np.asarray(scores, float), np.asarray(positive, bool)
     if table.ndim == 1:
         table, truth = table[:, None], truth[:, None]
     areas, influence, fewest = [], np.zeros(len(table)), 0
+    parts: list[Array | slice] = (
+        [slice(None)]
+        if folds is None
+        else [np.asarray(folds) == fold for fold in np.unique(np.asarray(folds))]
+    )
     for column, side in zip(table.T, truth.T, strict=True):
-        if side.all() or not side.any():
-            continue
-        rank, hits, alarms = _tallies(column, side)
-        m, n = hits.sum(), alarms.sum()
-        beats, beaten = (alarms.cumsum() - alarms / 2) / n, 1 - (hits.cumsum() - hits / 2) / m
-        areas.append(float(hits @ beats / m))
-        influence += np.where(side, ((beats - areas[-1]) / m)[rank], ((beaten - areas[-1]) / n)[rank])
-        fewest += min(m, n)
+        won, pairs = (
+            np.zeros(len(table)),
+            np.zeros(len(table)),
+        )  # each case's pairs, and those rightly ordered
+        for part in parts:
+            rank, hits, alarms = _tallies(column[part], side[part])
+            m, n = hits.sum(), alarms.sum()
+            beats, beaten = alarms.cumsum() - alarms / 2, m - (hits.cumsum() - hits / 2)
+            won[part], pairs[part] = (
+                np.where(side[part], beats[rank], beaten[rank]),
+                np.where(side[part], n, m),
+            )
+            fewest += min(m, n)
+        if total := pairs.sum() / 2:
+            areas.append(float(won.sum() / 2 / total))
+            influence += (won - areas[-1] * pairs) / total
     if not areas:
         return Interval(math.nan, math.nan, math.nan, 0)
     return influence_interval(float(np.mean(areas)), influence / len(areas), scenes, min(fewest, len(table)))
+
+
+def placements(scores: Array, positive: Array, folds: Array) -> Array:
+    """The share of its own fold's negatives that each case outscores, which puts the folds on one scale."""
+    shares = np.empty(len(scores))
+    for fold in np.unique(folds):
+        rank, _, alarms = _tallies(scores[folds == fold], positive[folds == fold])
+        shares[folds == fold] = ((alarms.cumsum() - alarms / 2) / max(1, alarms.sum()))[rank]
+    return shares
 
 
 def roc_curve(scores: ArrayLike, positive: ArrayLike, points: int = 50) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from snellen import Array
 
@@ -65,6 +65,19 @@ class ProbabilityEstimator(Estimator):
         return self._scored(X)
 
 
+class Choosing(Estimator):
+    """One that chooses a setting on held-out training samples, whose relatives must be held out with them."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Samples with one value of ``groups`` are related."""
+        self._groups = None
+        if groups is not None:
+            check_consistent_length(y, groups)
+            names, numbers = np.unique(np.asarray(groups), return_inverse=True)
+            self._groups = numbers if len(names) > 1 else None
+        return super().fit(X, y)
+
+
 def require_positive(**parameters: Any) -> None:
     """Each must be a finite number above 0, or None."""
     for name, value in parameters.items():
@@ -101,8 +114,11 @@ def moments(X: Array) -> tuple[Array, Array]:
     return mean, np.where(deviation > 4 * np.finfo(X.dtype).eps * np.abs(mean), deviation, 1.0)
 
 
-def validation_rows(labels: Array, share: float, seed: int | None) -> Array:
-    """A mask of about ``share`` of each class, which never takes a class's last sample."""
+def validation_rows(labels: Array, share: float, seed: int | None, groups: Array | None = None) -> Array:
+    """A mask of about ``share`` of each class, which never takes a class's last sample, or splits a group."""
+    if groups is not None:
+        _, first, unit = np.unique(groups, return_index=True, return_inverse=True)
+        return np.asarray(validation_rows(labels[first], share, seed)[unit])
     rng, held_out = np.random.default_rng(seed), np.zeros(len(labels), bool)
     for label in np.unique(labels):
         rows = rng.permutation(np.flatnonzero(labels == label))

@@ -4,12 +4,19 @@ import numba
 import numpy as np
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments, require_choice, require_count
+from snellen_plugins.classifiers.estimator import (
+    Choosing,
+    ProbabilityEstimator,
+    moments,
+    require_choice,
+    require_count,
+)
 
 _QUERIES, _REFERENCES = 1024, 1024  # in one product
 _RUN = 64  # products that are compared with the worst kept neighbour at once
 _CANDIDATES = (1, 3, 5, 8, 12, 20, 32, 50)
 _MOST_VALIDATED = 2000
+_PARTS = 10  # into which groups are dealt, to be left out in turn
 
 
 @numba.njit(cache=True, fastmath={"nnan", "reassoc"})
@@ -50,7 +57,7 @@ def nearest(queries: Array, references: Array, k: int) -> tuple[Array, Array]:
     return np.sqrt(np.maximum(2 * costs + np.einsum("ij,ij->i", queries, queries)[:, None], 0)), rows
 
 
-class Memory(ProbabilityEstimator):
+class Memory(Choosing, ProbabilityEstimator):
     """A classifier that keeps its training samples: about their mean, so that distances keep their digits."""
 
     standardise: bool
@@ -69,11 +76,20 @@ class Memory(ProbabilityEstimator):
             centred /= self.scale_
         return np.asarray(centred)
 
-    def _others(self, left_out: Array, k: int) -> tuple[Array, Array]:
-        """The distances and labels of the k nearest other samples to each of these."""
-        distances, rows = nearest(self.samples_[left_out], self.samples_, k + 1)
-        others = np.argsort(rows == left_out[:, None], axis=1, kind="stable")[:, :k]
-        return np.take_along_axis(distances, others, 1), self.labels_[np.take_along_axis(rows, others, 1)]
+    def _others(self, left_out: Array, k: int, groups: Array | None) -> tuple[Array, Array]:
+        """The distances and labels of up to k nearest samples to each of these, apart from its own group."""
+        if groups is None:
+            distances, rows = nearest(self.samples_[left_out], self.samples_, k + 1)
+            others = np.argsort(rows == left_out[:, None], axis=1, kind="stable")[:, :k]
+            return np.take_along_axis(distances, others, 1), self.labels_[np.take_along_axis(rows, others, 1)]
+        parts = groups % _PARTS
+        k = min(k, len(parts) - int(np.bincount(parts).max()))
+        distances, voters = np.empty((len(left_out), k)), np.empty((len(left_out), k), np.intp)
+        for part in np.unique(parts[left_out]):
+            asked, kept = parts[left_out] == part, parts != part
+            distances[asked], rows = nearest(self.samples_[left_out[asked]], self.samples_[kept], k)
+            voters[asked] = self.labels_[kept][rows]
+        return distances, voters
 
 
 class NearestNeighbours(Memory):
@@ -106,7 +122,7 @@ class NearestNeighbours(Memory):
         candidates = [k for k in _CANDIDATES if k < len(X)]
         self.k_ = min(self.k or 1, len(X))
         if self.k is None and candidates:
-            distances, voters = self._others(left_out, candidates[-1])
+            distances, voters = self._others(left_out, candidates[-1], self._groups)
             hits = [
                 np.sum(self._votes(distances[:, :k], voters[:, :k]).argmax(axis=1) == labels[left_out])
                 for k in candidates

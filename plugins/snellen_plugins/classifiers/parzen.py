@@ -4,7 +4,7 @@ import numpy as np
 
 from snellen import Array
 from snellen_plugins.classifiers.estimator import blocks, require_positive
-from snellen_plugins.classifiers.neighbours import Memory, nearest
+from snellen_plugins.classifiers.neighbours import Memory
 
 _WIDTHS = 2.0 ** np.arange(-4, 3.1, 0.5)  # tried, as multiples of the distance to the nearest neighbour
 _MOST_LEFT_OUT = 500
@@ -33,13 +33,15 @@ class Parzen(Memory):
         self.halves_ = np.einsum("ij,ij->i", self.samples_, self.samples_) / 2
         self.bandwidth_ = self.bandwidth or 1.0
         if self.bandwidth is None and len(X) > 1 and self.halves_.any():
-            spacing = float(np.median(nearest(self.samples_[left_out], self.samples_, 2)[0][:, 1]))
+            groups = None if self._groups is None else self._groups[order]
+            spacing = float(np.median(self._others(left_out, 1, groups)[0]))
             widths = _WIDTHS * max(spacing, 0.05 * float(np.sqrt(2 * self.halves_.mean())))
             losses = np.zeros(len(widths))
             for block in blocks(len(left_out), len(X)):
                 rows = left_out[block]
                 closeness = self.samples_[rows] @ self.samples_.T - self.halves_
-                closeness[np.arange(len(rows)), rows] = -np.inf
+                related = (np.arange(len(rows)), rows) if groups is None else groups[rows, None] == groups
+                closeness[related] = -np.inf
                 truth = self.labels_[rows, None] == np.arange(len(self.classes_))
                 losses += [np.sum((self._shares(closeness, width) - truth) ** 2) for width in widths]
             self.bandwidth_ = float(widths[losses.argmin()])

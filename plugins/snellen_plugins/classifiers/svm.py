@@ -5,7 +5,13 @@ import numpy as np
 from sklearn.svm import SVC
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import ScoringEstimator, blocks, require_positive, validation_rows
+from snellen_plugins.classifiers.estimator import (
+    Choosing,
+    ScoringEstimator,
+    blocks,
+    require_positive,
+    validation_rows,
+)
 from snellen_plugins.classifiers.squared_hinge import Design, minimise
 
 _VALIDATION_SHARE = 0.2
@@ -23,7 +29,7 @@ def _for_each_class(scores: Array, count: int) -> Array:
     return np.hstack([np.zeros_like(scores), scores]) if count == 2 else scores
 
 
-class LinearSvm(ScoringEstimator):
+class LinearSvm(Choosing, ScoringEstimator):
     """For each class, the least ½‖w‖² + C Σ max(0, 1 − y(w·x + b))². The bias b is not penalised.
 
     Args:
@@ -59,7 +65,7 @@ class LinearSvm(ScoringEstimator):
 
     def _choose(self, design: Design, signs: Array, labels: Array, weights: Array) -> tuple[float, Array]:
         """The C with the fewest held-out mistakes, and its weights."""
-        held_out = validation_rows(labels, _VALIDATION_SHARE, self.random_state)
+        held_out = validation_rows(labels, _VALIDATION_SHARE, self.random_state, self._groups)
         if not held_out.any():
             return 1.0, weights
         typical = 1.0 if self.standardise else float(design.variances.sum()) / design.shape[1] or 1.0

@@ -78,6 +78,22 @@ def test_groups_stay_on_one_side_of_every_split():
     assert one(rows(run_study("knn", "capacity", data=kept), "held_out_error", k=1)).high > 0.5
 
 
+@pytest.mark.parametrize(
+    ("name", "setting", "times"), [("knn", "k", 5), ("parzen", "bandwidth", 3), ("linear-svm", "C", 0.1)]
+)
+def test_a_setting_is_chosen_with_whole_groups_held_out(name, setting, times):
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(90), 5)
+    values, labels = rng.normal(size=(90, 60))[group] + 1e-3 * rng.normal(size=(450, 60)), group % 2
+    values[:, 0] += labels
+
+    def chosen(groups):
+        sheet = run_study(name, "accuracy", data=LabelledFeatures.of(values, labels, groups=groups))
+        note = one([note for note in sheet.sections[0].notes if f"chose {setting}" in note])
+        return np.median([float(value) for value in note.partition("= ")[2].rstrip(".").split(",")])
+
+    assert np.log(chosen(group) / chosen(None)) / np.log(times) > 1
+
+
 class Witness:
     """Each image's first pixel is its number, and the code says whether fit() saw that number."""
 
@@ -214,11 +230,11 @@ def test_the_depth_forest_labels_most_pixels_of_unseen_figures():
 def test_a_fitted_estimator_is_scored_as_it_stands_on_its_own_columns():
     from sklearn.linear_model import LogisticRegression
 
+    pytest.importorskip("pandas")
     backwards = LogisticRegression().fit([[1], [-1]], ["low", "high"])
     backwards.feature_names_in_ = np.array(["size"], object)
     data = LabelledFeatures.of(
         np.array([[5.0, -2], [5, 2]] * 10), ["low", "high"] * 10, columns=["age", "size"]
     )
-    with pytest.warns(UserWarning, match="feature names"):
-        sheet = run_study(backwards, "accuracy", data=data)
+    sheet = run_study(backwards, "accuracy", data=data)
     assert one(rows(sheet, "accuracy")).value == 0 and one(sheet.findings).code == "classes-may-differ"

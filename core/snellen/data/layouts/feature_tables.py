@@ -57,6 +57,12 @@ class FeatureTables:
         notes = [f"The classes are in the column {label}."]
         if left_out:
             notes.append(f"Columns left out, as they name rows or hold nothing: {', '.join(left_out)}.")
+        for name in (name for name in left_out if not group and _IDENTIFIER.fullmatch(name)):
+            if name in table.names and len(parts) == 1 and 1 < len(set(table.text(name))) < len(table):
+                notes.append(
+                    f"Values of {name} repeat. If such rows are related, the scores are flattered unless you "
+                    f"give --set group={name}."
+                )
         if categories:
             notes.append(f"Columns read as categories: {', '.join(columns[i] for i in categories)}.")
         return LabelledFeatures.of(

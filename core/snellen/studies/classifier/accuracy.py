@@ -22,7 +22,7 @@ from snellen import (
 )
 from snellen.data.features import LabelledFeatures
 from snellen.stats.class_rates import accuracy_under_priors, case_rate, scene_totals
-from snellen.stats.roc import roc_interval
+from snellen.stats.roc import placements, roc_interval
 from snellen.stats.sample_size import trials_to_bound, trials_to_measure
 from snellen.studies.classifier import mistakes, splits
 from snellen.studies.classifier.answers import FAILED, Answers, Model
@@ -177,11 +177,19 @@ def _roc(summary: Summary, task: Task, answers: Answers) -> None:
     if graded is None:
         return
     count = len(task.data.classes)
-    judged = [1] if count == 2 else list(range(count))
+    sizes = np.bincount(task.data.labels[answers.rows], minlength=count)
+    judged = [
+        i for i in ([1] if count == 2 else range(count)) if sizes[i] != 1
+    ]  # one sample shows no variance
     scores = np.where(np.isnan(graded), -np.inf, graded)[:, judged]
     truth = task.data.labels[answers.rows, None] == judged
-    area = roc_interval(scores, truth, task.data.groups[answers.rows])
+    folds = np.repeat(np.arange(len(task.folds)), [len(fold.test) for fold in task.folds])
+    area = roc_interval(scores, truth, task.data.groups[answers.rows], folds)
     if area.n:
+        if len(task.folds) > 1:
+            scores = np.column_stack(
+                [placements(*pair, folds) for pair in zip(scores.T, truth.T, strict=True)]
+            )
         headline = None if task.name else "ROC area"
         summary.measurements.append(ROC_AREA.measure(area, task.condition, chance=0.5, headline=headline))
         summary.charts.append(mistakes.roc_chart(task, [task.data.classes[i] for i in judged], scores, truth))
@@ -208,8 +216,13 @@ def _weakest_class(summary: Summary, task: Task, answers: Answers) -> None:
 
 def _notes(context: Context, done: Done, task: Task, answers: Answers) -> Iterator[str]:
     yield from task.notes
+    if len(task.folds) > 1:
+        yield (
+            f"The folds{task.where} share training samples, so the intervals are a little narrow, most of all for "
+            "a model that is near chance."
+        )
     if not context.subject.traits.takes_predictions:
-        yield from input_notes(task, context.subject.traits.takes_images, context.subject.parameters)
+        yield from input_notes(task, context.subject, any(s["named"] for _, s in done.where(step="test")))
     if splits.representation(context):
         codes = Codes(context, task, 0)
         if codes.fixed not in done.artefacts:
@@ -223,9 +236,11 @@ def _notes(context: Context, done: Done, task: Task, answers: Answers) -> Iterat
         yield f"From its training data alone it chose {name} = {', '.join(values)}{task.where}."
     if failed := int(np.sum(answers.predicted == FAILED)):
         yield f"It failed on {failed:,} samples{task.where}, which count as wrong."
-    learnt = task.data.labels[np.concatenate([fold.train for fold in task.folds])]
-    if len(learnt) and (unseen := np.setdiff1d(task.data.labels[answers.rows], learnt)).size:
-        yield f"Classes with no training sample: {', '.join(task.data.classes[i] for i in unseen)}."
-    if not (len(learnt) or context.subject.traits.classes or context.subject.traits.takes_predictions):
+    labels, learnt = task.data.labels, len(task.folds[0].train)
+    unseen = sorted({i for train, test in task.folds for i in np.setdiff1d(labels[test], labels[train])})
+    if learnt and unseen:
+        names = ", ".join(task.data.classes[i] for i in unseen)
+        yield f"Classes that were tested on a model with no training sample of them: {names}."
+    if not (learnt or context.subject.traits.classes or context.subject.traits.takes_predictions):
         order = ", ".join(task.data.classes[:20]) + (" and so on" if task.data.classes[20:] else "")
         yield f"Where it does not name its classes, they are taken to be in this order: {order}."

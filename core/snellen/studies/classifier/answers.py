@@ -1,6 +1,7 @@
 """Fitting a classifier, and putting its answers in the data's own numbering of the classes."""
 
 import contextlib
+import inspect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from snellen import Array, ContractError, TrialFailed
 from snellen.data.features import LabelledFeatures, label_text
 from snellen.data.predictions import class_index, stated_predictions
 from snellen.studies.classifier.inputs import Inputs
+from snellen.studies.classifier.splits import related
 
 FAILED = -1  # the prediction for a sample whose call failed
 
@@ -51,6 +53,12 @@ class Answers(NamedTuple):
         return cls(rows, np.full(len(rows), FAILED))
 
 
+def _takes_groups(classifier: Any) -> bool:
+    with contextlib.suppress(ValueError):  # compiled code may have no signature
+        return list(inspect.signature(classifier.fit).parameters)[2:3] == ["groups"]
+    return False
+
+
 class Model:
     """The classifier of one job. It counts as already trained until :meth:`fit` is called."""
 
@@ -66,7 +74,9 @@ class Model:
             self._trial.use_part("classifier")
         self._trial.use(**(self.inputs.parameters | parameters))
         self._learnt = np.unique(labels)
-        self._trial.call("fit", samples, labels.copy())
+        groups = self.inputs.task.data.groups[rows]
+        wanted = related(groups) and _takes_groups(self._trial.algorithm)
+        self._trial.call("fit", samples, labels.copy(), *([groups] if wanted else []))
 
     def answer(self, rows: Array, *, graded: bool = False, samples: Any = None) -> Answers:
         """Its predictions and, if ``graded``, its probabilities or scores. ``samples`` replace the rows' own."""

@@ -11,7 +11,7 @@ from snellen.stats.class_rates import case_mean
 from snellen.stats.temperature import fit_temperature, log_losses, with_temperature
 from snellen.studies import audits
 from snellen.studies.classifier.answers import Answers
-from snellen.studies.classifier.splits import Task
+from snellen.studies.classifier.splits import Task, related
 from snellen.studies.classifier.staging import Scored, Step, scored
 
 LOG_LOSS = Metric("log_loss", "Mean of −ln P(true class), with 0 counted as 1e-15.", "nats", "lower", 0.02)
@@ -32,7 +32,10 @@ class Honesty(Scored):
     def steps(self, context: Context) -> Iterator[Step]:
         steps = list(super().steps(context))
         if "predict_proba" not in context.subject.methods:
-            raise Skip("It states no probabilities: it has no predict_proba().")
+            raise Skip(
+                "It states no probabilities: it has no predict_proba(). scikit-learn's CalibratedClassifierCV "
+                "gives one to a model that only has scores."
+            )
         return iter(steps)
 
     def summarise(self, context: Context, done: Done) -> Summary:
@@ -86,7 +89,7 @@ def _audit(
         summary.notes.append(
             f"It stated nothing for {np.sum(~given):,} samples{task.where}, as its calls failed."
         )
-    if len(np.unique(groups)) > 0.95 * len(groups):  # the simulation takes the samples to be independent
+    if not related(groups):  # the simulation takes the samples to be independent
         tests = calibration_tests(stated, correct, seed=context.seed("honesty"))
         summary.notes.append(
             f"The plain expected calibration error{task.where} is {tests.plain_error:.3f}, where an honest classifier "

@@ -7,15 +7,19 @@ import numpy as np
 import PIL.Image
 
 from snellen import Array, Image, Job, Trial
+from snellen.contracts.studies import Subject
 from snellen.data.features import LabelledFeatures
 from snellen.data.labelled import LabelledImages
 from snellen.studies.classifier.codes import Codes
+from snellen.studies.classifier.named_columns import frame, wanted_columns
 from snellen.studies.classifier.splits import Task, representation, task_named
 
 CATEGORICAL = "categorical_features"  # a classifier with this parameter gets categories as they are
 
 _LARGEST_FLATTENED = 64 * 64  # pixels
 _RESIZED = (32, 32)
+_BY_DISTANCE = frozenset(["kernel", "n_neighbors", "C", "hidden_layer_sizes"])  # marks of a need for scaling
+_UNEVEN = 30  # a ratio of the features' standard deviations
 
 
 def flattened_shape(images: LabelledImages) -> tuple[tuple[int, int], bool]:
@@ -31,6 +35,7 @@ class Inputs:
 
     Attributes:
         parameters: What the classifier must be told about the features.
+        named: The columns of a model that takes them by name.
     """
 
     def __init__(self, job: Job, trial: Trial) -> None:
@@ -41,9 +46,12 @@ class Inputs:
         self.parameters: dict[str, Any] = {}
         self.as_images = context.subject.traits.takes_images and not self.codes
         self._fill: Array | None = None
+        self.named: list[str] = []
         data = self.task.data
         if isinstance(data, LabelledImages):
             self._size, self._colour = flattened_shape(data)
+        elif named := wanted_columns(trial.algorithm, data):
+            self.named = named
         elif data.categories and context.subject.parameters.get(CATEGORICAL, ()) is None:
             self.parameters[CATEGORICAL] = list(data.categories)
 
@@ -63,14 +71,8 @@ class Inputs:
         values = data.values[rows]
         if self._fill is not None:
             values = np.where(np.isnan(values), self._fill, values)
-        # A model that was trained elsewhere on named columns gets those, in its own order.
-        wanted = (
-            list(getattr(self.trial.algorithm, "feature_names_in_", ())) if not len(self.fold.train) else []
-        )
-        if wanted and set(wanted) <= {
-            name for i, name in enumerate(data.columns) if i not in data.categories
-        }:
-            return values[:, [data.columns.index(name) for name in wanted]]
+        if self.named:
+            return frame(data, values, self.named)
         if self.parameters or not data.categories:
             return values
         columns = [
@@ -100,11 +102,11 @@ class Inputs:
         return np.broadcast_to(planes, (*planes.shape[:2], 3 if self._colour else 1)).ravel()
 
 
-def input_notes(task: Task, takes_images: bool, parameters: dict[str, Any]) -> list[str]:
+def input_notes(task: Task, subject: Subject, named: bool) -> list[str]:
     """What was done to the data on its way to the classifier."""
     data, notes = task.data, []
     if isinstance(data, LabelledImages):
-        if not takes_images and not task.name:
+        if not subject.traits.takes_images and not task.name:
             (width, height), colour = flattened_shape(data)
             notes.append(
                 f"It takes features, so it was given each image's {'colour' if colour else 'grey'} pixels at "
@@ -122,6 +124,19 @@ def input_notes(task: Task, takes_images: bool, parameters: dict[str, Any]) -> l
             f"Rows with exactly the features of an earlier row: {repeats:,}. If they are copies of one sample, they "
             "flatter the scores: give them one value in a column named group."
         )
-    if data.categories and CATEGORICAL not in parameters:
+    if named:
+        return [*notes, "It was given its columns by name."]
+    if data.categories and CATEGORICAL not in subject.parameters:
         notes.append("Each category became a feature of 0 or 1.")
+    if not len(task.folds[0].train):
+        notes.append(f"It was given the columns in the data's order: {', '.join(data.columns[:20])}.")
+    elif not task.name and not subject.parameters.get(
+        "standardise", _BY_DISTANCE.isdisjoint(subject.parameters)
+    ):
+        spreads = np.ma.masked_invalid(data.values[task.folds[0].train[:1000]]).std(axis=0).compressed()
+        if spreads.any() and (ratio := spreads.max() / np.median(spreads[spreads > 0])) > _UNEVEN:
+            notes.append(
+                f"The features were not scaled, and one spreads {ratio:,.0f} times as widely as is typical, so it "
+                "may see little else. Try standardise=true, which the classifier sklearn adds to any estimator."
+            )
     return notes

@@ -72,6 +72,11 @@ class LearningCurve(Staged):
             series += Series.of(task.name, sizes, rows)
             summary.measurements.extend(rows)
             summary.notes.append(task.sample_note(context))
+            if splits.related(task.data.groups[task.sample(context).train]):
+                summary.notes.append(
+                    "The subsets are drawn sample by sample, so the curve shows mainly what more samples of the "
+                    "same groups would bring. New groups may bring more."
+                )
             if any(
                 job.arguments["task"] == task.name and job.arguments.get("size") in sizes[-2:]
                 for job in done.failed

@@ -94,6 +94,11 @@ def task_named(context: Context, name: str) -> Task:
     return next(_split(context, name, data) for _, data in _sets(context, name))
 
 
+def related(groups: Array) -> bool:
+    """Whether more than a stray few of these samples share a group."""
+    return len(np.unique(groups)) <= 0.95 * len(groups)
+
+
 def stratified(labels: Array, rows: Array, seed: int) -> Array:
     """``rows`` shuffled so that every prefix has each class, and in about its proportion."""
     rows = np.random.default_rng(seed).permutation(rows)

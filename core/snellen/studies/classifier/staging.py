@@ -83,7 +83,7 @@ class Scored(Staged):
             for name, given in trial.context.subject.parameters.items()
             if given is None and isinstance(value := getattr(trial.algorithm, f"{name}_", None), int | float)
         }
-        return {"answers": answers._asdict(), "chosen": chosen}
+        return {"answers": answers._asdict(), "chosen": chosen, "named": bool(model.inputs.named)}
 
 
 def scored(context: Context, done: Done) -> list[tuple[Task, Answers]]:
