@@ -96,6 +96,7 @@ def test_the_robust_homography_stays_honest_where_least_squares_breaks_down(monk
     assert [row(sheet, "failure_rate", outliers=0.3).value for sheet in (robust, plain)] == [0, 1]
     assert honesty(robust, outliers=0.3) == "supported"
     assert row(robust, "breakdown_point").value is None
+    assert "where 0% of the trials fail" in one(robust.sections).strengths[0]
     assert (row(plain, "breakdown_point").low, row(plain, "breakdown_point").high) == (0, 0.3)
 
 

@@ -108,7 +108,8 @@ def _locate(summary: Summary, failures: list[Measurement]) -> None:
     )
     if not known:
         summary.strengths.append(
-            f"It does not break down with up to {SHARES[-1]:.0%} scattered outliers, the most tried."
+            f"It does not break down with up to {SHARES[-1]:.0%} scattered outliers, the most tried, "
+            f"where {failures[-1].value:.0%} of the trials fail."
         )
     elif point == 0:
         summary.weaknesses.append("It fails in most trials even with no outliers.")
