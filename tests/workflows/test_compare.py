@@ -119,3 +119,12 @@ def test_with_one_scene_the_gate_goes_by_its_figure():
     baseline = results("a", {RATE: [0.7]})
     assert snellen.compare(baseline, baseline=baseline).passed
     assert not snellen.compare(results("a", {RATE: [0.0]}), baseline=baseline).passed
+
+
+def test_a_figure_without_scenes_is_compared_through_its_intervals():
+    runs = [
+        results(name, {RATE: np.linspace(0, 0.02, 9) + level}) for name, level in (("a", 0.5), ("b", 0.8))
+    ]
+    bare = [attrs.evolve(run, measurements=[attrs.evolve(run.measurements[0], scenes={})]) for run in runs]
+    sentence = one(snellen.compare(*bare).decisions[0].sentences)
+    assert "b is better than a by 30 points" in sentence and "unpaired" in sentence

@@ -9,6 +9,7 @@ import attrs
 
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import RECORDS, Provenance, Results
+from snellen.registry.catalogue import catalogue
 from snellen.workflows import judging, sameness
 from snellen.workflows.characterisation import expand, listed, prepare, with_requirements
 from snellen.workflows.datasheet import Datasheet, refuse_to_overwrite
@@ -123,10 +124,11 @@ def _stored(contender: Any) -> Results | None:
         return Datasheet.read(contender)
     if not isinstance(contender, str):
         return None
-    # A folder that happens to have an algorithm's name is a run only if it holds results.
     is_file = contender.endswith(".json") and "=" not in contender
     is_folder = os.path.isfile(os.path.join(contender, "results.json"))  # noqa: PTH113, PTH118
     is_path = contender.endswith(("/", os.sep)) or (os.path.isdir(contender) and os.sep in contender)  # noqa: PTH112
+    if is_folder and contender in catalogue().lookup():  # the algorithm is meant; ./NAME is the folder
+        return None
     return Datasheet.read(contender) if is_file or is_folder or is_path else None
 
 

@@ -110,7 +110,7 @@ class Contest:
 def _unpaired(ends: np.typing.NDArray[np.float64], n: int) -> Gap:
     """From two (low, value, high). On the same stimuli this overstates the error, and so is cautious."""
     reach = math.hypot(*np.abs(np.diff(ends, axis=1)).max(axis=1))
-    return Gap(ends[0, 1] - ends[1, 1], reach / Gap(0, 1, n).critical(TAIL), n)
+    return Gap(float(ends[0, 1] - ends[1, 1]), reach / Gap(0, 1, n).critical(TAIL), n)
 
 
 def _undecided(contest: Contest, more: int | None) -> str:
