@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 import pytest
 from harness import one
-from planted import ERROR, RATE, TIME, results
+from known_results import ERROR, RATE, TIME, results
 
 import snellen
 from snellen.contracts.results import DataRecord

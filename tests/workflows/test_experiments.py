@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from planted import RATE, results
+from known_results import RATE, results
 
 import snellen
 from snellen.workflows.characterisation import prepare

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from planted import ERROR, RATE, results
+from known_results import ERROR, RATE, results
 
 import snellen
 from snellen.workflows.objective import Objective

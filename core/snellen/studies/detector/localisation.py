@@ -28,6 +28,7 @@ from snellen.studies.detector.pairing import RADIUS, answers, distinct, normal_e
 Rows = dict[str, Measurement]
 
 _PATCH = 10  # the half-width of a worst case's picture
+_HEADLINES = {"rms_error": "RMS error", "miss_rate": "missed"}
 _NOTABLE_OFFSET = 0.1  # px
 _SUB_PIXEL, _RELIABLE = 0.5, 0.1  # the RMS error and the miss rate under which it counts as good
 
@@ -93,7 +94,7 @@ class Localisation:
             raise Skip("None of its trials gave a result.")
         whole = min(seen["whole"] for _, seen in done.where(part="scene"))
         for feature in table:
-            for metric, title in (("rms_error", "RMS error"), ("miss_rate", "missed")):
+            for metric, title in _HEADLINES.items():
                 first = table[feature][0]
                 first[metric] = attrs.evolve(
                     first[metric], headline=f"{feature.title()}s: {title}, noise {levels[0]:g}"
@@ -168,9 +169,8 @@ def _matched(context: Context, done: Done) -> Summary:
     table = _table(match.context, done, "matched", {"scenes": "matched"})
     like, sentences = f"On scenes like yours (blur {blur:.2g} px, contrast {contrast:.0f}) a", []
     for feature, (rows,) in table.items():
-        rows["rms_error"] = attrs.evolve(
-            rows["rms_error"], headline=f"{feature.title()}s: RMS error on your camera"
-        )
+        for metric, title in _HEADLINES.items():
+            rows[metric] = attrs.evolve(rows[metric], headline=f"{feature.title()}s: {title} on your camera")
         good, text = _verdict(feature, [rows])
         sentences.append((good, like + text[1:]))
     return Summary(
