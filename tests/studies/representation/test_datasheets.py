@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import one, run_study
+from scipy.spatial.distance import cdist
 
 import snellen
 from snellen.data.labelled import Arrays, LabelledImages
@@ -60,6 +61,20 @@ def test_a_false_claim_is_refuted_and_a_true_one_supported():
     assert set(verdicts(run_study(Histogram, "invariance")).values()) == {"supported"}
 
 
+def test_a_power_of_the_distance_changes_no_verdict():
+    class Raised(Thumbnail):
+        def distances(self, a, b):
+            return cdist(a, b) ** 8
+
+    plain, raised = (run_study(algorithm, "invariance") for algorithm in (Thumbnail, Raised))
+    turn = {"change": "rotation", "level": 0.1745}
+    assert row(raised, "movement", **turn).value < 0.1 < 0.4 < row(plain, "movement", **turn).value
+    assert row(raised, "equivalent_blend", **turn).value == pytest.approx(
+        row(plain, "equivalent_blend", **turn).value, rel=1e-4
+    )
+    assert verdicts(raised) == verdicts(plain)
+
+
 def test_a_constant_code_earns_nothing():
     sheet = run_study(Constant, "invariance")
     assert verdicts(sheet) == {"invariant:rotation": "inconclusive"}
@@ -75,6 +90,7 @@ def test_pgh_ignores_rigid_motion_and_halves_the_errors_in_clutter():
         for name, sheet in sheets.items()
     }
     assert errors["pgh"] <= min(errors["fourier"], errors["hu"]) / 2
+    assert row(sheets["pgh"], "equivalent_blend", change="scale", level=0.8).low > 0.1
     for sheet in sheets.values():
         assert set(verdicts(sheet).values()) == {"supported"}
 
@@ -122,6 +138,20 @@ def test_a_lossless_code_without_a_decoder_has_no_twin_and_a_small_bound():
     assert row(sheet, "learnt_decoder_error").value < 0.01
 
 
+def test_a_nearly_blank_image_is_no_twin_of_its_own_shuffling():
+    data = patches(24)
+    data.source.pixels[:] = np.arange(24)[:, None, None] * 10 + data.source.pixels % 3
+    assert not run_study(Everything, "completeness", data=data).findings
+
+
+def test_one_small_image_does_not_set_the_frame():
+    rng = np.random.default_rng(0)
+    pixels = [rng.integers(0, 256, (4, 4) if i < 2 else (16, 16), np.uint8) for i in range(12)]
+    names, test = list(map(str, range(12))), [i % 2 == 0 for i in range(12)]
+    data = LabelledImages.of(Arrays(pixels), names, [str(i // 4) for i in range(12)], test=test)
+    assert row(run_study(Everything, "stability", data=data), "usable_components", noise=2).limit == 256
+
+
 def test_the_signal_to_noise_ratio_of_pixels_is_their_spread_over_the_noise():
     sheet = run_study(Everything, "stability", data=patches(200), effort="standard", noise=[4, 20])
     assert row(sheet, "snr", noise=4).value == pytest.approx(128 / 12**0.5 / 4, rel=0.05)
@@ -151,6 +181,13 @@ def test_no_image_is_scored_by_a_model_that_learnt_from_it():
     accuracy = row(run_study(Memory, "retrieval", data=data), "accuracy")
     assert accuracy.n == 80
     assert accuracy.value == pytest.approx(9 / 39)
+
+
+def test_a_perfect_score_keeps_an_interval():
+    data = patches(16)
+    data.source.pixels[:] = data.source.pixels // 16 + data.labels[:, None, None] * 60
+    bullseye = row(run_study(Everything, "retrieval", data=data), "bullseye")
+    assert bullseye.low < 0.9 < bullseye.value == 1
 
 
 def test_random_labels_are_inseparable_however_good_leave_all_in_looks():

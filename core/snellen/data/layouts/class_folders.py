@@ -10,7 +10,7 @@ from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.image_files import find_images
 from snellen.data.labelled import Files, LabelledImages
-from snellen.data.layouts.folder import _scene_of
+from snellen.data.layouts.folder import scene_of
 from snellen.data.layouts.survey import survey
 
 SPLITS = {
@@ -73,7 +73,7 @@ def open_entries(
         names,
         [entry.label for entry in entries],
         test=[entry.split == held_out for entry in entries],
-        groups=[entry.group or _scene_of(entry.name, group_by) for entry in entries],
+        groups=[entry.group or scene_of(entry.name, group_by) for entry in entries],
         white=images.white,
         notes=[*images.notes[1:], *notes],  # the first counts scenes, of which there are none here
         progress=request.progress,

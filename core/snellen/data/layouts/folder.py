@@ -28,7 +28,7 @@ class Folder:
         root, files = (path.parent, [path]) if path.is_file() else (path, find_images(path))
         scenes: dict[str, list[str]] = {}
         for name in (file.relative_to(root).as_posix() for file in files):
-            scenes.setdefault(_scene_of(name, settings.group_by), []).append(name)
+            scenes.setdefault(scene_of(name, settings.group_by), []).append(name)
         most = _MOST_FILES.get(settings.effort, len(files))
         if len(files) <= most:
             return survey(request, root, scenes)
@@ -40,7 +40,7 @@ class Folder:
         return attrs.evolve(images, notes=[note, *images.notes])
 
 
-def _scene_of(name: str, group_by: str | None) -> str:
+def scene_of(name: str, group_by: str | None) -> str:
     if group_by is None:
         return name
     if group_by == "folder":

@@ -10,6 +10,7 @@ def _study(name: str, summary: str, **options: float) -> Study:
         kind="representation",
         target=target,
         summary=summary,
+        version=2,
         options={"stimuli": "auto", **options},
     )
 

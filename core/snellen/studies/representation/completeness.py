@@ -113,7 +113,7 @@ class _Result(NamedTuple):
 
 
 def _metric(name: str, shape: bool, prefix: str = "") -> Metric:
-    return Metric(name, prefix + MEANING[shape], "fraction", "lower", 0.01)
+    return Metric(name, prefix + MEANING[shape], "fraction", "lower", 0.01, power=1 if shape else 2)
 
 
 def _result(

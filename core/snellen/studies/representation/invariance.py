@@ -21,18 +21,25 @@ from snellen import (
     Skip,
     Summary,
     Trial,
-    Verdict,
     data,
     stats,
 )
 from snellen.stats.retrieval import rank
-from snellen.studies.representation import codes, framed
-from snellen.studies.representation.changes import CHANGES, UNCHANGED, Change, canonical, changed
+from snellen.studies.representation import blends, codes, framed
+from snellen.studies.representation.changes import CHANGES, UNCHANGED, Change, changed
 from snellen.studies.representation.exhibits import side_by_side
+from snellen.studies.representation.invariance_claims import Rows, Table, audit, sentences
 from snellen.studies.representation.stimuli import Stimuli
 
 MOVEMENT = Metric(
     "movement", "How far the code moves, over the mean distance between different inputs.", "", "lower", 0.02
+)
+BLEND = Metric(
+    "equivalent_blend",
+    "How far an input must be blended into a different one to move its code as far as the change does.",
+    "fraction",
+    "lower",
+    0.02,
 )
 ERRORS = Metric(
     "recognition_error",
@@ -45,10 +52,9 @@ ERRORS = Metric(
 _REFERENCES = "references"
 _INPUTS_PER_JOB = 12
 _LIBRARY = 24  # the inputs among which one is recognised, so that more effort makes it no harder
-_MOSTLY_RIGHT = 0.2
 _HEADLINES = {
-    "a turn by 45°": MOVEMENT,
-    "a shift by 10.0% of the image": MOVEMENT,
+    "a turn by 45°": BLEND,
+    "a shift by 10.0% of the image": BLEND,
     CHANGES[-1].phrase: ERRORS,
 }
 
@@ -75,38 +81,44 @@ class Invariance:
 
     def summarise(self, context: Context, done: Done) -> Summary:
         stimuli, tolerance = framed.stimuli_for(context), context.number("movement_tolerance", 0, 1)
+        if stimuli.kind == "shapes":  # blending outlines erases thin parts early, so the same share does more
+            tolerance /= 2
         typical = done.where(step="references")[0][1]["typical"]
         if np.isnan(typical).all() or not done.where(step="changes"):
             raise Skip("It gave no codes that could be compared: see the failures.")
         typical = np.where(np.isnan(typical), np.nanmean(typical), typical)
         # A failed call moves the code as far as a different input would, and recognises nothing.
         moved, right = np.tile(typical, (len(CHANGES), 1)), np.zeros((len(CHANGES), len(typical)))
+        constant = not typical.any()
+        blend = np.ones_like(right)
         for job, seen in done.where(step="changes"):
             rows = job.arguments["inputs"]
             moved[:, rows] = np.where(np.isnan(seen["moved"]), typical[rows], seen["moved"])
-            right[:, rows] = seen["right"]
+            blend[:, rows], right[:, rows] = seen["blend"], seen["right"]
+        if constant:
+            blend[:] = np.nan
         table = {
-            change: _measure(stimuli, change, moved[i], typical, right[i]) for i, change in enumerate(CHANGES)
+            change: _measure(stimuli, change, moved[i], typical, blend[i], right[i])
+            for i, change in enumerate(CHANGES)
         }
 
-        constant = not typical.any()
         claims = sorted(context.subject.traits.invariant_to)
-        strengths, weaknesses = ([], []) if constant else _sentences(table, tolerance)
+        strengths, weaknesses = ([], []) if constant else sentences(table, tolerance)
         message = "Every input has the same code, so it ignores what matters along with everything else."
         return Summary(
             method=(
-                "Each input is faded out beyond a disc and changed, and the distance that its code moves is "
-                "divided by the mean distance between inputs of different classes. A claim of invariance holds "
-                f"if that stays within {tolerance:g} at every level tried."
+                "Each input is faded out beyond a disc and changed, and the distance that its code moves is set "
+                "against the distances to other classes and to blends with one of them. A claim of invariance holds "
+                f"if at every level the code moves no further, on average, than under a blend of {tolerance:.0%}."
             ),
             notes=[
                 *framed.notes(stimuli, done),
                 "Occlusion hides a share of the object behind a straight edge. Clutter is four pieces with 30% "
                 f"of its area, placed anywhere. An input is recognised among {len(_libraries(stimuli)[0])}.",
             ],
-            metrics=[MOVEMENT, ERRORS],
+            metrics=[MOVEMENT, BLEND, ERRORS],
             measurements=[row for rows in table.values() for row in rows],
-            verdicts=[_audit(claim, table, tolerance) for claim in claims],
+            verdicts=[audit(claim, table, tolerance) for claim in claims],
             findings=[Finding(code="constant-code", message=message)] if constant else [],
             strengths=strengths,
             weaknesses=weaknesses,
@@ -115,16 +127,14 @@ class Invariance:
                 Grid(
                     "What each change does",
                     [change.phrase for change in table],
-                    ["movement", "share not recognised"],
+                    ["movement", "equivalent blend", "share not recognised"],
                     [[row.value for row in rows] for rows in table.values()],
-                    caption="A movement of 1 is as far as to a different input.",
+                    caption="A movement or a blend of 1 is as far as to a different input. Movement is in the "
+                    "representation's own distance, so a squared one looks smaller; the blend does not.",
                 )
             ],
             pictures=[] if constant else _worst_cases(stimuli, moved / np.maximum(typical, 1e-300)),
         )
-
-
-Table = dict[Change, tuple[Measurement, Measurement]]
 
 
 def _libraries(stimuli: Stimuli) -> list[list[int]]:
@@ -146,6 +156,14 @@ def _views(stimuli: Stimuli, index: int, changes: tuple[Change, ...]) -> list[Im
     ]
 
 
+def _blends(stimuli: Stimuli, index: int) -> list[Image]:
+    item, inputs = stimuli.tested[index], stimuli.tested
+    shape, rng = stimuli.kind == "shapes", np.random.default_rng(stimuli.context.seed("blends", index))
+    others = [other for other in inputs if other.label != item.label]
+    steps = blends.blends(stimuli.show(item), stimuli.show(others[rng.integers(len(others))]), shape)
+    return [changed(step, UNCHANGED, rng, shape, step) for step in steps]
+
+
 def _references(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
     found = codes.encode(trial, [_views(stimuli, i, (UNCHANGED,))[0] for i in range(len(stimuli.tested))])
     trial.keep(codes.key(trial.context, _REFERENCES), found)
@@ -155,34 +173,33 @@ def _references(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
 def _changes(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
     inputs, library = job.arguments["inputs"], job.arguments["library"]
     labels, places = np.array([stimuli.tested[i].label for i in library]), [library.index(i) for i in inputs]
-    probes = [code for index in inputs for code in codes.encode(trial, _views(stimuli, index, CHANGES))]
+    probes = [
+        code
+        for i in inputs
+        for code in codes.encode(trial, _views(stimuli, i, CHANGES) + _blends(stimuli, i))
+    ]
     references = trial.artefact(codes.key(trial.context, _REFERENCES))
     tables = codes.distances(trial, probes, [references[i] for i in library]).reshape(
-        len(inputs), len(CHANGES), -1
+        len(inputs), -1, len(library)
     )
     right = np.zeros((len(CHANGES), len(inputs)))
-    for column, (place, rows) in enumerate(zip(places, tables, strict=True)):
+    for column, (place, rows) in enumerate(zip(places, tables[:, : len(CHANGES)], strict=True)):
         for row in np.flatnonzero(~np.isnan(rows).all(axis=1)):
             right[row, column] = rank(np.nan_to_num(rows[row], nan=np.inf), labels == labels[place]).accuracy
-    return {"moved": tables[np.arange(len(inputs)), :, places].T, "right": right}
+    moved, rulers = np.hsplit(tables[np.arange(len(inputs)), :, places], [len(CHANGES)])
+    blend = [[blends.reading(far, ruler) for far in row] for row, ruler in zip(moved, rulers, strict=True)]
+    return {"moved": moved.T, "blend": np.transpose(blend), "right": right}
 
 
-def _measure(
-    stimuli: Stimuli, change: Change, moved: Any, typical: Any, right: Any
-) -> tuple[Measurement, Measurement]:
+def _measure(stimuli: Stimuli, change: Change, moved: Any, typical: Any, blend: Any, right: Any) -> Rows:
     labels = np.array([item.label for item in stimuli.tested])
-    scenes, (far, usual, wrong, count) = stimuli.by_scene(
-        range(len(moved)), moved, typical, 1 - right, moved * 0 + 1
+    scenes, (far, usual, blended, wrong, count) = stimuli.by_scene(
+        range(len(moved)), moved, typical, blend, 1 - right, np.ones(len(moved))
     )
     condition = {"change": change.name, "level": round(change.level, 4)}
-    movement = stats.ratio_interval(far, usual)
-    if (
-        math.isnan(movement.low) and movement.n > 1
-    ):  # one scene has all the movement, so there is no logarithm
-        movement = stats.pooled_interval(np.divide, far, usual)._replace(low=0.0)
 
     def row(metric: Metric, interval: stats.Interval, values: Any, chance: float) -> Measurement:
-        title = "Code moved by" if metric is MOVEMENT else "Not recognised under"
+        title = "Code moved by" if metric is BLEND else "Not recognised under"
         return metric.measure(
             interval,
             condition,
@@ -191,8 +208,9 @@ def _measure(
             headline=f"{title} {change.phrase}" if _HEADLINES.get(change.phrase) is metric else None,
         )
 
-    return (
-        row(MOVEMENT, movement, far / np.where(usual > 0, usual, np.nan), 1.0),
+    return Rows(
+        row(MOVEMENT, _ratio(far, usual), far / np.where(usual > 0, usual, np.nan), 1.0),
+        row(BLEND, _ratio(blended, count).map(lambda share: np.minimum(share, 1)), blended / count, 1.0),
         row(
             ERRORS,
             stats.rate_interval(wrong, count),
@@ -202,59 +220,21 @@ def _measure(
     )
 
 
-def _interval(row: Measurement) -> stats.Interval:
-    value, low, high = (math.nan if x is None else x for x in (row.value, row.low, row.high))
-    return stats.Interval(value, low, high, row.n)
-
-
-def _worst(table: Table, name: str) -> tuple[Change, stats.Interval, float]:
-    """The level of a change that moves the code most, that movement, and the most recognition errors."""
-    levels = [change for change in table if change.name == name]
-    worst = max(levels, key=lambda change: _interval(table[change][0]).value)
-    return worst, _interval(table[worst][0]), max(_interval(table[change][1]).value for change in levels)
-
-
-def _audit(claim: str, table: Table, tolerance: float) -> Verdict:
-    levels = {c: _interval(rows[0]) for c, rows in table.items() if c.name == canonical(claim)}
-    if not levels or any(math.isnan(interval.value) for interval in levels.values()):
-        known = ", ".join(dict.fromkeys(change.name for change in CHANGES))
-        reason = (
-            "Different inputs have the same code." if levels else f"Only these changes are tried: {known}."
-        )
-        return Verdict(claim=f"invariant:{claim}", verdict="inconclusive", reason=reason)
-    judged = {change: stats.judge(interval, 0, tolerance) for change, interval in levels.items()}
-    severity = ("supported", "inconclusive", "refuted")
-    worst = max(judged, key=lambda change: (severity.index(judged[change].verdict), levels[change].value))
-    value, low, high, _ = levels[worst]
-    spread = "" if math.isnan(low) else f" ({low:.2g} to {high:.2g})"
-    reason = (
-        f"At worst, under {worst.phrase}, the code moves {value:.2g}{spread} of the way to a different input; "
-        f"the tolerance is {tolerance:g}. {judged[worst].advice}"
-    )
-    return Verdict(claim=f"invariant:{claim}", verdict=judged[worst].verdict, reason=reason.strip())
-
-
-def _sentences(table: Table, tolerance: float) -> tuple[list[str], list[str]]:
-    worst = {name: _worst(table, name) for name in dict.fromkeys(change.name for change in CHANGES[:-1])}
-    strengths, weaknesses = [], []
-    if ignored := [name for name, (_, moved, _) in worst.items() if moved.value <= tolerance]:
-        strengths.append(f"Its code barely moves under {', '.join(ignored)}.")
-    if harmful := [(c, errors) for c, _, errors in worst.values() if errors > _MOSTLY_RIGHT]:
-        listed = ", ".join(f"{change.name} ({errors:.0%})" for change, errors in harmful)
-        weaknesses.append(f"It takes inputs for another class under {listed}.")
-    errors = _interval(table[CHANGES[-1]][1]).value
-    (strengths if errors <= _MOSTLY_RIGHT else weaknesses).append(
-        f"Under {CHANGES[-1].phrase} it recognises {1 - errors:.0%} of inputs."
-    )
-    return strengths, weaknesses
+def _ratio(above: Any, below: Any) -> stats.Interval:
+    ratio = stats.ratio_interval(above, below)
+    if math.isnan(ratio.low) and ratio.n > 1:  # one scene has all the movement, so there is no logarithm
+        return stats.pooled_interval(np.divide, above, below)._replace(low=0.0)
+    return ratio
 
 
 def _rotation_chart(table: Table) -> Chart:
     turns = [change for change in table if change.name == "rotation"]
     series = Series.of(
-        "movement", [math.degrees(turn.level) for turn in turns], [table[turn][0] for turn in turns]
+        "equivalent blend",
+        [math.degrees(turn.level) for turn in turns],
+        [table[turn].blend for turn in turns],
     )
-    return Chart("Movement under rotation", "turn (degrees)", "movement", series)
+    return Chart("Movement under rotation", "turn (degrees)", "equivalent blend", series)
 
 
 def _worst_cases(stimuli: Stimuli, movements: Any) -> list[Picture]:

@@ -155,7 +155,8 @@ def _measure(
 ) -> Measurement:
     names, (sums, counts) = stimuli.sum_by_scene(scenes, scores, np.ones(len(scores)))
     interval = stats.rate_interval(sums, counts)
-    if index:  # a query's share of its class scatters less than a right or wrong answer does
+    # A query's share of its class scatters less than a right or wrong answer does, but no scatter is no proof.
+    if index and np.ptp(sums / counts) > 1e-12:
         interval = stats.pooled_interval(np.divide, sums, counts).map(lambda share: np.clip(share, 0, 1))
     return METRICS[index].measure(
         interval,

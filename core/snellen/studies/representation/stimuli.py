@@ -19,6 +19,7 @@ KINDS = ("shapes", "textures", "photographs")
 NOISE = (2, 8, 32)  # grey levels of 255
 
 _LARGEST_SIDE = 128
+_MEASURED = 7  # inputs, whose median size is the frame's
 _DEFAULT_DATA = {
     "shapes": "generated polygons and lobed shapes",
     "textures": "generated textures",
@@ -104,11 +105,7 @@ class Stimuli:
             raise Skip(
                 "It needs at least two different images besides those that are set aside to learn from."
             )
-        width, height = (
-            (SHAPE_SIDE, SHAPE_SIDE)
-            if self.kind == "shapes"
-            else (min(side, _LARGEST_SIDE) for side in self.tested[0].read().size)
-        )
+        width, height = (SHAPE_SIDE, SHAPE_SIDE) if self.kind == "shapes" else _usual_size(self.tested)
         self.size = width, height
         how = "silhouettes, centred and redrawn at" if self.kind == "shapes" else "crops of"
         self.notes = [
@@ -142,8 +139,14 @@ class Stimuli:
 
     def _from_scenes(self, images: ImageSet, count: int) -> tuple[list[Input], list[Input]]:
         crop = (2**31, 2**31) if self.kind == "shapes" else (_LARGEST_SIDE, _LARGEST_SIDE)
+        # Crops of one scene may overlap, so they count as different things only if there is nothing else.
         inputs = [
-            Input(name, scene, f"{name} {box}", functools.partial(images.load, name, box, colour=True))
+            Input(
+                name,
+                scene,
+                scene if len(images.scenes) > 1 else f"{name} {box}",
+                functools.partial(images.load, name, box, colour=True),
+            )
             for scene, name, box in dict.fromkeys(
                 images.views(2 * count, 2 * count, self.context.seed("inputs"), crop)
             )
@@ -182,6 +185,12 @@ class Stimuli:
 def sum_by_scene(scenes: Sequence[str], *columns: Array) -> tuple[list[str], list[Array]]:
     names, index = np.unique(scenes, return_inverse=True)
     return names.tolist(), [np.bincount(index, column, len(names)) for column in columns]
+
+
+def _usual_size(inputs: Sequence[Input]) -> tuple[int, int]:
+    sizes = [item.read().size for item in inputs[:: math.ceil(len(inputs) / _MEASURED)]]
+    width, height = np.minimum(np.median(sizes, axis=0), _LARGEST_SIDE)
+    return int(width), int(height)
 
 
 def _middle(image: Image, size: tuple[int, int]) -> Image:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from scipy import fft
+from scipy import fft, spatial
 
 from snellen import Array, Image, Job, Trial, data
 from snellen.data.generated_classes import SHAPE_SIDE, draw_radial
@@ -22,6 +22,9 @@ Rng = np.random.Generator
 FAINT_NOISE, LEAST, MOST = 2, 0.01, 0.1
 CLEARLY = {True: 0.3, False: 0.5}  # the error from which shapes, and images, are clearly different
 
+# A nearly blank image differs from any twin by much of its own contrast, even where a lossless code barely
+# moves. So a twin must also differ by this share of the usual difference between the inputs' pixels.
+_VISIBLE = 2 * MOST
 _REFERENCES = 12
 _TILE = 8
 _HARMONICS, _ITERATIONS, _RADIUS = 24, 20, 28.0
@@ -34,24 +37,29 @@ def search(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
     context, rng, shape = trial.context, np.random.default_rng(job.seed), stimuli.kind == "shapes"
     claims = {canonical(claim) for claim in context.subject.traits.invariant_to}
     spaced = [stimuli.tested[index] for index in stimuli.varied(_REFERENCES)]
-    references = codes.encode(trial, [stimuli.show(item) for item in spaced])
-    usual = codes.typical(codes.distances(trial, references, references), [item.label for item in spaced])
+    shown, labels = [stimuli.show(item) for item in spaced], [item.label for item in spaced]
+    shown = shown if context.subject.traits.colour else [image.grey() for image in shown]
+    references = codes.encode(trial, shown)
+    usual = codes.typical(codes.distances(trial, references, references), labels)
     if np.isnan(usual).all():
         return {"tried": 0}
     typical = float(np.nanmean(usual))
 
     if shape:
         image, candidates = _shape_candidates(trial, rng, LEAST * typical / 2)
+        clearly = CLEARLY[shape]
     else:
-        image = stimuli.show(spaced[job.arguments["number"] % len(spaced)])
-        image = image if context.subject.traits.colour else image.grey()
+        image = shown[job.arguments["number"] % len(spaced)]
         candidates = _image_candidates(image, rng)
+        clearly = max(
+            CLEARLY[shape], _VISIBLE * _usual_difference(shown, labels) / max(image.pixels.std(), 1e-9)
+        )
     exposures = [data.add_noise(image, context.counts(FAINT_NOISE), rng) for _ in range(4)]
     own, *others = codes.encode(trial, [image, *exposures, *candidates.values()])
     by_noise, apart = np.split(codes.distances(trial, [own], others)[0], [len(exposures)])
     limit = np.clip(np.nan_to_num(by_noise).mean(), LEAST * typical, MOST * typical)
     for (how, twin), distance in zip(candidates.items(), apart, strict=True):
-        if distance <= limit and (error := _difference(image, twin, claims, shape)) >= CLEARLY[shape]:
+        if distance <= limit and (error := _difference(image, twin, claims, shape)) >= clearly:
             return {
                 "tried": len(candidates),
                 "how": how,
@@ -60,6 +68,12 @@ def search(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
                 "pixels": side_by_side(image.pixels, twin.pixels, image.white),
             }
     return {"tried": len(candidates)}
+
+
+def _usual_difference(images: list[Image], labels: list[str]) -> float:
+    """The mean RMS difference between the grey pixels of images that have different labels."""
+    rows = np.array([image.grey().pixels.ravel() for image in images], float)
+    return float(codes.typical(spatial.distance.cdist(rows, rows), labels).mean()) / math.sqrt(rows.shape[1])
 
 
 def _difference(image: Image, twin: Image, claims: Collection[str], shape: bool) -> float:
