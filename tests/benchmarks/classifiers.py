@@ -67,6 +67,7 @@ def svm():
     }
     if FULL:
         models["LinearSVC, dual, converged"] = LinearSVC(C=0.003, dual=True, tol=1.0, random_state=0)
+        models["LinearSVC, primal, 2 steps"] = LinearSVC(C=0.003, dual=False, max_iter=2)
         models["LinearSVC, primal"] = LinearSVC(C=0.003, dual=False, tol=0.03)
     fits("10 classes on patch words", models, scaler.transform(X), y, scaler.transform(test), truth, 3)
 

@@ -86,8 +86,11 @@ class Robustness(Staged):
         if arguments["step"] == "given":
             return _as_given(model, rng)
         if arguments["step"] == "shuffled":
-            model.fit(train, rng.permutation(labels[train]))
-            return {"correct": model.answer(test).predicted == rng.permutation(labels[test])}
+            shuffled = labels.copy()  # one label for each row, so that a row on both sides would show
+            for side in (train, test):
+                shuffled[side] = rng.permutation(labels[side])
+            model.fit(train, shuffled[train])
+            return {"correct": model.answer(test).predicted == shuffled[test]}
         wrong = rng.random(len(train)) < arguments["rate"]
         model.fit(train, (labels[train] + wrong * rng.integers(1, count, len(train))) % count)
         return {"correct": model.correct(test)}
