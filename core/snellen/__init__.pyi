@@ -1,5 +1,6 @@
 from . import data as data
 from . import stats as stats
+from . import testing as testing
 from .contracts.algorithms import Classifier as Classifier
 from .contracts.algorithms import Detector as Detector
 from .contracts.algorithms import Estimator as Estimator
@@ -47,10 +48,9 @@ from .contracts.values import Estimate as Estimate
 from .contracts.values import Features as Features
 from .contracts.values import Matches as Matches
 from .workflows.characterisation import characterise as characterise
+from .workflows.checking import check as check
 from .workflows.comparison import compare as compare
 from .workflows.datasheet import Datasheet as Datasheet
 from .workflows.loading import load as load
 from .workflows.prediction import predict as predict
 from .workflows.tuning import tune as tune
-from . import testing as testing
-from .workflows.checking import check as check

@@ -21,7 +21,7 @@ from snellen.workflows.loading import specify
 
 __all__ = ["CHECKS", "Sample", "check", "checks_for", "diagnose"]
 
-CHECKS = {name: clause.meaning for name, clause in checks.CHECKS.items()}
+CHECKS: dict[str, str] = {name: clause.meaning for name, clause in checks.CHECKS.items()}
 
 
 def checks_for(kind: str) -> list[str]:

@@ -140,7 +140,7 @@ def _only(check: str) -> Callable[[Faults, Sample], str | None]:
 
 
 # The inputs most likely to crash native code come last, as a crash ends the examination.
-CHECKS = {
+CHECKS: dict[str, Check] = {
     "runs": Check(
         "It answers an ordinary input.",
         "Mend the line named. Images come as grey float32 from 0 to 1, unless its traits ask otherwise.",
