@@ -171,9 +171,9 @@ class Scheduler:
             unknown = min(typical.values())
             work = sum(len(i.waiting) * typical.get(i, unknown) for i in self._inquiries)
             total = elapsed + work / self._width
-            if (
-                not self._forecast or total > 2 * self._forecast + _PILOT_SECONDS
-            ):  # a later round may be larger
+            # A later round may be larger, and the first jobs may have paid for compilation.
+            least, most = sorted((total, self._forecast))
+            if not least or most > 2 * least + _PILOT_SECONDS:
                 self._observer.forecast(name, total)
                 self._forecast = total
             self._next_forecast = elapsed + _PILOT_SECONDS
