@@ -39,10 +39,4 @@ ALGORITHMS = [
         citation="Shotton et al., CVPR 2011",
     ),
     _entry("predictions", "predictions:Predictions", "The table of a model that was run elsewhere."),
-    Algorithm(
-        name="mirrored",
-        kind="representation",
-        target="snellen_plugins.representations.mirrored:Mirrored",
-        summary="Any representation, averaged over an image and its mirror image.",
-    ),
 ]

@@ -79,4 +79,10 @@ ALGORITHMS = [
         "Each visual word's summed residuals.",
         "Jégou, Douze, Schmid & Pérez, CVPR 2010",
     ),
+    Algorithm(
+        name="mirrored",
+        kind="representation",
+        target="snellen_plugins.representations.mirrored:Mirrored",
+        summary="Any representation, averaged over an image and its mirror image.",
+    ),
 ]
