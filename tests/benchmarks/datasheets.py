@@ -60,9 +60,9 @@ def write_large_images(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as empty:
         report("first run, with compilation", "characterise", "harris", "--effort", "quick", cache=empty)
-    command("characterise", "harris", "--effort", "quick")
+    command("characterise", "harris", "corner-fit", "--effort", "quick")  # compiles them
     report("list", "list", repeats=9)
-    for name in "harris", "opencv-harris", "opencv-sift", "random-points":
+    for name in "harris", "opencv-harris", "opencv-sift", "corner-fit", "random-points":
         for effort in "quick", "standard":
             report(f"{name}, {effort}", "characterise", name, "--effort", effort, "--jobs", "2")
     ratios = [
