@@ -8,6 +8,7 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.data.features import LabelledFeatures, label_text
+from snellen.data.tables import name_key
 
 PREDICTED = ("predicted", "prediction", "pred", "y_pred", "predicted_label", "predicted_class", "pred_label")
 
@@ -63,12 +64,8 @@ def class_index(name: str, classes: list[str]) -> int | None:
     """The place of ``name`` among ``classes``, in another letter case or spacing if need be."""
     if name in classes:
         return classes.index(name)
-    alike = [i for i, own in enumerate(classes) if _key(own) == _key(name)]
+    alike = [i for i, own in enumerate(classes) if name_key(own) == name_key(name)]
     return alike[0] if len(alike) == 1 and len(name) > 1 else None
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_]+", "", name).casefold()
 
 
 def _predicted(table: LabelledFeatures) -> Array | None:
@@ -87,7 +84,7 @@ def _predicted(table: LabelledFeatures) -> Array | None:
 
 
 def is_predicted(column: str) -> bool:
-    return _key(column) in map(_key, PREDICTED)
+    return name_key(column) in map(name_key, PREDICTED)
 
 
 def _for_each_class(table: LabelledFeatures) -> Array | None:

@@ -48,7 +48,7 @@ def _value(cell: str, decimal: str) -> float:
     return float(digits + "e-2" if cell.endswith("%") and "e" not in digits.lower() else digits)
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", "", name).casefold()
 
 
@@ -75,7 +75,7 @@ class Table:
         for name in names:
             if name in self.names:
                 return name
-            alike = [own for own in self.names if _key(own) == _key(name)]
+            alike = [own for own in self.names if name_key(own) == name_key(name)]
             if len(alike) > 1:
                 raise UsageError(f"{self.path}: {name!r} could be any of the columns {', '.join(alike)}.")
             if alike:
