@@ -74,10 +74,8 @@ def _outcome(labels, rows):
 
 
 def _interval(labels, rows):
-    table = np.array(
-        [[*(getattr(row.interval, end, None) for end in ("value", "low", "high")), row.truth, row.oracle] for row in rows],
-        float,
-    )  # fmt: skip
+    ends = [[getattr(row.interval, end, None) for end in ("value", "low", "high")] for row in rows]
+    table = np.array([[*own, row.truth, row.oracle] for own, row in zip(ends, rows, strict=True)], float)
     value, low, high, truth, oracle = table[~np.isnan(table[:, 1:3]).any(axis=1)].T
     rounding = 1e-12 * np.abs(truth)
     hits = int(np.sum((low - rounding <= truth) & (truth <= high + rounding)))

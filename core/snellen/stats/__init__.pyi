@@ -40,6 +40,7 @@ from .image_noise import measure_burst as measure_burst
 from .inputs import Undetermined as Undetermined
 from .intervals import Interval as Interval
 from .intervals import clopper_pearson as clopper_pearson
+from .intervals import count_interval as count_interval
 from .intervals import mean_interval as mean_interval
 from .intervals import pooled_interval as pooled_interval
 from .intervals import rate_interval as rate_interval

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,16 @@ from scipy import special
 
 from snellen.contracts.arrays import Array
 
+if TYPE_CHECKING:
+    from snellen.contracts.results import Measurement
+
 TAIL = 0.025
+
+# A sample of skewed scenes usually lacks the worst ones, and then shows too little scatter as well. So an
+# interval reaches further by this many times the effect of its most telling scene. It is set by simulation:
+# of Student-t errors of 3 degrees of freedom, whose squares have no variance, and of rare events that cluster.
+_UNSEEN = 5.0
+_HIDDEN_CORRELATION = 0.06  # between a scene's trials, assumed where too few scenes have an event to show it
 
 
 class Interval(NamedTuple):
@@ -20,6 +29,12 @@ class Interval(NamedTuple):
     low: float
     high: float
     n: int
+
+    @classmethod
+    def of(cls, row: "Measurement") -> "Interval":
+        """A measurement's figures, with NaN for None."""
+        value, low, high = (math.nan if x is None else x for x in (row.value, row.low, row.high))
+        return cls(value, low, high, row.n)
 
     def map(self, function: Callable[[float], float]) -> "Interval":
         """The interval of a monotonic function of the value."""
@@ -32,6 +47,16 @@ def _student(scenes: float) -> float:
     return float(special.stdtrit(scenes - 1, 1 - TAIL))
 
 
+def _worth(sizes: Array) -> float:
+    """How many equal scenes these are worth, for Student's t.
+
+    The degrees of freedom lie geometrically midway between those of the real number and of Kish's effective
+    number: the first covers too little, and the second too much with the jackknife's variance.
+    """
+    kish = float(sizes.sum() ** 2 / (sizes @ sizes)) if sizes.any() else len(sizes)
+    return 1 + math.sqrt((len(sizes) - 1) * max(kish - 1, 1))
+
+
 def mean_interval(values: ArrayLike) -> Interval:
     """The mean, with Student's interval. Scenes whose value is NaN are left out, and out of ``n``."""
     kept = np.asarray(values, float)
@@ -42,36 +67,60 @@ def mean_interval(values: ArrayLike) -> Interval:
     return Interval(mean, mean - half, mean + half, len(kept))
 
 
-def pooled_interval(statistic: Callable[..., Array], *sums: ArrayLike) -> Interval:
+def pooled_interval(
+    statistic: Callable[..., Array], *sums: ArrayLike, sizes: ArrayLike | None = None
+) -> Interval:
     """A function of totals over all scenes, with the delete-one-scene jackknife's interval.
 
     Args:
         statistic: Takes one total for each of ``sums``, and must work elementwise on arrays of them.
         sums: Each scene's contribution. A scene that contributes only zeros is left out of ``n``.
+        sizes: Each scene's weight in the statistic, if they are unequal, which costs degrees of freedom.
     """
     table = np.array(sums, float)
-    table = table[:, table.any(axis=0)]
+    used = table.any(axis=0)
+    table = table[:, used]
     n, totals = table.shape[1], table.sum(axis=1)
     with np.errstate(all="ignore"):
         value = float(statistic(*totals))
         if n < 2:
             return Interval(value, math.nan, math.nan, n)
         without = statistic(*(totals[:, None] - table))
-        half = _student(n) * math.sqrt((n - 1) * float(np.var(without)))
+        scenes = n if sizes is None else _worth(np.asarray(sizes, float)[used])
+        half = _student(scenes) * math.sqrt((n - 1) * float(np.var(without)))
     return Interval(value, value - half, value + half, n)
 
 
-def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval:
-    """The ratio of two positive totals. The interval is found for its logarithm, as such ratios are skewed."""
-    logarithm = pooled_interval(lambda top, bottom: np.log(top / bottom), numerators, denominators)
-    if logarithm.value == -math.inf and logarithm.n > 1:
-        return Interval(0.0, 0.0, 0.0, logarithm.n)
-    return logarithm.map(np.exp)
+def ratio_interval(amounts: ArrayLike, sizes: ArrayLike, *, exact: bool = False) -> Interval:
+    """The total of ``amounts`` over the total of ``sizes``, none of them negative.
+
+    The interval is found for the logarithm, and reaches further up than down, for the rare large amount
+    that the sample lacks. If it is the denominator that has such a tail, invert the ratio and map it back.
+
+    Args:
+        exact: Whether 0 in every scene means 0 always, as for an invariant code's movement. If not, such
+            a total has no upper end. For events that are counted, see :func:`count_interval`.
+    """
+    table = np.array([amounts, sizes], float)
+    table = table[:, table.any(axis=0)]
+    n, (top, bottom) = table.shape[1], table.sum(axis=1)
+    with np.errstate(all="ignore"):
+        value = float(top / bottom)
+        if n < 2 or not math.isfinite(value):
+            return Interval(value, math.nan, math.nan, n)
+        if value == 0:
+            return Interval(0.0, 0.0, 0.0 if exact else math.nan, n)
+        above, below = table[0] / top, table[1] / bottom
+        leverage = np.minimum(above, below)
+        effects = (above - below) / (1 - leverage)  # of each scene on the logarithm; finite if one has it all
+    half = _student(_worth(leverage)) * math.sqrt((n - 1) / n * float(effects @ effects))
+    unseen = 1 + _UNSEEN * max(float(effects.max()), 0)
+    return Interval(value, value * math.exp(-half), value * math.exp(half) * unseen, n)
 
 
-def rms_interval(sums_of_squares: ArrayLike, counts: ArrayLike) -> Interval:
-    """The root mean square over all items of all scenes."""
-    return ratio_interval(sums_of_squares, counts).map(np.sqrt)
+def rms_interval(sums_of_squares: ArrayLike, counts: ArrayLike, *, exact: bool = False) -> Interval:
+    """The root mean square over all items of all scenes. ``exact`` is as for :func:`ratio_interval`."""
+    return ratio_interval(sums_of_squares, counts, exact=exact).map(np.sqrt)
 
 
 def clopper_pearson(hits: float, trials: float) -> tuple[float, float]:
@@ -89,11 +138,30 @@ def rate_interval(hits: ArrayLike, trials: ArrayLike, *, equal_scenes: bool = Fa
     """A rate whose trials come in scenes, by Clopper–Pearson on an effective number of trials.
 
     That number is the one at which independent trials would scatter as the scenes do, reduced for the
-    scatter's own uncertainty (Korn & Graubard 1998), and never more than the real number.
+    scatter's own uncertainty (Korn & Graubard 1998), and never more than the real number. The interval then
+    reaches further on the side to which the scenes are skewed, and away from 0 or 1 if most scenes lie there.
 
     Args:
         equal_scenes: Average the scenes' own rates, in place of pooling their trials.
     """
+    return _rate(hits, trials, equal_scenes, _HIDDEN_CORRELATION)
+
+
+def count_interval(events: ArrayLike, exposures: ArrayLike) -> Interval:
+    """Events for each unit of exposure, such as false detections for each pixel or each image.
+
+    It is Poisson's exact interval, widened for the scenes' scatter as :func:`rate_interval` is.
+
+    >>> round(count_interval([0, 0], [0.5, 0.5]).high, 3)
+    3.689
+    """
+    sizes = np.asarray(exposures, float)
+    # So many trials for each event that the binomial law is Poisson's.
+    trials = 1e7 * (1 + float(np.sum(events))) / (float(sizes.sum()) or 1)
+    return _rate(events, trials * sizes, False, 0.0).map(lambda rate: rate * trials)
+
+
+def _rate(hits: ArrayLike, trials: ArrayLike, equal_scenes: bool, correlation: float) -> Interval:
     successes, counts = np.asarray(hits, float), np.asarray(trials, float)
     successes, counts = successes[counts > 0], counts[counts > 0]
     n = len(counts)
@@ -104,9 +172,15 @@ def rate_interval(hits: ArrayLike, trials: ArrayLike, *, equal_scenes: bool = Fa
     rate = float(rates.mean() if equal_scenes else successes.sum() / counts.sum())
     if n == 1:
         return Interval(rate, math.nan, math.nan, 1)
-    effective = 1 / float(np.sum(weights**2 / counts))  # if every trial were independent
-    variance = (n - 1) / n * float(np.sum((weights * (rates - rate) / (1 - weights)) ** 2))
-    if variance > 0:
-        allowance = (_student(max(counts.sum(), n)) / _student(n)) ** 2
+    effective = independent = 1 / float(weights**2 @ (1 / counts))
+    effects = weights * (rates - rate) / (1 - weights)
+    if (variance := (n - 1) / n * float(effects @ effects)) > 0:
+        allowance = (_student(max(counts.sum(), n)) / _student(_worth(weights))) ** 2
         effective = min(effective, allowance * rate * (1 - rate) / variance)
-    return Interval(rate, *clopper_pearson(rate * effective, effective), n)
+    low, high = clopper_pearson(rate * effective, effective)
+    skew = _UNSEEN * (1 - effective / independent) * float(effects.max() + effects.min())
+    correlated = 1 / independent + correlation * float(weights**2 @ np.maximum(1 - 1 / counts, 0))
+    hidden = TAIL ** (1 / independent) - TAIL**correlated  # what that adds to the bound after no event
+    up = max(skew, 0) + hidden * (np.count_nonzero(rates == 0) / n) ** 2
+    down = max(-skew, 0) + hidden * (np.count_nonzero(rates == 1) / n) ** 2
+    return Interval(rate, float(low * max(1 - down, 0)), float(high + (1 - high) * min(up, 1)), n)
