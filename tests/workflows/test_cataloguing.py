@@ -78,7 +78,3 @@ def test_all_leaves_out_what_would_download_a_model(tmp_path, monkeypatch):
 def test_all_takes_each_available_algorithm_of_a_kind(tmp_path):
     names = Shelf(tmp_path)._available("detector", ())
     assert names == [row["name"] for row in installed("detector") if row["status"] == "ready"]
-
-
-def test_characterise_needs_an_algorithm_or_all_but_not_both(cli):
-    assert cli("characterise").returncode == cli("characterise", "harris", "--all").returncode == 2

@@ -1,14 +1,16 @@
 """The command line: a file for each command, which parses, calls a workflow and prints.
 
-Exit status: 0 done; 1 an algorithm failed; 2 bad usage or input; 130 interrupted.
+Exit status: 0 done; 1 an algorithm failed; 2 bad usage or input; 130 interrupted; 141 the reader
+of the output has gone, as a shell has it.
 """
 
 import importlib
 import io
+import os
 import pkgutil
 import signal
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -36,24 +38,36 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.NoSuchOption as error:
+            if error.ctx and "ALGORITHM" in error.ctx.get_usage():
+                hint = "An algorithm's parameter follows its name, as in harris,sigma=2."
+                raise click.UsageError(f"{error.format_message()}\n{hint}", error.ctx) from None
+            raise
         except BrokenPipeError:
+            _leave_closed_pipe(ctx)
+        except SystemExit as error:
+            if isinstance(
+                error.__context__, BrokenPipeError
+            ):  # rich exits with 1, which means a failure here
+                _leave_closed_pipe(ctx)
             raise
         except (UsageError, OSError) as error:
-            click.echo(f"Error: {printable(error)}", err=True)
-            if str(error).startswith("Unknown algorithm"):
-                _mention_broken_plugins()
+            cause = (
+                f"{error.filename}: {error.strerror}."
+                if isinstance(error, OSError) and error.filename
+                else error
+            )
+            click.echo(f"Error: {printable(cause)}", err=True)
             ctx.exit(2)
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+        except KeyboardInterrupt as error:
+            click.echo(printable(" ".join(["Interrupted.", *getattr(error, "__notes__", [])])), err=True)
             ctx.exit(130)
 
 
-def _mention_broken_plugins() -> None:
-    """The missing name may be theirs."""
-    from snellen.registry.catalogue import catalogue
-
-    for plugin in catalogue().broken:
-        click.echo(printable(f"Note: {plugin.distribution} is broken: {plugin.problem}"), err=True)
+def _leave_closed_pipe(ctx: click.Context) -> NoReturn:
+    for stream in (1, 2):  # or Python would fail again as it flushes them
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    ctx.exit(141)
 
 
 @click.group(

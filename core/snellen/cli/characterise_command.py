@@ -9,13 +9,6 @@ from snellen.cli.options import run_options, show
 from snellen.report import text
 
 
-def default_folder(algorithms: tuple[str, ...], resume: bool = False) -> Path:
-    """A folder named after the algorithms that does not exist yet or, to resume, the latest that does."""
-    from snellen.workflows import folders
-
-    return folders.default_folder(algorithms, resume=resume)
-
-
 @click.command("characterise")
 @click.argument("algorithms", metavar="ALGORITHM...", nargs=-1)
 @click.option(
@@ -52,9 +45,9 @@ def command(
     from snellen.registry.catalogue import catalogue
     from snellen.report import files, terminal
     from snellen.workflows.characterisation import characterise
-    from snellen.workflows.folders import note_datasheet
+    from snellen.workflows.folders import default_folder, note_datasheet
 
-    folder = out or default_folder(algorithms, settings["resume"])
+    folder = out or default_folder(algorithms, resume=settings["resume"])
     datasheet = characterise(*algorithms, out=folder, replay=replay, **settings)
     if replay:
         terminal.print_failures(datasheet.failures, text.console(), tracebacks=len(datasheet.failures))
@@ -70,7 +63,7 @@ def _catalogue(names: tuple[str, ...], new: bool, out: Path | None, settings: di
     from snellen.workflows.cataloguing import Shelf
     from snellen.workflows.folders import CATALOGUE
 
-    shelf, passed = Shelf((out or CATALOGUE).expanduser()), True
+    shelf, passed = Shelf(out or CATALOGUE), True
     for name, result in shelf.fill(names, new=new, **settings):
         if isinstance(result, str):
             click.echo(text.printable(f"{name}: not run. {result}"))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from snellen.workflows.checking import Checkup
 
 
-@click.command("check")
+@click.command("check", short_help="Test an algorithm's contract, and name its mistakes.")
 @click.argument("algorithms", metavar="ALGORITHM...", nargs=-1, required=True)
 @kind_option
 @click.option("--seed", type=int, default=0, show_default=True, help="Decides every input.")

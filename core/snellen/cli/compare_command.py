@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from snellen.cli.characterise_command import default_folder
 from snellen.cli.options import run_options, show
 
 
-@click.command("compare")
+@click.command("compare", short_help="Say which is better, or whether a change made anything worse.")
 @click.argument("contenders", metavar="ALGORITHM-or-DIR...", nargs=-1, required=True)
 @click.option(
     "--baseline", type=click.Path(path_type=Path), metavar="DIR", help="Exit 1 if worse than this run."
@@ -29,5 +28,7 @@ def command(contenders: tuple[str, ...], out: Path | None, **settings: Any) -> N
     A DIR is a finished run, which is not run again: the others are shown its stimuli.
     """
     from snellen.workflows.comparison import compare
+    from snellen.workflows.folders import default_folder
 
-    show(compare(*contenders, out=out or default_folder(("compare", *contenders)), **settings))
+    folder = out or default_folder(("compare", *contenders), resume=settings["resume"])
+    show(compare(*contenders, out=folder, **settings))

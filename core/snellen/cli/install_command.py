@@ -8,7 +8,7 @@ import click
 from snellen.report.text import printable
 
 
-@click.command("install")
+@click.command("install", short_help="Install plugins, check them and write quick datasheets.")
 @click.argument("requirements", metavar="REQUIREMENT...", nargs=-1, required=True)
 @click.option("-e", "--editable", is_flag=True, help="Install a folder so that edits take effect at once.")
 @click.option(

@@ -9,7 +9,7 @@ from snellen.contracts.kinds import KINDS
 from snellen.report.text import printable
 
 
-@click.command("new")
+@click.command("new", short_help="Start a plugin, with a working algorithm and its tests.")
 @click.argument("folder", metavar="NAME", type=click.Path(path_type=Path))
 @click.option("--kind", type=click.Choice(KINDS), default="detector", show_default=True)
 def command(folder: Path, kind: str) -> None:
@@ -19,4 +19,7 @@ def command(folder: Path, kind: str) -> None:
     algorithm = scaffold(folder, kind)
     path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     click.echo(printable(f"The {kind} is in {algorithm}. Put yours in its place, and then:\n"))
-    click.echo(printable(f"  snellen install -e {path}\n  snellen check {folder.name}\n  pytest {path}"))
+    click.echo(
+        printable(f"  snellen install -e {path}\n  snellen check {folder.absolute().name}\n  pytest {path}")
+    )
+    click.echo("\nIts README.md says how to share it.")

@@ -42,10 +42,22 @@ kind_option = click.option(
 _RUN_OPTIONS = (
     kind_option,
     click.option(
-        "--data", type=click.Path(path_type=Path), help="An image, a folder of images, or a data set."
+        "--data", type=click.Path(path_type=Path), help="An image, a folder of images, a table or a data set."
     ),
-    click.option("--study", multiple=True, metavar="NAME", help="Run only this study. May be repeated."),
-    click.option("--effort", type=click.Choice(EFFORTS), help="[default: standard]"),
+    click.option(
+        "--study",
+        multiple=True,
+        metavar="NAME,...",
+        callback=lambda context, parameter, texts: [
+            name.strip() for text in texts for name in text.split(",")
+        ],
+        help="Run only these studies. May be repeated.",
+    ),
+    click.option(
+        "--effort",
+        type=click.Choice(EFFORTS),
+        help="More scenes give narrower intervals.  [default: standard]",
+    ),
     click.option(
         "--noise", metavar="N,...", callback=_numbers(float), help="Noise levels, in the data's counts."
     ),
@@ -95,7 +107,10 @@ _RUN_OPTIONS = (
         "--memory", type=_POSITIVE, metavar="GB", help="For one worker.  [default: its share of 80%]"
     ),
     click.option(
-        "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: snellen-results/NAME]"
+        "--out",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Where to write.  [default: snellen-results/NAME]",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster."),
     click.option("--resume", is_flag=True, help="Continue the unfinished run in --out."),

@@ -8,7 +8,7 @@ import click
 from snellen.report.text import printable
 
 
-@click.command("predict")
+@click.command("predict", short_help="Predict an algorithm's errors on new images.")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
 @click.option(
@@ -29,6 +29,8 @@ def command(
 
     A matcher's model takes the images in pairs.
     """
+    if as_json and as_csv:
+        raise click.UsageError("Give --json or --csv, but not both.")
     from snellen.report import spreadsheet
     from snellen.workflows.prediction import predict
 

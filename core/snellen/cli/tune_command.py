@@ -5,12 +5,11 @@ from typing import Any
 
 import click
 
-from snellen.cli.characterise_command import default_folder
 from snellen.cli.options import run_options, show
 from snellen.contracts.errors import UsageError
 
 
-@click.command("tune")
+@click.command("tune", short_help="Search for an algorithm's best parameters.")
 @click.argument("algorithm")
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--vary", multiple=True, required=True, metavar="NAME=LOW:HIGH...", help="Or NAME='A|B|C'.")
@@ -28,10 +27,11 @@ def command(
     **settings: Any,
 ) -> None:
     """Search for the best parameters, under any constraints given with --require."""
+    from snellen.workflows.folders import default_folder
     from snellen.workflows.tuning import tune
 
     if resume:
-        raise UsageError("A search cannot be resumed.")
+        raise UsageError("A search cannot be resumed. Leave out --resume, and it starts again.")
     ranges = {
         name.strip().replace("-", "_"): ends
         for name, _, ends in (text.partition("=") for text in vary + more)

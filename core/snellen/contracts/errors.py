@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_MOST_LISTED = 60
+
 
 class UsageError(ValueError):
     """The request or its input is wrong. The message names the cause and, where it can, the remedy."""
@@ -25,4 +27,6 @@ def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
     choices = sorted(set(known))
     if near := difflib.get_close_matches(name, choices, n=3):
         return UsageError(f"Unknown {what} {name!r}. Did you mean {' or '.join(near)}?")
+    if len(choices) > _MOST_LISTED:
+        return UsageError(f"Unknown {what} {name!r}. None of the {len(choices)} has a name like it.")
     return UsageError(f"Unknown {what} {name!r}. The choices are: {', '.join(choices) or 'none'}.")

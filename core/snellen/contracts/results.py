@@ -190,13 +190,14 @@ class AlgorithmRecord:
 
 @frozen(kw_only=True)
 class DataRecord:
-    """The data that the user gave."""
+    """The data that the user gave. ``depth`` says how its files' numbers became counts."""
 
     path: str
     layout: str
     digest: str
     white: int = 255
     notes: list[str] = field(factory=list)
+    depth: dict[str, Any] = field(factory=dict)
 
 
 @frozen(kw_only=True)

@@ -2,6 +2,8 @@
 
 import hashlib
 import math
+import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,18 +13,27 @@ from snellen.contracts.errors import UsageError, unknown
 
 EFFORTS = ("quick", "standard", "thorough")
 
+_EXTENSION = re.compile(r"\.[A-Z][A-Za-z0-9]{1,4}$")
+
 
 def derive_seed(*parts: object) -> int:
-    """A 63-bit seed that depends only on the text of ``parts``."""
-    digest = hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=8).digest()
+    """A 63-bit seed that depends only on the text of ``parts``.
+
+    A part may be a file's name, so the case of an extension and the encoding of an accent change nothing.
+
+    >>> derive_seed("e\\u0301.PNG", 1) == derive_seed("\\u00e9.png", 1) != derive_seed("\\u00e9.png", 2)
+    True
+    """
+    text = "\0".join(_EXTENSION.sub(lambda found: found[0].lower(), str(part)) for part in parts)
+    digest = hashlib.blake2b(
+        unicodedata.normalize("NFC", text).encode(errors="replace"), digest_size=8
+    ).digest()
     return int.from_bytes(digest) >> 1
 
 
 def _levels(noise: float | Iterable[float] | None) -> tuple[float, ...] | None:
     if noise is None:
         return None
-    if isinstance(noise, str):
-        raise UsageError(f"Give noise levels as numbers, not as the text {noise!r}.")
     levels = sorted({float(level) for level in (noise if isinstance(noise, Iterable) else [noise])})
     if not levels or not all(math.isfinite(level) and level >= 0 for level in levels):
         raise UsageError("Noise levels must be finite numbers, 0 or more.")

@@ -20,7 +20,7 @@ _TOOL_MANAGERS = {"uv-receipt.toml": "uv tool upgrade", "pipx_metadata.json": "p
 
 
 def requirement(text: str) -> str:
-    """``text`` as pip and uv both read it. A project in this folder is never looked for on an index."""
+    """``text`` as pip and uv both read it. A folder here is never looked for on an index."""
     path = Path(text).expanduser()
     if text.startswith("-") or not text.strip():
         raise UsageError(f"{text!r} is not a package's name, a path or a URL.")
@@ -34,12 +34,13 @@ def requirement(text: str) -> str:
     if text.endswith(".py"):
         raise UsageError(f"A single file needs no installing: snellen characterise {text}:Name")
     spelt_as_path = text.startswith((".", "~")) or os.sep in text or text.endswith(_ARCHIVES)
-    if spelt_as_path and not re.search(r"[@\[]", text):
+    if path.is_dir():  # an index may hold a stranger's package of the same name
         raise UsageError(
-            f"{text} has no pyproject.toml; `snellen new` makes a package."
-            if path.is_dir()
-            else f"There is no package at {text}."
+            f"The folder {text} has no pyproject.toml; `snellen new` makes a package."
+            + ("" if spelt_as_path else f" For a package of that name on an index, write '{text}>=0'.")
         )
+    if spelt_as_path and not re.search(r"[@\[]", text):
+        raise UsageError(f"There is no package at {text}. Name its folder or its wheel.")
     return text
 
 
@@ -59,10 +60,6 @@ def uninstall(distributions: Sequence[str]) -> None:
         raise UsageError("The installer failed, for the reason above.")
 
 
-def has_pip() -> bool:
-    return importlib.util.find_spec("pip") is not None
-
-
 def caveat() -> str | None:
     """What a user of pipx or ``uv tool`` should know."""
     for marker, command in _TOOL_MANAGERS.items():
@@ -76,7 +73,7 @@ def caveat() -> str | None:
 def command(action: str) -> list[str]:
     """The start of the command that installs into, or uninstalls from, the environment that we run in."""
     confirmed = [action, "--yes"] if action == "uninstall" else [action]
-    if has_pip():
+    if importlib.util.find_spec("pip"):
         return [sys.executable, "-P", "-m", "pip", *confirmed]
     beside = shutil.which("uv", path=Path(sys.executable).parent)
     if uv := os.environ.get("UV") or beside or shutil.which("uv"):  # uv sets UV for what it runs
@@ -87,4 +84,11 @@ def command(action: str) -> list[str]:
 
 
 def _run(action: str, *arguments: str) -> int:
-    return subprocess.run([*command(action), *arguments], stdout=2, check=False).returncode
+    """Pass on what the installer says, but for pip's line on each library that is there already."""
+    with subprocess.Popen(
+        [*command(action), *arguments], stdout=subprocess.PIPE, text=True, errors="replace"
+    ) as child:
+        for line in child.stdout or ():
+            if not line.startswith("Requirement already satisfied"):
+                print(line, end="", file=sys.stderr)
+    return child.returncode

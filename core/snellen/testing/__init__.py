@@ -11,13 +11,12 @@ from typing import Any
 from snellen.contracts.errors import Skip, unknown
 from snellen.contracts.kinds import KINDS
 from snellen.contracts.results import Finding
-from snellen.engine.blueprint import Blueprint, traits_of
-from snellen.registry.catalogue import catalogue
+from snellen.engine.blueprint import traits_of
 from snellen.studies.diagnosis import checks, findings
 from snellen.studies.diagnosis.bench import Bench
 from snellen.studies.diagnosis.conventions import Evidence
 from snellen.studies.diagnosis.samples import Sample
-from snellen.workflows.loading import specify
+from snellen.workflows.loading import blueprint
 
 __all__ = ["CHECKS", "Sample", "check", "checks_for", "diagnose"]
 
@@ -74,6 +73,6 @@ def diagnose(algorithm: Any, *, kind: str | None = None, seed: int = 0) -> list[
 
 
 def _bench(algorithm: Any, kind: str | None, seed: int) -> Bench:
-    blueprint = Blueprint(specify(algorithm, kind), catalogue().lookup())
-    traits = traits_of(blueprint.build(seed))
-    return Bench(blueprint.kind, traits, lambda: blueprint.build(seed), blueprint.seeded, seed=seed % 2**31)
+    plan = blueprint(algorithm, kind)
+    traits = traits_of(plan.build(seed))
+    return Bench(plan.kind, traits, lambda: plan.build(seed), plan.seeded, seed=seed % 2**31)

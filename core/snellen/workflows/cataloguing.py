@@ -12,7 +12,7 @@ from snellen.contracts.kinds import KINDS
 from snellen.engine.targets import missing_requirement
 from snellen.registry.catalogue import catalogue
 from snellen.report import files, index
-from snellen.workflows import folders
+from snellen.workflows import arguments, folders
 from snellen.workflows.characterisation import characterise, prepare
 from snellen.workflows.datasheet import Datasheet
 from snellen.workflows.workspace import STORE
@@ -32,6 +32,7 @@ class Shelf:
     """The datasheets in the subfolders of ``folder``. Of two for one algorithm, the later counts."""
 
     def __init__(self, folder: Path) -> None:
+        folder = arguments.path("out", folder)
         if folder.is_file() or (folder / files.RESULTS).exists():
             raise UsageError(f"{folder} is not a catalogue's folder. Choose another --out.")
         self.folder, self.page = folder, folder / index.INDEX
@@ -126,5 +127,6 @@ class Shelf:
             if entry.name not in self._rows
         }
         absent |= {plugin.distribution: f"Broken: {plugin.problem}" for plugin in self._installed.broken}
-        self.folder.mkdir(parents=True, exist_ok=True)
-        files.write_whole(self.page, index.render(list(self._rows.values()), absent))
+        with folders.writing_to(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            files.write_whole(self.page, index.render(list(self._rows.values()), absent))

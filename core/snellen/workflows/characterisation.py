@@ -1,6 +1,5 @@
 """``snellen.characterise``: from algorithms to their datasheets."""
 
-import inspect
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +13,7 @@ from snellen.contracts.results import Results
 from snellen.contracts.settings import Settings
 from snellen.contracts.spec import Spec
 from snellen.registry.catalogue import catalogue
+from snellen.workflows import arguments
 from snellen.workflows.datasheet import Datasheet
 from snellen.workflows.delivery import Delivery
 from snellen.workflows.experiment_files import is_experiment, read_experiment
@@ -25,7 +25,7 @@ from snellen.workflows.requirements import Requirement, check
 def characterise(
     *algorithms: Any,
     kind: str | None = None,
-    data: str | os.PathLike[str] | None = None,
+    data: str | os.PathLike[str] | tuple[Any, ...] | None = None,
     study: str | Iterable[str] | None = None,
     effort: str | None = None,
     noise: float | Iterable[float] | None = None,
@@ -53,7 +53,8 @@ def characterise(
         algorithms: Names such as ``"harris,sigma=2"`` or ``"file.py:Name"``, or live classes, instances
             and functions; or an experiment file, whose settings those given here override.
         kind: What a plain function is, such as ``"detector"``.
-        data: An image, a folder or a data set. Without it, each study uses its offline default.
+        data: An image, a folder or a data set; or a classifier's ``(X, y)`` or ``(X, y, groups)``, as arrays
+            or from pandas. Without it, each study uses its offline default.
         study: The studies to run; all that apply, by default.
         effort: ``"quick"``, ``"standard"`` (the default) or ``"thorough"``.
         noise: Noise levels, in the data's own counts.
@@ -78,9 +79,9 @@ def characterise(
     Raises:
         UsageError: If the request or the data is wrong. An algorithm's failures are results.
     """
-    given = {name: value for name, value in locals().items() if name not in ("algorithms", *_DELIVERY)}
+    given = {name: value for name, value in locals().items() if name in arguments.SETTINGS}
     delivery = Delivery(
-        None if out is None or replay else Path(out).expanduser(), overwrite, resume, progress
+        None if out is None or replay else arguments.path("out", out), overwrite, resume, progress
     )
     request, required = prepare(algorithms, given)
     return delivery.run(
@@ -88,30 +89,21 @@ def characterise(
     )
 
 
-_DELIVERY = ("out", "overwrite", "resume", "replay", "progress")
-
-
 def prepare(algorithms: Sequence[Any], given: Mapping[str, Any]) -> tuple[Request, list[Requirement]]:
     """The request and the requirements that :func:`characterise`'s arguments spell."""
     named, chosen = expand(algorithms, given)
-    known = set(inspect.signature(characterise).parameters) - {"algorithms", *_DELIVERY}
-    for name in chosen.keys() - known:
-        raise unknown("argument", name, known)
     settings = {name: chosen[name] for name in attrs.fields_dict(Settings) if name in chosen}
-    settings["perturbations"] = {
-        name: [float(level) for level in (levels if isinstance(levels, Iterable) else [levels])]
-        for name, levels in settings.get("perturbations", {}).items()
-    }
+    data = chosen.get("data")
     request = Request(
         specs=_specs(named, chosen.get("kind")),
         catalogue=catalogue(),
         settings=Settings(**settings),
-        data=Path(chosen["data"]).expanduser() if "data" in chosen else None,
-        studies=tuple(dict.fromkeys(listed(chosen.get("study", ())))),
+        data=data if isinstance(data, Path) else None,
+        table=None if isinstance(data, Path) else data,
+        studies=tuple(dict.fromkeys(chosen.get("study", ()))),
         **{name: chosen[name] for name in ("jobs", "scheduler", "timeout", "memory") if name in chosen},
     )
-    texts = listed(chosen.get("requirements", ()))
-    return request, [Requirement.parse(text) for text in texts]
+    return request, [Requirement.parse(text) for text in chosen.get("requirements", ())]
 
 
 def expand(algorithms: Sequence[Any], given: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -122,15 +114,21 @@ def expand(algorithms: Sequence[Any], given: Mapping[str, Any]) -> tuple[list[An
     ):
         own, settings = read_experiment(Path(algorithm)) if is_experiment(algorithm) else ([algorithm], {})
         named += own
-        chosen |= settings
-    for name, value in given.items():
-        if isinstance(value, Mapping):
-            chosen[name] = chosen.get(name, {}) | dict(value)
+        chosen |= _converted(settings)
+    for name, value in _converted(given).items():
+        if isinstance(value, dict):
+            chosen[name] = chosen.get(name, {}) | value
         elif name == "requirements":
-            chosen[name] = [*chosen.get(name, ()), *listed(value or ())]
-        elif value is not None and not (isinstance(value, tuple | list) and not value):
+            chosen[name] = chosen.get(name, []) + value
+        elif value != []:
             chosen[name] = value
     return named, chosen
+
+
+def _converted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    for name in settings.keys() - arguments.SETTINGS.keys():
+        raise unknown("argument", name, arguments.SETTINGS)
+    return {name: arguments.converted(name, value) for name, value in settings.items() if value is not None}
 
 
 def listed(value: str | Iterable[str]) -> list[str]:

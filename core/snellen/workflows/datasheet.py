@@ -13,6 +13,8 @@ from rich.console import Console
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import Measurement, Results
 from snellen.report import exports, files, page, terminal
+from snellen.workflows import arguments
+from snellen.workflows.folders import writing_to
 
 
 @frozen(kw_only=True, repr=False)
@@ -28,7 +30,8 @@ class Datasheet(Results):
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Datasheet":
         """The results of a finished run, from its folder or its ``results.json``."""
-        return cls.of(files.read_results(Path(path)), files.results_file(Path(path)).parent)
+        place = arguments.path("A finished run", path)
+        return cls.of(files.read_results(place), files.results_file(place).parent)
 
     @property
     def passed(self) -> bool:
@@ -60,18 +63,21 @@ class Datasheet(Results):
 
     def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write the JSON, the CSV and the report, and return the report's path."""
-        folder = Path(out)
+        folder = arguments.path("out", out)
         refuse_to_overwrite(folder, overwrite)
-        folder.mkdir(parents=True, exist_ok=True)
         results = Results(**{name: getattr(self, name) for name in attrs.fields_dict(Results)})
-        files.write_results(results, folder)
-        files.write_reports(results, folder)
+        with writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            files.write_results(results, folder)
+            files.write_reports(results, folder)
         return folder / files.PAGE
 
     def to_frame(self) -> Any:
         """The measurements as a pandas data frame, with a column for each condition."""
-        import pandas
-
+        try:
+            import pandas
+        except ModuleNotFoundError:
+            raise UsageError("to_frame needs pandas: pip install pandas") from None
         fields = [name for name in attrs.fields_dict(Measurement) if name not in ("condition", "scenes")]
         rows = [
             {**row.condition, **{name: getattr(row, name) for name in fields}} for row in self.measurements
@@ -81,7 +87,10 @@ class Datasheet(Results):
 
     def export(self, out: str | os.PathLike[str], *formats: str) -> list[Path]:
         """Write the charts as ``"svg"`` or ``"pdf"`` and the tables as ``"latex"`` or ``"markdown"``."""
-        return exports.export(self, Path(out), formats)
+        if not formats or not all(isinstance(name, str) for name in formats):
+            raise UsageError('Name the formats after the folder, as in export("figures", "svg", "latex").')
+        with writing_to(folder := arguments.path("out", out)):
+            return exports.export(self, folder, formats)
 
     def __repr__(self) -> str:
         summary = io.StringIO()
@@ -98,10 +107,10 @@ class Datasheet(Results):
 
 
 def refuse_to_overwrite(folder: Path, overwrite: bool) -> None:
-    if folder.is_file():
-        raise UsageError(f"{folder} is a file, and the results need a folder.")
-    taken = [
-        name for name in (files.RESULTS, files.PAGE, files.TABLE, files.SUMMARY) if (folder / name).exists()
-    ]
+    with writing_to(folder):
+        if folder.is_file():
+            raise UsageError(f"{folder} is a file, and the results need a folder. Choose another --out.")
+        names = (files.RESULTS, files.PAGE, files.TABLE, files.SUMMARY)
+        taken = [name for name in names if (folder / name).exists()]
     if taken and not overwrite:
         raise UsageError(f"{folder} already holds {taken[0]}. Choose another --out, or add --overwrite.")

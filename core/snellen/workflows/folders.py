@@ -1,13 +1,15 @@
 """Where datasheets go by default, and where each installed algorithm's latest one is."""
 
+import contextlib
 import itertools
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from snellen.contracts.cache import recall, remember
+from snellen.contracts.errors import UsageError
 from snellen.registry.answers import digest
 from snellen.registry.catalogue import Catalogue
 
@@ -27,6 +29,15 @@ def default_folder(algorithms: Iterable[str], home: Path = HOME, resume: bool = 
     while (folder := next(candidates)).exists():
         taken.append(folder)
     return taken[-1] if resume and taken else folder
+
+
+@contextlib.contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """A folder that cannot be written is the user's to change."""
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
 
 
 def _key(name: str, found: Catalogue) -> str:

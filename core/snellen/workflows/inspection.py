@@ -48,9 +48,10 @@ def _row(plugin: Plugin, status: str, problem: str | None) -> dict[str, Any]:
 def describe(algorithm: str, kind: str | None = None) -> tuple["Description", list["Study"]]:
     """Build an algorithm in a worker, and return what it is and the studies for its kind."""
     from snellen.engine.pool import Pool
-    from snellen.workflows.loading import specify
+    from snellen.workflows.loading import refuse_misnamed, specify
 
-    found = catalogue()
+    spec, found = specify(algorithm, kind), catalogue()
+    refuse_misnamed(spec, found)
     with Pool(1) as pool:
-        description = pool.describe(specify(algorithm, kind), found.lookup())
+        description = pool.describe(spec, found.lookup())
     return description, [study for study in found.studies if study.kind == description.subject.kind]

@@ -1,5 +1,8 @@
 """Naming an algorithm from Python, and building it for direct use."""
 
+import os
+import shlex
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -8,7 +11,10 @@ from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.kinds import KINDS
 from snellen.contracts.spec import Spec, parse
 from snellen.engine.blueprint import Blueprint
-from snellen.registry.catalogue import catalogue
+from snellen.engine.targets import find_entry
+from snellen.registry.catalogue import Catalogue, catalogue
+
+_SAVED_MODELS = (".pkl", ".pickle", ".joblib", ".skops", ".pt", ".pth", ".onnx")
 
 
 def specify(algorithm: Any, kind: str | None = None) -> Spec:
@@ -17,6 +23,8 @@ def specify(algorithm: Any, kind: str | None = None) -> Spec:
         raise unknown("kind", kind, KINDS)
     if isinstance(algorithm, str):
         return attrs.evolve(parse(algorithm.strip()), kind=kind)
+    if hasattr(type(algorithm), "__array__"):
+        raise UsageError("An array or a frame is not an algorithm. Give a classifier's as data=(X, y).")
     import cloudpickle
 
     name = getattr(algorithm, "__name__", type(algorithm).__name__)
@@ -29,6 +37,39 @@ def specify(algorithm: Any, kind: str | None = None) -> Spec:
         ) from None
 
 
+def refuse_misnamed(spec: Spec, found: Catalogue) -> None:
+    """Refuse, without importing anything, a name that leads to no algorithm."""
+    known = found.lookup()
+    if spec.representation:
+        refuse_misnamed(spec.representation, found)
+    if spec.pickled is None and spec.name not in known and (advice := _advice_on_path(spec.name)):
+        raise UsageError(f"{spec.name} is not an installed algorithm. {advice}")
+    try:
+        find_entry(spec, known)
+    except UsageError as error:
+        if not str(error).startswith("Unknown"):
+            raise
+        lines = [
+            str(error),
+            "`snellen list` shows those installed. Name a class as module:Name or file.py:Name.",
+        ]
+        lines += [f"Note: {plugin.distribution} is broken: {plugin.problem}" for plugin in found.broken]
+        raise UsageError("\n".join(lines)) from None
+
+
+def _advice_on_path(name: str) -> str | None:
+    """For a file or a folder that was given in an algorithm's place."""
+    if name.endswith(_SAVED_MODELS):
+        return "A saved model can run code, so load it yourself in a file, and name it as mine.py:model."
+    if ":" in name or name.endswith(".py") or not os.path.exists(name):  # noqa: PTH110 (it never raises)
+        return None
+    if Path(name, "pyproject.toml").is_file():
+        return f"Install it first: snellen install -e {shlex.quote(name)}"
+    if Path(name, "results.json").is_file():
+        return "It is a finished run, which `snellen report` and `snellen compare` take."
+    return f"If it is your data, give it as --data {shlex.quote(name)}"
+
+
 def load(algorithm: str, kind: str | None = None) -> Any:
     """Build an algorithm in this process, from its name and parameters.
 
@@ -37,4 +78,11 @@ def load(algorithm: str, kind: str | None = None) -> Any:
     >>> load("harris,sigma=2").sigma
     2
     """
-    return Blueprint(specify(algorithm, kind), catalogue().lookup()).build()
+    return blueprint(algorithm, kind).build()
+
+
+def blueprint(algorithm: Any, kind: str | None = None) -> Blueprint:
+    """The algorithm, imported into this process and ready to build."""
+    spec, found = specify(algorithm, kind), catalogue()
+    refuse_misnamed(spec, found)
+    return Blueprint(spec, found.lookup())

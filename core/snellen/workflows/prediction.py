@@ -1,20 +1,23 @@
 """``snellen.predict``: what the model that a run learnt says about images that it has never seen."""
 
 import os
+import re
 import shlex
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import Results
 from snellen.contracts.settings import Settings
+from snellen.contracts.spec import Spec
 from snellen.engine.lane import TaskFailed
 from snellen.engine.limits import DEFAULT_TIMEOUT
 from snellen.engine.messages import Assignment
 from snellen.engine.pool import Pool
 from snellen.registry.catalogue import catalogue
+from snellen.workflows import arguments
 from snellen.workflows.datasheet import Datasheet
 from snellen.workflows.loading import specify
 
@@ -37,6 +40,9 @@ def predict(
     Returns:
         For each input its ``images``, ``sentences``, ``values`` and, by column, ``points``.
     """
+    paths = [arguments.path("Each image", image) for image in images]
+    if not paths:
+        raise UsageError("Name at least one image, after the run.")
     results, found = run if isinstance(run, Results) else Datasheet.read(run), catalogue()
     records = [r for r in results.provenance.algorithms if any(m.algorithm == r.name for m in results.models)]
     if not records:
@@ -47,21 +53,24 @@ def predict(
         if not records:
             raise UsageError(f"Say whose model to use, with --algorithm: {', '.join(names)}.")
     record, known = records[0], found.lookup()
-    spec = specify(
-        algorithm if algorithm not in (None, record.name) else record.spec or record.name, record.kind
-    )
-    if algorithm is None and (spec.name not in known or ":" in str(spec) or spec.name.startswith("command")):
+    from_file = algorithm is None or (algorithm == record.name and record.spec not in ("", algorithm))
+    spec = specify(record.spec or record.name if from_file else algorithm, record.kind)
+    if from_file and not _names_no_code(spec, known):
         raise UsageError(
-            f"The run's algorithm is code of your own. To run it, add: --algorithm {shlex.quote(str(spec))}"
+            "The run's algorithm names code or files of your own. To run it, add: "
+            f"--algorithm {shlex.quote(str(spec))}"
         )
-    for path in (path for path in map(Path, images) if not path.is_file()):
-        raise UsageError(f"There is no image {path}.")
+    for path in (path for path in paths if not path.is_file()):
+        raise UsageError(
+            f"{path} is a folder. Name its images." if path.is_dir() else f"There is no image {path}."
+        )
     stored = results.provenance
     depth = stored.data[0].white.bit_length() if stored.data else stored.settings.get("bit_depth")
+    given = {"noise": noise, "bit_depth": depth, "options": stored.settings.get("options")}
     settings = Settings(
-        noise=noise, seed=stored.seed, bit_depth=depth, options=stored.settings.get("options", {})
+        seed=stored.seed, **{k: arguments.converted(k, v) for k, v in given.items() if v is not None}
     )
-    with Pool(1, timeout) as pool, tempfile.TemporaryDirectory() as store:
+    with Pool(1, arguments.converted("timeout", timeout)) as pool, tempfile.TemporaryDirectory() as store:
         try:
             description = pool.describe(spec, known)
             if description.record.parameters != record.parameters:
@@ -69,10 +78,21 @@ def predict(
             assignment = Assignment(spec, known, settings, Path(store), description.subject)
             for model in (model for model in results.models if model.algorithm == record.name):
                 for study in (s for s in found.studies if (s.name, s.kind) == (model.study, record.kind)):
-                    if predictions := pool.ask(
-                        "predict", assignment, study, model.content, list(map(Path, images))
-                    ):
+                    if predictions := pool.ask("predict", assignment, study, model.content, paths):
                         return list(predictions)
         except TaskFailed as failure:
             raise RuntimeError(f"{failure}\n{failure.fault.traceback}".strip()) from None
-    raise UsageError("No installed study can predict from this run's models, or no image was given.")
+    raise UsageError("No installed study can predict from this run's models.")
+
+
+def _names_no_code(value: Any, known: Container[str]) -> bool:
+    """Whether a stored name holds only installed algorithms that start no program, numbers and plain words."""
+    if isinstance(value, Spec):
+        starts_a_program = value.name.rpartition("/")[2].startswith("command")
+        inside = [*value.parameters.values(), value.representation]
+        return value.name in known and not starts_a_program and _names_no_code(inside, known)
+    if isinstance(value, list):
+        return all(_names_no_code(item, known) for item in value)
+    if isinstance(value, str):
+        return bool(re.fullmatch(r"[\w-]*", value))
+    return isinstance(value, int | float | None)

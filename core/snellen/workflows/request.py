@@ -1,27 +1,32 @@
 """What the user asked for, checked, and the command that asks for it again."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from attrs import frozen
 
+from snellen.contracts.datasets import Data
 from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.hooks import Dataset, Study
+from snellen.contracts.kinds import KINDS
 from snellen.contracts.settings import Settings
 from snellen.contracts.spec import Spec, format_value
 from snellen.engine.limits import DEFAULT_TIMEOUT
 from snellen.engine.pool import Pool
-from snellen.engine.targets import find_entry
 from snellen.registry.catalogue import Catalogue
+from snellen.workflows.loading import refuse_misnamed
 
 
 @frozen(kw_only=True)
 class Request:
+    """The user's data is either at the path ``data``, or a ``table`` that is already in memory."""
+
     specs: tuple[Spec, ...]
     catalogue: Catalogue
     settings: Settings
     data: Path | None = None
+    table: Data | None = None
     studies: tuple[str, ...] = ()
     jobs: int | None = None
     timeout: float = DEFAULT_TIMEOUT
@@ -34,18 +39,47 @@ class Request:
         names = [str(spec) for spec in self.specs]
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise UsageError(f"{repeated} is named twice.")
-        for spec in filter(None, [*self.specs, *(joined.representation for joined in self.specs)]):
-            find_entry(spec, self.catalogue.lookup())
+        for spec in self.specs:
+            refuse_misnamed(spec, self.catalogue)
+        known = self.catalogue.lookup()
+        kinds = (
+            self.registered_kinds()
+            if all(spec.name in known and not spec.pickled for spec in self.specs)
+            else set(KINDS)
+        )
+        if (kind := self.specs[0].kind) and kind not in kinds:
+            raise UsageError(
+                f"{names[0]} is of the kind {known[self.specs[0].name].kind}, not {kind}. Leave out --kind."
+            )
+        self.refuse_foreign_studies(kinds)
         studies = self.catalogue.studies
-        for name in set(self.studies) - {study.name for study in studies}:
-            raise unknown("study", name, (study.name for study in studies))
-        options = {option for study in studies for option in study.options}
-        for name in self.settings.options.keys() - options:
-            raise unknown("option", name, options)
+        for name in self.settings.options.keys() - {option for study in studies for option in study.options}:
+            mistake = unknown(
+                "option", name, (o for study in studies if study.kind in kinds for o in study.options)
+            )
+            raise UsageError(
+                f"{mistake} An algorithm's own parameter follows its name: {names[0]},{name}=..."
+            )
         if self.data and not self.data.exists():
             raise UsageError(f"There is no file or folder {self.data}.")
         if not self.data and (self.settings.roi or self.settings.group_by):
             raise UsageError("--roi and --group-by apply to your own images, so they need --data.")
+
+    def registered_kinds(self) -> set[str]:
+        """The kinds that are known without building anything."""
+        known = self.catalogue.lookup()
+        return {known[spec.name].kind for spec in self.specs if spec.name in known and not spec.pickled}
+
+    def refuse_foreign_studies(self, kinds: Collection[str]) -> None:
+        """Refuse a study that does not exist, and a choice that holds none for these kinds."""
+        own = {study.name for study in self.catalogue.studies if study.kind in kinds}
+        for name in set(self.studies) - {study.name for study in self.catalogue.studies}:
+            raise unknown("study", name, own)
+        if self.studies and own.isdisjoint(self.studies):
+            raise UsageError(
+                f"The study {self.studies[0]} is not for {' or '.join(f'{kind}s' for kind in sorted(kinds))}. "
+                f"Theirs are: {', '.join(sorted(own))}."
+            )
 
     def pool(self) -> Pool:
         return Pool(1 if self.scheduler else self.jobs, self.timeout, self.memory)
@@ -66,7 +100,7 @@ class Request:
         specs, settings = specs or self.specs, self.settings
         options = [
             ("kind", specs[0].kind),
-            ("data", self.data),
+            ("data", "TABLE.csv" if self.table else self.data),
             *(("study", name) for name in ([study] if study else self.studies)),
             ("effort", settings.effort),
             ("seed", settings.seed),
@@ -86,5 +120,6 @@ class Request:
         ]
         words = [word for name, value in options if value is not None for word in (f"--{name}", str(value))]
         line = shlex.join(["snellen", "characterise", *map(str, specs), *words])
-        live = any(spec.pickled for spec in specs)
-        return line + ("  # first save the live object's code, and name it as file.py:Name" if live else "")
+        unsaved = ["X and y as a table"] * bool(self.table)
+        unsaved += ["the live object's code, and name it as file.py:Name"] * any(s.pickled for s in specs)
+        return line + (f"  # first save {', and '.join(unsaved)}" if unsaved else "")

@@ -9,7 +9,6 @@ from pathlib import Path
 import attrs
 
 from snellen.contracts.errors import UsageError
-from snellen.contracts.hooks import Dataset
 from snellen.contracts.results import (
     FORMAT,
     RECORDS,
@@ -27,7 +26,7 @@ from snellen.engine.lane import TaskFailed
 from snellen.engine.messages import Assignment
 from snellen.engine.pool import Pool
 from snellen.engine.progress import Observer
-from snellen.engine.store import Journal
+from snellen.engine.store import Artefacts, Journal
 from snellen.workflows import provenance, sameness, workspace
 from snellen.workflows.request import Request
 
@@ -141,6 +140,8 @@ class Run:
             self._algorithms.append(description.record)
             self._versions = description.versions | self._versions
             subject = description.subject
+            if len(request.specs) == 1:
+                request.refuse_foreign_studies([subject.kind])
             studies = request.studies_for(subject.kind)
             self._studies |= {f"{subject.kind} {study.name}": study.version for study in studies}
             absent = set(request.studies) - {study.name for study in studies} or ([] if studies else ["any"])
@@ -148,7 +149,7 @@ class Run:
             skipped = Results(
                 skipped=[Skipped(algorithm=name, study=study, reason=reason) for study in sorted(absent)]
             )
-            data_key = self._open_data(pool, request.layouts_for(subject.kind)) if studies else None
+            data_key = self._open_data(pool, subject.kind) if studies else None
             self._refuse_changes()
             if verify or not studies:
                 return [skipped]
@@ -160,16 +161,24 @@ class Run:
             raise UsageError(f"With these settings there is no job {only!r} to replay.")
         return [skipped, *(self._results_of(spec, inquiry) for inquiry in inquiries)]
 
-    def _open_data(self, pool: Pool, layouts: tuple[Dataset, ...]) -> str | None:
-        request = self._request
-        if request.data is None:
-            return None
+    def _open_data(self, pool: Pool, kind: str) -> str | None:
+        """The key of the user's data among the artefacts, if there is any."""
+        request, layouts = self._request, self._request.layouts_for(kind)
         key = "data for " + " ".join(layout.name for layout in layouts)
-        if key not in self._data:
+        if key in self._data:
+            return key
+        if request.data:
             self._data[key] = pool.open_data(
                 layouts, request.data, request.settings, self._store, key, self._observer
             )
-        return key
+        elif table := request.table:
+            if kind != "classifier":
+                raise UsageError(f"Only a classifier takes (X, y). Give this {kind} the path of its data.")
+            Artefacts(self._store).put(key, table)
+            self._data[key] = DataRecord(
+                path="(X, y)", layout="arrays", digest=table.digest, notes=list(table.notes)
+            )
+        return key if key in self._data else None
 
     def _results_of(self, spec: Spec, inquiry: Inquiry) -> Results:
         request, results = self._request, inquiry.results(str(spec))

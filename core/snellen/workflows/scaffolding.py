@@ -12,6 +12,7 @@ from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.hooks import API_VERSION
 from snellen.contracts.kinds import KINDS
 from snellen.registry.catalogue import catalogue
+from snellen.workflows.folders import writing_to
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _LONGEST_NAME = 60
@@ -33,7 +34,8 @@ def scaffold(folder: Path, kind: str) -> Path:
     """
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
-    name, package = folder.name, folder.name.lower().replace("-", "_")
+    name = folder.absolute().name
+    package = name.lower().replace("-", "_")
     _refuse_bad_name(name, package)
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
         raise UsageError(f"{folder} exists already. Choose another name.")
@@ -62,9 +64,10 @@ def scaffold(folder: Path, kind: str) -> Path:
         algorithm: f"{kind}.py",
         "tests/test_algorithm.py": "test_algorithm.py",
     }
-    for path, source in sources.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(templates.get_template(f"{source}.jinja").render(), encoding="utf-8")
+    with writing_to(folder):
+        for path, source in sources.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(templates.get_template(f"{source}.jinja").render(), encoding="utf-8")
     return folder / algorithm
 
 

@@ -16,6 +16,7 @@ from snellen.contracts.serialisation import plain, structure
 from snellen.engine.store import Journal
 from snellen.report.files import write_whole
 from snellen.workflows.datasheet import refuse_to_overwrite
+from snellen.workflows.folders import writing_to
 
 STORE = ".run"
 _PROVENANCE, _OWNER = "provenance.json", "owner"
@@ -63,24 +64,30 @@ def workspace(folder: Path | None, overwrite: bool, resume: bool) -> Iterator[Pa
         with tempfile.TemporaryDirectory(prefix="snellen-") as temporary:
             yield Path(temporary)
         return
-    store, created = folder / STORE, [path for path in (folder, *folder.parents) if not path.exists()]
+    with writing_to(folder):
+        store, created = folder / STORE, [path for path in (folder, *folder.parents) if not path.exists()]
     _refuse_if_running(store)
     continued = resume and (store / _PROVENANCE).exists()
     refuse_to_overwrite(folder, overwrite or continued)
     if not (continued or overwrite) and Journal.file(store).exists():
         raise UsageError(f"{folder} holds an unfinished run. Add --resume to continue it, or --overwrite.")
-    if not continued:
-        _discard(store)
-    store.mkdir(parents=True, exist_ok=True)
-    write_whole(store / _OWNER, json.dumps([os.getpid(), psutil.Process().create_time()]))
+    with writing_to(folder):
+        if not continued:
+            _discard(store)
+        store.mkdir(parents=True, exist_ok=True)
+        write_whole(store / _OWNER, json.dumps([os.getpid(), psutil.Process().create_time()]))
     try:
         yield store
-    except UsageError:
+    except (UsageError, KeyboardInterrupt) as error:
         if not Journal.file(store).exists():  # nothing was done, so nothing is left behind
             _discard(store)
             with contextlib.suppress(OSError):
                 for path in created:
                     path.rmdir()
+        elif isinstance(error, KeyboardInterrupt):
+            error.add_note(
+                f"The finished jobs are kept in {folder}. To go on, repeat the command with --resume."
+            )
         raise
     finally:
         (store / _OWNER).unlink(missing_ok=True)
