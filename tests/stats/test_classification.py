@@ -6,9 +6,9 @@ from sklearn import metrics
 from snellen.data.mixtures import Mixture
 from snellen.stats.calibration import calibration_error
 from snellen.stats.calibration_tests import calibration_tests, randomised_transform
-from snellen.stats.class_rates import accuracy_under_priors, case_rate, confusion
+from snellen.stats.class_rates import accuracy_under_priors, case_mean, case_rate, confusion
 from snellen.stats.roc import roc_curve, roc_interval
-from snellen.stats.temperature import fit_temperature, with_temperature
+from snellen.stats.temperature import fit_temperature, temperature_interval, with_temperature
 
 
 def forecasts(shortfall, runs):
@@ -56,26 +56,26 @@ def test_the_roc_area_and_curve_are_scikit_learns_with_ties():
     assert np.trapezoid(y, x) == pytest.approx(metrics.roc_auc_score(truth[:, 0], scores[:, 0]))
 
 
-@pytest.mark.parametrize("frames", [1, 5])
-def test_the_intervals_cover_the_truth_even_when_cases_come_in_scenes(frames):
-    rng, covered = np.random.default_rng(0), []
-    positive, scenes = np.repeat(np.arange(120) < 30, frames), np.repeat(np.arange(120), frames)
-    for _ in range(400):
-        scores = np.repeat(rng.normal(size=120), frames) + positive
-        correct = (scores > 0.5) == positive
-        found = (
-            roc_interval(scores, positive, scenes),
-            accuracy_under_priors(correct, positive * 1, None, scenes),
+def test_copies_of_each_case_leave_the_intervals_as_they_were():
+    rng, positive = np.random.default_rng(0), np.arange(120) < 30
+    scores = rng.normal(size=120) + positive
+    correct = (scores > 0.5) == positive
+
+    def intervals(rows):
+        rates = (
+            accuracy_under_priors(correct[rows], positive[rows] * 1, None, rows),
+            case_rate(correct[rows], rows),
         )
-        truths = stats.norm.cdf([0.5**0.5, 0.5, 0.5])
-        covered.append(
-            [i.low <= t <= i.high for i, t in zip([*found, case_rate(correct, scenes)], truths, strict=True)]
-        )
-    assert np.all((np.mean(covered, axis=0) > 0.92) & (np.mean(covered, axis=0) < 0.995))
+        return np.array([roc_interval(scores[rows], positive[rows], rows), *rates])
+
+    np.testing.assert_allclose(intervals(np.arange(600) // 5), intervals(np.arange(120)), atol=0.008)
 
 
 def test_a_perfect_score_is_still_uncertain():
-    assert roc_interval([1, 2, 3, 4], [0, 0, 1, 1])[:3] == pytest.approx((1, 0.025**0.5, 1))
+    assert roc_interval(np.arange(200), np.arange(200) >= 100)[:3] == pytest.approx((1, 0.97, 1), abs=0.001)
+    assert case_mean(np.zeros(300), None, (-1, 1))[:3] == pytest.approx((0, -0.01, 0.01), abs=2e-4)
+    certain = temperature_interval(np.tile([0.99, 0.01], (100, 1)), np.zeros(100, int))
+    assert certain.low < certain.value < 1 < certain.high < 2
     assert case_rate(np.ones(100), np.arange(100) // 10).low == pytest.approx(0.025**0.1)
 
 

@@ -24,3 +24,11 @@ def test_ties_score_the_mean_over_every_order():
     distances, relevant = np.array([1.0, 1, 2, 2, 2, 3]), np.array([0, 1, 0, 0, 1, 0], bool)
     orders = [rank(distances + np.array(order) / 10, relevant) for order in itertools.permutations(range(6))]
     assert rank(distances, relevant) == pytest.approx(np.mean(orders, axis=0))
+
+
+def test_a_table_scores_each_query_as_it_would_alone():
+    rng = np.random.default_rng(0)
+    distances, relevant = rng.integers(6, size=(5, 30)), rng.random((5, 30)) < [[0.2], [0], [0.5], [1], [0.1]]
+    alone = [rank(*query) for query in zip(distances, relevant, strict=True)]
+    np.testing.assert_allclose(np.transpose(rank(distances, relevant)), alone)
+    assert np.isnan(alone[1]).all() and alone[3] == pytest.approx((1, 1, 1))

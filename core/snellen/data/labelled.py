@@ -1,7 +1,6 @@
 """Images with class labels, read a few at a time from wherever they are stored."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Protocol
 
@@ -12,7 +11,7 @@ from scipy import sparse
 from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.contracts.results import Finding
-from snellen.data.image_files import natural_order
+from snellen.data.folders import natural_order
 from snellen.data.image_sets import ImageSet
 
 _BATCH_VALUES = 2**23  # 32 MB, once converted to floats
@@ -130,12 +129,7 @@ class LabelledImages:
     def sample(self, most: int, seed: int, rows: Array | None = None) -> Array:
         """At most ``most`` of ``rows`` (by default all), in order, drawn as evenly as possible from the classes."""
         shuffled = np.random.default_rng(seed).permutation(np.arange(len(self)) if rows is None else rows)
-        seen: Counter[int] = Counter()
-        turns = []
-        for label in self.labels[shuffled].tolist():
-            turns.append(seen[label])
-            seen[label] += 1
-        return np.sort(shuffled[np.argsort(turns, kind="stable")[:most]])
+        return np.sort(shuffled[np.argsort(turns(self.labels[shuffled]), kind="stable")[:most]])
 
     def leaked(self) -> Array:
         """The test rows that have a copy, or another frame of their scene, among the training rows."""
@@ -170,6 +164,19 @@ class LabelledImages:
         if self.test is not None:
             text += f" Training: {np.sum(~self.test):,}. Test: {np.sum(self.test):,}."
         return text
+
+
+def turns(labels: Array) -> Array:
+    """How many earlier entries have each one's label.
+
+    >>> turns(np.array([1, 0, 1, 1])).tolist()
+    [0, 0, 1, 2]
+    """
+    counts, earlier = np.bincount(labels), np.empty(len(labels), np.intp)
+    earlier[np.argsort(labels, kind="stable")] = np.arange(len(labels)) - np.repeat(
+        counts.cumsum() - counts, counts
+    )
+    return earlier
 
 
 def _units(groups: Iterable[Hashable], copies: list[list[int]]) -> Array:

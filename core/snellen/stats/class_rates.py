@@ -7,7 +7,11 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from snellen.contracts.arrays import Array
-from snellen.stats.intervals import TAIL, Interval, clopper_pearson, pooled_interval, rate_interval
+from snellen.stats.intervals import TAIL, Interval, clopper_pearson, student_factor
+
+# A few scenes may show too little of how their cases are right or wrong together. So the correlation within a
+# scene is taken to be at least this over the number of scenes, as set by simulation.
+_LEAST_ALIKE = 2.5
 
 
 def scene_totals(values: ArrayLike, scenes: ArrayLike | None) -> tuple[Array, Array]:
@@ -22,59 +26,119 @@ def scene_totals(values: ArrayLike, scenes: ArrayLike | None) -> tuple[Array, Ar
 def case_rate(hits: ArrayLike, scenes: ArrayLike | None = None) -> Interval:
     """The share of the cases that are hits: Clopper–Pearson's interval where the cases are independent."""
     totals, counts = scene_totals(hits, scenes)
+    if not len(counts):
+        return Interval(math.nan, math.nan, math.nan, 0)
     if len(counts) > 1 and counts.max() == 1:
         return Interval(float(totals.mean()), *clopper_pearson(totals.sum(), len(counts)), len(counts))
     if len(counts) > 1 and totals.sum() in (0, counts.sum()):  # nothing shows how alike a scene's cases are
         return case_rate(totals > 0)
-    return rate_interval(totals, counts)
+    return accuracy_under_priors(hits, np.zeros(int(counts.sum()), int), None, scenes)
 
 
-def case_mean(values: ArrayLike, scenes: ArrayLike | None = None) -> Interval:
-    """The mean over the cases, with the jackknife's interval over their scenes."""
-    return pooled_interval(np.divide, *scene_totals(values, scenes))
+def case_mean(
+    values: ArrayLike, scenes: ArrayLike | None = None, within: tuple[float, float] = (0, 1)
+) -> Interval:
+    """The mean over the cases of a value that can only lie ``within`` these limits."""
+    cases = np.asarray(values, float)
+    mean = float(cases.mean())
+    room = np.array([[mean - within[0]], [within[1] - mean]])
+    return influence_interval(mean, (cases - mean) / len(cases), room, scenes)
 
 
-def influence_interval(value: float, influence: Array, scenes: ArrayLike | None, trials: float) -> Interval:
-    """A statistic from 0 to 1, given each case's first-order contribution to its error.
+def influence_interval(
+    value: float,
+    influence: Array,
+    room: Array,
+    scenes: ArrayLike | None = None,
+    classes: Array | None = None,
+    cases: Array | None = None,
+) -> Interval:
+    """A bounded statistic, given each case's first-order contribution to its error.
 
-    The interval is Clopper–Pearson's, on the number of trials at which a rate has the same variance.
-    Where no variance can be seen, as with a perfect score, that number is ``trials`` or the number of scenes.
+    It is the jackknife's interval over the scenes, with one more case supposed at either extreme, as a
+    sample may hold none of the rare cases that decide a mean. For a rate that is close to Clopper–Pearson's.
+
+    Args:
+        room: (2, classes) how far the statistic falls, and rises, if a whole class goes to its extreme.
+        classes: Each case's, from 0, where the statistic is a rate of success that weighs classes.
+        cases: How many cases each entry stands for.
     """
-    totals = scene_totals(influence, scenes)[0]
-    n, value = len(totals), min(max(value, 0.0), 1.0)
-    if n < 2:
+    count, kinds = len(influence), room.shape[1]
+    unit = np.arange(count) if scenes is None else np.unique(np.asarray(scenes), return_inverse=True)[1]
+    if (n := int(unit.max()) + 1) < 2:
         return Interval(value, math.nan, math.nan, n)
-    variance = (
-        n / (n - 1) * float(totals @ totals) * (special.stdtrit(n - 1, TAIL) / special.ndtri(TAIL)) ** 2
-    )
-    effective = value * (1 - value) / variance if variance > 1e-20 else min(trials, n)
-    return Interval(value, *clopper_pearson(value * effective, effective), n)
+    kind = np.zeros(count, int) if classes is None else classes
+    cell = unit if n == count else np.unique(unit * kinds + kind, return_inverse=True)[1]
+    weights = np.ones(count) if cases is None else cases
+    sizes = np.maximum(np.bincount(kind, weights, kinds), 1)
+    together = np.bincount(cell, weights)[cell]  # the cases that share its scene and its class
+    others = 1 - together / sizes[kind]
+    shifts = np.bincount(unit, influence / np.where(others > 0, others, 1))  # on leaving each scene out
+    variance, independent = (n - 1) / n * float(shifts @ shifts), float(influence @ influence)
+
+    # The supposed case counts for as many as are seen to move together: for a whole scene, if nothing shows.
+    crowds = np.bincount(kind, weights * together, kinds) / sizes
+    seen = variance / independent if independent > 1e-24 and cases is None else math.inf
+    alike = 0 if classes is None else _LEAST_ALIKE / n
+    worth = np.where(crowds < sizes, np.clip(seen, 1 + alike * (crowds - 1), crowds), sizes)
+    steps = np.max(room * worth / (sizes + worth), axis=1)
+    normal = -float(special.ndtri(TAIL))
+    student = student_factor(np.bincount(unit, weights * (room.sum(axis=0) / sizes)[kind]))
+    half = max(student * math.sqrt(variance), normal * math.sqrt(independent))
+    down, up = (steps + np.hypot(half, normal * steps)).tolist()
+    least, most = (value + room.sum(axis=1) * [-1, 1]).round(12).tolist()
+    return Interval(value, max(value - down, least), min(value + up, most), n)
 
 
 def accuracy_under_priors(
-    correct: ArrayLike, labels: ArrayLike, priors: ArrayLike | None = None, scenes: ArrayLike | None = None
+    correct: ArrayLike,
+    labels: ArrayLike,
+    priors: ArrayLike | None = None,
+    scenes: ArrayLike | None = None,
+    cases: ArrayLike | None = None,
 ) -> Interval:
     """The accuracy if the classes came in the proportions ``priors``; by default, equally often.
 
-    ``labels`` index ``priors``. Classes without a case are left out.
+    ``labels`` index ``priors``. Classes without a case are left out. With ``cases``, each entry stands for
+    that many, of which ``correct`` were right.
 
     >>> accuracy_under_priors([1, 1, 1, 0], [0, 0, 0, 1]).value
     0.5
     """
     hits, classes = np.asarray(correct, float), np.asarray(labels)
-    counts = np.bincount(classes)
+    tries = None if cases is None else np.asarray(cases, float)
+    counts = np.bincount(classes, tries)
     shares = (counts > 0) * (1.0 if priors is None else np.asarray(priors, float)[: len(counts)])
-    weights = (shares / shares.sum())[classes] / counts[classes]
-    recalls = np.bincount(classes, hits)[classes] / counts[classes]
-    value, trials = float(weights @ hits), 1 / float(weights @ weights)
-    found = influence_interval(value, weights * (hits - recalls), scenes, trials)
-    # A small class that is all right or all wrong shows no variance, but its rate is still uncertain.
-    smoothed = (recalls * counts[classes] + 1) / (counts[classes] + 2)
-    hidden = float(np.sum(weights**2 * smoothed * (1 - smoothed) * np.isin(recalls, (0, 1))))
-    if not 0 < value < 1 or found.n < 2:
-        return found
-    arms = np.hypot(np.array(found[1:3]) - value, special.ndtri(TAIL) * math.sqrt(hidden))
-    return Interval(value, max(0.0, value - arms[0]), min(1.0, value + arms[1]), found.n)
+    shares, counts = shares / shares.sum(), np.maximum(counts, 1)
+    recalls = np.bincount(classes, hits) / counts
+    influence = (shares / counts)[classes] * (hits - recalls[classes] * (1 if tries is None else tries))
+    room = shares * np.array([recalls, 1 - recalls])
+    return influence_interval(min(1.0, float(shares @ recalls)), influence, room, scenes, classes, tries)
+
+
+def stretched(interval: Interval, factor: float, within: tuple[float, float] = (0, 1)) -> Interval:
+    """With each arm ``factor`` times as long, as far as ``within`` allows."""
+    if factor == 1:
+        return interval
+    value, low, high, n = interval
+    low, high = np.clip([value + factor * (low - value), value + factor * (high - value)], *within).tolist()
+    return Interval(value, low, high, n)
+
+
+def reuse_factor(error: float) -> float:
+    """How much wider an interval must be where the cases also train, or are the gallery for, one another.
+
+    Two cases that decide each other's answers err together, which at most doubles the variance. That part
+    fades with the ``error`` rate: for the nearest mean and the nearest neighbour the variance is 1.6 to 1.7
+    times the binomial one at an error of a half, up to 1.3 times at a tenth, and no larger at a fiftieth.
+    """
+    return math.sqrt(1 + min(1.0, 2 * error))
+
+
+def shown_below(interval: Interval, level: float, among: int) -> bool:
+    """Whether the least of ``among`` values is truly below ``level``, by Bonferroni's allowance."""
+    factor = float(special.ndtri(TAIL / among) / special.ndtri(TAIL))
+    return stretched(interval, factor, (-math.inf, math.inf)).high < level
 
 
 def confusion(labels: ArrayLike, predicted: ArrayLike, classes: int) -> Array:

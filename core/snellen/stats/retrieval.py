@@ -1,14 +1,17 @@
 """Scoring the order in which a gallery's items lie from a query."""
 
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from snellen.contracts.arrays import Array
 
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+
 
 class Ranking(NamedTuple):
-    """One query's scores, each from 0 to 1, or NaN if nothing in the gallery is relevant.
+    """A query's scores, each from 0 to 1, or NaN if nothing in the gallery is relevant.
 
     Attributes:
         accuracy: Whether the nearest item is relevant.
@@ -16,31 +19,39 @@ class Ranking(NamedTuple):
         average_precision: The mean, over the relevant items, of the precision down to each.
     """
 
-    accuracy: float
-    bullseye: float
-    average_precision: float
+    accuracy: Any
+    bullseye: Any
+    average_precision: Any
 
 
 def rank(distances: Array, relevant: Array) -> Ranking:
-    """Score (N,) distances against which items are ``relevant``.
+    """Score (N,) distances against which items are ``relevant``. (Q, N) tables give arrays of Q scores.
 
     Ties are scored by their expectation over every order, so that the order of the files decides nothing.
 
     >>> rank(np.array([1.0, 2, 3, 4, 5]), np.array([False, True, False, False, True]))
     Ranking(accuracy=0.0, bullseye=0.5, average_precision=0.45)
     """
-    total = int(relevant.sum())
-    if not total:
-        return Ranking(np.nan, np.nan, np.nan)
-    _, tie, sizes = np.unique(distances, return_inverse=True, return_counts=True)
-    hits = np.bincount(tie, relevant)
-    # For each place in the order: the chance that it holds a relevant item and, if so, how many lie before.
-    chance = np.repeat(hits / sizes, sizes)
-    places = np.arange(len(chance))
-    into_tie = places - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    before = np.repeat(np.cumsum(hits) - hits, sizes)
-    before += into_tie * np.repeat((hits - 1) / np.maximum(sizes - 1, 1), sizes)
-    precision = chance @ ((before + 1) / (places + 1)) / total
-    return Ranking(
-        float(chance[0]), min(1.0, float(chance[: 2 * total].sum() / total)), min(1.0, float(precision))
-    )
+    table, wanted = np.atleast_2d(distances), np.atleast_2d(relevant).astype(bool, copy=False)
+    totals = wanted.sum(axis=1)
+    query, ends = np.repeat(np.arange(len(table)), totals), totals.cumsum().tolist()
+    # For each relevant item, how many items are nearer and how many are no further: all, and relevant ones.
+    counts, own = np.empty((4, len(query))), table[wanted]
+    for ordered, start, end in zip(np.sort(table), [0, *ends], ends, strict=False):
+        found = np.sort(own[start:end])
+        counts[:, start:end] = [
+            among.searchsorted(found, side) for among in (ordered, found) for side in _SIDES
+        ]
+    nearer, reach, before, hits = counts
+    tied = reach - nearer
+    # It is as likely to have any place in its tie, and each place before it there holds this much of a hit.
+    rivals = (hits - before - 1) / np.maximum(tied - 1, 1)
+    harmonic = np.where(tied > 1, special.digamma(reach + 1) - special.digamma(nearer + 1), 1 / reach)
+    precision = rivals + (before + 1 - rivals * (nearer + 1)) * harmonic / tied
+    inside = np.clip((2 * totals[query] - nearer) / tied, 0, 1)
+    sums = [
+        np.bincount(query, part, len(table))
+        for part in ((nearer == 0) / tied * totals[query], inside, precision)
+    ]
+    scores = np.minimum(np.array(sums) / np.where(totals > 0, totals, np.nan), 1)
+    return Ranking(*(scores[:, 0].tolist() if np.ndim(distances) == 1 else scores))

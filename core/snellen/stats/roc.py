@@ -43,32 +43,29 @@ def roc_interval(
     table, truth = np.asarray(scores, float), np.asarray(positive, bool)
     if table.ndim == 1:
         table, truth = table[:, None], truth[:, None]
-    areas, influence, fewest = [], np.zeros(len(table)), 0
-    parts: list[Array | slice] = (
-        [slice(None)]
-        if folds is None
-        else [np.asarray(folds) == fold for fold in np.unique(np.asarray(folds))]
-    )
+    areas, influence, classes = [], np.zeros(len(table)), np.zeros(len(table), int)
+    parts: list[Array | slice] = [slice(None)]
+    if folds is not None and len(names := np.unique(np.asarray(folds))) > 1:
+        parts = [np.flatnonzero(np.asarray(folds) == name) for name in names]
     for column, side in zip(table.T, truth.T, strict=True):
-        won, pairs = (
-            np.zeros(len(table)),
-            np.zeros(len(table)),
-        )  # each case's pairs, and those rightly ordered
+        won, pairs = np.zeros((2, len(table)))  # each case's pairs that are rightly ordered, and all of them
         for part in parts:
-            rank, hits, alarms = _tallies(column[part], side[part])
-            m, n = hits.sum(), alarms.sum()
-            beats, beaten = alarms.cumsum() - alarms / 2, m - (hits.cumsum() - hits / 2)
-            won[part], pairs[part] = (
-                np.where(side[part], beats[rank], beaten[rank]),
-                np.where(side[part], n, m),
-            )
-            fewest += min(m, n)
+            own = side[part]
+            rank, hits, alarms = _tallies(column[part], own)
+            beats, beaten = alarms.cumsum() - alarms / 2, hits.sum() - (hits.cumsum() - hits / 2)
+            won[part] = np.where(own, beats[rank], beaten[rank])
+            pairs[part] = np.where(own, alarms.sum(), hits.sum())
         if total := pairs.sum() / 2:
             areas.append(float(won.sum() / 2 / total))
             influence += (won - areas[-1] * pairs) / total
+            classes[side] = len(areas)
     if not areas:
         return Interval(math.nan, math.nan, math.nan, 0)
-    return influence_interval(float(np.mean(areas)), influence / len(areas), scenes, min(fewest, len(table)))
+    area, present = float(np.mean(areas)), np.bincount(classes) > 0
+    # A class counts twice: as the positives of its own column, and among the negatives of the others.
+    room = np.outer([area, 1 - area], present * min(1, 2 / present.sum()))
+    found = influence_interval(area, influence / len(areas), room, scenes, classes)
+    return found.map(lambda end: np.clip(end, 0, 1))
 
 
 def placements(scores: Array, positive: Array, folds: Array) -> Array:

@@ -90,3 +90,13 @@ def test_a_class_that_one_fold_never_learnt_is_named():
     data = LabelledFeatures.of(np.arange(31.0)[:, None], ["a"] * 15 + ["b"] * 15 + ["rare"])
     notes = run_study(LogisticRegression, "accuracy", data=data).sections[0].notes
     assert any(note.endswith("no training sample of them: rare.") for note in notes)
+
+
+def test_a_fitted_encoder_gets_its_categories_as_it_spells_them(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "age,work,label\n" + "1, Private,high\n2, State,low\n2, Private,high\n" * 10
+    )
+    frame = pandas.read_csv(tmp_path / "t.csv")
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["work"]))
+    model = make_pipeline(columns, LogisticRegression()).fit(frame[["age", "work"]], frame.label)
+    assert measured(model, FeatureTables().open(snellen.DataRequest(tmp_path / "t.csv"))).value == 1

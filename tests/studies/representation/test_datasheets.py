@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 import snellen
 from snellen.data.labelled import Arrays, LabelledImages
 from snellen.data.layouts.class_folders import ClassFolders
+from snellen.studies.representation import redundancy
 
 
 def verdicts(sheet):
@@ -156,9 +157,22 @@ def test_the_signal_to_noise_ratio_of_pixels_is_their_spread_over_the_noise():
     sheet = run_study(Everything, "stability", data=patches(200), effort="standard", noise=[4, 20])
     assert row(sheet, "snr", noise=4).value == pytest.approx(128 / 12**0.5 / 4, rel=0.05)
     assert [row(sheet, "usable_components", noise=noise).value for noise in (4, 20)] == [64, 0]
+    assert [row(sheet, "usable_components", noise=4).low, row(sheet, "usable_components", noise=20).high] == [
+        63,
+        1,
+    ]
     for name in ("correlation", "noise_correlation"):
         assert row(sheet, name).value == pytest.approx(row(sheet, name).chance, rel=0.1)
     assert row(sheet, "dependent_pairs").value < 0.08
+
+
+def test_frames_of_one_scene_do_not_make_independent_components_look_related():
+    rng, scenes = np.random.default_rng(0), np.arange(150) // 5
+    samples = rng.normal(size=(30, 20))[scenes] + 0.05 * rng.normal(size=(150, 20))
+    mean, chance = redundancy.mean_correlation(samples, scenes)
+    assert mean.value == pytest.approx(chance, rel=0.15)
+    assert redundancy.dependent_pairs(samples, scenes).value < 0.04
+    assert redundancy.dependent_pairs(samples, np.arange(150)).value > 0.5
 
 
 def test_high_moments_are_drowned():

@@ -7,43 +7,29 @@ from typing import Any
 import numpy as np
 
 from snellen import (
-    Array,
     Context,
     Done,
     Experiment,
     Finding,
     Job,
     Listing,
-    Measurement,
     Metric,
     Summary,
     Trial,
-    stats,
 )
 from snellen.data.features import LabelledFeatures
-from snellen.stats.class_rates import accuracy_under_priors, case_rate, scene_totals
-from snellen.stats.roc import placements, roc_interval
+from snellen.stats.class_rates import scene_totals
+from snellen.stats.roc import placements
 from snellen.stats.sample_size import trials_to_bound, trials_to_measure
 from snellen.studies.classifier import mistakes, splits
 from snellen.studies.classifier.answers import FAILED, Answers, Model
 from snellen.studies.classifier.body_parts import BodyParts
 from snellen.studies.classifier.codes import Codes
 from snellen.studies.classifier.inputs import input_notes
+from snellen.studies.classifier.rates import BALANCED, PRECISION, RECALL, ROC_AREA, Rates
 from snellen.studies.classifier.splits import Task
-from snellen.studies.classifier.staging import ACCURACY, Scored, Step, accuracy_of, scored, span
+from snellen.studies.classifier.staging import ACCURACY, Scored, Step, scored, span
 
-BALANCED = Metric("balanced_accuracy", "The mean of the classes' recalls.", "fraction", "higher", 0.01)
-RECALL = Metric("recall", "Share of a class's samples that are given that class.", "fraction", "higher", 0.02)
-PRECISION = Metric(
-    "precision", "Share of the answers naming a class that are right.", "fraction", "higher", 0.02
-)
-ROC_AREA = Metric(
-    "roc_area",
-    "Chance that a class's sample outscores another's, averaged over the classes.",
-    "",
-    "higher",
-    0.01,
-)
 TEST_SIZE = Metric(
     "test_set_size", "Independent test samples that measure this error rate to within a fifth.", "samples"
 )
@@ -99,10 +85,10 @@ class Samples(Scored):
             pictures_title="Worst mistakes",
         )
         for task, answers in scored(context, done):
-            _overall(summary, task, answers)
-            summary.measurements.extend(_by_class(task, answers))
-            _roc(summary, task, answers)
-            _weakest_class(summary, task, answers)
+            rates = Rates(task, answers)
+            _overall(summary, task, rates, task.chance(answers.rows))
+            _by_class(summary, task, rates, answers)
+            _roc(summary, task, rates)
             summary.grids.append(mistakes.confusion_grid(task, answers))
             mistakes.add_worst(summary, task, answers)
             summary.findings.extend(task.data.findings())
@@ -114,14 +100,9 @@ class Samples(Scored):
         return summary
 
 
-def _overall(summary: Summary, task: Task, answers: Answers) -> None:
-    data, rows = task.data, answers.rows
-    labels, groups = data.labels[rows], data.groups[rows]
-    correct, chance, limit = answers.predicted == labels, task.chance(rows), task.bayes_accuracy
-    accuracy = accuracy_of(task, rows, correct)
-    by_group = dict(
-        zip(map(str, np.unique(groups)), np.divide(*scene_totals(correct, groups)).tolist(), strict=True)
-    )
+def _overall(summary: Summary, task: Task, rates: Rates, chance: float) -> None:
+    accuracy, limit = rates.accuracy(), task.bayes_accuracy
+    shares = np.divide(*scene_totals(rates.correct, rates.groups)).tolist()
     summary.measurements.extend(
         [
             ACCURACY.measure(
@@ -130,13 +111,9 @@ def _overall(summary: Summary, task: Task, answers: Answers) -> None:
                 chance=chance,
                 limit=limit,
                 headline=f"Accuracy{task.where}",
-                scenes=by_group,
+                scenes=dict(zip(map(str, np.unique(rates.groups).tolist()), shares, strict=True)),
             ),
-            BALANCED.measure(
-                accuracy_under_priors(correct, labels, None, groups),
-                task.condition,
-                chance=1 / len(set(labels)),
-            ),
+            BALANCED.measure(rates.balanced(), task.condition, chance=1 / len(np.unique(rates.labels))),
         ]
     )
     sentence = f"It is right {span(accuracy)} of the time{task.where}, against {chance:.1%} by chance"
@@ -163,64 +140,40 @@ def _overall(summary: Summary, task: Task, answers: Answers) -> None:
         )
 
 
-def _by_class(task: Task, answers: Answers) -> Iterator[Measurement]:
-    labels, groups = task.data.labels[answers.rows], task.data.groups[answers.rows]
-    for metric, chosen_by in ((RECALL, labels), (PRECISION, answers.predicted)):
-        for label, name in enumerate(task.data.classes):
-            if (own := chosen_by == label).any():
-                rate = case_rate((answers.predicted == labels)[own], groups[own])
-                yield metric.measure(rate, task.condition | {"class": name})
+def _by_class(summary: Summary, task: Task, rates: Rates, answers: Answers) -> None:
+    recalls, classes = rates.recalls(), task.data.classes
+    summary.measurements.extend(
+        metric.measure(rate, task.condition | {"class": classes[label]})
+        for metric, found in ((RECALL, recalls), (PRECISION, rates.precisions()))
+        for label, rate in found.items()
+    )
+    if (label := rates.weakest(recalls)) is not None:
+        wrong = answers.predicted[(rates.labels == label) & ~rates.correct]
+        usual = mistakes.class_name(task, int(np.bincount(wrong + 1).argmax()) - 1)
+        summary.weaknesses.append(
+            f"It finds only {span(recalls[label])} of the class {classes[label]}{task.where}, which it most "
+            f"often takes for {usual}."
+        )
 
 
-def _roc(summary: Summary, task: Task, answers: Answers) -> None:
-    graded: Array | None = answers.scores if answers.probabilities is None else answers.probabilities
-    if graded is None:
+def _roc(summary: Summary, task: Task, rates: Rates) -> None:
+    if (ranked := rates.ranked()) is None:
         return
-    count = len(task.data.classes)
-    sizes = np.bincount(task.data.labels[answers.rows], minlength=count)
-    judged = [
-        i for i in ([1] if count == 2 else range(count)) if sizes[i] != 1
-    ]  # one sample shows no variance
-    scores = np.where(np.isnan(graded), -np.inf, graded)[:, judged]
-    truth = task.data.labels[answers.rows, None] == judged
-    folds = np.repeat(np.arange(len(task.folds)), [len(fold.test) for fold in task.folds])
-    area = roc_interval(scores, truth, task.data.groups[answers.rows], folds)
-    if area.n:
+    judged, scores, truth = ranked
+    if (area := rates.roc_area(scores, truth)).n:
         if len(task.folds) > 1:
             scores = np.column_stack(
-                [placements(*pair, folds) for pair in zip(scores.T, truth.T, strict=True)]
+                [placements(*pair, rates.folds) for pair in zip(scores.T, truth.T, strict=True)]
             )
         headline = None if task.name else "ROC area"
         summary.measurements.append(ROC_AREA.measure(area, task.condition, chance=0.5, headline=headline))
         summary.charts.append(mistakes.roc_chart(task, [task.data.classes[i] for i in judged], scores, truth))
 
 
-def _weakest_class(summary: Summary, task: Task, answers: Answers) -> None:
-    labels = task.data.labels[answers.rows]
-    recalls = [
-        m
-        for m in summary.measurements
-        if m.metric == RECALL.name and m.condition.get("data", "") == task.name
-    ]
-    worst = min(recalls, key=lambda m: m.value or 0.0)
-    label = task.data.classes.index(worst.condition["class"])
-    if worst.high is not None and worst.high < np.mean(answers.predicted == labels) - 0.02:
-        wrong = answers.predicted[(labels == label) & (answers.predicted != label)]
-        usual = mistakes.class_name(task, int(np.bincount(wrong + 1).argmax()) - 1)
-        rate = span(stats.Interval(worst.value or 0.0, worst.low or 0.0, worst.high, worst.n))
-        summary.weaknesses.append(
-            f"It finds only {rate} of the class {worst.condition['class']}{task.where}, which it most "
-            f"often takes for {usual}."
-        )
-
-
 def _notes(context: Context, done: Done, task: Task, answers: Answers) -> Iterator[str]:
     yield from task.notes
     if len(task.folds) > 1:
-        yield (
-            f"The folds{task.where} share training samples, so the intervals are a little narrow, most of all for "
-            "a model that is near chance."
-        )
+        yield f"The intervals{task.where} are widened, as each sample also trained the other folds' models."
     if not context.subject.traits.takes_predictions:
         yield from input_notes(task, context.subject, any(s["named"] for _, s in done.where(step="test")))
     if splits.representation(context):

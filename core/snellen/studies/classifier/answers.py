@@ -131,9 +131,10 @@ class Model:
         return self._trial.context.subject.traits.classes or (None if listed is None else list(listed))
 
     def _indices(self, labels: Array) -> Array:
-        texts = [label_text(label) for label in labels.tolist()]
-        places = {text: self._place(text) for text in set(texts)}
-        return np.array([places[text] for text in texts], np.intp)
+        if labels.dtype.hasobject:  # which may not be comparable
+            labels = np.array([label_text(label) for label in labels], str)
+        distinct, which = np.unique(labels, return_inverse=True)
+        return np.array([self._place(label_text(label)) for label in distinct.tolist()], np.intp)[which]
 
     def _place(self, label: str) -> int:
         """A trained model may answer with a name, or with an index into its own classes or else the data's."""

@@ -12,6 +12,7 @@ from snellen import (
     Grid,
     Image,
     Job,
+    Measurement,
     Metric,
     Picture,
     Skip,
@@ -22,7 +23,7 @@ from snellen import (
     stats,
 )
 from snellen.data.figures import FOCAL, PARTS, SIZE, Figure, figure
-from snellen.stats.class_rates import confusion
+from snellen.stats.class_rates import accuracy_under_priors, confusion
 from snellen.studies.classifier.staging import NO_ANSWER, span
 
 ACCURACY = Metric(
@@ -97,32 +98,8 @@ class BodyParts:
         )
         if not len(counts) or not counts[:, :, :-1].any():
             raise Skip(NO_ANSWER)
-        hits, pixels = np.diagonal(counts, axis1=1, axis2=2), counts.sum(axis=2)
-        accuracy = stats.pooled_interval(
-            lambda *totals: np.mean(np.divide(*np.split(np.array(totals), 2)), axis=0), *hits.T, *pixels.T
-        )
-        scenes = {f"figure {i}": _mean_recall(own) for i, own in enumerate(counts)}
-        rows = [
-            ACCURACY.measure(
-                accuracy, {}, chance=1 / len(PARTS), headline="Accuracy, mean of the parts", scenes=scenes
-            )
-        ]
-        rows += [
-            RECALL.measure(stats.rate_interval(hits[:, i], pixels[:, i]), {"class": part})
-            for i, part in enumerate(PARTS)
-        ]
-        if np.isfinite(errors).any():
-            visible = pixels >= _LEAST_VISIBLE
-            found = stats.rate_interval(
-                np.sum(visible & (errors < _NEAR_ENOUGH), axis=1), visible.sum(axis=1)
-            )
-            medians = [
-                np.median(own[ok])
-                for own, ok in zip(errors, visible & np.isfinite(errors), strict=True)
-                if ok.any()
-            ]
-            rows.append(JOINTS_FOUND.measure(found, {}, headline="Joints within 10 cm"))
-            rows.append(JOINT_ERROR.measure(stats.mean_interval(medians), {}))
+        accuracy, rows = measure(counts, errors)
+        pixels = counts.sum(axis=2)
         shares = counts.sum(axis=0)[:, :-1] / np.maximum(pixels.sum(axis=0), 1)[:, None]
         hardest = int(shares.diagonal().argmin())
         summary = Summary(
@@ -154,14 +131,40 @@ class BodyParts:
         sentence = f"It labels {span(accuracy)} of the pixels rightly, averaged over {len(PARTS)} parts."
         (summary.strengths if accuracy.low > 0.5 else summary.weaknesses).append(sentence)
         for _, seen in done.where(step="time"):
-            seconds = seen["seconds"][1:]  # the first pays for compilation
-            rate = stats.ratio_interval(np.isfinite(seconds), np.nan_to_num(seconds))
+            rate = frame_rate(seen["seconds"][1:])  # the first pays for compilation
             summary.measurements.append(FRAME_RATE.measure(rate, {}, headline="Frames a second"))
             if rate.low > _VIDEO_RATE:
                 summary.strengths.append(
                     f"It keeps up with video, at {rate.value:.0f} frames a second on one thread."
                 )
         return summary
+
+
+def measure(counts: Array, errors: Array) -> tuple[stats.Interval, list[Measurement]]:
+    """The accuracy, and all the rows, from each figure's confusion matrix and its joints' errors."""
+    hits, pixels = np.diagonal(counts, axis1=1, axis2=2), counts.sum(axis=2)
+    figures, parts = np.nonzero(pixels)
+    accuracy = accuracy_under_priors(hits[figures, parts], parts, None, figures, pixels[figures, parts])
+    means = np.bincount(figures, hits[figures, parts] / pixels[figures, parts]) / np.bincount(figures)
+    scenes = {f"figure {i}": mean for i, mean in enumerate(means.tolist())}
+    headline = "Accuracy, mean of the parts"
+    rows = [ACCURACY.measure(accuracy, {}, chance=1 / len(PARTS), headline=headline, scenes=scenes)]
+    rows += [
+        RECALL.measure(stats.rate_interval(hits[:, i], pixels[:, i]), {"class": part})
+        for i, part in enumerate(PARTS)
+    ]
+    visible = pixels >= _LEAST_VISIBLE
+    if (placed := visible & np.isfinite(errors)).any():
+        found = stats.rate_interval(np.sum(visible & (errors < _NEAR_ENOUGH), axis=1), visible.sum(axis=1))
+        medians = np.nanmedian(np.where(placed, errors, np.nan)[placed.any(axis=1)], axis=1)
+        rows.append(JOINTS_FOUND.measure(found, {}, headline="Joints within 10 cm"))
+        rows.append(JOINT_ERROR.measure(stats.ratio_interval(medians, np.ones(len(medians))), {}))
+    return accuracy, rows
+
+
+def frame_rate(seconds: Array) -> stats.Interval:
+    """From each call's time, which is NaN if it failed."""
+    return stats.ratio_interval(np.nan_to_num(seconds), np.isfinite(seconds)).map(np.reciprocal)
 
 
 def _key(context: Context) -> str:

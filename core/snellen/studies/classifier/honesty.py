@@ -1,5 +1,6 @@
 """Does a classifier's "90%" mean nine times in ten?"""
 
+import math
 from collections.abc import Iterator
 
 import attrs
@@ -7,8 +8,14 @@ import numpy as np
 
 from snellen import Array, Context, Done, Finding, Metric, Skip, Summary, Verdict, stats
 from snellen.stats.calibration_tests import calibration_tests
-from snellen.stats.class_rates import case_mean
-from snellen.stats.temperature import fit_temperature, log_losses, with_temperature
+from snellen.stats.class_rates import case_mean, stretched
+from snellen.stats.temperature import (
+    FLOOR,
+    fit_temperature,
+    log_losses,
+    temperature_interval,
+    with_temperature,
+)
 from snellen.studies import audits
 from snellen.studies.classifier.answers import Answers
 from snellen.studies.classifier.splits import Task, related
@@ -74,6 +81,7 @@ def _audit(
     given = ~np.isnan(stated)
     labels, groups = task.data.labels[answers.rows[given]], task.data.groups[answers.rows[given]]
     stated, correct = stated[given], predicted[given] == labels
+    factor = task.reuse(1 - float(correct.mean()))
     audit = audits.audit_probability(
         stated, correct, groups, task.condition, f"Calibration error{task.where}"
     )
@@ -98,16 +106,11 @@ def _audit(
     mending = ""
     if probabilities is not None:
         probabilities = probabilities[given]
-        squares = np.sum(
-            (probabilities - (labels[:, None] == np.arange(probabilities.shape[1]))) ** 2, axis=1
-        )
-        for metric, values in ((LOG_LOSS, log_losses(probabilities, labels)), (BRIER, squares)):
-            mean = case_mean(values, groups)
-            summary.measurements.append(
-                metric.measure(mean._replace(low=np.maximum(mean.low, 0)), task.condition)
-            )
+        for metric, mean in losses(probabilities, labels, groups, factor).items():
+            summary.measurements.append(metric.measure(mean, task.condition))
         if len(np.unique(groups)) >= _LEAST_GROUPS:
-            temperature, scaled = _scaled(probabilities, labels, groups, context.seed("temperature"))
+            temperature = temperature_interval(probabilities, labels, groups, factor)
+            scaled = held_out_scaling(probabilities, labels, groups, context.seed("temperature"))
             error = stats.calibration_error(scaled, correct, groups)
             summary.measurements.append(TEMPERATURE.measure(temperature, task.condition))
             summary.measurements.append(SCALED_ERROR.measure(error, task.condition))
@@ -126,16 +129,24 @@ def _audit(
     )
 
 
-def _scaled(probabilities: Array, labels: Array, groups: Array, seed: int) -> tuple[stats.Interval, Array]:
-    """The temperature, and each sample's top probability under one that was fitted without its group."""
+def losses(probabilities: Array, labels: Array, groups: Array, factor: float) -> dict[Metric, stats.Interval]:
+    """The log loss and the Brier score, with their intervals ``factor`` times as wide."""
+    logarithms = log_losses(probabilities, labels)
+    # A model that ever states 0 may yet do so of the truth. Of another, one sample in n may have had 1/en.
+    worst = -math.log(FLOOR) if probabilities.min() == 0 else max(logarithms.max(), 1 + math.log(len(labels)))
+    squares = np.sum((probabilities - (labels[:, None] == np.arange(probabilities.shape[1]))) ** 2, axis=1)
+    return {
+        metric: stretched(case_mean(values, groups, (0, most)), factor, (0, most))
+        for metric, values, most in ((LOG_LOSS, logarithms, worst), (BRIER, squares, 2.0))
+    }
+
+
+def held_out_scaling(probabilities: Array, labels: Array, groups: Array, seed: int) -> Array:
+    """Each sample's top probability, under a temperature that was fitted without its group."""
     unit = np.unique(groups, return_inverse=True)[1]
     part = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % _PARTS
-    scaled, logarithms = np.empty(len(labels)), []
+    scaled = np.empty(len(labels))
     for held_out in part == np.arange(_PARTS)[:, None]:
         temperature = fit_temperature(probabilities[~held_out], labels[~held_out])
         scaled[held_out] = with_temperature(probabilities[held_out], temperature).max(axis=1)
-        logarithms.append(np.log(temperature))
-    whole = np.log(fit_temperature(probabilities, labels))
-    spread = stats.mean_interval((_PARTS - 1) * np.array(logarithms))  # the jackknife's, over the parts
-    half = spread.high - spread.value
-    return stats.Interval(whole, whole - half, whole + half, int(unit.max()) + 1).map(np.exp), scaled
+    return scaled

@@ -51,7 +51,7 @@ class Inputs:
         if isinstance(data, LabelledImages):
             self._size, self._colour = flattened_shape(data)
         elif named := wanted_columns(trial.algorithm, data):
-            self.named = named
+            self.named, self._model = named, trial.algorithm
         elif data.categories and context.subject.parameters.get(CATEGORICAL, ()) is None:
             self.parameters[CATEGORICAL] = list(data.categories)
 
@@ -72,7 +72,7 @@ class Inputs:
         if self._fill is not None:
             values = np.where(np.isnan(values), self._fill, values)
         if self.named:
-            return frame(data, values, self.named)
+            return frame(data, values, self.named, self._model)
         if self.parameters or not data.categories:
             return values
         columns = [

@@ -4,11 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from snellen import Chart, Context, Done, Metric, Series, Skip, Summary
-from snellen.stats.class_rates import case_mean
 from snellen.studies.classifier import splits
 from snellen.studies.classifier.answers import Model
 from snellen.studies.classifier.splits import Task
-from snellen.studies.classifier.staging import ACCURACY, NO_ANSWER, Staged, Step, accuracy_of, share_right
+from snellen.studies.classifier.staging import (
+    ACCURACY,
+    NO_ANSWER,
+    Staged,
+    Step,
+    accuracy_of,
+    gain_of,
+    share_right,
+)
 
 GAIN = Metric("gain_from_doubling", "Accuracy gained by the last doubling of the training set.", "fraction")
 
@@ -82,7 +89,7 @@ class LearningCurve(Staged):
                 for job in done.failed
             ):
                 continue
-            gain = case_mean(hits[-1] - hits[-2], task.data.groups[test])
+            gain = gain_of(task, test, hits[-2], hits[-1])
             summary.measurements.append(GAIN.measure(gain, task.condition | {"training_size": sizes[-1]}))
             change = (
                 f"going from {sizes[-2]:,} to {sizes[-1]:,} samples changed its accuracy by {100 * gain.value:+.1f} "
@@ -92,7 +99,7 @@ class LearningCurve(Staged):
                 summary.weaknesses.append(
                     f"It is still learning{task.where}, so more data should help: {change}"
                 )
-            elif gain.high < 0.01 and gain.n >= 300:
+            elif gain.high < 0.01:
                 summary.notes.append(f"More data would help little{task.where}: {change}")
             elif gain.n > 1:
                 summary.notes.append(f"Whether more data would help{task.where} is not settled: {change}")

@@ -1,11 +1,13 @@
 """A table for a scikit-learn model that picks its columns by name, and so needs a pandas frame."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from snellen import Array, ContractError
 from snellen.data.features import LabelledFeatures
+from snellen.data.in_memory import GivenFeatures
 
 # What pandas.read_csv takes as missing. To it, "?" and "none" are categories like any other.
 _MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"])
@@ -28,8 +30,8 @@ def wanted_columns(model: Any, table: LabelledFeatures) -> list[str]:
     return table.columns if selects and not hasattr(model, "classes_") else []
 
 
-def frame(table: LabelledFeatures, values: Array, names: list[str]) -> Any:
-    """These columns of ``values``, with categories as text, as ``pandas.read_csv`` would give them."""
+def frame(table: LabelledFeatures, values: Array, names: list[str], model: Any) -> Any:
+    """These columns of ``values``, with categories as the user's frame had them, or as ``model`` spells them."""
     import pandas  # not a dependency, but whoever made such a model has it
 
     columns = {
@@ -38,14 +40,33 @@ def frame(table: LabelledFeatures, values: Array, names: list[str]) -> Any:
     for i, name in enumerate(table.columns):
         columns[name] = values[:, i]
         if i in table.categories:
-            columns[name] = _cells(table.categories[i])[values[:, i].astype(int)]
+            own = table.cells[i] if isinstance(table, GivenFeatures) else _cells(table.categories[i], model)
+            columns[name] = own[values[:, i].astype(int)]
     return pandas.DataFrame({name: columns[name] for name in names})
 
 
-def _cells(categories: list[str]) -> Array:
+def _cells(categories: list[str], model: Any) -> Array:
+    """As ``pandas.read_csv`` would give them. It keeps the spaces and the letter case that our reader tidies."""
     if {text.casefold() for text in categories} <= {"true", "false"}:
         return np.array([text.casefold() == "true" for text in categories])
-    return np.array([np.nan if text in _MISSING else text for text in categories], object)
+    options = [_respelt(categories, known) for known in _known_categories(model)]
+    spelling = max(options, key=len, default={})
+    return np.array([spelling.get(text, np.nan if text in _MISSING else text) for text in categories], object)
+
+
+def _respelt(categories: list[str], known: Array) -> dict[str, str]:
+    exact = {text: text for text in known if isinstance(text, str)}
+    tidied = {text.strip().casefold(): text for text in exact}
+    return {text: own for text in categories if (own := exact.get(text) or tidied.get(text.casefold()))}
+
+
+def _known_categories(model: Any) -> Iterator[Array]:
+    """Each column's, of every fitted encoder in a pipeline, a ``ColumnTransformer`` or a search."""
+    yield from getattr(model, "categories_", ())
+    parts = [entry[1] for name in ("steps", "transformers_") for entry in getattr(model, name, ())]
+    for part in [*parts, getattr(model, "best_estimator_", None)]:
+        if part is not None:
+            yield from _known_categories(part)
 
 
 def _indicators(table: LabelledFeatures) -> dict[str, tuple[int, int]]:

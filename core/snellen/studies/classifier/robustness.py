@@ -8,7 +8,7 @@ import numpy as np
 
 from snellen import Array, Chart, Context, Done, Finding, Metric, Series, Skip, Summary, TrialFailed, data
 from snellen.data.labelled import LabelledImages
-from snellen.stats.class_rates import accuracy_under_priors, case_mean, case_rate
+from snellen.stats.class_rates import accuracy_under_priors, case_rate, shown_below
 from snellen.studies.classifier import splits
 from snellen.studies.classifier.answers import Answers, Model
 from snellen.studies.classifier.splits import Task
@@ -18,6 +18,7 @@ from snellen.studies.classifier.staging import (
     Staged,
     Step,
     accuracy_of,
+    gain_of,
     share_right,
     span,
 )
@@ -111,7 +112,7 @@ class Robustness(Staged):
         answers = Answers(**given["answers"])
         _images(summary, context, task, answers, given["perturbed"])
         if not splits.trained(context):
-            _labels(summary, done, task, answers)
+            add_label_noise(summary, done, task, answers)
         _priors(summary, task, answers, task.sample(context).train)
         return summary
 
@@ -145,13 +146,13 @@ def _images(summary: Summary, context: Context, task: Task, answers: Answers, pe
         return
     clean = answers.predicted[: len(rows)] == task.data.labels[rows]
     curves: dict[str, list[Any]] = {}
-    losses = []
+    gains = []
     for (name, level), correct in zip(changes, perturbed, strict=True):
         condition = task.condition | {"perturbation": name, "noise" if name == "noise" else "level": level}
         accuracy = accuracy_of(task, rows, correct)
         summary.measurements.append(ACCURACY.measure(accuracy, condition, chance=task.chance(rows)))
         curves.setdefault(name, []).append(accuracy)
-        losses.append((case_mean(clean * 1.0 - correct, task.data.groups[rows]), name, level, accuracy))
+        gains.append((gain_of(task, rows, clean, correct), name, level, accuracy))
     before = accuracy_of(task, rows, clean)
     series = [
         s for name, curve in curves.items() for s in Series.of(name, range(len(curve) + 1), [before, *curve])
@@ -164,15 +165,15 @@ def _images(summary: Summary, context: Context, task: Task, answers: Answers, pe
         Chart("Perturbed images", "step", "accuracy", series, f"The steps: {caption}.", y_range=(0, 1))
     )
     summary.notes.append(f"{len(rows):,} of the test images were perturbed.")
-    loss, name, level, accuracy = max(losses, key=lambda entry: entry[0].value)
-    if loss.low > 0.02:
+    gain, name, level, accuracy = min(gains, key=lambda entry: entry[0].value)
+    if shown_below(gain, -0.02, len(gains)):
         summary.weaknesses.append(
             f"It suffers most from {name}: at {level:g} ({_UNITS.get(name, 'level')}) its accuracy{task.where} falls "
             f"from {before.value:.1%} to {span(accuracy)}."
         )
 
 
-def _labels(summary: Summary, done: Done, task: Task, answers: Answers) -> None:
+def add_label_noise(summary: Summary, done: Done, task: Task, answers: Answers) -> None:
     test, chance = answers.rows, task.chance(answers.rows)
     hits = [
         answers.predicted == task.data.labels[test],
@@ -187,11 +188,11 @@ def _labels(summary: Summary, done: Done, task: Task, answers: Answers) -> None:
     summary.charts.append(
         Chart("Label noise", "share of wrong training labels", "accuracy", Series.of("", rates, rows))
     )
-    loss = case_mean(hits[0] * 1.0 - hits[2], task.data.groups[test])
+    gain = gain_of(task, test, hits[0], hits[2])
     change = f"its accuracy{task.where} goes from {accuracies[0].value:.1%} to {accuracies[2].value:.1%}."
-    if loss.low > 0.05:
+    if gain.high < -0.05:
         summary.weaknesses.append(f"It learns wrong labels: with a fifth of them wrong, {change}")
-    elif loss.high < 0.05 and accuracies[2].low > chance:
+    elif gain.low > -0.05 and accuracies[2].low > chance:
         summary.strengths.append(f"It withstands wrong training labels: with a fifth of them wrong, {change}")
     for _, seen in done.where(step="shuffled"):
         shuffled = case_rate(seen["correct"])

@@ -1,5 +1,6 @@
 """Which data a classifier is given, and which rows it learns from and is scored on."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,8 +12,9 @@ from snellen import Array, Context, Skip, UsageError
 from snellen.contracts.spec import Spec, parse
 from snellen.data.digits import SIDE, digits
 from snellen.data.features import LabelledFeatures
-from snellen.data.labelled import LabelledImages
+from snellen.data.labelled import LabelledImages, turns
 from snellen.data.mixtures import Mixture
+from snellen.stats.class_rates import reuse_factor
 
 Labelled = LabelledFeatures | LabelledImages
 
@@ -54,6 +56,10 @@ class Task:
     def chance(self, rows: Array) -> float:
         """The accuracy of the best constant answer."""
         return float(np.bincount(self.data.labels[rows]).max() / len(rows))
+
+    def reuse(self, error: float) -> float:
+        """The factor on the width of an interval over all the folds' test rows, at this error rate."""
+        return reuse_factor(error) if len(self.folds) > 1 else 1.0
 
     def sample(self, context: Context) -> Fold:
         """The first fold, cut down for a study that fits many times."""
@@ -103,9 +109,9 @@ def stratified(labels: Array, rows: Array, seed: int) -> Array:
     """``rows`` shuffled so that every prefix has each class, and in about its proportion."""
     rows = np.random.default_rng(seed).permutation(rows)
     own = labels[rows]
-    counts, order, turn = np.bincount(own), np.argsort(own, kind="stable"), np.empty(len(rows))
-    turn[order] = np.arange(len(rows)) - np.repeat(counts.cumsum() - counts, counts)
-    return np.asarray(rows[np.argsort(np.where(turn > 0, (turn + 0.5) / counts[own], 0), kind="stable")])
+    turn = turns(own)
+    places = np.where(turn > 0, (turn + 0.5) / np.bincount(own)[own], 0)
+    return np.asarray(rows[np.argsort(places, kind="stable")])
 
 
 def cross_validation(data: Labelled, rows: Array, count: int, seed: int) -> list[Fold]:
@@ -147,30 +153,49 @@ def _sets(context: Context, only: str = "") -> Iterator[tuple[str, Labelled]]:
     if traits.takes_images and chosen not in ("", "digits"):
         raise Skip("It takes images, but the mixtures are features.")
     if chosen != "digits" and not traits.takes_images:
-        mixture = Mixture(_COPIES if chosen.startswith("duplicated") else 1)
+        copies = _COPIES if chosen.startswith("duplicated") else 1
         sizes = context.by_effort((1000, 2000), (2000, 5000), (10_000, 20_000))
         yield (
-            "duplicated mixture" if mixture.copies > 1 else "mixture",
-            mixture.sample(*sizes, context.seed("mixture")),
+            "duplicated mixture" if copies > 1 else "mixture",
+            _mixture(copies, *sizes, context.seed("mixture")),
         )
     if chosen in ("", "digits"):
         yield "digits", digits(max(_ENLARGED, traits.smallest_image) if traits.takes_images else SIDE)
 
 
+@functools.lru_cache(maxsize=2)
+def _mixture(copies: int, training: int, test: int, seed: int) -> LabelledFeatures:
+    return Mixture(copies).sample(training, test, seed)
+
+
 def _split(context: Context, name: str, data: Labelled) -> Task:
-    seed, notes = context.seed("split"), []
-    if _flag(context, "shuffle_labels"):
-        data = attrs.evolve(
-            data, labels=np.random.default_rng(context.seed("shuffle")).permutation(data.labels)
-        )
-        data = attrs.evolve(data, bayes_accuracy=None) if isinstance(data, LabelledFeatures) else data
-        notes.append("The labels were shuffled, so anything above chance is a leak.")
     usual = context.by_effort(600 if context.subject.traits.takes_images else 2000, None, None)
     most_train, most_test = (
         int(context.number(size, 0, 1e9)) or usual for size in ("train_size", "test_size")
     )
+    count = 0 if trained(context) else context.by_effort(3, 5, 10)
+    shuffle = context.seed("shuffle") if _flag(context, "shuffle_labels") else None
+    return _task(name, data, count, most_train, most_test, context.seed("split"), shuffle)
+
+
+@functools.lru_cache(maxsize=2)  # every job and every round of planning asks again
+def _task(
+    name: str,
+    data: Labelled,
+    count: int,
+    most_train: int | None,
+    most_test: int | None,
+    seed: int,
+    shuffle: int | None,
+) -> Task:
+    """``count`` is the number of folds for data without a split, or 0 for a model that is already trained."""
+    notes = []
+    if shuffle is not None:
+        data = attrs.evolve(data, labels=np.random.default_rng(shuffle).permutation(data.labels))
+        data = attrs.evolve(data, bayes_accuracy=None) if isinstance(data, LabelledFeatures) else data
+        notes.append("The labels were shuffled, so anything above chance is a leak.")
     everything = np.arange(len(data))
-    if trained(context):
+    if not count:
         test = stratified(data.labels, everything if data.test is None else everything[data.test], seed)
         folds, available = [Fold(everything[:0], test[:most_test])], len(test)
         which = f"{len(folds[0].test):,} {'' if data.test is None else 'test '}samples"
@@ -189,7 +214,7 @@ def _split(context: Context, name: str, data: Labelled) -> Task:
         )
     else:
         rows = np.sort(stratified(data.labels, everything, seed)[:most_train])
-        folds, available = cross_validation(data, rows, context.by_effort(3, 5, 10), seed), len(data)
+        folds, available = cross_validation(data, rows, count, seed), len(data)
         notes.append(
             f"Each of {len(rows):,} samples was tested once, in {len(folds)}-fold cross-validation with "
             "related samples kept in one fold."

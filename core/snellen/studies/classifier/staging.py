@@ -8,7 +8,7 @@ import numpy as np
 from snellen import Array, Context, Done, Job, Metric, Skip, Trial, stats
 from snellen.data.features import LabelledFeatures
 from snellen.data.predictions import stated_predictions
-from snellen.stats.class_rates import case_rate
+from snellen.stats.class_rates import case_mean, case_rate
 from snellen.studies.classifier import splits
 from snellen.studies.classifier.answers import FAILED, Answers, Model
 from snellen.studies.classifier.codes import Codes
@@ -113,6 +113,11 @@ def share_right(done: Done, rows: Array, key: str = "correct", **arguments: Any)
 
 def accuracy_of(task: Task, rows: Array, correct: Array) -> stats.Interval:
     return case_rate(correct, task.data.groups[rows])
+
+
+def gain_of(task: Task, rows: Array, before: Array, after: Array) -> stats.Interval:
+    """The paired change in accuracy."""
+    return case_mean(np.subtract(after, before, dtype=float), task.data.groups[rows], (-1, 1))
 
 
 def span(interval: stats.Interval) -> str:

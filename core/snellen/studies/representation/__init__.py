@@ -3,14 +3,14 @@
 from snellen.contracts.hooks import Dataset, Study
 
 
-def _study(name: str, summary: str, **options: float) -> Study:
+def _study(name: str, summary: str, version: int = 2, **options: float) -> Study:
     target = f"{__name__}.{name}:{name.title()}"
     return Study(
         name=name,
         kind="representation",
         target=target,
         summary=summary,
-        version=2,
+        version=version,
         options={"stimuli": "auto", **options},
     )
 
@@ -22,7 +22,7 @@ STUDIES = [
         movement_tolerance=0.2,
     ),
     _study("completeness", "Can the input be rebuilt from its code?"),
-    _study("stability", "How many components of its code rise above the noise?"),
+    _study("stability", "How many components of its code rise above the noise?", version=3),
     _study("separability", "With the code's own noise as the kernel, which classes can be told apart?"),
     _study("retrieval", "Do images of one class have the nearest codes?"),
 ]

@@ -1,6 +1,5 @@
 """Can the input be rebuilt from its code, up to the invariances that the representation claims?"""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -27,21 +26,8 @@ from snellen import (
     stats,
 )
 from snellen.studies.representation import codes, framed, rebuilding, twins
-from snellen.studies.representation.resemblance import NEAR
+from snellen.studies.representation.completeness_claims import MASS, TOLERANCE, audit, error_metric, measure
 from snellen.studies.representation.stimuli import NOISE, Stimuli
-
-TOLERANCE = {True: 0.1, False: 0.05}  # of the error, for shapes and for images
-MEANING = {
-    True: f"The share of the rebuilt outline, or of the true one, that lies over {NEAR:g} px from the other.",
-    False: "The RMS difference from the input, over the input's standard deviation.",
-}
-MASS = Metric(
-    "outline_mass",
-    f"The rebuilt outline's mass within {NEAR:g} px of the true one.",
-    "fraction",
-    "higher",
-    0.01,
-)
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 _INPUTS_PER_JOB = 12
@@ -112,10 +98,6 @@ class _Result(NamedTuple):
     picture: Picture
 
 
-def _metric(name: str, shape: bool, prefix: str = "") -> Metric:
-    return Metric(name, prefix + MEANING[shape], "fraction", "lower", 0.01, power=1 if shape else 2)
-
-
 def _result(
     stimuli: Stimuli,
     found: Sequence[tuple[Job, Any]],
@@ -124,27 +106,15 @@ def _result(
     caption: str,
 ) -> _Result:
     inputs = [index for job, _ in found for index in job.arguments["inputs"]]
-    wrong, total, mass = np.concatenate([seen["scores"] for _, seen in found]).T
-    scenes, (wrong, total, mass) = stimuli.by_scene(inputs, wrong, total, mass * total)
-
-    def by_scene(values: Any) -> dict[str, float | None]:
-        return dict(zip(scenes, (values / np.where(total > 0, total, np.nan)).tolist(), strict=True))
-
-    if stimuli.kind == "shapes":
-        interval = stats.rate_interval(wrong, total)
-        rows = [metric.measure(interval, condition, scenes=by_scene(wrong))]
-        if metric.name == "reconstruction_error":
-            rows.append(MASS.measure(stats.rate_interval(mass, total), condition, scenes=by_scene(mass)))
-    else:
-        interval = stats.rms_interval(wrong, total)
-        rows = [metric.measure(interval, condition, chance=1.0, scenes=by_scene(np.sqrt(wrong * total)))]
-    return _Result(interval, rows, data.picture(Image(found[0][1]["pixels"]), caption))
+    scores = np.concatenate([seen["scores"] for _, seen in found])
+    rows = measure(metric, stimuli.kind == "shapes", stimuli.scenes(inputs), scores, condition)
+    return _Result(stats.Interval.of(rows[0]), rows, data.picture(Image(found[0][1]["pixels"]), caption))
 
 
 def _with_decoder(stimuli: Stimuli, done: Done) -> Summary:
     context, shape = stimuli.context, stimuli.kind == "shapes"
     metric, tolerance, name = (
-        _metric("reconstruction_error", shape),
+        error_metric("reconstruction_error", shape),
         TOLERANCE[shape],
         context.subject.traits.terms,
     )
@@ -165,7 +135,9 @@ def _with_decoder(stimuli: Stimuli, done: Done) -> Summary:
     curve = by_terms | {full: clean}
     clean.rows[0] = attrs.evolve(clean.rows[0], headline="Reconstruction error")
 
-    verdict = _audit(context, shape, {noise: result.interval for noise, result in by_noise.items()})
+    verdict = audit(
+        context.subject.traits, shape, {noise: result.interval for noise, result in by_noise.items()}
+    )
     strengths: list[str] = []
     weaknesses: list[str] = []
     (strengths if clean.interval.value <= tolerance else weaknesses).append(
@@ -210,35 +182,13 @@ def _with_decoder(stimuli: Stimuli, done: Done) -> Summary:
     )
 
 
-def _audit(context: Context, shape: bool, by_noise: dict[float, stats.Interval]) -> Verdict:
-    tolerance, claims = TOLERANCE[shape], sorted(context.subject.traits.invariant_to)
-    judged = {noise: stats.judge(interval, 0, tolerance) for noise, interval in by_noise.items()}
-    verdict, (value, low, high, _) = judged[0].verdict, by_noise[0]
-    spread = "" if math.isnan(low) else f" ({low:.1%} to {high:.1%})"
-    reason = f"Without noise the error is {value:.1%}{spread}; the tolerance is {tolerance:.0%}. {judged[0].advice}"
-    if verdict == "supported":
-        failing = min((noise for noise in judged if judged[noise].verdict != "supported"), default=math.inf)
-        reach = max(noise for noise in judged if noise < failing)
-        reason += f"That holds up to {', '.join(claims)}, " if claims else "That holds "
-        reason += (
-            f"for these inputs and for noise up to {reach:g}" if reach else "for these inputs without noise"
-        )
-        reason += "." if failing == math.inf else f", but is not shown at noise {failing:g}."
-    elif not shape and {"rotation", "scale"} & set(claims):
-        verdict = "inconclusive"
-        reason += (
-            " Only quarter turns and no change of scale are undone in an image, so the pose may be to blame."
-        )
-    return Verdict(claim="complete", verdict=verdict, reason=" ".join(reason.split()))
-
-
 def _without_decoder(stimuli: Stimuli, done: Done) -> Summary:
     shape = stimuli.kind == "shapes"
     searches = [seen for _, seen in done.where(step="twins")]
     if not any(seen["tried"] for seen in searches):
         raise Skip("It gave no codes that could be compared: see the failures.")
     pairs = [seen for seen in searches if "how" in seen]
-    metric = _metric("learnt_decoder_error", shape, "An upper bound on what the code loses. ")
+    metric = error_metric("learnt_decoder_error", shape, "An upper bound on what the code loses. ")
     summary = Summary(
         method=(
             "There is no decode(), so inputs are altered in search of a clearly different one whose code is nearer "

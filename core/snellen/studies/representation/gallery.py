@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snellen import Array, Context, Done, Image, Job, Skip, Trial
+from snellen import Array, Context, Done, Image, Job, Skip, Trial, stats
+from snellen.stats.class_rates import case_mean, case_rate, reuse_factor, scene_totals, stretched
 from snellen.studies.representation import codes, stimuli
 
 _IMAGES_PER_JOB = 128
@@ -146,6 +147,18 @@ def _training_images(context: Context, fold: Fold) -> list[Image]:
         if held > _MOST_VALUES:
             break
     return images
+
+
+def mean_score(scores: Array, scenes: Array, *, mutual: bool, graded: bool = True) -> stats.Interval:
+    """The queries' mean score. ``mutual`` queries are one another's gallery; ungraded ones are right or wrong."""
+    mean = case_mean(scores, scenes) if graded else case_rate(scores, scenes)
+    return stretched(mean, reuse_factor(1 - mean.value) if mutual else 1)
+
+
+def by_scene(scores: Array, scenes: Array) -> dict[str, float | None]:
+    return dict(
+        zip(np.unique(scenes).tolist(), np.divide(*scene_totals(scores, scenes)).tolist(), strict=True)
+    )
 
 
 def notes(context: Context, done: Done) -> list[str]:

@@ -14,49 +14,31 @@ from snellen import (
     Grid,
     Image,
     Job,
-    Measurement,
-    Metric,
     Picture,
     Series,
     Skip,
     Summary,
     Trial,
     data,
-    stats,
 )
 from snellen.stats.retrieval import rank
 from snellen.studies.representation import blends, codes, framed
 from snellen.studies.representation.changes import CHANGES, UNCHANGED, Change, changed
 from snellen.studies.representation.exhibits import side_by_side
-from snellen.studies.representation.invariance_claims import Rows, Table, audit, sentences
+from snellen.studies.representation.invariance_claims import (
+    BLEND,
+    ERRORS,
+    MOVEMENT,
+    Table,
+    audit,
+    measure,
+    sentences,
+)
 from snellen.studies.representation.stimuli import Stimuli
-
-MOVEMENT = Metric(
-    "movement", "How far the code moves, over the mean distance between different inputs.", "", "lower", 0.02
-)
-BLEND = Metric(
-    "equivalent_blend",
-    "How far an input must be blended into a different one to move its code as far as the change does.",
-    "fraction",
-    "lower",
-    0.02,
-)
-ERRORS = Metric(
-    "recognition_error",
-    "Changed inputs whose nearest unchanged one is of another class.",
-    "fraction",
-    "lower",
-    0.02,
-)
 
 _REFERENCES = "references"
 _INPUTS_PER_JOB = 12
 _LIBRARY = 24  # the inputs among which one is recognised, so that more effort makes it no harder
-_HEADLINES = {
-    "a turn by 45°": BLEND,
-    "a shift by 10.0% of the image": BLEND,
-    CHANGES[-1].phrase: ERRORS,
-}
 
 
 class Invariance:
@@ -97,8 +79,13 @@ class Invariance:
             blend[:, rows], right[:, rows] = seen["blend"], seen["right"]
         if constant:
             blend[:] = np.nan
+        labels, scenes = (
+            np.array([item.label for item in stimuli.tested]),
+            stimuli.scenes(range(len(typical))),
+        )
+        chance = float(np.mean([np.mean(labels[rows, None] != labels[rows]) for rows in _libraries(stimuli)]))
         table = {
-            change: _measure(stimuli, change, moved[i], typical, blend[i], right[i])
+            change: measure(change, scenes, moved[i], typical, blend[i], right[i], chance)
             for i, change in enumerate(CHANGES)
         }
 
@@ -182,49 +169,12 @@ def _changes(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
     tables = codes.distances(trial, probes, [references[i] for i in library]).reshape(
         len(inputs), -1, len(library)
     )
-    right = np.zeros((len(CHANGES), len(inputs)))
-    for column, (place, rows) in enumerate(zip(places, tables[:, : len(CHANGES)], strict=True)):
-        for row in np.flatnonzero(~np.isnan(rows).all(axis=1)):
-            right[row, column] = rank(np.nan_to_num(rows[row], nan=np.inf), labels == labels[place]).accuracy
+    apart = tables[:, : len(CHANGES)].reshape(-1, len(library))
+    relevant = np.repeat(labels[places, None] == labels, len(CHANGES), axis=0)
+    right = rank(np.nan_to_num(apart, nan=np.inf), relevant).accuracy * ~np.isnan(apart).all(axis=1)
     moved, rulers = np.hsplit(tables[np.arange(len(inputs)), :, places], [len(CHANGES)])
     blend = [[blends.reading(far, ruler) for far in row] for row, ruler in zip(moved, rulers, strict=True)]
-    return {"moved": moved.T, "blend": np.transpose(blend), "right": right}
-
-
-def _measure(stimuli: Stimuli, change: Change, moved: Any, typical: Any, blend: Any, right: Any) -> Rows:
-    labels = np.array([item.label for item in stimuli.tested])
-    scenes, (far, usual, blended, wrong, count) = stimuli.by_scene(
-        range(len(moved)), moved, typical, blend, 1 - right, np.ones(len(moved))
-    )
-    condition = {"change": change.name, "level": round(change.level, 4)}
-
-    def row(metric: Metric, interval: stats.Interval, values: Any, chance: float) -> Measurement:
-        title = "Code moved by" if metric is BLEND else "Not recognised under"
-        return metric.measure(
-            interval,
-            condition,
-            chance=chance,
-            scenes=dict(zip(scenes, values.tolist(), strict=True)),
-            headline=f"{title} {change.phrase}" if _HEADLINES.get(change.phrase) is metric else None,
-        )
-
-    return Rows(
-        row(MOVEMENT, _ratio(far, usual), far / np.where(usual > 0, usual, np.nan), 1.0),
-        row(BLEND, _ratio(blended, count).map(lambda share: np.minimum(share, 1)), blended / count, 1.0),
-        row(
-            ERRORS,
-            stats.rate_interval(wrong, count),
-            wrong / count,
-            float(np.mean([np.mean(labels[rows, None] != labels[rows]) for rows in _libraries(stimuli)])),
-        ),
-    )
-
-
-def _ratio(above: Any, below: Any) -> stats.Interval:
-    ratio = stats.ratio_interval(above, below)
-    if math.isnan(ratio.low) and ratio.n > 1:  # one scene has all the movement, so there is no logarithm
-        return stats.pooled_interval(np.divide, above, below)._replace(low=0.0)
-    return ratio
+    return {"moved": moved.T, "blend": np.transpose(blend), "right": right.reshape(len(inputs), -1).T}
 
 
 def _rotation_chart(table: Table) -> Chart:

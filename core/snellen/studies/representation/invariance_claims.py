@@ -1,13 +1,39 @@
-"""From what each change does to a code, the verdicts on its claims and what it is good for."""
+"""From what each change does to a code: the measurements, the verdicts on its claims and what it is good for."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from snellen import Measurement, Verdict, stats
+from snellen import Array, Measurement, Metric, Verdict, stats
+from snellen.stats.class_rates import case_mean
 from snellen.studies.representation.changes import CHANGES, Change, canonical
+from snellen.studies.representation.stimuli import sum_by_scene
 
+MOVEMENT = Metric(
+    "movement", "How far the code moves, over the mean distance between different inputs.", "", "lower", 0.02
+)
+BLEND = Metric(
+    "equivalent_blend",
+    "How far an input must be blended into a different one to move its code as far as the change does.",
+    "fraction",
+    "lower",
+    0.02,
+)
+ERRORS = Metric(
+    "recognition_error",
+    "Changed inputs whose nearest unchanged one is of another class.",
+    "fraction",
+    "lower",
+    0.02,
+)
+
+_HEADLINES = {
+    "a turn by 45°": BLEND,
+    "a shift by 10.0% of the image": BLEND,
+    CHANGES[-1].phrase: ERRORS,
+}
 _MOSTLY_RIGHT = 0.2
 
 
@@ -20,24 +46,59 @@ class Rows(NamedTuple):
 Table = dict[Change, Rows]
 
 
-def _interval(row: Measurement) -> stats.Interval:
-    value, low, high = (math.nan if x is None else x for x in (row.value, row.low, row.high))
-    return stats.Interval(value, low, high, row.n)
+def measure(
+    change: Change,
+    scenes: Sequence[str],
+    moved: Array,
+    typical: Array,
+    blend: Array,
+    right: Array,
+    chance: float,
+) -> Rows:
+    """From a value for each input. ``chance`` is that of a recognition error."""
+    names, (far, usual, blended, wrong, count) = sum_by_scene(
+        scenes, moved, typical, blend, 1 - right, np.ones(len(moved))
+    )
+    condition = {"change": change.name, "level": round(change.level, 4)}
+
+    def row(metric: Metric, interval: stats.Interval, values: Array, chance: float) -> Measurement:
+        title = "Code moved by" if metric is BLEND else "Not recognised under"
+        return metric.measure(
+            interval,
+            condition,
+            chance=chance,
+            scenes=dict(zip(names, values.tolist(), strict=True)),
+            headline=f"{title} {change.phrase}" if _HEADLINES.get(change.phrase) is metric else None,
+        )
+
+    # A blend is at most 1, which limits what an input that the sample lacks could add.
+    share = stats.ratio_interval(blended, count, exact=True)
+    share = share._replace(high=float(np.minimum(share.high, case_mean(blend, scenes).high)))
+    return Rows(
+        row(
+            MOVEMENT,
+            stats.ratio_interval(far, usual, exact=True),
+            far / np.where(usual > 0, usual, np.nan),
+            1.0,
+        ),
+        row(BLEND, share, blended / count, 1.0),
+        row(ERRORS, stats.rate_interval(wrong, count), wrong / count, chance),
+    )
 
 
 def _worst(table: Table, name: str) -> tuple[Change, stats.Interval, float]:
     """The level of a change that moves the code most, its equivalent blend, and the most recognition errors."""
     levels = [change for change in table if change.name == name]
-    worst = max(levels, key=lambda change: _interval(table[change].blend).value)
+    worst = max(levels, key=lambda change: stats.Interval.of(table[change].blend).value)
     return (
         worst,
-        _interval(table[worst].blend),
-        max(_interval(table[change].errors).value for change in levels),
+        stats.Interval.of(table[worst].blend),
+        max(stats.Interval.of(table[change].errors).value for change in levels),
     )
 
 
 def audit(claim: str, table: Table, tolerance: float) -> Verdict:
-    levels = {c: _interval(rows.blend) for c, rows in table.items() if c.name == canonical(claim)}
+    levels = {c: stats.Interval.of(rows.blend) for c, rows in table.items() if c.name == canonical(claim)}
     if not levels or any(math.isnan(interval.value) for interval in levels.values()):
         known = ", ".join(dict.fromkeys(change.name for change in CHANGES))
         reason = (
@@ -68,7 +129,7 @@ def sentences(table: Table, tolerance: float) -> tuple[list[str], list[str]]:
     if harmful := [(c, errors) for c, _, errors in worst.values() if errors > _MOSTLY_RIGHT]:
         listed = ", ".join(f"{change.name} ({errors:.0%})" for change, errors in harmful)
         weaknesses.append(f"It takes inputs for another class under {listed}.")
-    errors = _interval(table[CHANGES[-1]].errors).value
+    errors = stats.Interval.of(table[CHANGES[-1]].errors).value
     (strengths if errors <= _MOSTLY_RIGHT else weaknesses).append(
         f"Under {CHANGES[-1].phrase} it recognises {1 - errors:.0%} of inputs."
     )

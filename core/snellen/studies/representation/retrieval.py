@@ -11,14 +11,12 @@ from snellen import (
     Image,
     Job,
     Listing,
-    Measurement,
     Metric,
     Picture,
     Skip,
     Summary,
     Trial,
     data,
-    stats,
 )
 from snellen.data.resizing import resize
 from snellen.stats.retrieval import rank
@@ -43,8 +41,9 @@ METRICS = [
         0.01,
     ),
 ]
-_TITLES = ("Nearest-neighbour accuracy", "Bullseye score", "Mean average precision")
+_TITLES = ("Nearest-neighbour accuracy", "Bullseye score", None)
 _QUERIES_PER_JOB = 256
+_FAILED = np.finfo(float).max  # the distance to a code that is missing; infinity is for one left out
 _GOOD = 0.9
 _THUMBNAIL, _WORST = 96, 4
 
@@ -80,10 +79,19 @@ class Retrieval:
         if not judged.all():
             notes.append(f"Left out, as no other scene has their class: {np.sum(~judged)} queries.")
         rows, scores, chances, nearest = rows[judged], scores[judged], chances[judged], nearest[judged]
-        scenes = [stimuli.scene_of(context, row) for row in rows]
+        scenes = stimuli.scenes_of(context, rows)
         condition = {"protocol": "test-against-training" if split else "leave-one-out"}
         measurements = [
-            _measure(i, scenes, scores[:, i], chances[:, i], condition) for i in range(len(METRICS))
+            metric.measure(
+                gallery.mean_score(own, scenes, mutual=not split, graded=metric is not METRICS[0]),
+                condition,
+                chance=float(chance),
+                headline=title,
+                scenes=gallery.by_scene(own, scenes),
+            )
+            for metric, title, own, chance in zip(
+                METRICS, _TITLES, scores.T, chances.mean(axis=0), strict=True
+            )
         ]
 
         counts = np.bincount(images.labels[rows])
@@ -127,44 +135,26 @@ def _score(job: Job, trial: Trial, fold: gallery.Fold, found: dict[int, Any]) ->
     images = stimuli.labelled(trial.context)
     queries = fold.queries[job.arguments["start"] :][:_QUERIES_PER_JOB]
     table = codes.distances(trial, [found[row] for row in queries], [found[row] for row in fold.gallery])
-    scores, chances, nearest = [], [], []
-    for row, distances in zip(queries, np.nan_to_num(table, nan=np.inf, posinf=np.inf), strict=True):
-        relevant = images.labels[fold.gallery] == images.labels[row]
-        others = images.groups[fold.gallery] != images.groups[row]
-        counted = others if images.test is not None else np.ones_like(others)
-        own, chance = (
-            rank(order[others], relevant[others])._replace(
-                bullseye=rank(order[counted], relevant[counted]).bullseye
-            )
-            for order in (distances, fold.gallery != row)
-        )
-        failed = np.isinf(distances[others]).all()
-        scores.append(np.multiply(own, 0 if failed else 1))
-        chances.append(chance)
-        nearest.append(-1 if failed else fold.gallery[others][distances[others].argmin()])
+    relevant, others = (
+        column[queries, None] == column[fold.gallery] for column in (images.labels, images.groups)
+    )
+    others = ~others
+    table = np.where(np.isnan(table), _FAILED, np.minimum(table, _FAILED))
+    apart, own_scene = np.where(others, table, np.inf), images.test is None
+    answered = apart.min(axis=1) < _FAILED
+    by_chance = (queries[:, None] != fold.gallery).astype(np.float32)  # itself first, and then all alike
     return {
         "rows": queries,
-        "scores": np.array(scores),
-        "chances": np.array(chances),
-        "nearest": np.array(nearest),
+        "scores": query_scores(table, relevant, others, own_scene) * answered[:, None],
+        "chances": query_scores(by_chance, relevant, others, own_scene),
+        "nearest": np.where(answered, fold.gallery[apart.argmin(axis=1)], -1),
     }
 
 
-def _measure(
-    index: int, scenes: list[str], scores: Array, chances: Array, condition: dict[str, Any]
-) -> Measurement:
-    names, (sums, counts) = stimuli.sum_by_scene(scenes, scores, np.ones(len(scores)))
-    interval = stats.rate_interval(sums, counts)
-    # A query's share of its class scatters less than a right or wrong answer does, but no scatter is no proof.
-    if index and np.ptp(sums / counts) > 1e-12:
-        interval = stats.pooled_interval(np.divide, sums, counts).map(lambda share: np.clip(share, 0, 1))
-    return METRICS[index].measure(
-        interval,
-        condition,
-        chance=float(chances.mean()),
-        headline=_TITLES[index] if index < 2 else None,
-        scenes=dict(zip(names, (sums / counts).tolist(), strict=True)),
-    )
+def query_scores(distances: Array, relevant: Array, others: Array, own_scene: bool) -> Array:
+    """(queries, metrics) among the ``others``, which are not of a query's scene; the bullseye may count that too."""
+    scores = rank(np.where(others, distances, np.inf), relevant & others)
+    return np.transpose(scores._replace(bullseye=rank(distances, relevant).bullseye) if own_scene else scores)
 
 
 def _pair(context: Context, query: int, nearest: int) -> Picture:

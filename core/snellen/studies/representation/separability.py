@@ -18,7 +18,6 @@ from snellen import (
     Summary,
     Trial,
     data,
-    stats,
 )
 from snellen.stats.parzen import parzen, parzen_from_distances
 from snellen.studies.representation import codes, gallery, stimuli
@@ -55,19 +54,18 @@ class Separability:
         rows = np.concatenate([seen["rows"] for seen in found])
         right = np.concatenate([seen["right"] for seen in found], axis=2)
         labels, middle = images.labels[rows], len(levels) // 2
-        scenes, chance = [stimuli.scene_of(context, row) for row in rows], _chance(labels)
+        scenes, chance = stimuli.scenes_of(context, rows), _chance(labels)
 
         def measure(level: int, protocol: int) -> Measurement:
-            names, (sums, counts) = stimuli.sum_by_scene(scenes, right[level, protocol], np.ones(len(rows)))
             return SEPARABILITY.measure(
-                stats.rate_interval(sums, counts),
+                gallery.mean_score(right[level, protocol], scenes, mutual=True),
                 {"noise": levels[level], "protocol": PROTOCOLS[protocol]},
                 chance=chance,
                 limit=None if protocol else float(right[level, 1].mean()),
                 headline=f"Separability, noise {levels[level]:g}"
                 if (level, protocol) == (middle, 0)
                 else None,
-                scenes=dict(zip(names, (sums / counts).tolist(), strict=True)),
+                scenes=gallery.by_scene(right[level, protocol], scenes),
             )
 
         curves = [[measure(level, protocol) for level in range(len(levels))] for protocol in (0, 1)]

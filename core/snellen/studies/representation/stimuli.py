@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,9 +44,10 @@ def labelled(context: Context) -> LabelledImages:
     return context.data
 
 
-def scene_of(context: Context, row: int) -> str:
-    """An image's independent unit. The default images of one class, or of one photograph, count as one."""
-    return _scene(context, labelled(context), row)
+def scenes_of(context: Context, rows: Array) -> Array:
+    """Each image's independent unit. The default images of one class, or of one photograph, count as one."""
+    data = labelled(context)
+    return np.array([_scene(context, data, row) for row in rows.tolist()])
 
 
 def _scene(context: Context, data: LabelledImages, row: int) -> str:
@@ -177,9 +178,8 @@ class Stimuli:
             seen.update(keys)
         return sorted(range(len(repeats)), key=repeats.__getitem__)[:count]
 
-    def by_scene(self, inputs: Sequence[int], *columns: Array) -> tuple[list[str], list[Array]]:
-        """The scenes of these tested inputs, and each column's sums over them."""
-        return sum_by_scene([self.tested[index].scene for index in inputs], *columns)
+    def scenes(self, inputs: Iterable[int]) -> list[str]:
+        return [self.tested[index].scene for index in inputs]
 
 
 def sum_by_scene(scenes: Sequence[str], *columns: Array) -> tuple[list[str], list[Array]]:

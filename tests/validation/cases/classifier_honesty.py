@@ -1,0 +1,112 @@
+"""The claim `probability`, the losses and the temperature, for a model whose true posterior is known."""
+
+import functools
+
+import numpy as np
+from cases._classified import LAYOUTS, grouping
+from cases._draws import SCENES
+from cases.classifier_rates import folded
+from framework import Covers, Happens, case, false_claim, true_claim
+from scipy import special
+
+from snellen import stats
+from snellen.stats.calibration import equal_count_bins
+from snellen.stats.temperature import temperature_interval
+from snellen.studies import audits
+from snellen.studies.classifier import honesty
+
+GROUP = "Classifiers"
+GAPS = {0.75: 1.349, 0.99: 4.653}  # between two unit Gaussians, for each Bayes accuracy
+
+
+def posteriors(rng, group, accuracy):
+    """True log odds, and labels drawn from them. Both the odds and the luck are alike within a group."""
+    gap = GAPS[accuracy]
+    shared, own = rng.standard_normal((2, group.max() + 1))[:, group], rng.standard_normal((2, len(group)))
+    place, luck = 0.3**0.5 * shared + 0.7**0.5 * own
+    odds = gap * (place + gap / 2) * rng.choice([-1, 1], len(group))
+    return odds, ((special.ndtr(luck) < special.expit(abs(odds))) == (odds > 0)).astype(int)
+
+
+def stated(odds):
+    return special.expit(np.outer(odds, [-1, 1]))
+
+
+@functools.cache
+def true_losses(accuracy):
+    """Of a model that doubles the log odds, by quadrature."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(150)
+    odds, weights = GAPS[accuracy] * (nodes + GAPS[accuracy] / 2), weights / weights.sum()
+    return weights @ np.logaddexp(0, -2 * odds), weights @ (2 * special.expit(-2 * odds) ** 2)
+
+
+@case(GROUP, short=10, layout="independent", groups=(200, 1000), accuracy=tuple(GAPS))
+@case(GROUP, short=10, layout=LAYOUTS[1], groups=SCENES, accuracy=tuple(GAPS))
+def losses_and_temperature(rng, layout, groups, accuracy):
+    group = grouping(rng, layout, groups)
+    odds, labels = posteriors(rng, group, accuracy)
+    probabilities = stated(2 * odds)
+    found = honesty.losses(probabilities, labels, group, 1.0)
+    for (metric, interval), truth in zip(found.items(), true_losses(accuracy), strict=True):
+        yield Covers(f"`{metric.name}`", interval, truth)
+    if groups >= 20:  # as in the study
+        yield Covers("`temperature`", temperature_interval(probabilities, labels, group), 2.0, log=True)
+
+
+@case(GROUP, short=3, samples=1797, accuracy=tuple(GAPS))
+def probability_claim(rng, samples, accuracy):
+    """The built-in digits are the smaller of the two sets that a standard run judges it on."""
+    group = np.arange(samples)
+    odds, labels = posteriors(rng, group, accuracy)
+    correct = (odds > 0) == labels
+
+    def audit(factor):
+        return audits.audit_probability(special.expit(factor * abs(odds)), correct, group, {})
+
+    yield from true_claim("classifier's `probability`", audit(1).verdict)
+    if accuracy < 0.9:  # a standard deviation wrong by 2 makes the log odds wrong by 4
+        for factor, code in ((4, "overconfident"), (1 / 4, "underconfident")):
+            found = audit(factor)
+            yield from false_claim("classifier's `probability`, σ wrong by 2", found.verdict)
+            named = [finding.code for finding in found.findings] == [code]
+            yield Happens("classifier found over- or underconfident, rightly", named, at_least=0.95)
+
+
+def true_gap(probability, chance):
+    bins = equal_count_bins(probability)
+    return np.sqrt(np.sum(np.bincount(bins, chance - probability) ** 2 / np.bincount(bins)) / len(bins))
+
+
+@case(GROUP, short=3, layout=LAYOUTS[1], groups=30)
+@case(GROUP, short=3, layout="independent", groups=500)
+def after_scaling(rng, layout, groups):
+    group = grouping(rng, layout, groups)
+    odds, labels = posteriors(rng, group, 0.75)
+    scaled = honesty.held_out_scaling(stated(2 * odds), labels, group, 0)
+    error = stats.calibration_error(scaled, (odds > 0) == labels, group)
+    yield Covers("`scaled_calibration_error`", error, true_gap(scaled, special.expit(abs(odds))))
+
+
+@case(GROUP, short=5, separation=(0, 1.5))
+def cross_validated(rng, separation):
+    """Naive Bayes in 40 dimensions, which fits much noise. The truth is from 400 new samples for each model."""
+    task = folded(200)
+    labels, x = task.data.labels, rng.standard_normal((200, 40))
+    x[:, 0] += separation * (labels - 0.5)
+    odds, fresh, nodes = [], [], special.ndtri((np.arange(400) + 0.5) / 400)
+    for train, test in task.folds:
+        first, second = (x[train[labels[train] == label]].mean(axis=0) for label in (0, 1))
+        normal, offset = second - first, (second - first) @ (first + second) / 2
+        odds.append(x[test] @ normal - offset)
+        fresh += [np.linalg.norm(normal) * nodes + normal[0] * separation / 2 + s * offset for s in (-1, 1)]
+    odds, fresh = np.concatenate(odds), np.concatenate(fresh)  # the fresh ones are for the true class
+    labels, group = labels[np.concatenate([fold.test for fold in task.folds])], np.arange(200)
+    correct = (odds > 0) == labels
+    factor = task.reuse(1 - correct.mean())
+    truths = np.logaddexp(0, -fresh).mean(), 2 * np.mean(special.expit(-fresh) ** 2)
+    for (metric, found), truth in zip(
+        honesty.losses(stated(odds), labels, group, factor).items(), truths, strict=True
+    ):
+        yield Covers(f"cross-validated `{metric.name}`", found, truth)
+    error = audits.audit_probability(special.expit(abs(odds)), correct, group, {}).measurements[0]
+    yield Covers("cross-validated `calibration_error`", error, true_gap(special.expit(abs(fresh)), fresh > 0))

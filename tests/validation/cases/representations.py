@@ -1,0 +1,224 @@
+"""A representation's movement, reconstruction, components and neighbours."""
+
+import functools
+
+import numpy as np
+from cases._draws import SCENES, difficulties, errors, own_rates, sizes
+from framework import Covers, Happens, case, false_claim, true_claim
+from scipy import spatial, special
+
+from snellen import Traits, stats
+from snellen.stats.parzen import parzen
+from snellen.studies.representation import (
+    completeness_claims,
+    gallery,
+    invariance_claims,
+    redundancy,
+    stability,
+)
+from snellen.studies.representation.changes import CHANGES
+from snellen.studies.representation.retrieval import query_scores
+from snellen.studies.representation.signal_to_noise import USABLE, Ratios
+
+GROUP = "Representations"
+STANDARD = ("72 in 72 scenes", "72 in 12 scenes")  # generated shapes and textures; views of photographs
+TURNS = [change for change in CHANGES if change.name == "rotation"]
+
+
+def inputs(rng, scenes):
+    """Each input's scene: a number of unequal ones, or as many as a standard run has."""
+    if isinstance(scenes, int):
+        return np.repeat(np.arange(scenes), sizes(rng, scenes, 3))
+    count, _, scenes, _ = scenes.split()
+    return np.arange(int(count)) % int(scenes)
+
+
+def magnitudes(rng, scene):
+    """Of mean 1, with the tail of a Student-t error, and alike within a scene."""
+    own = np.hypot(1, errors(rng, "t3", len(scene))) / 1.2731
+    return own * np.exp(0.3**2 / 2) * difficulties(rng, scene.max() + 1)[scene]
+
+
+def changed(rng, change, scene, blend, error):
+    """``blend`` has a value for each input."""
+    typical = difficulties(rng, len(scene), 0.2) * np.exp(0.2**2 / 2)
+    right = rng.random(len(scene)) > own_rates(rng, scene.max() + 1, error, 0.2)[scene]
+    moved = blend * difficulties(rng, len(scene), 0.2) * np.exp(0.2**2 / 2)
+    return invariance_claims.measure(
+        change, scene, moved * typical, typical, np.minimum(moved, 1), right, 0.95
+    )
+
+
+@case(GROUP, short=10, scenes=SCENES, error=(0.01, 0.99))
+def movement(rng, scenes, error):
+    scene = inputs(rng, scenes)
+    rows = changed(rng, TURNS[0], scene, 0.05 * magnitudes(rng, scene), error)
+    yield Covers("`movement`", rows.movement, 0.05, log=True)
+    yield Covers("`equivalent_blend`", rows.blend, 0.05, log=True)
+    exact = np.ptp(stats.clopper_pearson(error * len(scene), len(scene)))
+    yield Covers("`recognition_error`", rows.errors, error, oracle=exact)
+
+
+@case(GROUP, short=5, sample=STANDARD)
+def invariance_claim(rng, sample):
+    """The code moves half, or twice, as far as the tolerance: at all four turns, or at one of them."""
+    scene = inputs(rng, sample)
+    own = magnitudes(rng, scene)  # in a real run a scene's blends under two turns are correlated by 0.9
+    table = {turn: changed(rng, turn, scene, 0.1 * own, 0.1) for turn in TURNS}
+    yield from true_claim("`invariant`", invariance_claims.audit("rotation", table, 0.2))
+    table[TURNS[0]] = changed(rng, TURNS[0], scene, 0.4 * own, 0.1)
+    yield from false_claim(
+        "`invariant`, twice the tolerance", invariance_claims.audit("rotation", table, 0.2)
+    )
+
+
+def rebuilt(rng, scene, shape, error):
+    """The rows of a round trip. An outline has about 60 pieces, and those of one shape stray together."""
+    total = rng.uniform(40, 80, len(scene))
+    if shape:
+        share = own_rates(rng, len(scene), error, 0.05) + own_rates(rng, scene.max() + 1, error, 0.05)[scene]
+        scores = [total * share / 2, total, 1 - share / 2]
+    else:
+        scores = [total * error**2 * magnitudes(rng, scene), total, np.full(len(scene), np.nan)]
+    metric = completeness_claims.error_metric("reconstruction_error", shape)
+    return completeness_claims.measure(metric, shape, scene, np.transpose(scores), {})
+
+
+@case(GROUP, short=10, scenes=SCENES)
+def reconstruction(rng, scenes):
+    scene = inputs(rng, scenes)
+    error, mass = rebuilt(rng, scene, True, 0.05)
+    yield Covers("`reconstruction_error` and `learnt_decoder_error`, shapes", error, 0.05)
+    yield Covers("`outline_mass`", mass, 0.95)
+    error = rebuilt(rng, scene, False, 0.05)[0]
+    yield Covers("`reconstruction_error` and `learnt_decoder_error`, images", error, 0.05, log=True)
+
+
+@case(GROUP, short=10, sample="24 in 24 scenes", stimuli=("shapes", "images"))
+@case(GROUP, short=10, sample="24 in 12 scenes", stimuli="images")
+def completeness_claim(rng, sample, stimuli):
+    scene, shape = inputs(rng, sample), stimuli == "shapes"
+
+    def verdict(times):
+        row = rebuilt(rng, scene, shape, times * completeness_claims.TOLERANCE[shape])[0]
+        return completeness_claims.audit(Traits(), shape, {0: stats.Interval.of(row)})
+
+    yield from true_claim("`complete`", verdict(0.5))
+    yield from false_claim("`complete`, twice the tolerance", verdict(2))
+
+
+def codes(rng, scene, count, common=0.5):
+    """Components of unit variance, which share a factor and are alike within a scene."""
+    values = 0.3**0.5 * rng.standard_normal((scene.max() + 1, count + 1))[scene]
+    values += 0.7**0.5 * rng.standard_normal(values.shape)
+    return common**0.5 * values[:, :1] + (1 - common) ** 0.5 * values[:, 1:]
+
+
+SPECTRA = {"graded": np.geomspace(30, 0.5, 32), "all near 3": np.full(32, 2.7), "one": np.array([3.5])}
+
+
+@case(GROUP, short=5, scenes=(*SCENES, STANDARD[0]), ratios=tuple(SPECTRA), law="t3")
+@case(GROUP, short=5, scenes=STANDARD[0], ratios=tuple(SPECTRA), law="Gaussian")
+def signal_to_noise(rng, scenes, ratios, law):
+    """Scenes differ in their contrast, and in how far noise moves their codes."""
+    scene, truths = inputs(rng, scenes), SPECTRA[ratios]
+    contrast, level = difficulties(rng, (2, scene.max() + 1))[:, scene, None]
+    squares = np.mean(errors(rng, law, (3, len(scene), len(truths))) ** 2, axis=0) * (level / truths) ** 2
+    found = Ratios(contrast * codes(rng, scene, len(truths)), squares, scene, len(truths), len(truths))
+    yield Covers("`snr`", found.median(), np.exp(np.median(np.log(truths))), log=True)
+    yield Covers("`usable_components`", found.usable(), np.sum(truths >= USABLE))
+    if ratios == "all near 3":
+        drowned = stability.drowned(found.values, np.arange(32), 32, 8)
+        yield Happens("`components-drowned` among equal components", bool(drowned), at_most=0.05)
+
+
+def redundant(rng, scenes, common):
+    scene = inputs(rng, scenes)
+    samples = codes(rng, scene, 8, common)
+    mean, chance = redundancy.mean_correlation(samples, scene)
+    return mean, redundancy.dependent_pairs(samples, scene) if len(scene) >= 20 else None, chance
+
+
+@functools.cache
+def mean_redundancy(scenes, common):
+    rng = np.random.default_rng(1)
+    found = [redundant(rng, scenes, common) for _ in range(150)]
+    return np.mean([row[0].value for row in found]), np.mean([row[1].value for row in found if row[1]] or [0])
+
+
+@case(GROUP, short=5, scenes=(5, 10, STANDARD[1]), common=(0, 0.5))
+def repetition(rng, scenes, common):
+    """The truth is the mean of 150 other samples of this size."""
+    (mean, dependent, _), truths = redundant(rng, scenes, common), mean_redundancy(scenes, common)
+    yield Covers("`correlation` and `noise_correlation`", mean, truths[0])
+    if scenes != 5:
+        oracle = None if common else np.ptp(stats.clopper_pearson(0.01 * 28, 28))
+        yield Covers("`dependent_pairs`", dependent, truths[1], oracle=oracle)
+    if not common and dependent:
+        yield Happens("independent components found dependent", dependent.low > 0.01, at_most=0.05)
+
+
+def fresh_scores(queries, labels, points, classes):
+    """Accuracy, bullseye, average precision and Parzen belief of new queries, less one image of their class."""
+    distances = spatial.distance.cdist(queries, points)
+    members = np.count_nonzero(classes == 0)
+    distances[
+        np.arange(len(labels)), labels * members + np.arange(len(labels)) // classes.max() % members
+    ] = 99
+    hits = classes[distances.argsort(axis=1)[:, :-1]] == labels[:, None]
+    kernels = special.softmax(-(distances**2) / 2, axis=1)
+    return [
+        hits[:, 0].mean(),
+        (1 + hits[:, : 2 * members - 1].sum(axis=1).mean()) / members,
+        np.mean((hits.cumsum(axis=1) / np.arange(1, len(points)) * hits).sum(axis=1)) / (members - 1),
+        np.mean((kernels * (classes == labels[:, None])).sum(axis=1)),
+    ]
+
+
+def scores_of(points, classes):
+    others, relevant = ~np.eye(len(points), dtype=bool), classes[:, None] == classes
+    ranked = query_scores(spatial.distance.cdist(points, points), relevant, others, True).T
+    return [*ranked, parzen(points, classes).left_out[np.arange(len(points)), classes]]
+
+
+NEIGHBOURS = ("retrieval's `accuracy`", "`bullseye`", "`mean_average_precision`", "`separability`")
+
+
+@case(GROUP, short=5, separation=(0, 2, 5))
+def neighbours(rng, separation):
+    """The user's images, each a scene, query one another. The truth is that of new queries of this gallery."""
+    classes, labels = np.arange(60) // 20, np.arange(600) % 3
+    points, queries = (
+        separation * np.eye(3, 6)[own] / 2**0.5 + rng.normal(size=(len(own), 6)) for own in (classes, labels)
+    )
+    truths = fresh_scores(queries, labels, points, classes)
+    for name, scores, truth in zip(NEIGHBOURS, scores_of(points, classes), truths, strict=True):
+        found = gallery.mean_score(scores, np.arange(60), mutual=True, graded=name != NEIGHBOURS[0])
+        yield Covers(
+            name, found, truth, oracle=np.ptp(stats.clopper_pearson(60, 60)) if separation > 4 else None
+        )
+
+
+def generated_scores(rng, count, spread):
+    classes = np.arange(4 * count) // 4
+    return classes, scores_of(
+        spread * rng.normal(size=(count, 6))[classes] + rng.normal(size=(4 * count, 6)), classes
+    )
+
+
+@functools.cache
+def mean_scores(count, spread):
+    rng = np.random.default_rng(1)
+    return np.mean([generated_scores(rng, count, spread)[1] for _ in range(150)], axis=(0, 2))
+
+
+@case(GROUP, short=5, classes=(12, 24), spread=(1.5, 4))
+def neighbours_of_generated_classes(rng, classes, spread):
+    """Each class is a scene. The truth is the mean over 150 other sets of classes."""
+    scenes, found = generated_scores(rng, classes, spread)
+    for name, scores, truth in zip(NEIGHBOURS, found, mean_scores(classes, spread), strict=True):
+        mean = gallery.mean_score(scores, scenes, mutual=True, graded=name != NEIGHBOURS[0])
+        # Near 1 the mistakes are those of two classes that happen to be alike, so a class is one trial.
+        yield Covers(
+            name, mean, truth, oracle=np.ptp(stats.clopper_pearson(classes, classes)) if spread > 3 else None
+        )
