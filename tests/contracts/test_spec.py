@@ -19,6 +19,10 @@ def test_values_are_toml_or_bare_words_and_parentheses_nest():
     }
 
 
+def test_a_word_is_never_cut_short_at_what_toml_takes_for_a_comment():
+    assert parse("a,b=12#c").parameters == {"b": "12#c"}
+
+
 def test_a_real_path_may_hold_commas_and_brackets(tmp_path):
     file = tmp_path / "mine, (old.py"
     file.touch()

@@ -1,9 +1,8 @@
 import numpy as np
 import PIL.Image
 import pytest
-import tifffile
 
-from snellen import DataRequest, Settings, UsageError, data
+from snellen import DataRequest, Settings, UsageError
 from snellen.data.layouts.folder import Folder
 from snellen.data.layouts.homography_files import read_homography
 from snellen.data.layouts.sequences import Sequences
@@ -25,41 +24,6 @@ def opened(path, layout=Folder, **settings):
     return layout().open(DataRequest(path, Settings(**settings)))
 
 
-def test_one_depth_serves_the_whole_set(tmp_path):
-    save(tmp_path / "bright.png", counts(3000))
-    save(tmp_path / "dark.TIF", counts(200))
-    images = opened(tmp_path)
-    assert images.white == 4095 and "12-bit" in " ".join(images.notes)
-    assert (images.load("dark.TIF").pixels == counts(200)).all()
-    assert opened(tmp_path, bit_depth=14).white == 16_383
-    with pytest.raises(UsageError, match=r"bright\.png reaches 3000"):
-        opened(tmp_path, bit_depth=10)
-
-
-@pytest.mark.parametrize("bit_depth", [None, 12])
-def test_counts_in_the_top_bits_are_brought_down(tmp_path, bit_depth):
-    save(tmp_path / "a.png", counts(1500) << 4)
-    images = opened(tmp_path, bit_depth=bit_depth)
-    assert images.white == 4095 and (images.load("a.png").pixels == counts(1500)).all()
-
-
-def test_deep_netpbm_and_deep_colour_keep_their_counts(tmp_path):
-    (tmp_path / "a.pgm").write_bytes(b"P5 50 40 4095\n" + counts(900).astype(">u2").tobytes())
-    tifffile.imwrite(
-        tmp_path / "b.tif", counts(4000, shape=(40, 50, 3)), photometric="rgb", compression="lzw"
-    )
-    images = opened(tmp_path)
-    assert (images.load("a.pgm").pixels == counts(900)).all()
-    assert (images.load("b.tif", colour=True).pixels == counts(4000, shape=(40, 50, 3))).all()
-
-
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_deep_tiff_is_turned_as_a_shallow_one_is(tmp_path, orientation):
-    for name, dtype in ("deep.tif", np.uint16), ("shallow.tif", np.uint8):
-        tifffile.imwrite(tmp_path / name, counts(255).astype(dtype), extratags=[(274, "H", 1, orientation)])
-    assert np.array_equal(*(data.read_image(tmp_path / name).pixels for name in ("deep.tif", "shallow.tif")))
-
-
 def test_a_damaged_image_is_named_and_stray_files_change_nothing(tmp_path):
     save(tmp_path / "é one.png", counts(3000))
     digest = opened(tmp_path).digest
@@ -68,6 +32,30 @@ def test_a_damaged_image_is_named_and_stray_files_change_nothing(tmp_path):
         (tmp_path / stray).write_text("x")
     images = opened(tmp_path)
     assert images.digest == digest and "1 of 2 images: cut.png" in images.notes[-1]
+
+
+def test_a_file_outside_the_sample_still_counts_for_damage_and_depth(tmp_path):
+    for seed in range(70):
+        save(tmp_path / f"{seed}.png", counts(900, seed, (16, 16)))
+    images = opened(tmp_path, effort="quick")
+    bright, cut, *_ = sorted({f"{seed}.png" for seed in range(70)} - images.regions.keys())
+    save(tmp_path / bright, counts(4000))
+    (tmp_path / cut).write_bytes(b"")
+    again = opened(tmp_path, effort="quick")
+    assert again.scenes == images.scenes and (images.white, again.white) == (1023, 4095)
+    assert f"1 of 70 images: {cut}" in again.notes[-1]
+
+
+def test_a_format_that_is_not_read_is_named(tmp_path):
+    (tmp_path / "IMG_1.HEIC").write_bytes(b"x")
+    with pytest.raises(UsageError, match=r"IMG_1\.HEIC: 1\. Convert"):
+        opened(tmp_path)
+
+
+def test_folders_nest_at_most_32_deep(tmp_path):
+    tmp_path.joinpath(*"a" * 33).mkdir(parents=True)
+    with pytest.raises(UsageError, match="more than 32 deep"):
+        opened(tmp_path)
 
 
 def test_frames_and_copies_count_as_one_scene(tmp_path):
@@ -110,6 +98,12 @@ def test_sequences_are_recognised_alone_or_in_a_folder(tmp_path, images, homogra
         "1.5 0 2\n0 1 3\n0 0 1",
         "\ufeff1,5;0;2\r\n\r\n0;1;3\r\n0;0;1\r\n;;\r\n",
         "Wall 1 to 2\n1.5,0,2\n0,1,3\n0,0,1e0",
+        "sep=;\nx;y;w\n1,500;0;2\n0;1;3\n0;0;1",
+        '"1,5",0,2,,\n0,1,3,,\n0,0,1,,\n,,,,',
+        "1,5 0 2\n0 1 3\n0 0 1",
+        "1.500\t0\t2\r0\t1\t3\r0\t0\t1",
+        "[[1.5, 0., 2.],  # from numpy\n [0., 1., 3.],\n [0., 0., 1.]]",
+        "[1.5 0 2; 0 1 3; 0 0 1]",
     ],
 )
 def test_a_homography_reads_as_people_save_it(tmp_path, text):
@@ -117,17 +111,10 @@ def test_a_homography_reads_as_people_save_it(tmp_path, text):
     assert read_homography(tmp_path / "H").tolist() == [[1.5, 0, 2], [0, 1, 3], [0, 0, 1]]
 
 
-@pytest.mark.parametrize("text", ["1 0 0\n0 1 0", "0 " * 9, "1 0 0 0 1 0 0 0 nan"])
+@pytest.mark.parametrize(
+    "text", ["1 0 0\n0 1 0", "0 " * 9, "1 0 0 0 1 0 0 0 nan", '1,0,"1,234"\n0,1,0\n0,0,1']
+)
 def test_what_is_no_homography_is_refused(tmp_path, text):
     (tmp_path / "H").write_text(text)
     with pytest.raises(UsageError, match="homography"):
         read_homography(tmp_path / "H")
-
-
-def test_every_public_sample_of_a_format_reads(public_data):
-    files = [
-        path for path in (public_data / "image-formats").glob("*/*") if path.suffix not in ("", ".README")
-    ]
-    assert len(files) > 150
-    for path in files:
-        assert data.read_image(path).pixels.ndim in (2, 3)

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import re
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
 import vl_convert
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 
 import snellen
 from snellen.contracts.results import AlgorithmRecord, Provenance, Section
-from snellen.report import charts, numbers, page, spreadsheet
+from snellen.report import charts, documents, numbers, page, spreadsheet
 
 NASTY = '=1+1</script><img src=x onerror="alert(1)">[bold]\x1b[2J{{7*7}}'
 CHART = snellen.Chart(
@@ -50,11 +52,29 @@ def test_users_text_stays_text_in_the_page_and_nothing_is_fetched():
 def test_users_text_stays_text_in_the_csv_and_the_terminal():
     row = next(csv.DictReader(io.StringIO(spreadsheet.render(RESULTS))))
     assert (
-        row["algorithm"] == "'" + NASTY
+        row["algorithm"] == "'" + NASTY.replace("\x1b", r"\x1b")
         and row["value"] == "-1"
         and json.loads(row["condition"]) == {NASTY: NASTY}
     )
     assert "\x1b" not in repr(RESULTS) and "[bold]" in repr(RESULTS)
+
+
+def test_no_part_of_a_csv_cell_starts_a_formula_where_semicolons_part_the_cells():
+    text = spreadsheet.points([{"images": ["a;=1+1;b-c.png"], "points": {"x": [-1.5]}}])
+    assert text.splitlines()[1] == "a;'=1+1;b-c.png,-1.5"
+
+
+@pytest.mark.parametrize("text", ['a\\" + (6*7) + \\"b', "constructor"])
+def test_a_chart_takes_no_text_for_an_expression(text):
+    chart = snellen.Chart(text, text, text, [snellen.Series(text, [1, 2], [1, 2])])
+    drawn = vl_convert.vegalite_to_svg(charts.standalone(chart), vl_version=charts.VEGA_LITE)
+    shown = [node.text.strip() for node in ElementTree.fromstring(drawn).findall(".//{*}text") if node.text]
+    assert shown.count(text) == 4 and not re.search(r"\b42b", drawn)
+
+
+def test_latex_and_markdown_spell_out_what_they_would_act_on():
+    assert documents.latex(r"\input{x} --σ ≥ 5%") == r"\textbackslash{}input\{x\} -{}-$\sigma$ $\geq$ 5\%"
+    assert documents.markdown("- [a](http://b.c)\n<i>|\u202e") == r"\- \[a\](http\://b\.c) \<i\>\|\\u202e"
 
 
 def test_a_chart_compiles_and_draws_its_axes():
@@ -76,6 +96,9 @@ def test_results_survive_the_round_trip(tmp_path):
         ("[]", "no format"),
         ('{"format": 9}', "format 9"),
         ('{"format": 1, "measurements": [{}]}', "metric"),
+        ('{"format": 1, "provenance": {"seconds": "inf"}}', "seconds"),
+        pytest.param('{"format": 1, "a": ' + "[" * 40 + "]" * 40 + "}", "nests more than 32", id="deep"),
+        pytest.param("[" * 10**5, "nests more than 32", id="deeper"),
     ],
 )
 def test_a_bad_results_file_names_its_cause(tmp_path, text, cause):

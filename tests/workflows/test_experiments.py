@@ -9,7 +9,7 @@ from snellen.workflows.requirements import Requirement, check
 FILE = """
 algorithms = ["mine.py:Mine,size=2", "harris"]
 data = "images"
-Effort = "quick"
+Effort = "Quick"
 requirements = ["repeatability at least 0.7 at noise 5"]
 
 [noise]
@@ -39,6 +39,12 @@ def test_a_file_saved_on_windows_gives_its_settings_and_paths_are_its_own(tmp_pa
         ("algoritms = []", "Did you mean algorithms"),
         ("seed = 'one'", "seed must hold whole numbers"),
         ('data = "C:\\Users"', "single quotes"),
+        ('data = "images\\new"', "single quotes"),
+        ("noise = 2,5", "decimal point"),
+        ("effort = “quick”", "straight quotation marks"),
+        ("seed = 1\nSeed = 2", "gives seed twice"),
+        pytest.param("a." * 10**5 + "a = 1", "nests more than 32", id="deep key"),
+        pytest.param("a = " + "[" * 10**5, "nests more than 32", id="deep list"),
         ("algorithms = 'harris'\nrequirements = 'repeatability at least 0,7'", "decimal point"),
     ],
 )

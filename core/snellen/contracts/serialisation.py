@@ -9,7 +9,27 @@ import cattrs
 
 T = TypeVar("T")
 
+DEEPEST = 32  # lists and tables inside each other
+
 _converter = cattrs.Converter()
+
+
+@_converter.register_structure_hook
+def _float(value: Any, _: object) -> float:
+    number = float(value)
+    if isinstance(value, str) and not math.isfinite(number):
+        raise ValueError(f"{value!r} is not a finite number")
+    return number
+
+
+def check_nesting(content: Any) -> None:
+    """Raise a ValueError if lists and dictionaries lie deeper in ``content`` than later code can follow."""
+    level: list[Any] = [[content]]
+    for _ in range(DEEPEST + 1):
+        inner = (part.values() if isinstance(part, dict) else part for part in level)
+        if not (level := [item for part in inner for item in part if isinstance(item, dict | list)]):
+            return
+    raise ValueError(f"it nests more than {DEEPEST} deep")
 
 
 def plain(value: Any) -> Any:

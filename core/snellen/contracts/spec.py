@@ -2,16 +2,16 @@
 
 import json
 import math
+import os
 import re
 import tomllib
-from pathlib import Path
 from typing import Any
 
 from attrs import evolve, field, frozen
 
 from snellen.contracts.errors import UsageError
 
-_DEEPEST = 16
+_DEEPEST, _LONGEST = 16, 20_000
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\w)'[^']*'|.""", re.DOTALL)
 _FILE_TARGET = re.compile(r"(.+?\.py):[\w.]+(?=[,+]|\s*$|\s+\+)")
@@ -44,6 +44,8 @@ class Spec:
 
 def parse(text: str) -> Spec:
     """The :class:`Spec` that ``text`` spells."""
+    if len(text) > _LONGEST:
+        raise UsageError(f"An algorithm with its parameters may have at most {_LONGEST:,} characters.")
     first, rest = _parse_first(text)
     if rest is None:
         return first
@@ -57,7 +59,7 @@ def _parse_first(text: str) -> tuple[Spec, str | None]:
     """The algorithm that ``text`` starts with, and whatever follows the ``+`` after it."""
     file = _FILE_TARGET.match(text)
     # A real path may hold commas, brackets and plus signs.
-    path = file[0] if file and Path(file[1]).is_file() else ""
+    path = file[0] if file and os.path.isfile(file[1]) else ""  # noqa: PTH113
     (name, *assignments), rest = _split(text[len(path) :])
     name = path or name
     if not name or ("=" in name and not file):
@@ -89,9 +91,11 @@ def parse_value(text: str) -> Any:
     if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text):
         return float(text)
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError as error:
-        if text[0] in "[{\"'":
+        # In an array, so that the end of a word such as 12#b cannot pass for a comment.
+        (value,) = tomllib.loads(f"value = [{text},]")["value"]
+        return value
+    except (ValueError, RecursionError) as error:
+        if text.startswith(tuple("[{\"'")):
             raise UsageError(f"{text} is not a TOML value: {error}") from None
         return text
 
@@ -111,7 +115,7 @@ def _toml(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{_toml(str(k))}={_toml(v)}" for k, v in value.items()) + "}"
     if isinstance(value, str | bool | int) or (isinstance(value, float) and math.isfinite(value)):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     return str(value)
 
 

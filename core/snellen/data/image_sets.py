@@ -11,11 +11,14 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.contracts.settings import derive_seed
 from snellen.data.depth import Depth
-from snellen.data.image_files import Raw, read_image
+from snellen.data.image_files import read_image
+from snellen.data.raw_image import Raw
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 CROP = (512, 384)
+
+_LARGE = 2 * 10**6  # pixels, from which decoding costs more than the trials on a crop
 
 
 class View(NamedTuple):
@@ -45,6 +48,7 @@ class ImageSet:
         scenes: The images that may be perturbed, by scene. The frames of a scene count as one unit.
         regions: The part of each image that may be used: all of it, or the region of interest.
         pairs: Real pairs with known geometry, if the layout has them.
+        series: For each DICOM image, a key that the slices of its scan share.
     """
 
     root: Path
@@ -54,6 +58,7 @@ class ImageSet:
     digest: str = ""
     notes: list[str] = field(factory=list)
     pairs: list[Pair] = field(factory=list)
+    series: dict[str, str] = field(factory=dict, kw_only=True)
 
     @property
     def white(self) -> int:
@@ -62,7 +67,7 @@ class ImageSet:
     def load(self, name: str, box: Any = None, *, colour: bool = False) -> Image:
         """The ``box`` of an image, or its whole region, at native resolution. Grey unless ``colour``."""
         x, y, width, height = box or self.regions[name]
-        raw = read_image(self.root / name)
+        raw = _decoded(self.root / name)
         image = self.depth.image(Raw(raw.pixels[y : y + height, x : x + width].copy(), raw.white))
         return image if colour else image.grey()
 
@@ -99,6 +104,21 @@ class ImageSet:
         if len(scenes) == 1:
             notes.append("There is only one scene, so these figures have no interval and hold for it alone.")
         return notes
+
+
+_latest: dict[tuple[Path, int, int], Raw] = {}
+
+
+def _decoded(path: Path) -> Raw:
+    """The file's image. The latest large one is kept, as the next crop is often from it too."""
+    status = path.stat()
+    key = path, status.st_mtime_ns, status.st_size
+    if (raw := _latest.get(key)) is None:
+        _latest.clear()
+        raw = read_image(path)
+        if raw.pixels.shape[0] * raw.pixels.shape[1] >= _LARGE:
+            _latest[key] = raw
+    return raw
 
 
 def random_crop(region: Box, size: tuple[int, int], rng: np.random.Generator) -> Box:

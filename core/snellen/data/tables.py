@@ -7,9 +7,10 @@ title above the header are passed over. Columns are found whatever their letter 
 import csv
 import io
 import itertools
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from attrs import frozen
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
+from snellen.data.folders import read_text
 
 SUFFIXES = (".csv", ".tsv")
 LARGEST_BYTES = 500_000_000
@@ -25,7 +27,7 @@ MISSING = frozenset(["", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nu
 
 # Where two fit equally well the earlier wins, as a comma may be a decimal mark.
 _DELIMITERS = "\t;|,"
-_ROWS_SAMPLED = 200
+_ROWS_SAMPLED, _TEXT_SAMPLED = 200, 2 * 10**6
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -36,6 +38,8 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_NOT_DIGITS = {mark: re.compile(rf"[^-+0-9eE{mark}]") for mark in _NUMBER}
+_PLAIN = re.compile(r"[-+.0-9eE]*")
 
 
 def is_number(cell: str) -> bool:
@@ -44,8 +48,34 @@ def is_number(cell: str) -> bool:
 
 
 def _value(cell: str, decimal: str) -> float:
-    digits = re.sub(rf"[^-+\deE{decimal}]", "", cell.replace("−", "-")).replace(",", ".")
-    return float(digits + "e-2" if cell.endswith("%") and "e" not in digits.lower() else digits)
+    digits = _NOT_DIGITS[decimal].sub("", cell.replace("−", "-")).replace(",", ".")
+    if not cell.endswith("%"):
+        return float(digits)
+    return float(digits) / 100 if "e" in digits.lower() else float(digits + "e-2")
+
+
+def number(cell: str, decimal: str | None) -> float:
+    """The finite number that ``cell`` spells, or a ValueError. The ``decimal`` mark settles one such as 1,234."""
+    readings = {mark: _value(cell, mark) for mark in _NUMBER if _NUMBER[mark].fullmatch(cell)}
+    found = {readings[decimal]} if decimal in readings else set(readings.values())
+    if len(found) == 2:
+        raise ValueError(
+            f"{cell} could mean {readings['.']:g} or {readings[',']:g}. "
+            "Save the file with commas between cells, decimal points and no thousands separators"
+        )
+    if not found or not math.isfinite(value := found.pop()):
+        raise ValueError(f"{cell!r} is not a number" if cell else "the cell is empty")
+    return value
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark, if the numbers that can be read in only one way agree on it."""
+    marks = set()
+    for cell in {cell for cell in cells if "." in cell or "," in cell}:
+        fitting = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
+        if len(fitting) == 1:
+            marks.add(fitting[0])
+    return marks.pop() if len(marks) == 1 else None
 
 
 def name_key(name: str) -> str:
@@ -100,12 +130,26 @@ class Table:
 
     def numbers(self, name: str, missing: bool = False) -> Array:
         """A column as finite numbers; 85% is 0.85. With ``missing``, an empty cell or NA gives NaN."""
+        if (plain := self.plain_numbers(name)) is not None:
+            return plain
         cells = self.text(name)
         values = {}
         for cell, line in zip(cells, self.lines, strict=True):
             if cell not in values:
                 values[cell] = self._number(cell, missing, name, line)
         return np.array([values[cell] for cell in cells], np.float64)
+
+    def plain_numbers(self, name: str) -> Array | None:
+        """The column, if it is all finite numbers as programs write them, which numpy reads quickly."""
+        cells = self.text(name)
+        text = "".join(cells)
+        if not _PLAIN.fullmatch(text) or ("." in text and self.delimiter != "," and self._decimal != "."):
+            return None
+        try:
+            values = np.array(cells, np.float64)
+        except ValueError:
+            return None
+        return values if np.isfinite(values).all() else None
 
     def matrix(self, names: Sequence[str], missing: bool = False) -> Array:
         """Several columns as numbers, (rows, columns)."""
@@ -114,49 +158,26 @@ class Table:
     def _number(self, cell: str, missing: bool, name: str, line: int) -> float:
         if missing and cell.casefold() in MISSING:
             return np.nan
-        if self.delimiter == "," and "," not in cell and _NUMBER["."].fullmatch(cell):
-            readings = {".": _value(cell, ".")}
-        else:
-            readings = {mark: _value(cell, mark) for mark in _NUMBER if _NUMBER[mark].fullmatch(cell)}
-        found = set(readings.values())
-        if len(found) == 2 and self._decimal:
-            found = {readings[self._decimal]}
-        if len(found) == 1 and np.isfinite(value := found.pop()):
-            return value
-        place = f"{self.path}, line {line}, column {name}"
-        if len(found) == 2:
-            raise UsageError(
-                f"{place}: {cell} could mean {readings['.']:g} or {readings[',']:g}. "
-                "Save the table with commas between cells, decimal points and no thousands separators."
-            )
-        raise UsageError(f"{place}: {f'{cell!r} is not a number' if cell else 'the cell is empty'}.")
+        try:
+            return number(cell, "." if self.delimiter == "," and "," not in cell else self._decimal)
+        except ValueError as error:
+            raise UsageError(f"{self.path}, line {line}, column {name}: {error}.") from None
 
     @cached_property
     def _decimal(self) -> str | None:
-        """The decimal mark, if the numbers that can be read in only one way agree on it."""
-        marks = set()
-        for cell in {cell for row in self.rows for cell in row if "." in cell or "," in cell}:
-            fitting = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
-            if len(fitting) == 1:
-                marks.add(fitting[0])
-        return marks.pop() if len(marks) == 1 else None
+        return decimal_mark(itertools.chain.from_iterable(self.rows))
 
 
 def read_table(path: str | Path) -> Table:
     """The table in a UTF-8 file with a header row. Anything unclear raises :class:`UsageError`."""
     path = Path(path)
+    text = read_text(path, LARGEST_BYTES)
     try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise UsageError(f"{path} is over the limit of {LARGEST_BYTES // 10**6} MB for a table.")
-        text = path.read_text(encoding="utf-8-sig")
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
-        records = list(_records(text, delimiter, strict=True))
-    except UnicodeDecodeError:
-        raise UsageError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+        start_of_text = text[:_TEXT_SAMPLED]
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(start_of_text, candidate))
+        records = list(split_rows(text, delimiter, strict=True))
     except csv.Error as error:
         raise UsageError(f"{path} is not a CSV table, or has a stray quotation mark: {error}.") from None
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     start = _header(records)
     if len(records) < start + 2:
         raise UsageError(f"{path} needs a header row and at least one row of data.")
@@ -175,16 +196,15 @@ def read_table(path: str | Path) -> Table:
     kept = [(line, cells) for line, cells in body if cells[:named] != header[:named]]
     if not kept:
         raise UsageError(f"{path} needs a header row and at least one row of data.")
-    return Table(
-        path, names, [[cells[i] for i in used] for _, cells in kept], [n for n, _ in kept], delimiter
-    )
+    rows = [cells if len(cells) == len(used) else [cells[i] for i in used] for _, cells in kept]
+    return Table(path, names, rows, [line for line, _ in kept], delimiter)
 
 
-def _records(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def split_rows(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Each row that holds anything, with its line number."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
     for row in reader:
-        cells = [cell.strip() for cell in row]
+        cells = list(map(str.strip, row))
         if any(cells) and not (reader.line_num == 1 and cells[0].lower().startswith("sep=")):
             yield reader.line_num, cells
 
@@ -197,7 +217,7 @@ def _width(cells: Sequence[str]) -> int:
 def _fit(text: str, delimiter: str) -> float:
     """How many of the first rows ``delimiter`` cuts into the same number of cells, two or more."""
     try:
-        rows = [cells for _, cells in itertools.islice(_records(text, delimiter), _ROWS_SAMPLED)]
+        rows = [cells for _, cells in itertools.islice(split_rows(text, delimiter), _ROWS_SAMPLED)]
     except csv.Error:
         return 0
     # One column of decimal commas is not two columns: a header of names must be cut as well.

@@ -1,6 +1,7 @@
 """Chart descriptions as Vega-Lite specifications."""
 
 import itertools
+import re
 from typing import Any
 
 from snellen.contracts.exhibits import Chart
@@ -11,6 +12,14 @@ VEGA_LITE = "6.1"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8a7a00", "#7f7f7f")
 _DASHES = {"limit": [7, 4], "chance": [2, 3]}
+# Vega looks some texts up in a JavaScript object, and fails on those that every object has.
+_INHERITED = re.compile(
+    r"constructor|valueOf|to(Locale)?String|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|__\w+__"
+)
+
+
+def _text(text: str) -> str:
+    return printable(text) + (" " if _INHERITED.fullmatch(text) else "")
 
 
 def legend(chart: Chart) -> list[tuple[str, str]]:
@@ -30,7 +39,7 @@ def _points(chart: Chart) -> list[dict[str, Any]]:
             point = {
                 "x": x,
                 "y": y,
-                "label": printable(series.label),
+                "label": _text(series.label),
                 "role": series.role,
                 "series": index,
                 "order": order,
@@ -59,7 +68,7 @@ def specification(chart: Chart) -> dict[str, Any] | None:
             "type": "quantitative",
             "scale": scale | ({"domain": list(domain)} if domain else {}),
             "axis": {
-                "title": printable(title),
+                "title": _text(title),
                 "tickCount": 5,
                 "format": ",.4~g",
                 "labelOverlap": "greedy",
@@ -120,14 +129,14 @@ def standalone(chart: Chart) -> dict[str, Any] | None:
     drawn = specification(chart)
     if drawn is None:
         return None
-    keys = [(printable(label), colour) for label, colour in legend(chart) if label]
+    keys = [(_text(label), colour) for label, colour in legend(chart) if label]
     styles = {
-        role: f"{style}: {printable(chart.dashes.get(role, role))}"
+        role: f"{style}: {_text(chart.dashes.get(role, role))}"
         for role, style in (("limit", "dashed"), ("chance", "dotted"))
     }
     subtitle = "; ".join(text for role, text in styles.items() if any(s.role == role for s in chart.series))
     drawn |= {"width": 420, "height": 260, "autosize": "pad", "background": "white"}
-    drawn["title"] = {"text": printable(chart.title), "subtitle": subtitle, "anchor": "start"}
+    drawn["title"] = {"text": _text(chart.title), "subtitle": subtitle, "anchor": "start"}
     if keys:
         scale = {"domain": [label for label, _ in keys], "range": [colour for _, colour in keys]}
         fill = {

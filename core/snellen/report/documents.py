@@ -1,6 +1,7 @@
 """Tables and decisions as Markdown and LaTeX, in which users' text stays text."""
 
 import re
+import unicodedata
 
 from snellen.contracts.results import Results, Table
 from snellen.report import numbers
@@ -16,22 +17,36 @@ _LATEX = {
     "|": r"\textbar{}",
     "[": "{[}",
     "*": "{*}",
-    "σ": r"$\sigma$",
-    "ρ": r"$\rho$",
-    "δ": r"$\delta$",
+    "`": r"\textasciigrave{}",
+    '"': r"\textquotedbl{}",
     "−": "$-$",
-} | {character: "\\" + character for character in "&%$#_{}"}
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "≈": r"$\approx$",
+    "∞": r"$\infty$",
+    "√": r"$\surd$",
+    "′": "$'$",
+}
+_LATEX |= {character: "\\" + character for character in "&%$#_{}"}
+# pdfLaTeX has no Greek in text. Omicron, and the capitals that look like Latin ones, have no command either.
+_LATEX |= {
+    letter: f"$\\{name.capitalize() if letter.isupper() else name}$"
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+    for name in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
+}
 
 
 def slug(text: str) -> str:
     """``text`` as part of a file's name."""
-    return re.sub(r"[^\w-]+", "-", text.lower()).strip("-")[:60] or "untitled"
+    return (
+        re.sub(r"[^\w-]+", "-", text.lower()).strip("-").encode()[:60].decode(errors="ignore") or "untitled"
+    )
 
 
 def markdown(text: str) -> str:
     """Text that makes no link, tag, emphasis, list or mention."""
     escaped = re.sub(
-        r"[\\`*_\[\]<>|#&~$!]|^[-+=]|(?<=\w)\.(?=[a-z])|:(?=//)",
+        r"[\\`*_\[\]<>|#&~$!]|^[-+=]|(?<=\w)\.(?=[a-zA-Z])|:(?=//)",
         r"\\\g<0>",
         " ".join(printable(text).split()),
     )
@@ -39,7 +54,8 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in " ".join(printable(text).split()))
+    escaped = "".join(_LATEX.get(character, character) for character in " ".join(printable(text).split()))
+    return re.sub("-(?=-)", "-{}", escaped)  # as --effort would become a dash
 
 
 def markdown_table(table: Table) -> str:

@@ -1,14 +1,16 @@
 """A run's folder: ``results.json``, and the page and the CSV that are made from it."""
 
 import json
+import math
 from pathlib import Path
 
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import FORMAT, Model, Results
-from snellen.contracts.serialisation import plain, structure
+from snellen.contracts.serialisation import DEEPEST, check_nesting, plain, structure
 from snellen.report import documents, page, spreadsheet
 
 RESULTS, PAGE, TABLE, SUMMARY = "results.json", "report.html", "measurements.csv", "summary.md"
+LARGEST_BYTES = 10**9
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -51,11 +53,19 @@ def read_results(path: Path) -> Results:
     if not file.is_file():
         raise UsageError(f"There is no {RESULTS} in {path}.")
     try:
-        content = json.loads(file.read_bytes(), parse_constant=lambda name: None)
+        if file.stat().st_size > LARGEST_BYTES:
+            raise ValueError(f"it is over the limit of {LARGEST_BYTES // 10**9} GB")
+        content = json.loads(file.read_bytes(), parse_constant=_finite, parse_float=_finite)
+        check_nesting(content)
         if not isinstance(content, dict) or "format" not in content:
             raise ValueError("it states no format")
         if content["format"] != FORMAT:
             raise ValueError(f"it has format {content['format']!r}, and this version reads format {FORMAT}")
         return structure(content, Results)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file} cannot be read as Snellen's results: {error}.") from None
+    except (OSError, ValueError, RecursionError) as error:
+        cause = f"it nests more than {DEEPEST} deep" if isinstance(error, RecursionError) else error
+        raise UsageError(f"{file} cannot be read as Snellen's results: {cause}.") from None
+
+
+def _finite(text: str) -> float | None:
+    return value if math.isfinite(value := float(text)) else None

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from urllib.parse import quote
 
 import attrs
-import jinja2
 from attrs import frozen
 
 from snellen.contracts.kinds import KINDS
 from snellen.contracts.results import Measurement, Results
-from snellen.report import files, numbers
+from snellen.report import files, numbers, page
 from snellen.report.overview import Overview, overviews
 
 INDEX = "index.html"
@@ -90,14 +88,5 @@ def render(rows: Sequence[Row], absent: Mapping[str, str]) -> str:
     """The page. ``absent`` gives the reason why each other algorithm has no datasheet."""
     ordered = sorted(rows, key=lambda row: row.overview.algorithm.name)
     groups = {kind: [row for row in ordered if row.overview.algorithm.kind == kind] for kind in (*KINDS, "")}
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     tables = [_Table.of(kind or "unbuilt algorithm", own) for kind, own in groups.items() if own]
-    return environment.get_template(INDEX).render(
-        tables=tables, absent=absent, count=len(rows), numbers=numbers
-    )
+    return page.template(INDEX).render(tables=tables, absent=absent, count=len(rows))

@@ -24,7 +24,8 @@ def _chart_script() -> str:
     return script
 
 
-def render(results: Results) -> str:
+def template(name: str) -> jinja2.Template:
+    """One of the pages, in which every value is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -33,10 +34,13 @@ def render(results: Results) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(numbers=numbers, charts=charts, pivot=pivot)
+    return environment.get_template(name)
+
+
+def render(results: Results) -> str:
     drawn = [*(s.charts for s in results.sections), *(d.charts for d in results.decisions)]
     script = _chart_script() if any(drawn) else ""
-    template = environment.get_template("datasheet.html")
-    return template.render(
+    return template("datasheet.html").render(
         provenance=results.provenance,
         decisions=results.decisions,
         overviews=overviews(results),

@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from snellen.contracts.results import Results
+from snellen.report.text import printable
 
 _COLUMNS = (
     "algorithm",
@@ -23,15 +25,16 @@ _COLUMNS = (
 )
 
 
+# Where the list separator is a semicolon, a spreadsheet starts a cell after one, whatever the quotes.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\n]))(?=[\s\"]*[-=+@])|^(?=\t)")
+
+
 def _cell(value: Any) -> Any:
-    """A cell that a spreadsheet will not take for a formula."""
+    """A cell that a spreadsheet will not take for a formula, nor a terminal for a command."""
     if isinstance(value, dict):  # as JSON, in which a pair such as 1-2 cannot turn into a date either
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and (
-        value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
-    ):
-        return f"'{value}"
-    return value
+        text = json.dumps(value, ensure_ascii=False)
+        return re.sub(r";(?=\s*[-=+@])", r"\\u003b", text if printable(text) == text else json.dumps(value))
+    return _FORMULA.sub("'", printable(value)) if isinstance(value, str) else value
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> str:

@@ -53,15 +53,18 @@ def frontiers(results: Results, rows: Sequence[Measurement]) -> list[Chart]:
             axis = f"time for the whole {group[0].study} study (s)"
             spent = {s.algorithm: s.seconds for s in results.sections if s.study == group[0].study}
         sign = 1 if metric_of(results, group[0]).better == "higher" else -1
-        group.sort(key=lambda row: spent[row.algorithm] or 0)
+        group.sort(key=lambda row: spent.get(row.algorithm) or 0)
         best: list[Measurement] = []
         for row in group:
             best += [row] if not best or sign * ((row.value or 0) - (best[-1].value or 0)) > 0 else []
         group.sort(key=lambda row: names.index(row.algorithm))  # for the same colours as in the other charts
         series = [
-            Series(r.algorithm, [spent[r.algorithm]], [r.value], [r.low], [r.high], "points") for r in group
+            Series(r.algorithm, [spent.get(r.algorithm)], [r.value], [r.low], [r.high], "points")
+            for r in group
         ]
-        series.append(Series("", [spent[r.algorithm] for r in best], [r.value for r in best], role="limit"))
+        series.append(
+            Series("", [spent.get(r.algorithm) for r in best], [r.value for r in best], role="limit")
+        )
         charts.append(
             Chart(
                 f"{title(group[0])}, against time",

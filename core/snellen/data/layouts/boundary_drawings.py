@@ -1,6 +1,7 @@
 """Images with boundaries drawn by people, as in the Berkeley segmentation data set (BSDS500)."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
@@ -11,11 +12,13 @@ from scipy import io
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
-from snellen.data.image_files import find_images, walk
+from snellen.data.folders import Finder, check_file, locate, walk
+from snellen.data.image_files import find_images
 from snellen.data.image_sets import ImageSet
 from snellen.data.layouts.survey import survey
 
 _IMAGES, _TRUTH = "images", "groundTruth"
+_LARGEST_BYTES = 10**7  # compressed; BSDS500's are under 0.1 MB
 
 
 @frozen(eq=False)
@@ -38,6 +41,7 @@ class BoundarySet(ImageSet):
 def read_drawings(path: Path) -> list[Array]:
     """The ``Boundaries`` of each entry of the cell array ``groundTruth`` in a MATLAB file."""
     try:
+        check_file(path, _LARGEST_BYTES)
         people = io.loadmat(path, variable_names=[_TRUTH])[_TRUTH].ravel()
         drawings = [np.asarray(person["Boundaries"].item()) > 0 for person in people]
     except Exception as error:  # scipy's reader raises many types on a damaged file
@@ -53,42 +57,42 @@ class BoundaryDrawings:
     """``images`` and ``groundTruth`` side by side, with files of equal names. Of their splits, ``test`` is used."""
 
     def recognises(self, path: Path) -> bool:
-        return bool(_bases(path))
+        return any(_bases(path))
 
     def open(self, request: DataRequest) -> BoundarySet:
         base = min(_bases(request.path), key=lambda folder: len(folder.parts))
-        split = "test" if (base / _TRUTH / "test").is_dir() else ""
-        root, truth, undrawn = base / _IMAGES / split, {}, 0
-        for file in find_images(root):
-            drawn = (base / _TRUTH / split / file.relative_to(root)).with_suffix(".mat")
-            if drawn.is_file():
-                truth[file.relative_to(root).as_posix()] = drawn
-            else:
-                undrawn += 1
+        split = "/test" if locate(base, f"{_TRUTH}/test").is_dir() else ""
+        root, drawn = locate(base, _IMAGES + split), locate(base, _TRUTH + split)
+        finder, names = Finder(drawn), [file.relative_to(root) for file in find_images(root)]
+        truth = {
+            name.as_posix(): drawn / found
+            for name in names
+            if (found := finder.name(str(name.with_suffix(".mat"))))
+        }
         if not truth:
-            raise UsageError(f"No image in {root} has a .mat file of its name in {base / _TRUTH / split}.")
+            raise UsageError(f"No image in {root} has a .mat file of its name in {drawn}.")
         images = survey(request, root, {name: [name] for name in truth})
         digest = hashlib.sha256(images.digest.encode())
-        for file in truth.values():
-            digest.update(file.read_bytes())
         notes = [f"The images in {root.relative_to(request.path)} have drawn boundaries.", *images.notes]
-        if undrawn:
-            notes.append(f"Images without a drawing, which were not used: {undrawn}.")
-        fields = attrs.asdict(images, recurse=False)
-        fields |= {"digest": digest.hexdigest(), "notes": notes}
+        if len(truth) < len(names):
+            notes.append(f"Images without a drawing, which were not used: {len(names) - len(truth)}.")
+        fields = attrs.asdict(images, recurse=False) | {"notes": notes}
         opened = BoundarySet(**fields, truth=truth, whole=request.settings.roi is None)
-        for done, name in enumerate(
-            opened.regions, 1
-        ):  # now, so that a bad file is not blamed on an algorithm
-            opened.drawings(name)
+        for done, name in enumerate(opened.regions, 1):
+            opened.drawings(name)  # now, so that a bad file is not blamed on an algorithm
+            digest.update(truth[name].read_bytes())
             request.progress(done, len(opened.regions))
-        return opened
+        return attrs.evolve(opened, digest=digest.hexdigest())
 
 
-def _bases(path: Path) -> list[Path]:
+def _bases(path: Path) -> Iterator[Path]:
     """The folders that hold both ``images`` and a ``groundTruth`` with MATLAB files."""
-    return [
-        folder
-        for folder, _ in walk(path)
-        if (folder / _IMAGES).is_dir() and any((folder / _TRUTH).rglob("*.mat"))
-    ]
+    for folder, _ in walk(path):
+        if (
+            folder.name.casefold() == _TRUTH.casefold()
+            and folder != path
+            and locate(folder.parent, _IMAGES).is_dir()
+        ):
+            files = (name for _, names in walk(folder) for name in names)
+            if any(name.lower().endswith(".mat") for name in files):
+                yield folder.parent

@@ -1,7 +1,9 @@
 """CIFAR-10, as binary batches or as the Python batches that torchvision leaves."""
 
 import functools
+import io
 import pickle
+import pickletools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.contracts.image import Image
+from snellen.data.folders import check_file, locate
 from snellen.data.labelled import LabelledImages
 
 CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
@@ -20,6 +23,7 @@ CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "hors
 _PLANES = (3, 32, 32)
 _RECORD = 1 + 3 * 32 * 32  # a label, then the planes
 _ARRAY_PARTS = ("_reconstruct", "_frombuffer", "ndarray", "dtype")
+_LARGEST_BYTES = 10**9
 
 
 class Cifar:
@@ -35,7 +39,7 @@ class Cifar:
             Batches(files, np.cumsum([0, *counts])),
             [f"{file.stem} {row}" for file, count in zip(files, counts, strict=True) for row in range(count)],
             [CLASSES[label] for label in np.concatenate(labels)],
-            test=np.repeat([file.stem == "test_batch" for file in files], counts),
+            test=np.repeat([file.stem.lower() == "test_batch" for file in files], counts),
             classes=CLASSES,
             notes=[] if len(files) == 6 else [f"Only {len(files)} of CIFAR-10's 6 batches were found."],
             progress=request.progress,
@@ -60,7 +64,7 @@ def _files(path: Path) -> list[Path]:
     names = [*(f"data_batch_{number}" for number in range(1, 6)), "test_batch"]
     for folder in (path, path / "cifar-10-batches-bin", path / "cifar-10-batches-py"):
         for suffix in (".bin", ""):
-            if found := [file for name in names if (file := folder / (name + suffix)).is_file()]:
+            if found := [file for name in names if (file := locate(folder, name + suffix)).is_file()]:
                 return found
     return []
 
@@ -69,20 +73,27 @@ def _files(path: Path) -> list[Path]:
 def _batch(file: Path) -> tuple[Array, Array]:
     """(N,) labels and (N, 3, 32, 32) pixels."""
     try:
-        if file.suffix == ".bin":
+        check_file(file, _LARGEST_BYTES)
+        if file.suffix.lower() == ".bin":
             records = np.asarray(np.memmap(file, np.uint8, "r")).reshape(-1, _RECORD)
             labels, pixels = records[:, 0], records[:, 1:]
         else:
-            with file.open("rb") as stream:
-                content = {
-                    _text(key): value for key, value in _Reader(stream, encoding="bytes").load().items()
-                }
+            content = {_text(key): value for key, value in _unpickled(file.read_bytes()).items()}
             labels, pixels = _array(content["labels"]), _array(content["data"])
-        if pixels.dtype != np.uint8 or labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() > 9:
+        whole = labels.ndim == 1 and labels.dtype.kind in "iu"
+        if pixels.dtype != np.uint8 or not whole or labels.min() < 0 or labels.max() > 9:
             raise ValueError("its labels or pixels are out of range")
         return labels, pixels.reshape(len(labels), *_PLANES)
     except Exception as error:  # a damaged pickle can raise almost anything
         raise UsageError(f"{file} is not a whole CIFAR-10 batch: {error}") from None
+
+
+def _unpickled(content: bytes) -> Any:
+    # The unpickler would allocate whatever a damaged length or index asked for. This pass checks both.
+    for count, (operation, argument, _) in enumerate(pickletools.genops(content)):
+        if operation.name.endswith("PUT") and int(argument or 0) > count:
+            raise ValueError("it refers to an object that it does not hold")
+    return _Reader(io.BytesIO(content), encoding="bytes").load()
 
 
 class _Inert:
@@ -119,7 +130,7 @@ def _bytes(value: Any) -> Any:
 
 def _array(value: Any) -> Array:
     if not isinstance(value, _Inert):
-        return np.array(value)
+        return np.fromiter(value, np.int64)
     if value.state is None:
         buffer, kind, shape, order = value.arguments[:4]
         by_columns = order == "F"

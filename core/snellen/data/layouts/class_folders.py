@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
+from snellen.data.features import label_text, unified
 from snellen.data.image_files import find_images
 from snellen.data.labelled import Files, LabelledImages
 from snellen.data.layouts.folder import scene_of
@@ -57,7 +58,11 @@ def open_entries(
     """The usable images of ``entries``. A validation split is the test set only if there is no other."""
     images = survey(request, root, {"all": [entry.name for entry in entries]})
     entries = [entry for entry in entries if entry.name in images.regions]
-    if len({entry.label for entry in entries}) < 2:
+    written = [label_text(entry.label) for entry in entries]
+    labels = unified(written)
+    if merged := sorted(set(written) - set(labels)):
+        notes = [*notes, f"Labels joined to a class in another letter case: {', '.join(merged)}."]
+    if len(set(labels)) < 2:
         raise UsageError(f"{request.path} has usable images of only one class. {' '.join(images.notes[2:])}")
     splits = {entry.split for entry in entries}
     held_out = "test" if "test" in splits else "validation"
@@ -68,12 +73,13 @@ def open_entries(
         ]
     group_by = request.settings.group_by
     names = [entry.name for entry in entries]
+    series = {} if group_by else images.series
     return LabelledImages.of(
         Files(images, names),
         names,
-        [entry.label for entry in entries],
+        labels,
         test=[entry.split == held_out for entry in entries],
-        groups=[entry.group or scene_of(entry.name, group_by) for entry in entries],
+        groups=[entry.group or series.get(entry.name) or scene_of(entry.name, group_by) for entry in entries],
         white=images.white,
         notes=[*images.notes[1:], *notes],  # the first counts scenes, of which there are none here
         progress=request.progress,
@@ -97,7 +103,10 @@ def _entries(root: Path) -> tuple[list[Entry], list[str]]:
         for split, paths in by_split.items()
         for name, label in _labels(paths).items()
     ]
-    if len(by_split) > 1 and len({e.label for e in entries}) == len({(e.label, e.split) for e in entries}):
+    labels = unified(entry.label for entry in entries)
+    if len(by_split) > 1 and len(set(labels)) == len(
+        set(zip(labels, (e.split for e in entries), strict=True))
+    ):
         entries = []  # train_1.png and test_1.png name no class
     labelled = {entry.name for entry in entries}
     return entries, [name for name in names if name not in labelled]

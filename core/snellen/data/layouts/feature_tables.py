@@ -11,7 +11,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.features import LabelledFeatures, unified
-from snellen.data.image_files import natural_order
+from snellen.data.folders import natural_order
 from snellen.data.layouts.class_folders import SPLITS
 from snellen.data.predictions import is_predicted
 from snellen.data.tables import MISSING, SUFFIXES, Table, is_number, read_table
@@ -44,6 +44,7 @@ class FeatureTables:
 
         columns, values, categories, left_out = list[str](), [], {}, []
         for name in (name for name in table.names if name not in (label, group, split)):
+            request.progress(len(columns) + len(left_out), len(table.names))
             feature = None if _IDENTIFIER.fullmatch(name) else _feature(table, name)
             if feature is None:
                 left_out.append(name or "the one without a heading")
@@ -114,6 +115,8 @@ def _split(table: Table, name: str) -> Array:
 
 def _feature(table: Table, name: str) -> tuple[Array, list[str]] | None:
     """A column's values, and its categories if it has any; None for one that is empty or holds free text."""
+    if (values := table.plain_numbers(name)) is not None:
+        return values, []
     cells = table.text(name)
     counts = Counter(cell for cell in cells if cell.casefold() not in MISSING)
     words = [cell for cell in counts if not is_number(cell)]

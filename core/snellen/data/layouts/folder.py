@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 import attrs
@@ -9,35 +10,75 @@ import attrs
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.contracts.settings import derive_seed
-from snellen.data.image_files import find_images, is_image, walk
+from snellen.data import dicom
+from snellen.data.folders import walk
+from snellen.data.image_files import is_image
 from snellen.data.image_sets import ImageSet
 from snellen.data.layouts.survey import survey
 
-# Studies use fewer still, so reading more would only cost time. A thorough run reads every file.
+# Studies use fewer still. A thorough run takes every file.
 _MOST_FILES = {"quick": 64, "standard": 256}
+# For each file of a sample, so many more files and bytes are worth reading for their depth and their damage.
+_FILES_CHECKED, _BYTES_CHECKED = 16, 10**6
+_UNREAD = (".heic", ".heif", ".jxl", ".exr", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf")
 
 
 class Folder:
     def recognises(self, path: Path) -> bool:
-        if path.is_file():
-            return is_image(path.name)
-        return any(is_image(name) for _, names in walk(path) for name in names)
+        return any(is_image(file) or file.suffix.lower() in _UNREAD for file in _files(path))
 
     def open(self, request: DataRequest) -> ImageSet:
         path, settings = request.path, request.settings
-        root, files = (path.parent, [path]) if path.is_file() else (path, find_images(path))
+        root, files = path.parent if path.is_file() else path, list(_files(path))
+        names = [file.relative_to(root).as_posix() for file in files if is_image(file)]
+        notes = []
+        if unread := [file.name for file in files if file.suffix.lower() in _UNREAD]:
+            notes.append(
+                f"Files in a format that is not read, such as {unread[0]}: {len(unread)}. Convert them to PNG "
+                "or TIFF."
+            )
+        if not names:
+            raise UsageError(" ".join([f"{path} has no image that can be used.", *notes]))
         scenes: dict[str, list[str]] = {}
-        for name in (file.relative_to(root).as_posix() for file in files):
+        for name in names:
             scenes.setdefault(scene_of(name, settings.group_by), []).append(name)
-        most = _MOST_FILES.get(settings.effort, len(files))
-        if len(files) <= most:
-            return survey(request, root, scenes)
-        images = survey(request, root, _sample(scenes, most, settings.seed))
-        note = (
-            f"A seeded sample of {most} of the {len(files)} files was read, and stands for the whole set "
-            "here; --effort thorough reads them all."
+        most, checked = _MOST_FILES.get(settings.effort, len(names)), names
+        if len(names) > most:
+            scenes = _sample(scenes, most, settings.seed)
+            sample = f"A seeded sample of {most} of the {len(names)} files stands for the whole set here"
+            if len(names) > most * _FILES_CHECKED or _size(root, names) > most * _BYTES_CHECKED:
+                checked, sample = [], f"{sample}, and no other was checked for damage"
+            notes.append(f"{sample}; --effort thorough takes them all.")
+        images = survey(request, root, scenes, unused=checked)
+        images = attrs.evolve(images, notes=notes + images.notes)
+        return images if settings.group_by else _by_series(images)
+
+
+def _files(path: Path) -> Iterator[Path]:
+    """The file, or those of the folder. A DICOMDIR stands for its folder."""
+    if path.is_file() and path.name.lower() != dicom.INDEX:
+        return iter([path])
+    return (
+        folder / name for folder, names in walk(path.parent if path.is_file() else path) for name in names
+    )
+
+
+def _size(root: Path, names: list[str]) -> int:
+    return sum(file.stat().st_size for name in names if (file := root / name).is_file())
+
+
+def _by_series(images: ImageSet) -> ImageSet:
+    """``images`` with the slices of each scan as one scene, which is named after the first."""
+    first: dict[str, str] = {}
+    scenes: dict[str, list[str]] = {}
+    for name in images.scenes:
+        scenes.setdefault(first.setdefault(images.series.get(name, name), name), []).append(name)
+    if len(scenes) < len(images.scenes):
+        images.notes.append(
+            f"The slices of a DICOM series count as one scene, which leaves {len(scenes)}; --group-by decides "
+            "otherwise."
         )
-        return attrs.evolve(images, notes=[note, *images.notes])
+    return attrs.evolve(images, scenes=scenes)
 
 
 def scene_of(name: str, group_by: str | None) -> str:
@@ -47,7 +88,7 @@ def scene_of(name: str, group_by: str | None) -> str:
         return str(PurePosixPath(name).parent)
     try:
         found = re.search(group_by, name)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise UsageError(
             f"--group-by takes 'folder' or a regular expression, not {group_by!r}: {error}."
         ) from None

@@ -1,10 +1,10 @@
 """A CSV table of image paths and labels."""
 
-import os
 from pathlib import Path
 
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError, unknown
+from snellen.data.folders import Finder, locate
 from snellen.data.image_files import is_image
 from snellen.data.labelled import LabelledImages
 from snellen.data.layouts.class_folders import SPLITS, Entry, open_entries
@@ -35,6 +35,7 @@ class LabelTable:
             return table.text(found) if (found := table.find(*names)) else [""] * len(table)
 
         entries: dict[str, Entry] = {}
+        finder = Finder(root)
         columns = table.text(paths), table.text(labels), optional(_SPLITS), optional(_GROUPS)
         for line, file, label, split, group in zip(table.lines, *columns, strict=True):
             place = f"{table.path}, line {line}"
@@ -42,7 +43,7 @@ class LabelTable:
                 raise UsageError(f"{place}: the {'label' if file else 'path'} is empty.")
             if split and split.lower() not in SPLITS:
                 raise UsageError(f"{place}: {unknown('split', split, SPLITS)}")
-            name = Path(os.path.normpath(file.replace("\\", "/"))).as_posix()
+            name = finder.name(file) or file  # one that is missing is named with the damaged ones
             entry = Entry(name, label, SPLITS.get(split.lower()), group or None)
             if entries.setdefault(name, entry) != entry:
                 raise UsageError(f"{place}: {file} is listed before, with another label, split or group.")
@@ -53,7 +54,7 @@ class LabelTable:
 
 def _find(path: Path) -> Table | None:
     """The table that ``path`` is, or the labels.csv in it, if it lists images."""
-    file = path / "labels.csv" if path.is_dir() else path
+    file = locate(path, "labels.csv") if path.is_dir() else path
     if not file.is_file() or file.suffix.lower() not in SUFFIXES or file.stat().st_size > _LARGEST_BYTES:
         return None
     table = read_table(file)
@@ -61,11 +62,12 @@ def _find(path: Path) -> Table | None:
         return None
     # A table of features or predictions may name each row's image too.
     known = {paths, "", *(table.find(*names) for names in (_LABELS, _GROUPS, _SPLITS))}
-    numeric = [name for name in set(table.names) - known if table.is_numeric(name)]
+    numeric = (name for name in set(table.names) - known if table.is_numeric(name))
     return table if len(table.names) == 2 or all(name.lower() in _DETAILS for name in numeric) else None
 
 
 def _path_column(table: Table) -> str | None:
     named = table.find(*_PATHS)
     candidates = [named, *table.names] if named else table.names
-    return next((name for name in candidates if is_image(table.text(name)[0])), None)
+    cells = dict(zip(table.names, table.rows[0], strict=True))
+    return next((n for n in candidates if is_image(table.path.parent / cells[n].replace("\\", "/"))), None)

@@ -10,7 +10,8 @@ import numpy as np
 
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
-from snellen.data.image_files import is_image, read_image, walk
+from snellen.data.folders import locate, read_text, walk
+from snellen.data.image_files import is_image, read_image
 from snellen.data.pair_sets import PairSet, StereoPair, open_pairs, read_disparity
 
 # The stems of the left image, the right image, the disparity map and the mask.
@@ -21,7 +22,9 @@ _2014 = ("im0", "im1", "disp0", "mask0nocc")
 
 _SIZES = {1: "full", 2: "half", 3: "third"}  # the 2005 and 2006 maps hold full-size disparities at every size
 _VARIANT = re.compile(r"(?<=[a-z])[LEP]$|-(im)?perfect$")  # ArtL is Art under another light
-_LARGEST_TEXT = 64 * 1024
+_LARGEST_TEXT = 10**5
+# What comes before a number: the start of a line that is no title, and a key.
+_FIRST, _DOFFS = r"^[ \t\"]*(?=[-+−.,]?\d)", r"doffs[\s\"]*[=:;,\t][\s\"]*"
 
 
 class Middlebury:
@@ -46,17 +49,19 @@ class Middlebury:
             label = prefix.as_posix() if prefix.parts else folder.name
             pair = StereoPair(scene, label, first, second, disparity, mask=mask or None)
             if layout is _VERSION_2:
-                scale = _number(folder / "info.txt", r"\A\s*", "the disparity scale on its first line")
+                scale = _number(
+                    info := locate(folder, "info.txt"), _FIRST, "the disparity scale on its first line"
+                )
                 if scale <= 0:
-                    raise UsageError(f"The disparity scale in {folder / 'info.txt'} must be above 0.")
+                    raise UsageError(f"The disparity scale in {info} must be above 0.")
                 pair = attrs.evolve(pair, scale=scale)
             elif layout is _2005:
-                reduction, least = _reduction(root, pair), folder / "dmin.txt"
-                cropped = _number(least, r"\A\s*", "the least disparity") if least.exists() else 0
+                reduction, least = _reduction(root, pair), locate(folder, "dmin.txt")
+                cropped = _number(least, _FIRST, "the least disparity") if least.exists() else 0
                 pair = attrs.evolve(pair, scale=reduction, offset=cropped / reduction)
                 sizes.add(_SIZES[reduction])
-            elif (calibration := folder / "calib.txt").exists():
-                pair = attrs.evolve(pair, offset=_number(calibration, r"doffs\s*=\s*", "a line doffs=NUMBER"))
+            elif (calibration := locate(folder, "calib.txt")).exists():
+                pair = attrs.evolve(pair, offset=_number(calibration, _DOFFS, "a line doffs=NUMBER"))
             pairs.append(pair)
         note = f"The 2005 and 2006 pairs were read as {' and '.join(sorted(sizes))} size, at which their views agree."
         return open_pairs(request, root, pairs, [note] if sizes else [])
@@ -65,7 +70,7 @@ class Middlebury:
 def _folders(root: Path) -> Iterator[tuple[Path, tuple[str, ...], dict[str, str]]]:
     """Each folder with a left image and its truth, with its layout and its images' names by their stems."""
     for folder, names in walk(root):
-        files = {Path(name).stem.lower(): name for name in names if is_image(name)}
+        files = {Path(name).stem.lower(): name for name in names if is_image(folder / name)}
         # MiddEval3's tools leave pictures of a map beside it.
         files |= {Path(name).stem.lower(): name for name in names if name.lower().endswith(".pfm")}
         for layout in (_VERSION_2, _2005, _VERSION_3, _2014):
@@ -76,14 +81,13 @@ def _folders(root: Path) -> Iterator[tuple[Path, tuple[str, ...], dict[str, str]
 
 def _number(path: Path, after: str, what: str) -> float:
     """The number that follows the pattern ``after`` in a small text file."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            found = re.search(after + r"(\S+)", file.read(_LARGEST_TEXT))
-        value = float(found[1] if found else "")
-    except (OSError, ValueError):
+    found = re.search(after + r'([^\s";]+)', read_text(path, _LARGEST_TEXT), re.IGNORECASE | re.MULTILINE)
+    try:  # these numbers are under 1,000 or have no separator, so a comma is a decimal mark
+        value = float(found[1].rstrip(",").replace(",", ".").replace("−", "-") if found else "")
+    except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise UsageError(f"{path} must be UTF-8 text with {what}.")
+        raise UsageError(f"{path} must have {what}.")
     return value
 
 

@@ -1,7 +1,6 @@
 """Features or images, with their labels, in one of numpy's .npz archives."""
 
 import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,9 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
+from snellen.data.depth import read_stack
 from snellen.data.features import LabelledFeatures, unified
+from snellen.data.folders import is_stray
 from snellen.data.labelled import Arrays, LabelledImages
 from snellen.data.layouts.class_folders import SPLITS
 from snellen.data.layouts.feature_tables import LABEL_NAMES
@@ -24,7 +25,7 @@ class Archives:
 
     def open(self, request: DataRequest) -> LabelledFeatures | LabelledImages:
         path, options = request.path, request.settings.options
-        arrays = _merge_splits(_read(path))
+        arrays = _merge_splits(path, _read(path))
 
         def take(option: str, *usual: str) -> Array | None:
             names = [str(options[option]).lower()] if options.get(option) else usual
@@ -44,6 +45,10 @@ class Archives:
         ):
             raise UsageError(
                 f"{path}: the labels, groups and split must each have one value for each sample."
+            )
+        if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+            raise UsageError(
+                f"{path}: the label of sample {np.isfinite(labels).argmin()} is not a finite number."
             )
         parts = [] if split is None else [SPLITS.get(name.lower()) for name in unified(split)]
         if None in parts:
@@ -67,17 +72,34 @@ class Archives:
                 )
         if not sum(array.size for array in chosen.values()):
             raise UsageError(f"{path} has labels, but no array of features.")
-        first = next(iter(chosen.values()))
-        if len(chosen) == 1 and first.dtype == np.uint8 and first.ndim > 2 and first.shape[3:] in ((), (3,)):
-            names = [f"image {row}" for row in range(len(labels))]
+        name, stack = next(iter(chosen.items()))
+        if len(chosen) == 1 and _holds_images(name, stack):
+            stack = stack[..., 0] if stack.shape[3:] == (1,) else stack
+            counts, depth = read_stack(name, stack, request.settings.bit_depth)
             return LabelledImages.of(
-                Arrays(first), names, unified(labels), test=test, groups=units, progress=request.progress
+                Arrays(counts, depth.white),
+                [f"image {row}" for row in range(len(labels))],
+                unified(labels),
+                test=test,
+                groups=units,
+                white=depth.white,
+                notes=[depth.note],
+                progress=request.progress,
             )
         blocks = {name: array.reshape(len(labels), -1) for name, array in chosen.items()}
         columns = [c for name, block in blocks.items() for c in _columns(name, block, classes, labels)]
         values = np.hstack(list(blocks.values()))
         values = values.astype(np.result_type(values, np.float32), copy=False)
         return LabelledFeatures.of(values, labels, columns=columns, groups=units, test=test)
+
+
+def _holds_images(name: str, array: Array) -> bool:
+    """Other arrays of that shape reach a classifier unchanged, as a trained one may need their very values."""
+    if array.ndim < 3 or array.shape[3:] not in ((), (1,), (3,)):
+        return False
+    if array.dtype.kind == "u" and array.itemsize <= 2:
+        return True
+    return name == "images" and array.dtype.kind == "i" and array.itemsize == 2
 
 
 def _read(path: Path) -> dict[str, Array]:
@@ -87,19 +109,33 @@ def _read(path: Path) -> dict[str, Array]:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST_BYTES:
                 raise ValueError(f"it unpacks to more than {_LARGEST_BYTES // 10**9} GB")
         with np.load(path, allow_pickle=False) as arrays:
-            return {name.lower(): np.asarray(arrays[name]) for name in arrays.files}
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            found = {name.lower(): np.asarray(arrays[name]) for name in arrays.files if not is_stray(name)}
+        if not all(array.itemsize and array.dtype.kind != "V" for array in found.values()):
+            raise ValueError("it holds records")
+        return found
+    except Exception as error:  # numpy and zipfile raise all kinds
         raise UsageError(f"Cannot read {path} as plain arrays of numbers and text: {error}") from None
 
 
-def _merge_splits(arrays: dict[str, Array]) -> dict[str, Array]:
+def _merge_splits(path: Path, arrays: dict[str, Array]) -> dict[str, Array]:
     """``x_train`` and ``x_test``, as Keras saves them, become ``x`` and ``split``."""
     merged = {}
     for name, training in arrays.items():
         test = arrays.get(name.replace("train", "test")) if "train" in name else None
-        if test is not None and training.ndim and training.shape[1:] == test.shape[1:]:
-            merged[name.replace("train", "").strip("_")] = np.concatenate([training, test])
-            merged["split"] = np.repeat(["train", "test"], [len(training), len(test)])
+        if test is None or not training.ndim or not test.ndim:
+            continue
+        split = (
+            np.repeat(["train", "test"], [len(training), len(test)]) if training.size and test.size else None
+        )
+        kinds = {array.dtype.kind for array in (training, test)}
+        if (
+            split is None
+            or training.shape[1:] != test.shape[1:]
+            or not (kinds <= set("biuf") or kinds in ({"U"}, {"S"}))
+            or not np.array_equal(merged.setdefault("split", split), split)
+        ):
+            raise UsageError(f"{path}: {name} does not agree with the other arrays in its shape or type.")
+        merged[name.replace("train", "").strip("_")] = np.concatenate([training, test])
     return merged | {name: arrays[name] for name in ["classes"] if name in arrays} if merged else arrays
 
 

@@ -1,6 +1,5 @@
 """A table that lists pairs of images, each with its homography or its disparity map."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +7,10 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
+from snellen.data.features import unified
+from snellen.data.folders import Finder, locate
 from snellen.data.image_sets import Pair
-from snellen.data.layouts.homography_files import read_homography
+from snellen.data.layouts.homography_files import is_homography, read_homography
 from snellen.data.pair_sets import PairSet, StereoPair, open_pairs
 from snellen.data.tables import SUFFIXES, Table, read_table
 
@@ -27,10 +28,10 @@ class PairList:
     """
 
     def recognises(self, path: Path) -> bool:
-        return path.suffix.lower() in SUFFIXES if path.is_file() else (path / _IN_A_FOLDER).is_file()
+        return path.suffix.lower() in SUFFIXES if path.is_file() else locate(path, _IN_A_FOLDER).is_file()
 
     def open(self, request: DataRequest) -> PairSet:
-        table = read_table(request.path if request.path.is_file() else request.path / _IN_A_FOLDER)
+        table = read_table(request.path if request.path.is_file() else locate(request.path, _IN_A_FOLDER))
         root, rows = table.path.parent, range(len(table))
         headings = next((both for both in _IMAGES if all(map(table.find, both))), _IMAGES[0])
         first, second, homography, disparity, mask = (
@@ -58,7 +59,7 @@ class PairList:
             label = "-".join(str(seen.setdefault(name, len(seen) + 1)) for name in key)
             if not disparity[i]:
                 matrix = read_homography(root / homography[i]) if homography[i] else entries[i].reshape(3, 3)
-                if not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix) < 3:
+                if not is_homography(matrix):
                     raise UsageError(
                         f"{place}: h11 to h33 must be nine numbers, of a matrix that can be inverted."
                     )
@@ -74,12 +75,12 @@ class PairList:
 
 def _files(table: Table, column: str) -> list[str]:
     """A column's paths, each of which must exist. An empty cell, or a missing column, gives ""."""
-    names = []
+    names, finder = [], Finder(table.path.parent)
     for cell, line in zip(
         table.text(column) if table.find(column) else [""] * len(table), table.lines, strict=True
     ):
-        name = Path(os.path.normpath(cell.replace("\\", "/"))).as_posix() if cell else ""
-        if name and not os.path.isfile(table.path.parent / name):  # noqa: PTH113, as Path's raises on long names
+        name = finder.name(cell) if cell else ""
+        if name is None or (name and not (table.path.parent / name).is_file()):
             raise UsageError(f"{table.path}, line {line}, column {column}: there is no file {cell}.")
         names.append(name)
     return names
@@ -93,7 +94,7 @@ def _numbers(table: Table, column: str, default: float) -> Array:
 def _scenes(table: Table, first: list[str], second: list[str]) -> list[str]:
     """Each row's scene: as given, or else the first image of all the rows that are linked by shared images."""
     column = table.find("scene", "sequence")
-    given = table.text(column) if column else [""] * len(table)
+    given = unified(table.text(column)) if column else [""] * len(table)
     leader: dict[str, str] = {}
 
     def find(name: str) -> str:

@@ -8,12 +8,13 @@ import attrs
 
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
-from snellen.data.image_files import is_image, walk
+from snellen.data.folders import walk
+from snellen.data.image_files import is_image
 from snellen.data.image_sets import ImageSet, Pair
 from snellen.data.layouts.homography_files import read_homography
 from snellen.data.layouts.survey import survey
 
-_HOMOGRAPHY = re.compile(r"H(?:1to(\d+)p|_1_(\d+))(?:\.txt|\.csv)?", re.IGNORECASE)
+_HOMOGRAPHY = re.compile(r"H(?:1to(\d+)p|_1_(\d+))(?:\.txt|\.csv|\.tsv)?", re.IGNORECASE)
 _IMAGE = re.compile(r"(?:img)?(\d+)\.\w+", re.IGNORECASE)
 
 
@@ -29,7 +30,7 @@ class Sequences:
             prefix = folder.relative_to(root)
             found = _pairs(folder, names, prefix, prefix.as_posix() if prefix.parts else root.name)
             pairs += found
-            unpaired += sum(map(is_image, names)) - (len(found) + 1 if found else 0)
+            unpaired += sum(is_image(folder / name) for name in names) - (len(found) + 1 if found else 0)
         scenes = {pair.sequence: [pair.first] for pair in pairs}
         images = survey(request, root, scenes, [pair.second for pair in pairs])
         usable = [pair for pair in pairs if {pair.first, pair.second} <= images.regions.keys()]
@@ -43,7 +44,7 @@ class Sequences:
 def _pairs(folder: Path, names: list[str], prefix: Path, sequence: str) -> list[Pair]:
     images: dict[int, str] = {}
     for name in names:
-        if is_image(name) and (numbered := _IMAGE.fullmatch(name)):
+        if (numbered := _IMAGE.fullmatch(name)) and is_image(folder / name):
             images.setdefault(int(numbered[1]), (prefix / name).as_posix())
     pairs: dict[int, Pair] = {}
     for name in names:

@@ -12,21 +12,31 @@ from snellen.data.image_sets import Box, ImageSet
 
 SMALLEST_SIDE = 16
 _MOST_THREADS = 4  # each holds a whole decoded image
-_MOST_NAMED = 20
+_MOST_NAMED = 50
 
 
 def survey(
-    request: DataRequest, root: Path, scenes: dict[str, list[str]], others: Sequence[str] = ()
+    request: DataRequest,
+    root: Path,
+    scenes: dict[str, list[str]],
+    others: Sequence[str] = (),
+    unused: Sequence[str] = (),
 ) -> ImageSet:
-    """The usable images of ``scenes``, and of ``others``, which belong to the set but not to a scene."""
-    names = list(dict.fromkeys([*(name for frames in scenes.values() for name in frames), *others]))
+    """The usable images of ``scenes``, and of ``others``, which belong to the set but not to a scene.
+
+    Those that a sample leaves ``unused`` are read only for their depth and their damage.
+    """
+    used = dict.fromkeys([*(name for frames in scenes.values() for name in frames), *others])
+    names = list(used | dict.fromkeys(unused))
     roi = request.settings.roi
 
     def examine(name: str) -> tuple[Survey, Box] | str:
         try:
-            file = Survey.of(root, name)
+            file = Survey.of_file(root, name)
         except UsageError as error:
             return str(Path(name).parent / "_").removesuffix("_") + str(error)
+        if file.annotated and not roi:
+            return f"{name} has a patient's details burnt into it; give a --roi that leaves them out"
         width, height = file.size
         x, y, wide, high = roi or (0, 0, width, height)
         if x + wide > width or y + high > height:
@@ -52,13 +62,18 @@ def survey(
         raise UsageError(f"{request.path} has no image that can be used: {named}.")
 
     depth = choose_depth(files, request.settings.bit_depth)
+    files = [file for file in files if file.name in used]
+    regions = {file.name: regions[file.name] for file in files}
+    series = {file.name: file.series for file in files if file.series}
     notes = [f"Images: {len(files)}. Scenes: {len(usable)}.", depth.note]
+    if several := sum(file.more_frames for file in files):
+        notes.append(f"Files with several frames, of which only the first was used: {several}.")
     if roi:
         notes.append(f"Only the {roi[2]}×{roi[3]} pixels at ({roi[0]}, {roi[1]}) of each image were used.")
     if problems:
         notes.append(f"Left out, {len(problems)} of {len(names)} images: {named}.")
     digest = hashlib.sha256(ascii([(file.name, file.digest) for file in files]).encode()).hexdigest()
-    return ImageSet(root, _merge_copies(usable, files, notes), regions, depth, digest, notes)
+    return ImageSet(root, _merge_copies(usable, files, notes), regions, depth, digest, notes, series=series)
 
 
 def _merge_copies(

@@ -1,0 +1,99 @@
+"""Finding files in users' folders, whichever system wrote them, and reading those that hold text."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from snellen.contracts.errors import UsageError
+
+DEEPEST_FOLDER = 32
+
+# Hidden files, and what macOS, Windows, Office and Synology leave behind.
+_STRAY = (".", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "~$", "@eaDir")
+
+
+def natural_order(name: object) -> list[int | str]:
+    """A sort key that puts img2 before img10."""
+    parts = re.split(r"([0-9]{1,100})", unicodedata.normalize("NFC", str(name)))
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def is_stray(name: str) -> bool:
+    return name.startswith(_STRAY)
+
+
+def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder under ``root`` with its files' names, in order, without stray files or Snellen's reports."""
+    seen = set()
+    for name, folders, files in os.walk(root, followlinks=True):
+        folder = Path(name)
+        if len(folder.relative_to(root).parts) > DEEPEST_FOLDER:
+            raise UsageError(f"{root} has folders nested more than {DEEPEST_FOLDER} deep.")
+        if folder.resolve() in seen or (folder != root and {"results.json", "report.html"} <= set(files)):
+            folders.clear()
+            continue
+        seen.add(folder.resolve())
+        folders[:] = sorted((f for f in folders if not is_stray(f)), key=natural_order)
+        yield folder, sorted((file for file in files if not is_stray(file)), key=natural_order)
+
+
+class Finder:
+    """Finds paths under ``root`` as Windows and macOS do, in any letter case and either form of an accent."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listings: dict[str, dict[str, list[str]]] = {}
+
+    def name(self, written: str) -> str | None:
+        """The path from the root, as it is spelt on disk, or None if there is none or it could be several."""
+        found = Path()
+        # os.path's tests, unlike Path's, do not raise on a name that is too long.
+        for part in Path(os.path.normpath(written.replace("\\", "/"))).parts:
+            if not os.path.lexists(self._root / found / part):
+                alike = self._listing(self._root / found).get(_key(part), [])
+                if len(alike) != 1:
+                    return None
+                part = alike[0]
+            found /= part
+        return found.as_posix()
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        if str(folder) not in self._listings:
+            listing = self._listings[str(folder)] = {}
+            _, folders, files = next(os.walk(folder), ("", [], []))
+            for name in folders + files:
+                listing.setdefault(_key(name), []).append(name)
+        return self._listings[str(folder)]
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def locate(folder: Path, name: str) -> Path:
+    """``folder / name``, in the spelling that it has on disk if it exists."""
+    return folder / (Finder(folder).name(name) or name)
+
+
+def check_file(path: Path, largest: int) -> None:
+    """Raise a ValueError unless ``path`` is a file of at most ``largest`` bytes, and no endless pipe."""
+    if not os.path.isfile(path):  # noqa: PTH113
+        raise ValueError("it is not a file" if os.path.exists(path) else "it does not exist")  # noqa: PTH110
+    if path.stat().st_size > largest:
+        size = f"{largest / 1e9:g} GB" if largest >= 10**9 else f"{round(largest / 1e6, 1):g} MB"
+        raise ValueError(f"it is over the limit of {size}")
+
+
+def read_text(path: Path, largest: int) -> str:
+    """A UTF-8 file, with or without a byte-order mark, and with any line ends."""
+    try:
+        check_file(path, largest)
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(
+            f'{path} is not UTF-8 text. Save it as UTF-8: in a spreadsheet, "CSV UTF-8".'
+        ) from None
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
