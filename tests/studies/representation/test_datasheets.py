@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from harness import one, run_study
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import RidgeCV
 
 import snellen
 from snellen.data.labelled import Arrays, LabelledImages
 from snellen.data.layouts.class_folders import ClassFolders
 from snellen.studies.representation import redundancy
+from snellen.studies.representation.rebuilding import regressed
 
 
 def verdicts(sheet):
@@ -137,6 +139,15 @@ def test_a_lossless_code_without_a_decoder_has_no_twin_and_a_small_bound():
     sheet = run_study(Everything, "completeness", data=patches(60))
     assert not sheet.findings
     assert row(sheet, "learnt_decoder_error").value < 0.01
+
+
+@pytest.mark.parametrize(("length", "noise"), [(5, 0.1), (80, 3)])
+def test_the_learnt_decoder_is_scikit_learns_ridge_regression(length, noise):
+    rng = np.random.default_rng(0)
+    codes = rng.normal(3, 1, (50, length))
+    pixels = codes[:40, :5] @ rng.normal(size=(5, 12)) + noise * rng.normal(size=(40, 12))
+    peer = RidgeCV(alphas=codes[:40].var(axis=0).sum() * 10.0 ** np.arange(-4, 3, 2)).fit(codes[:40], pixels)
+    np.testing.assert_allclose(regressed(codes, pixels), peer.predict(codes[40:]), atol=1e-7)
 
 
 def test_a_nearly_blank_image_is_no_twin_of_its_own_shuffling():

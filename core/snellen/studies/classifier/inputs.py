@@ -1,5 +1,6 @@
 """Rows of a data set, in the form that the classifier takes."""
 
+import math
 import warnings
 from typing import Any
 
@@ -85,11 +86,23 @@ class Inputs:
         """New images in the same form. Encode them before fitting, as that takes over the trial."""
         if self.codes:
             return self.codes.encode(self.trial, images)
-        return images if self.as_images else np.array([self._pixels(image) for image in images])
+        return images if self.as_images else self._flattened(images)
 
     def _flat(self, data: LabelledImages, rows: Array) -> Array:
-        shape = self._size[0] * self._size[1] * (3 if self._colour else 1)
-        return np.fromiter(map(self._pixels, data.source.read(rows)), (np.float32, (shape,)), len(rows))
+        table, start = (
+            np.empty((len(rows), math.prod(self._size) * (3 if self._colour else 1)), np.float32),
+            0,
+        )
+        for batch in data.batches(rows, colour=True):
+            table[start : start + len(batch)] = self._flattened(batch)
+            start += len(batch)
+        return table
+
+    def _flattened(self, images: list[Image]) -> Array:
+        ready = (*self._size[::-1], *([3] if self._colour else [])), images[0].white
+        if all((image.pixels.shape, image.white) == ready for image in images):
+            return np.reshape([image.pixels for image in images], (len(images), -1)) / np.float32(ready[1])
+        return np.array([self._pixels(image) for image in images])
 
     def _pixels(self, image: Image) -> Array:
         planes = np.atleast_3d((image if self._colour else image.grey()).pixels) / np.float32(image.white)

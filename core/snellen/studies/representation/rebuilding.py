@@ -109,7 +109,7 @@ def learnt_decoder(job: Job, trial: Trial, stimuli: Stimuli) -> dict[str, Any]:
                 ] = np.inf
             guesses = pixels[apart.argmin(axis=1)]
         else:
-            guesses = _regressed(matrix[:, :: -(-matrix.shape[1] // _MOST_COLUMNS)].astype(float), pixels)
+            guesses = regressed(matrix[:, :: -(-matrix.shape[1] // _MOST_COLUMNS)].astype(float), pixels)
         for index, guess in zip(asked, guesses, strict=True):
             rebuilt[index] = guess
     return _scored(trial, stimuli, inputs, rebuilt, False, inputs) | {"examples": len(kept)}
@@ -121,14 +121,23 @@ def _shifted(image: Image, rng: np.random.Generator) -> Image:
     return Image(np.roll(flipped, rng.integers(0, flipped.shape[:2]), axis=(0, 1)), image.white)
 
 
-def _regressed(matrix: Array, pixels: Array) -> Array:
-    """The pictures for the rows of ``matrix`` beyond those whose ``pixels`` are known."""
-    from sklearn.linear_model import RidgeCV
+def regressed(matrix: Array, pixels: Array) -> Array:
+    """The pictures for the rows of ``matrix`` beyond those whose ``pixels`` are known.
 
-    known, asked = matrix[: len(pixels)], matrix[len(pixels) :]
-    penalties = max(float(known.var(axis=0).sum()), 1e-12) * 10.0 ** np.arange(-4, 3, 2)
-    if known.shape[1] > len(known):  # the same regression, in the span of the examples
-        axes = np.linalg.qr(known.T)[0]
-        known, asked = known @ axes, asked @ axes
-    fitted = RidgeCV(alphas=penalties).fit(known, pixels.reshape(len(pixels), -1))
-    return np.asarray(fitted.predict(asked).reshape(-1, *pixels.shape[1:]))
+    The penalty is that with the least leave-one-out error, as in scikit-learn's ``RidgeCV``. There are far more
+    pixels than examples, so working with products of examples alone takes a fraction of its time.
+    """
+    count, mean = len(pixels), pixels.mean(axis=0, dtype=float)
+    matrix, targets = matrix - matrix[:count].mean(axis=0), (pixels - mean).reshape(count, -1)
+    products = matrix[:count] @ matrix[:count].T
+    values, axes = np.linalg.eigh(products)
+    energy = axes.T @ (targets @ targets.T) @ axes
+
+    def left_out_error(penalty: float) -> float:
+        missed = axes * (penalty / (values + penalty))
+        unexplained = np.sum(missed * axes, axis=1) - 1 / count  # 1 less each example's leverage
+        return float(np.sum(np.sum(missed @ energy * missed, axis=1) / unexplained**2))
+
+    penalty = min(max(np.trace(products) / count, 1e-12) * 10.0 ** np.arange(-4, 3, 2), key=left_out_error)
+    weights = (matrix[count:] @ matrix[:count].T @ axes / (values + penalty)) @ axes.T
+    return np.asarray(mean + (weights @ targets).reshape(-1, *mean.shape))
