@@ -47,6 +47,7 @@ def test_missing_values_are_nan_only_on_request(tmp_path):
         ("a,b\n1,2\n3,4,5\n4,5\n", "line 3: 3 cells"),
         ("1,2\n3,4\n", "must name the columns"),
         ("a,a\n1,2\n", "several columns named 'a'"),
+        ("b,a\ncat,1\ndog,2\nTotal,3\n", "line 4: Total would be read as one more sample"),
         ("", "needs a header"),
         ("b,c\n1,2\n", "no column 'a'"),
         ("a,b\n1e999,2\n", "not a number"),

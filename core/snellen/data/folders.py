@@ -48,6 +48,8 @@ class Finder:
 
     def name(self, written: str) -> str | None:
         """The path from the root, as it is spelt on disk, or None if there is none or it could be several."""
+        if "\0" in written:
+            return None
         found = Path()
         # os.path's tests, unlike Path's, do not raise on a name that is too long.
         for part in Path(os.path.normpath(written.replace("\\", "/"))).parts:

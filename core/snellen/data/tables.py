@@ -27,6 +27,7 @@ MISSING = frozenset(["", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nu
 
 # Where two fit equally well the earlier wins, as a comma may be a decimal mark.
 _DELIMITERS = "\t;|,"
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 _ROWS_SAMPLED, _TEXT_SAMPLED = 200, 2 * 10**6
 
 
@@ -196,6 +197,9 @@ def read_table(path: str | Path) -> Table:
     kept = [(line, cells) for line, cells in body if cells[:named] != header[:named]]
     if not kept:
         raise UsageError(f"{path} needs a header row and at least one row of data.")
+    line, (first, *rest) = kept[-1]
+    if _TOTAL.fullmatch(first) and any(map(is_number, rest)) and sum(c[0] == first for _, c in kept) == 1:
+        raise UsageError(f"{path}, line {line}: {first} would be read as one more sample. Delete that row.")
     rows = [cells if len(cells) == len(used) else [cells[i] for i in used] for _, cells in kept]
     return Table(path, names, rows, [line for line, _ in kept], delimiter)
 

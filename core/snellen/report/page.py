@@ -1,5 +1,6 @@
 """The report: one HTML file that needs no network."""
 
+import functools
 from importlib import metadata
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def _chart_script() -> str:
     return script
 
 
+@functools.cache
 def template(name: str) -> jinja2.Template:
     """One of the pages, in which every value is escaped."""
     environment = jinja2.Environment(

@@ -8,7 +8,7 @@ from typing import Any
 
 from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.serialisation import DEEPEST, check_nesting
-from snellen.data.folders import read_text
+from snellen.data.folders import locate, read_text
 
 _LARGEST_BYTES = 1 << 20
 _NUMBER = (int, float)
@@ -40,6 +40,7 @@ _SINGLE_QUOTES = "Write a Windows path in 'single quotes'."
 _HINTS = {
     r'"[^"]*\\': _SINGLE_QUOTES,
     "[“”‘’]": "Use straight quotation marks.",
+    "\N{NO-BREAK SPACE}": "The line has a no-break space.",
     r"=\s*[-+]?\d+,\d": "Write numbers with a decimal point, and lists in [brackets].",
     r"=\s*\[[^\"']*;": "Part a list with commas, and write its numbers with decimal points.",
     r"=\s*(True|TRUE|False|FALSE)\b": "Write true and false in lower case.",
@@ -73,15 +74,19 @@ def read_experiment(path: Path) -> tuple[list[str], dict[str, Any]]:
         names = {name: [_NUMBER] for name in _by_key(path, settings["perturbations"])}
         settings["perturbations"] = _checked(path, settings["perturbations"], names)
     if "data" in settings:
-        if re.search(r"[\x00-\x1f]", settings["data"]):  # as in "images\new"
-            raise UsageError(f"In {path}, data is {settings['data']!r}, which is no path. {_SINGLE_QUOTES}")
-        settings["data"] = path.parent / os.path.expanduser(settings["data"].replace("\\", "/"))  # noqa: PTH111
+        settings["data"] = _beside(path, settings["data"])
     settings |= {key: settings[key].lower() for key in ("effort", "kind") if key in settings}
     algorithms = [
-        _FILE_TARGET.sub(lambda found: found[1] + str(path.parent / found[2].replace("\\", "/")), algorithm)
+        _FILE_TARGET.sub(lambda found: found[1] + str(_beside(path, found[2])), algorithm)
         for algorithm in settings.pop("algorithms", [])
     ]
     return algorithms, {name: value for name, value in settings.items() if value is not None}
+
+
+def _beside(path: Path, written: str) -> Path:
+    if re.search(r"[\x00-\x1f]", written):  # as in "images\new"
+        raise UsageError(f"In {path}, {written!r} is no path. {_SINGLE_QUOTES}")
+    return locate(path.parent, os.path.expanduser(written.strip().replace("\\", "/")))  # noqa: PTH111
 
 
 def _load(path: Path) -> dict[str, Any]:

@@ -25,7 +25,9 @@ def read_homography(path: Path) -> Array:
         if len(cells) == 9:
             break
     else:
-        raise UsageError(f"{path} must hold a homography as nine numbers, three on each line.")
+        odd = [word for word in re.findall(r'[^\s;,|"]+', text) if not is_number(word)]
+        cause = f", but it has {odd[-1][:40]!r}" if odd else ""
+        raise UsageError(f"{path} must hold a homography as nine numbers, three on each line{cause}.")
     mark = decimal_mark(cells)
     try:
         # No program puts a thousands separator in a matrix, but a spreadsheet may, and then quotes the cell.
