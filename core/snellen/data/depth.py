@@ -182,6 +182,8 @@ def _dim(files: Sequence[Survey], depth: Depth) -> str:
 
     if not (dim := [file.name for file in files if is_dim(file)]):
         return ""
+    if len(files) == 1:
+        return f" On this scale {dim[0]} is nearly black or flat: it spans at most 1/{_DIM} of it."
     return (
         f" Nearly black or flat on this scale, {len(dim)} of {len(files)} images, such as {dim[0]}: they span "
         f"at most 1/{_DIM} of it. If they are of another depth, give them a run of their own."

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from snellen.contracts.arrays import Array
+from snellen.contracts.errors import UsageError
 from snellen.data.folders import check_file
 from snellen.data.raw_image import Raw, check_size
 
@@ -27,10 +28,6 @@ _CODECS = {
 _registering = threading.Lock()
 
 
-class _Refused(ValueError):
-    """Our own message, which quotes nothing from the header."""
-
-
 def has_signature(start: bytes) -> bool:
     """Whether a file's first 132 bytes are DICOM's."""
     return start[128:132] == b"DICM"
@@ -39,13 +36,13 @@ def has_signature(start: bytes) -> bool:
 def read_dicom(path: Path) -> Raw:
     """The first frame in the modality's units, such as Hounsfield's, with larger values brighter."""
     if not importlib.util.find_spec("pydicom"):
-        raise ValueError("DICOM needs an extra: pip install 'snellen[dicom]'")
+        raise UsageError("DICOM needs an extra: pip install 'snellen[dicom]'")
     try:
         return _read(path)
-    except _Refused:
+    except UsageError:
         raise
     except Exception as error:  # pydicom's messages may quote the header, and so name the patient
-        raise ValueError(
+        raise UsageError(
             f"it is damaged, or not DICOM that pydicom can decode ({type(error).__name__})"
         ) from None
 
@@ -57,14 +54,14 @@ def _read(path: Path) -> Raw:
 
     with path.open("rb") as stream:
         signed = has_signature(stream.read(132))
-    meta = pydicom.filereader.read_file_meta_info(path) if signed else {}
+    meta: Any = pydicom.filereader.read_file_meta_info(path) if signed else {}
     deflated = meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
     if deflated:
-        _within_limit(check_file, path, _LARGEST_DEFLATED)
+        check_file(path, _LARGEST_DEFLATED)
     header = pydicom.dcmread(path, defer_size=None if deflated else "64 KB", force=True)
     if not any(name in header for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
-        raise _Refused("it holds no image")
-    _within_limit(check_size, header.Columns, header.Rows, header.SamplesPerPixel)
+        raise UsageError("it holds no image")
+    check_size(header.Columns, header.Rows, header.SamplesPerPixel)
     syntax = header.file_meta.get("TransferSyntaxUID")
     if not syntax:  # as in files older than the standard's tenth part
         implicit, little = header.original_encoding
@@ -78,13 +75,6 @@ def _read(path: Path) -> Raw:
     series = getattr(header.get_item("SeriesInstanceUID"), "value", None)
     key = hashlib.sha256(ascii(series).encode()).hexdigest() if series else ""
     return Raw(pixels, white, frames > 1, key, header.get("BurnedInAnnotation") == "YES")
-
-
-def _within_limit(check: Any, *arguments: Any) -> None:
-    try:
-        check(*arguments)
-    except ValueError as error:
-        raise _Refused(error) from None
 
 
 def _values(stored: Array, header: Any) -> tuple[Array, int | None]:

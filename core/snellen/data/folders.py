@@ -80,12 +80,12 @@ def locate(folder: Path, name: str) -> Path:
 
 
 def check_file(path: Path, largest: int) -> None:
-    """Raise a ValueError unless ``path`` is a file of at most ``largest`` bytes, and no endless pipe."""
+    """Refuse what is over ``largest`` bytes, or no file, such as an endless pipe. The caller names the path."""
     if not os.path.isfile(path):  # noqa: PTH113
-        raise ValueError("it is not a file" if os.path.exists(path) else "it does not exist")  # noqa: PTH110
+        raise UsageError("it is not a file" if os.path.exists(path) else "it does not exist")  # noqa: PTH110
     if path.stat().st_size > largest:
         size = f"{largest / 1e9:g} GB" if largest >= 10**9 else f"{round(largest / 1e6, 1):g} MB"
-        raise ValueError(f"it is over the limit of {size}")
+        raise UsageError(f"it is over the limit of {size}")
 
 
 def read_text(path: Path, largest: int) -> str:

@@ -25,9 +25,9 @@ _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000", "PP
 _NETPBM = (b"P2", b"P3", b"P5", b"P6", b"PF")
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _DEEP_GREY = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
-# TIFF 6.0's tags, and its photometric interpretations.
-_BITS_PER_SAMPLE, _ORIENTATION, _SAMPLE_FORMAT = 258, 274, 339
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK = 0, 1, 2, 5
+# TIFF's tags, and its photometric interpretations.
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _ORIENTATION, _SAMPLE_FORMAT = 258, 262, 274, 339
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK, _MOSAIC = 0, 1, 2, 5, 32803
 # Scanners name their files IM0001, or by a dotted number.
 _NO_SUFFIX = re.compile(r"[^.]*|.*\.[0-9]+")
 
@@ -126,14 +126,15 @@ def _tiff(path: Path) -> Raw:
     with tifffile.TiffFile(path) as file:
         page = file.pages.first
         check_size(page.imagewidth, page.imagelength, page.samplesperpixel * page.imagedepth)
-        if page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK):
+        photometric = page.tags.valueof(_PHOTOMETRIC, _BLACK_IS_ZERO)
+        if photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK, _MOSAIC):
             raise ValueError("beyond 8 bits, a TIFF must be grey, RGB or CMYK")
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate samples, H, W, adjacent samples)
         pixels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
         white = 2**page.bitspersample - 1 if pixels.dtype.kind == "u" else None
-        if page.photometric == _WHITE_IS_ZERO:
+        if photometric == _WHITE_IS_ZERO:
             pixels = white - pixels if white else 1 - pixels if pixels.dtype.kind == "f" else ~pixels
-        elif page.photometric == _CMYK:
+        elif photometric == _CMYK:
             paper = 1 - pixels[..., :4] / np.float32(white or 1)
             light = paper[..., :3] * paper[..., 3:]
             pixels = np.rint(light * white).astype(pixels.dtype) if white else light

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from snellen.contracts.arrays import Array
+from snellen.contracts.errors import UsageError
 
 MOST_PIXELS = 400_000_000
 
@@ -27,4 +28,4 @@ class Raw(NamedTuple):
 def check_size(width: int, height: int, channels: int = 1) -> None:
     """Refuse an image by its header, before it is decoded."""
     if width * height > MOST_PIXELS or width * height * channels > 4 * MOST_PIXELS:
-        raise ValueError(f"it has {width}×{height} pixels, over the limit of {MOST_PIXELS // 10**6} million")
+        raise UsageError(f"it has {width}×{height} pixels, over the limit of {MOST_PIXELS // 10**6} million")

@@ -18,7 +18,7 @@ _LATEX = {
     "[": "{[}",
     "*": "{*}",
     "`": r"\textasciigrave{}",
-    '"': r"\textquotedbl{}",
+    '"': r'\texttt{"}',
     "−": "$-$",
     "≥": r"$\geq$",
     "≤": r"$\leq$",

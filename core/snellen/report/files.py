@@ -51,7 +51,13 @@ def read_results(path: Path) -> Results:
     """The results in a run's folder, or in the file ``path``."""
     file = results_file(path)
     if not file.is_file():
-        raise UsageError(f"There is no {RESULTS} in {path}.")
+        unfinished = "That run is unfinished, and --resume ends it."
+        advice = (
+            unfinished
+            if (path / ".run").is_dir()
+            else "Name a finished run's folder; images go after --data."
+        )
+        raise UsageError(f"There is no {RESULTS} in {path}. {advice}")
     try:
         if file.stat().st_size > LARGEST_BYTES:
             raise ValueError(f"it is over the limit of {LARGEST_BYTES // 10**9} GB")
@@ -63,6 +69,8 @@ def read_results(path: Path) -> Results:
             raise ValueError(f"it has format {content['format']!r}, and this version reads format {FORMAT}")
         return structure(content, Results)
     except (OSError, ValueError, RecursionError) as error:
+        if file.suffix.lower() != ".json":
+            raise UsageError(f"{path} is not a run's folder or its {RESULTS}.") from None
         cause = f"it nests more than {DEEPEST} deep" if isinstance(error, RecursionError) else error
         raise UsageError(f"{file} cannot be read as Snellen's results: {cause}.") from None
 

@@ -22,6 +22,8 @@ def print_summary(results: Results, console: Console) -> None:
             _print_overview(overview, console)
     for decision in results.decisions:
         console.print()
+        for table in decision.tables[:1] if decision.kind == "comparison" else []:
+            _print_table(console, table.title, table.columns, table.rows)
         _print_list(
             console, decision.title, "green" if decision.passed else "red", decision.sentences or ["Nothing."]
         )
@@ -64,12 +66,19 @@ def print_failures(failures: Sequence[Failure], console: Console, tracebacks: in
         console.print(literal("\n".join(lines)), soft_wrap=True)
 
 
+def _print_table(console: Console, title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(box=None, header_style="dim", pad_edge=False)
+    for name in columns:
+        table.add_column(literal(name), overflow="fold")
+    for row in rows:
+        table.add_row(*map(literal, row))
+    console.print(literal(title, "bold"), table, "", sep="\n")
+
+
 def _print_list(console: Console, title: str, style: str, sentences: Sequence[str]) -> None:
     if sentences:
         console.print(literal(title, f"bold {style}"))
-        grid = Table.grid(padding=(0, 1))
-        grid.add_column()
-        grid.add_column(overflow="fold")
-        for sentence in sentences:
-            grid.add_row(" -", literal(sentence))
-        console.print(grid)
+    for sentence in sentences:
+        for number, line in enumerate(literal(sentence).wrap(console, max(console.width - 3, 10))):
+            line.rstrip()
+            console.print("  " if number else " -", line, soft_wrap=True)

@@ -76,13 +76,13 @@ class BoundaryDrawings:
         notes = [f"The images in {root.relative_to(request.path)} have drawn boundaries.", *images.notes]
         if len(truth) < len(names):
             notes.append(f"Images without a drawing, which were not used: {len(names) - len(truth)}.")
-        fields = attrs.asdict(images, recurse=False) | {"notes": notes}
+        fields = attrs.asdict(images, recurse=False)
         opened = BoundarySet(**fields, truth=truth, whole=request.settings.roi is None)
         for done, name in enumerate(opened.regions, 1):
             opened.drawings(name)  # now, so that a bad file is not blamed on an algorithm
             digest.update(truth[name].read_bytes())
             request.progress(done, len(opened.regions))
-        return attrs.evolve(opened, digest=digest.hexdigest())
+        return attrs.evolve(opened, digest=digest.hexdigest(), notes=notes)
 
 
 def _bases(path: Path) -> Iterator[Path]:

@@ -42,7 +42,7 @@ class FeatureTables:
         group, split = (None if name == label else name for name in (group, split))
         test = _split(table, split) if split else np.arange(len(table)) >= len(parts[0])
 
-        columns, values, categories, left_out = list[str](), [], {}, []
+        columns, values, categories, left_out = list[str](), [], {}, list[str]()
         for name in (name for name in table.names if name not in (label, group, split)):
             request.progress(len(columns) + len(left_out), len(table.names))
             feature = None if _IDENTIFIER.fullmatch(name) else _feature(table, name)

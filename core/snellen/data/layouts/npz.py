@@ -119,7 +119,7 @@ def _read(path: Path) -> dict[str, Array]:
 
 def _merge_splits(path: Path, arrays: dict[str, Array]) -> dict[str, Array]:
     """``x_train`` and ``x_test``, as Keras saves them, become ``x`` and ``split``."""
-    merged = {}
+    merged: dict[str, Array] = {}
     for name, training in arrays.items():
         test = arrays.get(name.replace("train", "test")) if "train" in name else None
         if test is None or not training.ndim or not test.ndim:
