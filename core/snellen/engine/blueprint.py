@@ -60,7 +60,7 @@ class Blueprint:
         for name, value in self.values.items():
             if value is inspect.Parameter.empty:
                 raise UsageError(f"{name} has no default, so give it a value: {spec},{name}=...")
-        self._parts = self._nested(known)
+        self.parts = self._nested(known)
         if self.representation:
             self.values |= {f"representation.{name}": v for name, v in self.representation.values.items()}
 
@@ -75,7 +75,7 @@ class Blueprint:
     @property
     def seeded(self) -> bool:
         """Whether it, or an algorithm inside it, takes a seed."""
-        inside = [*self._parts.values(), self.representation]
+        inside = [*self.parts.values(), self.representation]
         return any(n in self.declared for n in SEED_NAMES) or any(p and p.seeded for p in inside)
 
     def build(self, seed: int | None = None, **changes: Any) -> Any:
@@ -85,7 +85,7 @@ class Blueprint:
             if traits_of(second).takes_images or traits_of(second).takes_predictions:
                 raise UsageError(f"{self.spec.name} does not take codes, so it cannot follow a +.")
             return Joined(first, second, traits_of(first), traits_of(second))
-        arguments = self.given | {name: part.build(seed) for name, part in self._parts.items()} | changes
+        arguments = self.given | {name: part.build(seed) for name, part in self.parts.items()} | changes
         for name in SEED_NAMES:
             if seed is not None and name in self.declared:
                 own = self.values[name] if isinstance(self.values[name], int) else None

@@ -101,6 +101,8 @@ class Tasks:
         self, layouts: Sequence[Dataset], path: Path, settings: Settings, workers: int, store: Path, key: str
     ) -> DataRecord:
         """Open ``path`` with the first layout that recognises it, and keep the result under ``key``."""
+        from snellen.data.image_sets import ImageSet
+
         request = DataRequest(
             path.resolve(),
             settings,
@@ -122,7 +124,12 @@ class Tasks:
             Artefacts(store).put(key, data)
             notes += map(str, data.notes)
             return DataRecord(
-                path=str(path), layout=entry.name, digest=str(data.digest), white=int(data.white), notes=notes
+                path=str(path),
+                layout=entry.name,
+                digest=str(data.digest),
+                white=int(data.white),
+                notes=notes,
+                depth=plain(data.depth) if isinstance(data, ImageSet) else {},
             )
         known = "".join(f"\n  {entry.name}: {entry.summary}" for entry in layouts)
         raise UsageError("\n".join([f"{path} is in none of the layouts for this kind:{known}", *notes]))
@@ -186,7 +193,12 @@ class Tasks:
         )
 
     def predict(
-        self, assignment: Assignment, study: Study, model: Any, paths: Sequence[Path]
+        self,
+        assignment: Assignment,
+        study: Study,
+        model: Any,
+        paths: Sequence[Path],
+        depth: Mapping[str, Any] | None = None,
     ) -> list[Any] | None:
         """What a study's model says of each image or pair, or None if it is not a model that predicts."""
         from snellen.data.depth import read_together
@@ -199,7 +211,7 @@ class Tasks:
             raise UsageError(f"The model of the {study.name} study takes images {count} at a time.")
         predictions, artefacts = [], Artefacts(assignment.store)
         for group in (paths[i : i + count] for i in range(0, len(paths), count)):
-            images = read_together(group, context.white.bit_length())
+            images = read_together(group, context.white.bit_length(), depth)
             job = Job("predict", context.seed("predict"))
             trial = GuardedTrial(job, context, blueprint, self._shared, artefacts, self._pulse, ())
             shown = images if context.subject.traits.colour else [image.grey() for image in images]
