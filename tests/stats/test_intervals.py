@@ -31,21 +31,22 @@ def test_one_scene_gives_no_interval():
         assert interval.n == 1 and math.isnan(interval.low) and math.isnan(interval.high)
 
 
-@pytest.mark.parametrize("rate", [0.01, 0.5, 0.99])
-@pytest.mark.parametrize("scenes", [5, 30])
-def test_rates_cover_when_scenes_differ(rate, scenes):
-    def draw(rng):
-        own = rng.beta(rate * 200, (1 - rate) * 200, scenes)
-        return stats.rate_interval(rng.binomial(200, own), np.full(scenes, 200))
-
-    assert coverage(draw, rate) >= LEAST_COVERAGE
+def test_scenes_without_an_event_are_not_taken_for_independent_trials():
+    none, every = (stats.rate_interval(np.full(10, hits), np.full(10, 200)) for hits in (0, 200))
+    assert stats.clopper_pearson(0, 2000)[1] * 10 < none.high < stats.clopper_pearson(0, 10)[1]
+    assert (every.low, every.high) == pytest.approx((1 - none.high, 1))
+    assert stats.rate_interval(np.zeros(50), np.ones(50))[1:3] == pytest.approx(stats.clopper_pearson(0, 50))
 
 
-def test_rms_covers_when_scenes_differ():
-    def draw(rng):
-        return stats.rms_interval(rng.uniform(0.7, 1.3, 12) * rng.chisquare(24, 12), np.full(12, 24))
+def test_a_total_of_zero_has_no_upper_end_unless_it_is_exact_or_counted():
+    assert math.isnan(stats.ratio_interval([0, 0, 0], [1, 2, 3]).high)
+    assert stats.rms_interval([0, 0, 0], [1, 2, 3], exact=True) == (0, 0, 0, 3)
+    assert stats.count_interval([0, 0, 0], [1, 2, 3]).high == pytest.approx(-math.log(0.025) / 6)
 
-    assert coverage(draw, 1.0) >= LEAST_COVERAGE
+
+def test_a_ratio_stays_finite_when_one_scene_has_the_whole_total():
+    found = stats.ratio_interval([0, 0, 0, 0, 5], np.ones(5))
+    assert 0 < found.low < found.value == 1 < found.high < math.inf
 
 
 def test_the_threshold_for_a_budget_covers():

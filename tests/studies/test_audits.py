@@ -24,10 +24,23 @@ def test_a_right_median_does_not_excuse_heavy_tails():
     assert [finding.code for finding in audit_covariance(pulls, {}).findings] == ["heavy-tails"]
 
 
-@pytest.mark.parametrize(("scenes", "points"), [(8, 40), (60, 1)])
-def test_the_error_scale_covers(scenes, points):
+def test_a_true_covariance_of_heavy_tailed_errors_is_supported_and_a_wide_one_is_shrunk_to_it():
+    pulls = np.random.default_rng(0).standard_t(3, (24, 400, 1)) / np.sqrt(3)
+    true, wide = (audit_covariance(dict(enumerate(factor * pulls)), {}) for factor in (1, 0.5))
+    assert true.verdict.verdict == "supported" and "heavy tails" in true.verdict.reason
+    assert true.measurements[0].value == pytest.approx(0.655, abs=0.02)
+    assert "standard deviations by 0.4" in wide.findings[0].message
+
+
+def test_outliers_do_not_excuse_errors_stated_twice_too_large():
     rng = np.random.default_rng(0)
-    found = [stats.error_scale(list(rng.normal(size=(scenes, points, 2)))) for _ in range(300)]
+    pulls = rng.normal(size=(24, 400, 2)) * np.where(rng.random((24, 400, 1)) < 0.06, 20, 0.5)
+    assert audit_covariance(dict(enumerate(pulls)), {}).verdict.verdict == "refuted"
+
+
+def test_the_error_scale_covers_with_one_pull_in_a_scene():
+    rng = np.random.default_rng(0)
+    found = [stats.error_scale(list(rng.normal(size=(60, 1, 2)))) for _ in range(300)]
     assert np.mean([interval.low <= 1 <= interval.high for interval in found]) > 0.95 - 3 * 0.0126
 
 

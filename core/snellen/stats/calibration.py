@@ -3,13 +3,14 @@
 ``scenes`` labels each case with its independent unit. Without it, every case is its own.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array
-from snellen.stats.intervals import Interval, pooled_interval, rate_interval
+from snellen.stats.intervals import Interval, rate_interval, student_factor
 
 BINS = 10
 
@@ -57,18 +58,44 @@ def calibration_error(
     """The RMS gap between stated and true probability, without the part that sampling noise adds.
 
     Each bin's squared gap is estimated from products of residuals of different scenes, so that it is 0
-    on average for an honest forecaster. The interval is the jackknife's.
+    on average for an honest forecaster.
     """
     cases, stated, successes = _sums(probability, correct, scenes, bins)
     if cases.shape[1] == 1:  # one scene: its cases stand in for units, and there is no interval
         alone = calibration_error(probability, correct, None, bins).value if cases.sum() > 1 else np.nan
         return Interval(alone, np.nan, np.nan, int(cases.any()))
-    residuals = successes - stated
+    residuals, counts = successes - stated, cases.sum(axis=1)
+    products = residuals.sum(axis=1) ** 2 - (residuals**2).sum(axis=1)
+    pairs = counts**2 - (cases**2).sum(axis=1)
+    square = float(counts @ (products / np.where(pairs > 0, pairs, np.inf)) / counts.sum())
+    along, offset = _noise(cases, residuals, successes, square)
+    reach = student_factor(cases.sum(axis=0)) * math.sqrt(along)
+    root = math.sqrt(max(square + offset, offset / 2))
+    low, high = max(root - reach, 0) ** 2 - offset, max((root + reach) ** 2 - offset, reach**2)
+    return Interval(square, low, high, cases.shape[1]).map(lambda value: np.sqrt(np.clip(value, 0, 1)))
 
-    def mean_square(*totals: Array) -> Array:
-        n, nn, r, rr = np.split(np.array(totals), 4)
-        pairs = n**2 - nn
-        return np.asarray((n * (r**2 - rr) / np.where(pairs > 0, pairs, np.inf)).sum(axis=0) / n.sum(axis=0))
 
-    square = pooled_interval(mean_square, *cases, *cases**2, *residuals, *residuals**2)
-    return square.map(lambda value: np.sqrt(np.clip(value, 0, 1)))
+def _noise(cases: Array, residuals: Array, successes: Array, square: float) -> tuple[float, float]:
+    """λ and τ, such that the estimate of a squared gap D has the variance 4λ(D + τ).
+
+    The root of D + τ then has the variance λ whatever D is, which a symmetric interval needs. Both come from
+    the jackknife's covariance Σ of the bins' gaps: λ is the variance along the gap, and 4λτ = 2 tr Σ².
+    """
+    counts, total, scenes = cases.sum(axis=1), cases.sum(), cases.shape[1]
+    gaps, weights = residuals.sum(axis=1) / counts, np.sqrt(counts / total)
+    others = counts[:, None] - cases
+    shifts = (residuals - gaps[:, None] * cases) / np.maximum(others, 1)
+    # A bin that one scene fills may owe its whole gap to that scene.
+    effects = weights[:, None] * np.where(others > 0, shifts, gaps[:, None])
+    covariance = (scenes - 1) / scenes * effects @ effects.T
+    # Independent cases set a floor. Two further cases of each outcome keep it above 0 where all came true.
+    rates = successes.sum(axis=1) / counts
+    binomial = (rates * (1 - rates) + 2 / (total + 4)) / total
+    own = ((scenes - 1) / scenes) ** 2 * np.sum((effects**2).sum(axis=0) ** 2)  # would bias tr Σ² upwards
+    trace = max(np.trace(covariance), binomial.sum())
+    trace_of_square = max(np.sum(covariance**2) - own, trace**2 / len(counts), binomial @ binomial)
+    direction, signal = weights * gaps, max(square, 0)
+    # ‖Σu‖ for uᵀΣu, as noise turns the measured direction u away from that in which the scenes differ.
+    in_direction = np.linalg.norm(covariance @ direction) / (np.linalg.norm(direction) or 1)
+    along = max(in_direction * signal / (signal + trace / 4), trace_of_square / trace, weights**2 @ binomial)
+    return float(along), float(trace_of_square / (2 * along))

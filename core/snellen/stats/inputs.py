@@ -20,6 +20,10 @@ def finite(value: ArrayLike, name: str, shape: tuple[int | None, ...] | None = N
 
 
 def positive(value: ArrayLike, name: str, *, or_zero: bool = False) -> Array:
+    if (
+        isinstance(value, float) and 0 < value < np.inf
+    ):  # the usual case, at a tenth of the general check's cost
+        return np.array(value)
     array = finite(value, name)
     if (array < 0 if or_zero else array <= 0).any():
         raise UsageError(f"{name} must be {'0 or more' if or_zero else 'above 0'}, not {array.min():g}.")

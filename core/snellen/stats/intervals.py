@@ -47,14 +47,14 @@ def _student(scenes: float) -> float:
     return float(special.stdtrit(scenes - 1, 1 - TAIL))
 
 
-def _worth(sizes: Array) -> float:
-    """How many equal scenes these are worth, for Student's t.
+def student_factor(sizes: Array) -> float:
+    """How many of the jackknife's standard errors a 95% interval reaches, for scenes of these sizes.
 
-    The degrees of freedom lie geometrically midway between those of the real number and of Kish's effective
-    number: the first covers too little, and the second too much with the jackknife's variance.
+    The degrees of freedom lie geometrically midway between those of the real number of scenes, which
+    cover too little, and those of Kish's effective number, which cover too much.
     """
     kish = float(sizes.sum() ** 2 / (sizes @ sizes)) if sizes.any() else len(sizes)
-    return 1 + math.sqrt((len(sizes) - 1) * max(kish - 1, 1))
+    return _student(1 + math.sqrt((len(sizes) - 1) * max(kish - 1, 1)))
 
 
 def mean_interval(values: ArrayLike) -> Interval:
@@ -86,8 +86,8 @@ def pooled_interval(
         if n < 2:
             return Interval(value, math.nan, math.nan, n)
         without = statistic(*(totals[:, None] - table))
-        scenes = n if sizes is None else _worth(np.asarray(sizes, float)[used])
-        half = _student(scenes) * math.sqrt((n - 1) * float(np.var(without)))
+        factor = _student(n) if sizes is None else student_factor(np.asarray(sizes, float)[used])
+        half = factor * math.sqrt((n - 1) * float(np.var(without)))
     return Interval(value, value - half, value + half, n)
 
 
@@ -113,7 +113,7 @@ def ratio_interval(amounts: ArrayLike, sizes: ArrayLike, *, exact: bool = False)
         above, below = table[0] / top, table[1] / bottom
         leverage = np.minimum(above, below)
         effects = (above - below) / (1 - leverage)  # of each scene on the logarithm; finite if one has it all
-    half = _student(_worth(leverage)) * math.sqrt((n - 1) / n * float(effects @ effects))
+    half = student_factor(leverage) * math.sqrt((n - 1) / n * float(effects @ effects))
     unseen = 1 + _UNSEEN * max(float(effects.max()), 0)
     return Interval(value, value * math.exp(-half), value * math.exp(half) * unseen, n)
 
@@ -175,7 +175,7 @@ def _rate(hits: ArrayLike, trials: ArrayLike, equal_scenes: bool, correlation: f
     effective = independent = 1 / float(weights**2 @ (1 / counts))
     effects = weights * (rates - rate) / (1 - weights)
     if (variance := (n - 1) / n * float(effects @ effects)) > 0:
-        allowance = (_student(max(counts.sum(), n)) / _student(_worth(weights))) ** 2
+        allowance = (_student(max(counts.sum(), n)) / student_factor(weights)) ** 2
         effective = min(effective, allowance * rate * (1 - rate) / variance)
     low, high = clopper_pearson(rate * effective, effective)
     skew = _UNSEEN * (1 - effective / independent) * float(effects.max() + effects.min())

@@ -15,13 +15,20 @@ def standardise(errors: Array, covariances: Array) -> Array:
     return np.asarray(np.linalg.solve(np.linalg.cholesky(covariances), errors[..., None])[..., 0])
 
 
-def _share_within(pulls: Sequence[Array], square: float) -> Interval:
-    return rate_interval([np.sum((scene**2).sum(axis=1) <= square) for scene in pulls], list(map(len, pulls)))
+def squared_lengths(pulls: Sequence[Array]) -> Array:
+    """Those of all the scenes' (N, d) pulls, in one array."""
+    joined = np.concatenate(pulls)
+    return np.asarray(np.einsum("ij,ij->i", joined, joined))
+
+
+def _share(pulls: Sequence[Array], chosen: Array) -> Interval:
+    counts = list(map(len, pulls))
+    return rate_interval(np.bincount(np.repeat(np.arange(len(pulls)), counts), chosen, len(pulls)), counts)
 
 
 def coverage(pulls: Sequence[Array], level: float = 0.95) -> Interval:
     """The share of the (N, d) pulls inside the ellipsoid that should hold ``level`` of them."""
-    return _share_within(pulls, special.chdtri(pulls[0].shape[1], 1 - level))
+    return _share(pulls, squared_lengths(pulls) <= special.chdtri(pulls[0].shape[1], 1 - level))
 
 
 def error_scale(pulls: Sequence[Array]) -> Interval:
@@ -31,11 +38,11 @@ def error_scale(pulls: Sequence[Array]) -> Interval:
     interval is that of the share of pulls below the median, with scenes as the units, carried through
     the pulls' quantiles (Woodruff 1952). It holds for any number of pulls in a scene.
     """
-    squares = np.concatenate([(scene**2).sum(axis=1) for scene in pulls])
+    squares = squared_lengths(pulls)
     if len(squares) == 0:
         return Interval(math.nan, math.nan, math.nan, 0)
     median = float(np.median(squares))
-    share = _share_within(pulls, median)
+    share = _share(pulls, squares <= median)
     ends = [math.nan, math.nan]
     if share.n > 1:
         ends = list(np.quantile(squares, np.clip(np.array(share[1:3]) - share.value + 0.5, 0, 1)))

@@ -5,12 +5,19 @@ from typing import Literal, NamedTuple
 
 from snellen.stats.intervals import Interval
 
+WORST_FIRST = ("refuted", "inconclusive", "supported")
+
 
 class Judgement(NamedTuple):
     """``needed`` is about how many scenes in all would settle an inconclusive case, if that can be told."""
 
     verdict: Literal["supported", "refuted", "inconclusive"]
     needed: int | None = None
+
+    @property
+    def merit(self) -> tuple[int, float]:
+        """Orders judgements, so that ``min`` gives that of all of some tests, and ``max`` that of any."""
+        return WORST_FIRST.index(self.verdict), -(self.needed or math.inf)
 
     @property
     def advice(self) -> str:

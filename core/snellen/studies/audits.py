@@ -1,5 +1,7 @@
 """The audit of a ``covariance`` or a ``probability`` claim, which is the same for every kind."""
 
+import math
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -7,9 +9,16 @@ import numpy as np
 from scipy import special
 
 from snellen import Array, Chart, Finding, Measurement, Metric, Series, Verdict, stats
+from snellen.stats.class_rates import stretched
+from snellen.stats.pulls import squared_lengths
 
 SCALE_TOLERANCE = (0.8, 1.25)
 CALIBRATION_TOLERANCE = 0.05
+
+_T3_SCALE = 0.65  # the error scale of Student-t errors of 3 degrees of freedom whose variance is stated truly
+_LEAST_SCALE = 0.55  # below which no tail excuses it
+_EXCUSE = "Its errors have heavy tails, so the median is small although the regions are not too large."
+_MERIT = operator.attrgetter("merit")
 
 ERROR_SCALE = Metric("error_scale", "Actual over stated error, by the median.", "", "one", 0.05)
 COVERAGE = Metric("coverage_95", "Share of the errors inside their stated 95% region.", "fraction")
@@ -29,6 +38,14 @@ def _range(interval: stats.Interval) -> str:
     return f"{interval.value:.3g} ({ends})"
 
 
+def _misstated(code: str, size: str, factor: float) -> Finding:
+    message = (
+        f"Its stated errors are too {size}: multiply the standard deviations by {factor:.3g}, and so "
+        f"the variances by {factor**2:.3g}."
+    )
+    return Finding(code=code, message=message)
+
+
 def audit_covariance(
     pulls: Mapping[str, Array],
     condition: dict[str, Any],
@@ -39,39 +56,46 @@ def audit_covariance(
     """Judge stated errors from each scene's (N, d) pulls, as :func:`snellen.stats.standardise` gives them.
 
     The error scale must lie within the tolerance, and the tails must be no heavier than its upper end allows.
+    Heavy tails leave less of a true variance to the median, so a scale below the tolerance passes too if the
+    95% regions are not too large.
     """
     scenes = list(pulls.values())
     scale, covered = stats.error_scale(scenes), stats.coverage(scenes)
-    dimensions = scenes[0].shape[1]
-    least = float(special.chdtr(dimensions, special.chdtri(dimensions, 0.05) / SCALE_TOLERANCE[1] ** 2))
-    core, tails = stats.judge(scale, *SCALE_TOLERANCE), stats.judge(covered, least, 1.0)
-    judgement = min(core, tails, key=lambda j: ("refuted", "inconclusive", "supported").index(j.verdict))
+    dimensions, (lower, upper) = scenes[0].shape[1], SCALE_TOLERANCE
+    edge = float(special.chdtri(dimensions, 0.05))  # of the 95% region, as a squared pull
+    large_enough = stats.judge(scale, -np.inf, upper)
+    tails = stats.judge(covered, float(special.chdtr(dimensions, edge / upper**2)), 1.0)
+    small_enough = by_median = stats.judge(scale, lower, np.inf)
+    if by_median.verdict != "supported":
+        shrunk = stats.coverage(scenes, float(special.chdtr(dimensions, edge * lower**2)))
+        by_tails = min(stats.judge(shrunk, 0.0, 0.95), stats.judge(scale, _LEAST_SCALE, np.inf), key=_MERIT)
+        small_enough = max(by_median, by_tails, key=_MERIT)
+    judgement = min(large_enough, small_enough, tails, key=_MERIT)
+    excused = by_median.verdict != "supported" == judgement.verdict
     reason = (
-        f"Actual over stated error is {_range(scale)}, against a tolerance of {SCALE_TOLERANCE[0]} to "
-        f"{SCALE_TOLERANCE[1]}; the 95% regions hold {covered.value:.1%}. {judgement.advice}"
+        f"Actual over stated error is {_range(scale)}, against a tolerance of {lower} to {upper}; the 95% "
+        f"regions hold {covered.value:.1%}. {_EXCUSE if excused else judgement.advice}"
     )
     findings = []
-    if core.verdict == "refuted":
-        code, size = ("overconfident", "small") if scale.value > 1 else ("underconfident", "large")
-        message = (
-            f"Its stated errors are too {size}: multiply the standard deviations by {scale.value:.3g}, and so "
-            f"the variances by {scale.value**2:.3g}."
-        )
-        findings.append(Finding(code=code, message=message))
+    if large_enough.verdict == "refuted":
+        findings.append(_misstated("overconfident", "small", scale.value))
+    elif small_enough.verdict == "refuted" and tails.verdict != "refuted":
+        # Shrinking heavy-tailed errors by their median's factor would leave the regions too small.
+        at_edge = float(np.sqrt(np.quantile(squared_lengths(scenes), 0.95) / edge))
+        factor = min(at_edge, scale.value / _T3_SCALE) if at_edge > upper * scale.value else scale.value
+        findings.append(_misstated("underconfident", "large", factor))
     elif tails.verdict == "refuted":
         message = f"{1 - covered.value:.0%} of its errors lie outside their stated 95% regions."
         findings.append(Finding(code="heavy-tails", message=message))
+    lengths = {name: squared_lengths([scene]) for name, scene in pulls.items()}
+    middle = special.chdtri(dimensions, 0.5)
+    scales = {
+        name: math.sqrt(np.median(own) / middle) if len(own) else math.nan for name, own in lengths.items()
+    }
+    shares = {name: np.count_nonzero(own <= edge) / (len(own) or math.nan) for name, own in lengths.items()}
     rows = [
-        metric.measure(
-            interval,
-            condition,
-            scenes={name: statistic([scene]).value for name, scene in pulls.items()},
-            **rest,
-        )
-        for metric, interval, statistic, rest in (
-            (ERROR_SCALE, scale, stats.error_scale, dict[str, Any](headline=headline)),
-            (COVERAGE, covered, stats.coverage, {}),
-        )
+        ERROR_SCALE.measure(scale, condition, scenes=scales, headline=headline),
+        COVERAGE.measure(covered, condition, scenes=shares),
     ]
     return Audit(rows, Verdict(claim=claim, verdict=judgement.verdict, reason=reason.strip()), findings)
 
@@ -96,9 +120,15 @@ def audit_probability(
     scenes: Array | None,
     condition: dict[str, Any],
     headline: str | None = None,
+    widen: float = 1.0,
 ) -> Audit:
-    """Judge stated probabilities by whether each case came true. ``scenes`` labels the cases' units."""
-    error = stats.calibration_error(probability, correct, scenes)
+    """Judge stated probabilities by whether each case came true.
+
+    Args:
+        scenes: Labels the cases' units.
+        widen: The factor on the interval's width, where the cases trained one another's models.
+    """
+    error = stretched(stats.calibration_error(probability, correct, scenes), widen)
     judgement = stats.judge(error, -np.inf, CALIBRATION_TOLERANCE)
     reason = (
         f"Stated and true probabilities differ by {_range(error)}, against a tolerance of "

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import attrs
 
 from snellen import Finding, Verdict
+from snellen.stats.tolerance import WORST_FIRST
 from snellen.studies.audits import Audit
-
-_WORST_FIRST = ("refuted", "inconclusive", "supported")
 
 
 def combine(audits: Mapping[str, Audit]) -> tuple[Verdict, list[Finding]]:
@@ -15,7 +14,7 @@ def combine(audits: Mapping[str, Audit]) -> tuple[Verdict, list[Finding]]:
 
     def rank(where: str) -> tuple[int, float]:
         scale = audits[where].measurements[0].value or 1e-9
-        return _WORST_FIRST.index(audits[where].verdict.verdict), min(scale, 1 / scale)
+        return WORST_FIRST.index(audits[where].verdict.verdict), min(scale, 1 / scale)
 
     worst = min(audits, key=rank)
     verdict, lead = audits[worst].verdict, worst[0].upper() + worst[1:]

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from snellen import stats
+
 LAWS = ("Gaussian", "t3")
 SCENES = (5, 10, 30)
 
@@ -30,3 +32,8 @@ def own_rates(rng, scenes, rate, correlation):
 
 def totals(values, counts):
     return np.add.reduceat(values, np.cumsum(counts) - counts)
+
+
+def exact_width(rate, trials):
+    """The oracle for a rate: the width of the exact interval from so many independent trials."""
+    return np.ptp(stats.clopper_pearson(rate * trials, trials))

@@ -1,7 +1,7 @@
 """The intervals that every study builds on."""
 
 import numpy as np
-from cases._draws import LAWS, SCENES, difficulties, errors, own_rates, sizes, totals
+from cases._draws import LAWS, SCENES, difficulties, errors, exact_width, own_rates, sizes, totals
 from framework import Covers, case
 
 from snellen import stats
@@ -43,6 +43,6 @@ def rates(rng, scenes, rate, correlation, points):
     ):
         # The oracle knows the correlation, and so the effective number of trials.
         effective = 1 / np.sum(weights**2 * (1 + (counts - 1) * correlation) / counts)
-        exact = np.ptp(stats.clopper_pearson(rate * effective, effective))
+        exact = exact_width(rate, effective)
         interval = stats.rate_interval(hits, counts, equal_scenes=name != "pooled")
         yield Covers(f"rate, {name}", interval, rate, oracle=exact)

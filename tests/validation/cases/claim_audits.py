@@ -1,0 +1,87 @@
+"""The audits of stated covariances and probabilities, which every kind shares."""
+
+import functools
+
+import numpy as np
+from cases._draws import LAWS, SCENES, difficulties, exact_width, sizes
+from framework import Covers, case, false_claim, true_claim
+from scipy import special
+
+from snellen import stats
+from snellen.studies.audits import audit_covariance, audit_probability
+
+GROUP = "Audits of claims"
+NO_EVENT = "where hardly a case is wrong, the interval allows for errors that come in clusters, and the oracle does not."
+FEW_PULLS = "in one dimension it takes about 2,000 errors to tell heavy tails from a σ that is too large."
+
+
+def pulls(rng, law, counts, spread, dimensions=2):
+    """(N, d) for each scene. Under t3 it is the pull's length that has the tail, as a bad fit spoils every axis."""
+    own = (
+        rng.standard_normal((counts.sum(), dimensions))
+        * np.repeat(difficulties(rng, len(counts), spread), counts)[:, None]
+    )
+    if law == "t3":
+        own /= np.sqrt(rng.chisquare(3, (len(own), 1)))
+    return np.split(own, np.cumsum(counts)[:-1])
+
+
+@functools.cache
+def population(law, spread):
+    """The true scale and coverage, from so many pulls that their own error does not show."""
+    squares = np.sum(np.square(pulls(np.random.default_rng(0), law, np.array([1_000_000]), 0)[0]), axis=1)
+    squares *= difficulties(np.random.default_rng(1), len(squares), spread) ** 2
+    return np.sqrt(np.median(squares) / special.chdtri(2, 0.5)), np.mean(squares <= special.chdtri(2, 0.05))
+
+
+@case(GROUP, scenes=SCENES, law=LAWS, points=(4, 100))
+def scales(rng, scenes, law, points):
+    own, (scale, inside) = pulls(rng, law, sizes(rng, scenes, points), 0.3), population(law, 0.3)
+    yield Covers("`error_scale`", stats.error_scale(own), scale, log=True)
+    yield Covers("`coverage_95`", stats.coverage(own), inside)
+
+
+@case(GROUP, short=10, scenes=24, points=(48, 100), law=LAWS, dimensions=(1, 2))
+def covariance(rng, scenes, points, law, dimensions):
+    own = pulls(rng, law, sizes(rng, scenes, points), 0.1, dimensions)
+    true, small, large = (
+        audit_covariance({str(i): factor * scene for i, scene in enumerate(own)}, {})
+        for factor in (1, 2, 0.5)
+    )
+    few = (law, dimensions, points) == ("t3", 1, 48)
+    yield from true_claim(f"covariance, {law} errors", true.verdict, FEW_PULLS * few)
+    yield from false_claim(f"covariance, {law} errors, σ half the truth", small.verdict)
+    yield from false_claim(f"covariance, {law} errors, σ twice the truth", large.verdict)
+
+
+def forecasts(rng, scenes, points, kind, gap, spread):
+    """Stated probabilities that are too high by ``gap`` on average, and by more or less in each scene."""
+    unit = np.repeat(np.arange(scenes), sizes(rng, scenes, points) if points > 1 else 1)
+    true = rng.uniform(0.2, 0.8, len(unit)) if kind == "middling" else 1 - 0.02 * rng.random(len(unit))
+    own = true + np.minimum(true, 1 - true) * rng.uniform(-spread, spread, scenes)[unit]
+    return true - gap, rng.random(len(unit)) < own, unit if points > 1 else None
+
+
+@case(GROUP, scenes=SCENES, points=(20, 200), stated=("middling", "near 0.99"), gap=(0, 0.03, 0.15))
+@case(GROUP, scenes=(100, 1000), points=1, stated=("middling", "near 0.99"), gap=(0, 0.03, 0.15))
+def calibration(rng, scenes, points, stated, gap):
+    probability, correct, unit = forecasts(rng, scenes, points, stated, gap, 0.5)
+    oracle = exact_width(0.99, len(correct)) if gap and stated != "middling" else None
+    yield Covers(
+        "`calibration_error`", stats.calibration_error(probability, correct, unit), gap, oracle=oracle
+    )
+    if gap:
+        return
+    top = stats.reliability(probability, correct, unit)[-1]
+    oracle = exact_width(top.stated, len(correct) / 10)
+    yield Covers("a bin of the reliability diagram", top.observed, top.stated, oracle=oracle, limit=NO_EVENT)
+
+
+@case(GROUP, short=10, scenes=24, points=200, stated=("middling", "near 0.99"))
+@case(GROUP, short=10, scenes=3000, points=1, stated=("middling", "near 0.99"))
+def probability(rng, scenes, points, stated):
+    true, correct, unit = forecasts(rng, scenes, points, stated, 0, 0.15)
+    yield from true_claim("probability", audit_probability(true, correct, unit, {}).verdict)
+    yield from false_claim(
+        "probability, wrong by 0.15", audit_probability(true - 0.15, correct, unit, {}).verdict
+    )
