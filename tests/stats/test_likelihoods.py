@@ -65,7 +65,12 @@ def test_chi_square_skips_empty_bins_and_is_the_contingency_test_for_shapes():
             scipy_stats.chi2_contingency(table, lambda_=power),
             test(*table, equal_exposure=False),
         )
-        assert (found.statistic, found.p_value) == pytest.approx((expected.statistic, expected.pvalue))
+        margins = [255 * np.sum(1 / np.sum(table, axis)) - 1 for axis in (0, 1)]
+        williams = 1 if power else 1 + np.prod(margins) / (6 * 255 * expected.dof)
+        assert found.statistic == pytest.approx(expected.statistic)
+        assert found.p_value == pytest.approx(
+            scipy_stats.chi2.sf(expected.statistic / williams, expected.dof)
+        )
 
 
 def test_the_bhattacharyya_coefficient():

@@ -79,7 +79,7 @@ def parameter_covariance(jacobian: Array) -> Array:
 def sandwich_covariance(jacobian: Array, residuals: Array, loss: Loss) -> Array:
     """A⁻¹BA⁻¹, with A = Σψ′JJᵀ and B = Σψ²JJᵀ, which holds whatever the law of the residuals.
 
-    A fit draws its own residuals in, so each term of B is divided by one less its leverage.
+    A fit draws its own residuals in, so each ψ in B is divided by one less its leverage, as in the jackknife.
     """
     root = np.linalg.cholesky(parameter_covariance(jacobian))
     basis = jacobian @ root  # orthonormal, so that A is well conditioned
@@ -90,7 +90,7 @@ def sandwich_covariance(jacobian: Array, residuals: Array, loss: Loss) -> Array:
         )
     bread = np.linalg.inv((basis.T * curvature) @ basis)
     leverage = np.clip(((basis @ bread) * basis).sum(axis=1) * curvature, 0, 0.9)
-    terms = root @ bread @ (basis.T * loss.influence(residuals) / np.sqrt(1 - leverage))
+    terms = root @ bread @ (basis.T * loss.influence(residuals) / (1 - leverage))
     return np.asarray(terms @ terms.T)
 
 

@@ -49,10 +49,16 @@ def chi_square_test(first: ArrayLike, second: ArrayLike, *, equal_exposure: bool
 
 
 def poisson_test(first: ArrayLike, second: ArrayLike, *, equal_exposure: bool = True) -> ChiSquare:
-    """As :func:`chi_square_test`, by twice the logarithm of the Poisson likelihood ratio."""
+    """As :func:`chi_square_test`, by twice the logarithm of the Poisson likelihood ratio.
+
+    That runs high at low counts, so the p-value has Williams' correction.
+    """
     h, j, share = _occupied(first, second, equal_exposure)
     halves = special.kl_div(h, share * (h + j)) + special.kl_div(j, (1 - share) * (h + j))
-    return ChiSquare.of(2 * halves.sum(), len(h) - (not equal_exposure))
+    statistic, freedom = 2 * float(halves.sum()), len(h) - (not equal_exposure)
+    sparsity = np.sum(1 / (h + j)) - (0 if equal_exposure else 1 / np.sum(h + j))
+    excess = (1 / (share * (1 - share)) - 1) * sparsity / (6 * max(freedom, 1))
+    return ChiSquare.of(statistic / (1 + excess), freedom)._replace(statistic=statistic)
 
 
 def bhattacharyya(first: ArrayLike, second: ArrayLike) -> Array:
