@@ -13,7 +13,6 @@ from snellen.studies.estimator.outcomes import (
     Condition,
     Outcomes,
     clear_bias,
-    number,
 )
 from snellen.studies.estimator.trials import EstimatorStudy, Setting
 
@@ -113,17 +112,18 @@ def _worst_cases(outcomes: Outcomes, setting: Setting) -> list[Listing]:
 
 
 def _describe(summary: Summary, first: Outcomes, efficiency: Measurement, missed: Measurement) -> None:
-    if (value := number(efficiency.value)) > 0 and number(efficiency.low) <= _BEATS_BOUND:
+    value, low, high, _ = stats.Interval.of(efficiency)
+    if value > 0 and low <= _BEATS_BOUND:
         size = (
             f"{value**-0.5:,.2f} times the least possible"
-            if number(efficiency.high) < 1
+            if high < 1 or value < _EFFICIENT
             else "near the least possible"
         )
         sentence = f"Its errors {first.where} are {size}: efficiency {value:.2g}."
         (summary.strengths if value >= _EFFICIENT else summary.weaknesses).append(sentence)
-    if number(missed.value) > 0.01:
+    if (missed.value or 0) > 0.01:
         summary.weaknesses.append(f"It gives no estimate for {missed.value:.0%} of clean cases.")
-    if number(efficiency.low) > _BEATS_BOUND:
+    if low > _BEATS_BOUND:
         message = (
             "It is more precise than the bound allows: it assumes something, or answers only the easy cases."
         )
@@ -143,9 +143,10 @@ def _growth(summary: Summary, setting: Setting, outcomes: list[Outcomes]) -> Non
             GROWTH.measure(stats.mean_interval(slopes), condition, scenes=outcomes[0].by_scene(slopes))
         )
     # Of those that grow about as fast, the one with the largest error in the end.
-    fastest = np.nanmax([0, *(number(row.value) for row in rows)])
+    powers = [stats.Interval.of(row).value for row in rows]
+    fastest = np.nanmax([0, *powers])
     sizes = np.nansum(outcomes[-1].errors ** 2, axis=(0, 1))
-    if growing := [i for i, row in enumerate(rows) if number(row.value) > max(0.5, fastest - 0.1)]:
+    if growing := [i for i, power in enumerate(powers) if power > max(0.5, fastest - 0.1)]:
         worst = max(growing, key=lambda i: sizes[i])
         name = setting.parameters[worst]
         rows[worst] = attrs.evolve(rows[worst], headline=f"Error in {name}: power of {setting.sweep}")

@@ -8,7 +8,7 @@ import numpy as np
 from snellen import Chart, Context, Measurement, Metric, Series, Skip, Summary, stats
 from snellen.studies import audits
 from snellen.studies.estimator.honesty import scale_chart
-from snellen.studies.estimator.outcomes import MISS_RATE, Condition, Outcomes, number
+from snellen.studies.estimator.outcomes import MISS_RATE, Condition, Outcomes
 from snellen.studies.estimator.trials import FEWEST_ROWS, EstimatorStudy, Setting
 
 SHARES = (0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
@@ -36,7 +36,7 @@ class Breakdown(EstimatorStudy):
 
     def conclude(self, context: Context, setting: Setting, outcomes: list[Outcomes]) -> Summary:
         ratios = [_error_ratio(o) for o in outcomes]
-        gross = min(_MOST_GROSS, _GROSS * np.fmax(1, number(ratios[0].value)))
+        gross = min(_MOST_GROSS, _GROSS * np.fmax(1, stats.Interval.of(ratios[0]).value))
         failures = [
             o.rate(
                 FAILURE_RATE,
@@ -94,10 +94,8 @@ def _error_ratio(outcomes: Outcomes) -> Measurement:
 
 
 def _locate(summary: Summary, failures: list[Measurement]) -> None:
-    point, low, high = (
-        stats.first_crossing(SHARES, [-number(getattr(row, end)) for row in failures], -0.5)
-        for end in ("value", "high", "low")
-    )
+    rates = np.array([stats.Interval.of(row)[:3] for row in failures])
+    point, high, low = (stats.first_crossing(SHARES, -curve, -0.5) for curve in rates.T)
     condition, known = {"noise": failures[0].condition["noise"]}, not math.isnan(point)
     # The curve between two shares is unknown, so the interval reaches out to shares that were tried.
     low = max((share for share in SHARES if share <= low), default=0.0) if known else math.nan

@@ -1,6 +1,6 @@
 """What happens to an estimator when the noise has the stated size, but is not independent and Gaussian?"""
 
-from snellen import Context, Grid, Summary
+from snellen import Context, Grid, Summary, stats
 from snellen.studies import audits
 from snellen.studies.estimator.corruption import CORRELATION, LAWS
 from snellen.studies.estimator.outcomes import (
@@ -10,7 +10,6 @@ from snellen.studies.estimator.outcomes import (
     Condition,
     Outcomes,
     clear_bias,
-    number,
 )
 from snellen.studies.estimator.trials import EstimatorStudy, Setting
 
@@ -42,7 +41,7 @@ class NoiseLaws(EstimatorStudy):
                 [efficiency, *biases, outcome.miss_rate(), *(audit.measurements if audit else [])]
             )
             scale = audit.measurements[0].value if audit else None
-            table.append([efficiency.value, max(abs(number(row.value)) for row in biases), scale])
+            table.append([efficiency.value, max(abs(stats.Interval.of(row).value) for row in biases), scale])
             if law == "gaussian":
                 continue
             if biased := clear_bias(biases):

@@ -78,7 +78,7 @@ class Outcomes:
 
     def efficiency(self, headline: str | None = None) -> Measurement:
         totals = np.where(self.answered, self.squares, 0).sum(axis=1)
-        interval = stats.ratio_interval(self.answered.sum(axis=1), totals)
+        interval = stats.ratio_interval(totals, self.answered.sum(axis=1)).map(np.reciprocal)
         with np.errstate(divide="ignore"):
             each = self.by_scene(1 / self.means(self.squares))
         return EFFICIENCY.measure(interval, self.condition, limit=1.0, scenes=each, headline=headline)
@@ -105,16 +105,11 @@ class Outcomes:
         return audits.audit_covariance(pulls, self.condition, headline=headline) if pulls else None
 
 
-def number(value: float | None) -> float:
-    return np.nan if value is None else value
-
-
 def clear_bias(rows: list[Measurement]) -> Measurement | None:
     """The largest relative bias that matters and that, among so many intervals, is not luck."""
 
     def least(row: Measurement) -> float:
-        return abs(number(row.value)) - 1.75 * (
-            number(row.high) - number(row.value)
-        )  # about 3.5 standard errors
+        value, _, high, _ = stats.Interval.of(row)
+        return abs(value) - 1.75 * (high - value)  # about 3.5 standard errors
 
     return max((row for row in rows if least(row) > 0.1), key=least, default=None)

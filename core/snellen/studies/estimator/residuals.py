@@ -4,7 +4,7 @@ import numpy as np
 
 from snellen import Array, Chart, Context, Finding, Measurement, Metric, Series, Summary, stats
 from snellen.studies.estimator.information import Case
-from snellen.studies.estimator.outcomes import Condition, Outcomes, number
+from snellen.studies.estimator.outcomes import Condition, Outcomes
 from snellen.studies.estimator.trials import FEWEST_ROWS, EstimatorStudy, Setting
 
 THRESHOLDS = (1.0, 1.5, 2.0, 2.5, 3.0)
@@ -49,17 +49,17 @@ class Residuals(EstimatorStudy):
             measurements=[row for rows in curves.values() for row in rows],
             charts=[Chart("Residuals beyond a threshold", "threshold (σ)", "share", series, y_log=True)],
         )
-        clean, *contaminated = (rows[_JUDGED] for rows in curves.values())
-        expected = number(clean.chance)
+        clean, *contaminated = (stats.Interval.of(rows[_JUDGED]) for rows in curves.values())
+        expected = stats.gaussian_tail(THRESHOLDS[_JUDGED])
         against = f"lie beyond {THRESHOLDS[_JUDGED]:g}σ, where {expected:.1%} are expected"
-        if number(clean.low) > _EXCESS * expected:
+        if clean.low > _EXCESS * expected:
             message = f"On clean data {clean.value:.1%} of its residuals {against}: it does not fit the data."
             summary.findings.append(Finding(code="excess-residuals", message=message))
-        if contaminated and number((good := contaminated[1]).low) > _EXCESS * expected:
+        if contaminated and (good := contaminated[1]).low > _EXCESS * expected:
             summary.weaknesses.append(
                 f"Outliers spoil the good rows' residuals too: {good.value:.0%} of those {against}."
             )
-        elif contaminated and number(contaminated[1].high) < _EXCESS * expected < number(contaminated[0].low):
+        elif contaminated and contaminated[1].high < _EXCESS * expected < contaminated[0].low:
             summary.strengths.append(
                 "Outliers stand out in its residuals, while the good rows' stay as expected."
             )

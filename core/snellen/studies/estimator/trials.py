@@ -62,6 +62,12 @@ class Setting:
             )
 
 
+def draws_for(context: Context, setting: Setting, by_effort: tuple[int, int, int]) -> int:
+    """Of noise on each scene. With few parameters a trial says less, and with many rows it costs more."""
+    factor = min(max(8 / len(setting.parameters), 1), 4) / (2 if setting.rows > _MANY_ROWS else 1)
+    return math.ceil(context.by_effort(*by_effort) * factor)
+
+
 class EstimatorStudy(ABC):
     """The first job asks the estimator for its problem. Each later one is a scene: one drawn case."""
 
@@ -84,9 +90,7 @@ class EstimatorStudy(ABC):
                 context.choice("problem", list(PROBLEMS))
             return [Job("problem")]
         setting = Setting(**done.finished[0][1])
-        # With few parameters a trial says less, and with many rows it costs more.
-        factor = np.clip(8 / len(setting.parameters), 1, 4) / (2 if setting.rows > _MANY_ROWS else 1)
-        draws = math.ceil(context.by_effort(*self.draws) * factor)
+        draws = draws_for(context, setting, self.draws)
         arguments = {"conditions": self.conditions(context, setting), "draws": draws, "sweep": setting.sweep}
         return [
             Job(f"case-{index}", context.seed(setting.name, index), arguments)

@@ -9,7 +9,6 @@ import attrs
 import numpy as np
 
 from snellen import (
-    Array,
     Chart,
     Context,
     Done,
@@ -23,8 +22,8 @@ from snellen import (
     data,
     stats,
 )
-from snellen.studies import audits, combined_audits
-from snellen.studies.operator import output_noise, stimuli
+from snellen.studies.operator import output_noise, stimuli, variance_claim
+from snellen.studies.operator.stimuli import Key, Scenes, condition_of
 
 TOLERANCE = 0.1  # a threshold set at 3σ then lies between about 2.4σ and 3.6σ for nearly every pixel
 
@@ -44,9 +43,6 @@ BORDER = Metric(
     "border_ratio", "Noise at the outermost pixels over that in the middle.", "", "one", 0.05, power=2
 )
 CORRELATION = Metric("noise_correlation", "Correlation of the output noise between pixels.", "", "zero", 0.02)
-
-Key = tuple[float, str, str]  # noise, law, signal
-Scenes = dict[str, list[dict[str, Any]]]  # a photograph may give several crops
 
 
 def summarise(context: Context, done: Done) -> Summary:
@@ -84,7 +80,7 @@ def summarise(context: Context, done: Done) -> Summary:
     _judge(summary, spread)
     _correlate(summary, groups.get((noise, "gaussian", "high"), {}), noise)
     _follow_stages(summary, groups, noise, done.finished[0][1]["stages"])
-    _audit(summary, groups)
+    variance_claim.audit(summary, groups)
     if len(levels := stimuli.noise_levels(context)) > 1:
         curves = [
             series
@@ -96,10 +92,6 @@ def summarise(context: Context, done: Done) -> Summary:
     return summary
 
 
-def _condition(key: Key, **more: Any) -> dict[str, Any]:
-    return {"noise": key[0], "law": key[1], "signal": key[2]} | more
-
-
 def _means(scenes: Scenes, value: Callable[[dict[str, Any]], float]) -> dict[str, float]:
     return {name: float(np.mean([value(case) for case in cases])) for name, cases in scenes.items()}
 
@@ -108,7 +100,9 @@ def _variation(squares: dict[str, float], condition: dict[str, Any]) -> Measurem
     def root(square: float) -> float:
         return float(np.sqrt(np.maximum(square, 0)))
 
-    interval = stats.mean_interval(list(squares.values())).map(root)
+    mean = stats.mean_interval(list(squares.values()))
+    # Sampling noise can put the mean below 0, which is no evidence that the truth is any nearer to 0.
+    interval = mean._replace(high=mean.high - min(mean.value, 0)).map(root)
     return NON_UNIFORMITY.measure(interval, condition, scenes={name: root(s) for name, s in squares.items()})
 
 
@@ -117,10 +111,10 @@ def _measure(key: Key, scenes: Scenes) -> list[Measurement]:
         tops, bottoms = _means(scenes, lambda case: case[top]), _means(scenes, lambda case: case[bottom])
         interval = stats.ratio_interval(list(tops.values()), list(bottoms.values())).map(lambda r: r**power)
         each = {name: (tops[name] / bottoms[name]) ** power if bottoms[name] else None for name in scenes}
-        return metric.measure(interval, _condition(key), scenes=each)
+        return metric.measure(interval, condition_of(key), scenes=each)
 
     return [
-        _variation(_means(scenes, lambda case: case["variation"]), _condition(key)),
+        _variation(_means(scenes, lambda case: case["variation"]), condition_of(key)),
         ratio(NOISE_GAIN, "variance", "input", 0.5),
         ratio(VARIANCE_GAIN, "variance", "input", 1),
         ratio(BORDER, "border", "variance", 0.5),
@@ -139,9 +133,7 @@ def _headlined(row: Measurement, noise: float) -> Measurement:
 
 
 def _uniform(row: Measurement | None) -> str:
-    if row is None or row.low is None or row.high is None:
-        return "inconclusive"
-    return stats.judge(stats.Interval(row.value or 0, row.low, row.high, row.n), -math.inf, TOLERANCE).verdict
+    return stats.judge(stats.Interval.of(row), -math.inf, TOLERANCE).verdict if row else "inconclusive"
 
 
 def _judge(summary: Summary, spread: dict[tuple[str, str], Measurement]) -> None:
@@ -190,7 +182,7 @@ def _correlate(summary: Summary, scenes: Scenes, noise: float) -> None:
         rows = []
         for index, lag in enumerate(output_noise.LAGS.tolist()):
             each: dict[str, Any] = {name: cases[0][axis][index] for name, cases in scenes.items()}
-            condition = _condition((noise, "gaussian", "high"), axis=axis, lag=lag)
+            condition = condition_of((noise, "gaussian", "high"), axis=axis, lag=lag)
             rows.append(CORRELATION.measure(stats.mean_interval(list(each.values())), condition, scenes=each))
         rows = [row for row in rows if row.n]
         summary.measurements.extend(rows)
@@ -217,7 +209,8 @@ def _follow_stages(summary: Summary, groups: dict[Key, Scenes], noise: float, na
         scenes = {name: cases[0]["stages"] for name, cases in groups.get(key, {}).items()}
         rows = [
             _variation(
-                {scene: squares[index] for scene, squares in scenes.items()}, _condition(key, stage=index + 1)
+                {scene: squares[index] for scene, squares in scenes.items()},
+                condition_of(key, stage=index + 1),
             )
             for index in range(len(names))
         ]
@@ -236,38 +229,6 @@ def _follow_stages(summary: Summary, groups: dict[Key, Scenes], noise: float, na
             f"by {row.value:.0%} on {stimuli.SIGNALS[signal]}."
         )
         summary.findings.append(Finding(code="stability-lost", message=message))
-
-
-def _audit(summary: Summary, groups: dict[Key, Scenes]) -> None:
-    results: dict[str, audits.Audit] = {}
-    shown: dict[str, list[Array]] = {}
-    for key, scenes in groups.items():
-        for stratum, where in output_noise.STRATA.items():
-            samples = {
-                name: np.concatenate([[], *(case.get("pulls", {}).get(stratum, []) for case in cases)])[
-                    :, None
-                ]
-                for name, cases in scenes.items()
-            }
-            if not (pulls := {name: sample for name, sample in samples.items() if len(sample)}):
-                continue
-            headline = f"Actual over stated noise on {stimuli.SIGNALS[key[2]]}" if not results else None
-            audit = audits.audit_covariance(
-                pulls, _condition(key, pixels=stratum), claim="variance", headline=headline
-            )
-            summary.measurements.extend(audit.measurements)
-            if (
-                key[2] != "photograph" or audit.verdict.verdict != "inconclusive"
-            ):  # a user's few cannot settle it
-                results[f"on {stimuli.SIGNALS[key[2]]} at noise {key[0]:g}{where}"] = audit
-            if stratum == "all":
-                shown.setdefault(stimuli.SIGNALS[key[2]], list(pulls.values()))
-    if results:
-        verdict, findings = combined_audits.combine(results)
-        summary.verdicts.append(verdict)
-        summary.findings.extend(findings)
-        summary.metrics.extend([audits.ERROR_SCALE, audits.COVERAGE])
-        summary.charts.append(audits.pull_chart(shown))
 
 
 def _maps(done: Done) -> list[Picture]:

@@ -1,6 +1,7 @@
 """What the stability study shows an operator: scenes that span the grey scale, under two laws of noise."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,13 @@ _SIZE = (128, 96)
 _PERIODS = (14, 18)  # px: steep against the noise, yet coarse enough to survive a small blur
 _LEAST_NOISE, _MOST_NOISE = 0.5, 20  # counts, below which rounding takes over; grey levels of 255
 _HEADROOM = 4.5  # standard deviations between a scene and black or white, so that nothing is clipped
+
+Key = tuple[float, str, str]  # noise, law, signal
+Scenes = dict[str, list[dict[str, Any]]]  # a photograph may give several crops
+
+
+def condition_of(key: Key, **more: Any) -> dict[str, Any]:
+    return {"noise": key[0], "law": key[1], "signal": key[2]} | more
 
 
 def noise_levels(context: Context) -> list[float]:

@@ -1,0 +1,151 @@
+"""The estimator studies' conclusions, from errors of a known law."""
+
+import functools
+
+import numpy as np
+from cases._draws import LAWS, difficulties, errors, exact_width, own_rates
+from framework import Covers, Happens, case, false_claim, true_claim
+from scipy import special
+
+import snellen
+from snellen import stats
+from snellen.contracts.studies import Subject
+from snellen.studies.estimator import accuracy, breakdown, honesty, residuals
+from snellen.studies.estimator.outcomes import Outcomes
+from snellen.studies.estimator.trials import Setting, draws_for
+
+GROUP = "Estimators"
+CONTEXT = snellen.Context(Subject("planted", "estimator"))
+SCENES = (24, 48)  # at quick and standard effort
+
+
+def setting(parameters, sweep=""):
+    return Setting(
+        "planted", [f"p{i}" for i in range(parameters)], [""] * parameters, 1.0, sweep, [], 100, True
+    )
+
+
+def outcomes(pulls, condition, *, stated=1.0, sizes=None, further=None):
+    """From (scenes, draws, parameters) errors over the bound. ``sizes`` is each scene's bound."""
+    scenes, _, parameters = pulls.shape
+    sizes = np.ones((scenes, 1)) if sizes is None else sizes[:, None]
+    names, bounds = [f"case-{i}" for i in range(scenes)], np.repeat(sizes**2, parameters, axis=1)
+    squares = (pulls**2).mean(axis=2)
+    return Outcomes(
+        condition, names, pulls * sizes[..., None], pulls / stated, squares, bounds, further or []
+    )
+
+
+def drawn(rng, study, scenes, parameters, law):
+    return errors(rng, law, (scenes, draws_for(CONTEXT, setting(parameters), study.draws), parameters))
+
+
+def first(summary, metric):
+    return next(row for row in summary.measurements if row.metric == metric)
+
+
+def codes(summary):
+    return {finding.code for finding in summary.findings}
+
+
+@case(GROUP, short=10, scenes=SCENES, law=LAWS, parameters=(2, 8))
+def accuracies(rng, scenes, law, parameters):
+    """Fully efficient and without bias, on cases that differ in difficulty, and missing 1% of the trials."""
+    study = accuracy.Accuracy()
+    pulls = drawn(rng, study, scenes, parameters, law)
+    pulls[rng.random(pulls.shape[:2]) < own_rates(rng, scenes, 0.01, 0.2)[:, None]] = np.nan
+    seen = outcomes(pulls, {"noise": 1.0}, sizes=difficulties(rng, scenes))
+    summary = study.conclude(CONTEXT, setting(parameters), [seen])
+    for metric, truth in ("efficiency", 1.0), ("rms_error", 1.0), ("bias", 0.0), ("relative_bias", 0.0):
+        yield Covers(f"`{metric}`", first(summary, metric), truth, log=bool(truth))
+    trials = pulls[..., 0].size / (1 + 0.2 * (pulls.shape[1] - 1))
+    yield Covers("`miss_rate`", first(summary, "miss_rate"), 0.01, oracle=exact_width(0.01, trials))
+    yield Happens("`biased` or `beats-bound`, where neither holds", bool(codes(summary)), at_most=0.05)
+
+
+@case(GROUP, short=10, scenes=48, law=LAWS)
+def faults(rng, scenes, law):
+    study = accuracy.Accuracy()
+    pulls = drawn(rng, study, scenes, 2, law)
+    for code, fault, wrong in (
+        ("biased", "a bias of σ/2", pulls + 0.5),
+        ("beats-bound", "half the least σ", pulls / 2),
+    ):
+        summary = study.conclude(CONTEXT, setting(2), [outcomes(wrong, {"noise": 1.0})])
+        yield Happens(f"`{code}`, at {fault}", code in codes(summary), at_least=0.8)
+
+
+@case(GROUP, short=10, scenes=24, law=LAWS)
+def growth(rng, scenes, law):
+    study, powers = accuracy.Accuracy(), rng.normal(2, 0.1, (scenes, 1, 1))
+    seen = [
+        outcomes(drawn(rng, study, scenes, 1, law) * depth**powers, {"noise": 1, "depth": depth})
+        for depth in (1, 4, 16)
+    ]
+    summary = snellen.Summary()
+    accuracy._growth(summary, setting(1, "depth"), seen)
+    yield Covers("`growth_exponent`", first(summary, "growth_exponent"), 2.0)
+
+
+@case(GROUP, short=5, scenes=48, law=LAWS, parameters=(1, 2, 8))
+def covariances(rng, scenes, law, parameters):
+    """Every condition has the same draws of noise, so that one stands for all."""
+    study = honesty.Honesty()
+    pulls = drawn(rng, study, scenes, parameters, law)
+    true, small, large = (
+        study.conclude(
+            CONTEXT, setting(parameters), [outcomes(pulls, {"noise": 1.0}, stated=stated)]
+        ).verdicts[0]
+        for stated in (1, 0.5, 2)
+    )
+    yield from true_claim("`covariance`", true)
+    yield from false_claim("`covariance`, σ half the truth", small)
+    yield from false_claim("`covariance`, σ twice the truth", large)
+
+
+@case(GROUP, short=5, scenes=24, point=(0.15, 0.4))
+def breaking(rng, scenes, point):
+    """Each scene gives way about a share of its own, the same in all its draws."""
+    study = breakdown.Breakdown()
+    pulls = drawn(rng, study, scenes, 8, "Gaussian")
+    gives_way = point * np.exp(
+        0.3 * rng.normal(size=(scenes, 1, 1)) + 0.1 * rng.normal(size=(scenes, pulls.shape[1], 1))
+    )
+    seen = [
+        outcomes(
+            pulls * np.where(share > gives_way, 100, 1), {"noise": 1.0, "outliers": share}, stated=np.nan
+        )
+        for share in breakdown.SHARES
+    ]
+    summary = study.conclude(CONTEXT, setting(8), seen)
+    half = pulls[0].size / 2
+    typical = np.sqrt(np.exp(special.digamma(half)) / half)  # the geometric mean of the root of χ²/k
+    yield Covers("`error_ratio`", first(summary, "error_ratio"), typical, log=True)
+    yield Covers(
+        "`breakdown_point`", first(summary, "breakdown_point"), point, oracle=0.1
+    )  # the step between shares
+    failing = special.ndtr(np.log(0.3 / point) / np.hypot(0.3, 0.1))
+    row = next(row for row in summary.measurements if row.headline == "Fails with 30% outliers")
+    yield Covers("`failure_rate`", row, failing, oracle=exact_width(failing, scenes))
+
+
+@functools.cache
+def beyond(scale):
+    """The chance of a Gaussian residual in each band of sizes, the largest first."""
+    return np.diff([0, *(stats.gaussian_tail(t / scale) for t in residuals.THRESHOLDS[::-1]), 1])
+
+
+@case(GROUP, short=10, scenes=48, residuals_in_each=(16, 400))
+def tails(rng, scenes, residuals_in_each):
+    for scale in 1, 2:
+        counts = rng.multinomial(residuals_in_each, beyond(scale), scenes).cumsum(axis=1)[:, ::-1]
+        seen = outcomes(np.zeros((scenes, 1, 1)), {"noise": 1.0}, further=list(np.tile(counts, 2)))
+        summary = residuals.Residuals().conclude(CONTEXT, setting(1), [seen])
+        if scale == 1:
+            row = summary.measurements[-1]
+            yield Covers(
+                "`residuals_beyond` 3σ", row, row.chance, oracle=exact_width(row.chance, counts[:, 0].sum())
+            )
+            yield Happens("`excess-residuals`, of a right fit", bool(codes(summary)), at_most=0.05)
+        else:
+            yield Happens("`excess-residuals`, at twice the noise", bool(codes(summary)), at_least=0.95)
