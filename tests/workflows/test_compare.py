@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from harness import one
 from known_results import ERROR, RATE, TIME, results
+from thin_line import NAME
 
 import snellen
 from snellen.contracts.results import DataRecord
@@ -59,6 +60,58 @@ def test_each_figure_ends_in_one_of_three_sentences(factors, outcome, words):
     assert difference.outcome == outcome and words in difference.sentence
 
 
+def test_three_algorithms_get_a_tally_each_and_one_sentence_for_each_figure():
+    wobble = np.linspace(0.99, 1.01, 8)
+    runs = [
+        results(name, {ERROR: error * wobble, RATE: rate * wobble})
+        for name, error, rate in (("poor", 4, 0.5), ("good", 1, 0.9), ("fair", 3, 0.9))
+    ]
+    decision = snellen.compare(*runs).decisions[0]
+    assert len(decision.differences) == 6
+    assert decision.sentences == [
+        "good: of 2 figures it is clearly best at 1, and beaten at 0.",
+        "fair: of 2 figures it is clearly best at 0, and beaten at 1 (error).",
+        "poor: of 2 figures it is clearly best at 0, and beaten at 2 (error; rate).",
+        "error: good is better than fair by a factor of 3 (3 to 3, n = 8). Behind good: poor.",
+        "rate: good and fair are equivalent within 2 points (n = 8). Behind good: poor.",
+    ]
+
+
+def classified(name, hits, widen=1):
+    value, low, high, n = snellen.stats.case_rate(hits)
+    interval = value, value + widen * (low - value), value + widen * (high - value), n
+    run = results(name, {RATE: hits})
+    row = RATE.measure(
+        interval, {}, algorithm=name, study="s", headline="rate", scenes=run.measurements[0].scenes
+    )
+    return attrs.evolve(run, measurements=[row])
+
+
+def test_no_disagreement_in_a_hundred_cases_is_not_equivalence_but_passes_a_gate():
+    a, b = (classified(name, np.arange(100) < 90) for name in "ab")
+    difference = one(snellen.compare(a, b).decisions[0].differences)
+    assert (difference.outcome, difference.high) == ("inconclusive", pytest.approx(0.0362, abs=1e-4))
+    assert snellen.compare(a, baseline=b, fail_inconclusive=True).passed
+
+
+def test_a_study_that_widens_its_interval_widens_the_difference_too():
+    hits = np.random.default_rng(0).random((2, 400)) < 0.5
+    plain, wide = (
+        one(
+            snellen.compare(*(classified(n, h, widen) for n, h in zip("ab", hits, strict=True)))
+            .decisions[0]
+            .differences
+        )
+        for widen in (1, 1.3)
+    )
+    assert wide.high - wide.low == pytest.approx(1.3 * (plain.high - plain.low))
+
+
+def test_algorithms_of_two_kinds_are_refused_before_they_run():
+    with pytest.raises(snellen.UsageError, match="one kind"):
+        snellen.compare("harris", "knn")
+
+
 def test_a_smaller_bias_wins_whatever_its_sign():
     bias, wobble = snellen.Metric("bias", "", "px", "zero", 0.02), np.linspace(-0.01, 0.01, 9)
     compared = snellen.compare(results("a", {bias: 0.1 + wobble}), results("b", {bias: -0.3 + wobble}))
@@ -96,16 +149,15 @@ def test_a_baseline_from_other_stimuli_is_refused(change, cause):
 
 
 def test_a_gate_replays_its_baseline_and_writes_a_summary(cli, tmp_path):
-    settings = ("--study", "localisation", "--effort", "quick", "--noise", "3", "--seed", "7")
-    assert cli("characterise", "harris", *settings, "--out", "base").returncode == 0
-    assert cli("compare", "harris", "--baseline", "base", "--out", "same").returncode == 0
-    assert {
-        d["gain"]
-        for d in json.loads((tmp_path / "same/results.json").read_text())["decisions"][0]["differences"]
-    } == {0}
-    assert cli("compare", "harris,sigma=2", "--baseline", "base", "--out", "worse").returncode == 1
+    settings = ("--study", "accuracy", "--effort", "quick", "--noise", "3", "--seed", "7", "--jobs", "1")
+    gate = ("--baseline", "base", "--jobs", "1", "--out")
+    assert cli("characterise", NAME, *settings, "--out", "base").returncode == 0
+    assert cli("compare", NAME, *gate, "same").returncode == 0
+    same = json.loads((tmp_path / "same/results.json").read_text())["decisions"][0]
+    assert {difference["gain"] for difference in same["differences"]} == {0}
+    assert cli("compare", f"{NAME},step=5", *gate, "worse").returncode == 1
     assert (tmp_path / "worse/summary.md").read_text(encoding="utf-8").startswith("## Failed: Regression")
-    refused = cli("compare", "harris", "--baseline", "base", "--seed", "8")
+    refused = cli("compare", NAME, "--baseline", "base", "--seed", "8")
     assert refused.returncode == 2 and "seed was 7" in refused.stderr
 
 

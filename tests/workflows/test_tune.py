@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from known_results import ERROR, RATE, results
+from thin_line import NAME
 
 import snellen
 from snellen.workflows.objective import Objective
@@ -56,8 +57,8 @@ def test_ranges_are_whole_logarithmic_or_listed_as_written():
 
 
 def test_the_command_improves_a_poor_start(cli):
-    quick = ("--effort", "quick", "--noise", "2", "--study", "localisation", "--trials", "2")
-    run = cli(
-        "tune", "harris,sigma=2", "--vary", "sigma=0.7:1.2", "--for", "rms_error at feature corner", *quick
+    quick = ("--effort", "quick", "--noise", "0.2", "--study", "accuracy", "--trials", "2", "--jobs", "1")
+    run = cli("tune", f"{NAME},step=20", "--vary", "step=1:2", "--for", "efficiency", *quick)
+    assert (
+        run.returncode == 0 and "Use " in run.stdout and "the winner is better than the start" in run.stdout
     )
-    assert run.returncode == 0 and "Use harris,sigma=" in run.stdout

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from snellen.contracts.arrays import Array
-from snellen.stats.intervals import TAIL, Interval
+from snellen.stats.intervals import TAIL, Interval, student_factor
 
 
 class Gap(NamedTuple):
@@ -80,6 +80,15 @@ def pseudo_values(values: Array, power: float, log: bool) -> Array:
         logarithms = means if power == 0 else np.log(means) / power
         pooled = logarithms if log else np.exp(logarithms)
     return np.asarray(pooled[-1] + (n - 1) * (pooled[:-1].mean() - pooled[:-1]) if n > 1 else pooled[-1:])
+
+
+def weighed(gap: Gap, values: Array, power: float) -> Gap:
+    """The gap between the power means of (2, n) values, widened as far as a few scenes dominate them."""
+    if power in (0, 1) or gap.n < 2 or not (values > 0).all():
+        return gap
+    terms = values**power
+    shares = (terms / terms.sum(axis=1, keepdims=True)).max(axis=0)
+    return gap._replace(error=gap.error * student_factor(shares) / student_factor(np.ones(gap.n)))
 
 
 def holm(p_values: ArrayLike) -> Array:

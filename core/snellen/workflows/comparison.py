@@ -10,8 +10,8 @@ import attrs
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import RECORDS, Provenance, Results
 from snellen.registry.catalogue import catalogue
-from snellen.workflows import judging, sameness
-from snellen.workflows.characterisation import expand, listed, prepare, with_requirements
+from snellen.workflows import arguments, judging, sameness
+from snellen.workflows.characterisation import expand, prepare, with_requirements
 from snellen.workflows.datasheet import Datasheet, refuse_to_overwrite
 from snellen.workflows.delivery import Delivery
 from snellen.workflows.loading import specify
@@ -51,11 +51,10 @@ def compare(
         Every algorithm's results, with the answer first in ``decisions``.
     """
     named, chosen = expand(contenders, settings)
-    selectors = [Selector.parse(text) for text in listed(metrics)]
+    selectors = [Selector.parse(text) for text in arguments.converted("metrics", metrics)]
+    labels = arguments.converted("labels", labels)
     stored = [_stored(contender) for contender in named]
-    base = (
-        None if baseline is None else baseline if isinstance(baseline, Results) else Datasheet.read(baseline)
-    )
+    base = baseline if isinstance(baseline, Results | None) else _read("baseline", baseline)
     runs = [run for run in (base, *stored) if run is not None]
     for run in runs[1:]:
         if changes := sameness.stimulus_changes(runs[0].provenance, run.provenance):
@@ -67,13 +66,13 @@ def compare(
         )
     if len(labels) > count + bool(base) or len(set(labels)) < len(labels):
         raise UsageError("Give at most one label for each algorithm, and no label twice.")
-    delivery = Delivery(None if out is None else Path(out).expanduser(), overwrite, resume, progress)
+    delivery = Delivery(None if out is None else arguments.path("out", out), overwrite, resume, progress)
     if delivery.folder and any(_is_in(run, delivery.folder) for run in runs):
         raise UsageError(f"{delivery.folder} holds a run that is being compared. Choose another --out.")
     requirements = [Requirement.parse(text) for text in chosen.pop("requirements", [])]
     fresh = [contender for contender, run in zip(named, stored, strict=True) if run is None]
 
-    asked = listed(chosen.get("study", ()))
+    asked = chosen.get("study", [])
     if base and len(base.provenance.algorithms) > 1 and fresh:
         _counterpart(base, str(specify(fresh[0])))
     if ignored := [name for name, value in chosen.items() if not fresh and name != "study" and value != {}]:
@@ -114,14 +113,22 @@ def compare(
     request, _ = prepare(
         fresh, (_replay(runs[0].provenance) if runs else {}) | {k: v for k, v in chosen.items() if v != {}}
     )
+    if len(kinds := request.registered_kinds()) > 1:
+        raise UsageError(
+            f"Only algorithms of one kind can be compared, and these are: {', '.join(sorted(kinds))}."
+        )
     return delivery.run(request, conclude, baseline=runs[0].provenance if runs else None)
+
+
+def _read(name: str, path: Any) -> Results:
+    return Datasheet.read(arguments.path(name, path))
 
 
 def _stored(contender: Any) -> Results | None:
     if isinstance(contender, Results):
         return contender
     if isinstance(contender, os.PathLike):
-        return Datasheet.read(contender)
+        return _read("A finished run", contender)
     if not isinstance(contender, str):
         return None
     is_file = contender.endswith(".json") and "=" not in contender
@@ -129,7 +136,7 @@ def _stored(contender: Any) -> Results | None:
     is_path = contender.endswith(("/", os.sep)) or (os.path.isdir(contender) and os.sep in contender)  # noqa: PTH112
     if is_folder and contender in catalogue().lookup():  # the algorithm is meant; ./NAME is the folder
         return None
-    return Datasheet.read(contender) if is_file or is_folder or is_path else None
+    return _read("A finished run", contender) if is_file or is_folder or is_path else None
 
 
 def _is_in(run: Results, folder: Path) -> bool:

@@ -8,14 +8,16 @@ import attrs
 import numpy as np
 from attrs import frozen
 
+from snellen.contracts.arrays import Array
 from snellen.contracts.results import Difference, Measurement, Metric
 from snellen.report import numbers
-from snellen.stats.intervals import TAIL
-from snellen.stats.paired import Gap, holm, paired_gap, pseudo_values
+from snellen.stats.intervals import TAIL, Interval, clopper_pearson
+from snellen.stats.paired import Gap, holm, paired_gap, pseudo_values, weighed
 from snellen.workflows.selection import title
 
 LEVEL = 0.05
 _MISS = 0.1  # the chance of missing the smallest loss that a gate says it could see
+_WITHIN_REACH = 100  # times the scenes that there are; more than that is no advice
 
 
 @frozen
@@ -29,6 +31,7 @@ class Contest:
     margin: float
     relative: bool
     paired: bool = True
+    identical: bool = False  # in every scene
 
     @classmethod
     def of(cls, first: Measurement, second: Measurement, metric: Metric) -> "Contest":
@@ -50,10 +53,12 @@ class Contest:
         if values.size:
             shares = np.array([pseudo_values(own, metric.power, relative) for own in values])
             gap = paired_gap(*(signs * shares))
+            gap = weighed(gap, values, metric.power)
+            gap = _of_rates(gap, rows, values) if first.unit == "fraction" and not relative else gap
             # Scenes that are left out or weighed otherwise must not give an answer that the figures deny.
             allowance = max(margin / 2, gap.critical(TAIL)) if gap.n > 1 else margin
             if gap.n == values.shape[1] and abs(gap.mean - overall.mean) <= allowance + 1e-12:
-                return cls(first, second, metric, gap, margin, relative)
+                return cls(first, second, metric, gap, margin, relative, identical=np.array_equal(*values))
         return cls(first, second, metric, overall, margin, relative, paired=False)
 
     @property
@@ -61,12 +66,18 @@ class Contest:
         """What a gap must exceed to be real. Timings drift between runs by more than between scenes."""
         return self.margin if self.metric.timing else 0.0
 
-    def amount(self, size: float) -> str:
+    @property
+    def within_margin(self) -> bool:
+        return -self.margin <= self.gap.interval.low and self.gap.interval.high <= self.margin
+
+    def amount(self, size: float, as_factor: bool = True) -> str:
         if math.isnan(size):
             return "–"
         if self.relative:
             factor = math.exp(min(abs(size), 700))
-            return f"a factor of {factor:.3g}" if factor >= 2 else f"{math.copysign(factor - 1, size):.1%}"
+            if factor >= 2 and as_factor:
+                return f"a factor of {factor:.3g}"
+            return f"{math.copysign(factor - 1, size):.1%}"
         if self.first.unit == "fraction":
             return f"{100 * size:.2g} points" if abs(size) < 0.1 else f"{100 * size:.0f} points"
         return numbers.quantity(size, self.first.unit)
@@ -74,7 +85,10 @@ class Contest:
     def spread(self, sign: float) -> str:
         """The 95% interval of the gap, turned so that ``sign`` is the positive way."""
         low, high = sorted(sign * end for end in self.gap.interval[1:3])
-        ends = f"{self.amount(low)} to {self.amount(high)}".replace("to a factor of ", "to ")
+        if self.relative and abs(self.gap.mean) >= math.log(2):  # in the form that the gap itself takes
+            ends = " to ".join(f"{math.exp(min(end, 700)):.3g}" for end in (low, high))
+        else:
+            ends = " to ".join(self.amount(end, as_factor=False) for end in (low, high))
         return f"{ends}, n = {self.gap.n}" + ("" if self.paired else ", unpaired")
 
     def more_scenes(self, room: float, tests: int) -> int | None:
@@ -107,7 +121,23 @@ class Contest:
         )
 
 
-def _unpaired(ends: np.typing.NDArray[np.float64], n: int) -> Gap:
+def _of_rates(gap: Gap, rows: Sequence[Measurement], values: Array) -> Gap:
+    """The gap, with what the scatter of differences between rates cannot show."""
+    own = [Interval.of(row) for row in rows]
+    widths, extreme = np.array([each.high - each.low for each in own]), np.isin(values, (0, 1))
+    if gap.n < 2 or np.isnan(widths).any() or not extreme.any() or (gap.error and not extreme.all()):
+        return gap
+    factor = 1.0
+    if extreme.all():
+        # A study widens its interval where cases depend on one another, as under cross-validation.
+        independent = [np.ptp(clopper_pearson(hits.sum(), gap.n)) for hits in values]
+        factor = max(factor, *(widths / independent))
+    # That two algorithms hardly ever disagreed bounds their difference, but does not make it 0.
+    unseen = min(clopper_pearson(0, gap.n)[1], widths.max()) / Gap(0, 1, gap.n).critical(TAIL)
+    return gap._replace(error=float(max(factor * gap.error, unseen)))
+
+
+def _unpaired(ends: Array, n: int) -> Gap:
     """From two (low, value, high). On the same stimuli this overstates the error, and so is cautious."""
     reach = math.hypot(*np.abs(np.diff(ends, axis=1)).max(axis=1))
     return Gap(float(ends[0, 1] - ends[1, 1]), reach / Gap(0, 1, n).critical(TAIL), n)
@@ -116,7 +146,10 @@ def _unpaired(ends: np.typing.NDArray[np.float64], n: int) -> Gap:
 def _undecided(contest: Contest, more: int | None) -> str:
     if contest.gap.n < 2:
         return "it cannot be told, as fewer than two scenes have a figure for both."
-    return "it cannot be told yet" + (f"; about {more:,} more scenes would settle it." if more else ".")
+    if not more or more > _WITHIN_REACH * contest.gap.n:
+        return "it cannot be told from a run of this size."
+    units = "repeats" if contest.metric.timing else "scenes"
+    return f"it cannot be told yet; about {more:,} more {units} would settle it."
 
 
 def rank(contests: Sequence[Contest]) -> list[Difference]:
@@ -124,9 +157,8 @@ def rank(contests: Sequence[Contest]) -> list[Difference]:
     raw = [2 * min(c.gap.p_above(c.lead), c.gap.reversed().p_above(c.lead)) for c in contests]
     differences = []
     for contest, p in zip(contests, holm(raw), strict=True):
-        gain, low, high, _ = contest.gap.interval
+        gain, within = contest.gap.mean, contest.within_margin
         names, margin = (contest.first.algorithm, contest.second.algorithm), contest.margin
-        within = -margin <= low and high <= margin
         if p < LEVEL:
             text = (
                 f"{names[gain < 0]} is better than {names[gain > 0]} by {contest.amount(abs(gain))} "
@@ -160,7 +192,7 @@ def guard(contests: Sequence[Contest]) -> list[Difference]:
         elif p < TAIL and gap.mean < -margin:
             text = f"worse by {contest.amount(-gap.mean)} ({contest.spread(-1)}), from {values}."
             difference = contest.record("worse", p, f"{text} The margin is {contest.amount(margin)}.")
-        elif gap.interval.low >= -margin:
+        elif gap.interval.low >= -margin or contest.identical:
             difference = contest.record("held", p, f"held, from {values}.{sight}")
         else:
             more = contest.more_scenes(abs(gap.mean + margin), len(contests))

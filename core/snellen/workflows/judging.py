@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from snellen.contracts.results import Decision, Measurement, Results, Table
 from snellen.report import numbers
-from snellen.workflows import overlays
+from snellen.workflows import overlays, standings
 from snellen.workflows.differences import Contest, guard, rank
 from snellen.workflows.selection import Selector, identity, metric_of, title
 
@@ -54,7 +54,7 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
     return Decision(
         kind="comparison",
         title=" against ".join(chosen) if len(chosen) == 2 else f"{len(chosen)} algorithms compared",
-        sentences=[d.sentence for d in differences] or ["They have no figure in common."],
+        sentences=standings.sentences(contests, differences) or ["They have no figure in common."],
         notes=notes,
         differences=differences,
         tables=[_table(chosen)],

@@ -80,7 +80,7 @@ class Objective:
             table = np.abs(table) if self.metric.better == "zero" else np.exp(np.abs(np.log(table)))
         with np.errstate(invalid="ignore"):
             values = np.nansum(table, axis=0) / np.isfinite(table).sum(axis=0)
-        interval = _pooled(values, self.metric.power)
+        interval = _widened(_pooled(values, self.metric.power), rows)
         value, low, high = (x if math.isfinite(x) else None for x in interval[:3])
         return attrs.evolve(
             rows[0],
@@ -105,13 +105,8 @@ class Objective:
         return worst
 
     def _side(self, results: Results, row: Measurement, held_out: bool) -> Interval:
-        """A figure on one side's scenes. Its interval is at least the study's own, widened for their number."""
         values = np.array([v for s, v in row.scenes.items() if (s in self.tuning) != held_out], float)
-        part, whole = _pooled(values, metric_of(results, row).power), interval_of(row)
-        growth = math.sqrt(whole.n / max(part.n, 1))
-        low = min(part.low, part.value - growth * (whole.value - whole.low))
-        high = max(part.high, part.value + growth * (whole.high - whole.value))
-        return part._replace(low=max(low, 0.0) if whole.low >= 0 else low, high=high)
+        return _widened(_pooled(values, metric_of(results, row).power), [row])
 
     def score(self, results: Results) -> tuple[float, float]:
         """Higher is better: first how nearly the constraints hold, then the objective."""
@@ -132,6 +127,16 @@ def _excess(constraint: Requirement, interval: Interval) -> float:
     limit = min(abs(constraint.least), abs(constraint.most)) or 1
     excess = max(interval.high - constraint.most, constraint.least - interval.low) / limit
     return math.inf if math.isnan(excess) else excess
+
+
+def _widened(part: Interval, rows: Sequence[Measurement]) -> Interval:
+    """An interval on some of the scenes, made at least as wide as the study's own would be on so few."""
+    value, least, most, n = np.mean([interval_of(row) for row in rows], axis=0).tolist()
+    growth = math.sqrt(n / max(part.n, 1))
+    low = min(part.low, part.value - growth * (value - least))
+    high = max(part.high, part.value + growth * (most - value))
+    bounded = rows[0].unit == "fraction" and max(most, part.value) <= 1
+    return part._replace(low=max(low, 0.0) if least >= 0 else low, high=min(high, 1.0) if bounded else high)
 
 
 def _pooled(values: Array, power: float) -> Interval:

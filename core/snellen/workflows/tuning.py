@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -16,6 +15,7 @@ from snellen.contracts.spec import format_value
 from snellen.engine.lane import TaskFailed
 from snellen.engine.progress import Silent
 from snellen.report import numbers
+from snellen.workflows import arguments
 from snellen.workflows.characterisation import prepare
 from snellen.workflows.datasheet import Datasheet, refuse_to_overwrite
 from snellen.workflows.delivery import Delivery
@@ -54,13 +54,12 @@ def tune(
     Returns:
         The winner's results under fresh stimuli. ``decisions[0].details`` has its parameters.
     """
+    vary, trials = arguments.converted("vary", vary), arguments.converted("trials", trials)
     request, constraints = prepare([algorithm], settings)
     if len(request.specs) != 1 or not vary or trials < 2:
         raise UsageError("Tuning takes one algorithm, at least one parameter to vary, and at least 2 trials.")
-    delivery, selector = (
-        Delivery(None if out is None else Path(out), overwrite, progress=progress),
-        Selector.parse(objective),
-    )
+    delivery = Delivery(None if out is None else arguments.path("out", out), overwrite, progress=progress)
+    selector = Selector.parse(arguments.converted("objective", objective))
     if delivery.folder:
         refuse_to_overwrite(delivery.folder, overwrite)
     spec, seed = request.specs[0], request.settings.seed
