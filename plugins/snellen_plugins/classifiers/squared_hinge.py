@@ -24,7 +24,7 @@ class Design:
 
     def __init__(self, X: Array, standardise: bool) -> None:
         self.mean, deviation = moments(X)
-        self.scale = deviation if standardise else np.ones_like(deviation)
+        self.scale = deviation / np.sqrt(_share_active(X)) if standardise else np.ones_like(deviation)
         self._shift, self._gain = self.mean.astype(np.float32), (1 / self.scale).astype(np.float32)
         if X.size <= _LARGEST_COPY or X.dtype != np.float32:
             self._X = np.empty(X.shape, np.float32)
@@ -81,6 +81,16 @@ class Design:
             rest = np.zeros_like(rest)
         along *= 1 / (1 + stiffness * self.variances) - rest
         return np.hstack([along @ self.vectors.T + rest * gradients[:, :-1], gradients[:, -1:] / stiffness])
+
+
+def _share_active(X: Array) -> Array:
+    """The share of the samples in which each feature is not 0, as if one at least.
+
+    A feature that is nearly always 0, such as the count of a rare word, has a tiny deviation. At unit variance
+    its few values would be huge, and would decide their samples' classes at no cost in the penalty.
+    """
+    active = sum(np.count_nonzero(X[rows], axis=0) for rows in blocks(*X.shape))
+    return np.asarray(np.maximum(active, 1) / len(X))
 
 
 def minimise(design: Design, signs: Array, C: float, start: Array, tolerance: float) -> tuple[Array, Array]:

@@ -9,10 +9,10 @@ from snellen_plugins.classifiers.estimator import (
     Choosing,
     ScoringEstimator,
     blocks,
-    require_positive,
     validation_rows,
 )
 from snellen_plugins.classifiers.squared_hinge import Design, minimise
+from snellen_plugins.parameters import require_positive
 
 _VALIDATION_SHARE = 0.2
 _C_STEP = 10**0.5
@@ -35,7 +35,8 @@ class LinearSvm(Choosing, ScoringEstimator):
     Args:
         C: By default it rises from 10/N in steps of √10 for as long as a held-out fifth of the training
             samples gains, and the best value is then fitted to them all.
-        standardise: Whether each feature first gets unit variance over the training samples.
+        standardise: Whether each feature is first scaled to a variance equal to the share of the training
+            samples in which it is not 0. That is unit variance, except that rare features are not blown up.
         tolerance: The relative fall of the objective at which to stop.
 
     >>> svm = LinearSvm(C=1e4).fit([[-1], [1]], [-1, 1])

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from snellen import Array, Detector, Features, Image, Representation, Traits, UsageError
+from snellen import Array, Detector, Features, Image, Representation, UsageError
+from snellen_plugins.inner import joint_traits, traits_of
+from snellen_plugins.parameters import one_of, within
 from snellen_plugins.representations import coding as coders
-from snellen_plugins.representations.inputs import each, floats, one_of, within
+from snellen_plugins.representations.inputs import each, floats
 from snellen_plugins.representations.kmeans import kmeans
 from snellen_plugins.representations.patches import WhitenedPatches
 from snellen_plugins.representations.sift import Sift
@@ -25,6 +27,8 @@ _LONGEST_CODE = 2**22
 
 class _Words:
     """Local descriptors, and a dictionary learnt from them."""
+
+    coding = "hard"
 
     def __init__(
         self,
@@ -51,12 +55,7 @@ class _Words:
         self.detector, self.words, self.grid, self.levels = detector, words, grid, levels
         self.rounds, self.seed = rounds, seed
         self.dictionary: Array | None = None
-        parts = [getattr(part, "traits", Traits()) for part in (descriptor, detector)]
-        self.traits = Traits(
-            colour=any(part.colour for part in parts),
-            smallest_image=max(part.smallest_image for part in parts),
-            most_workers=min((part.most_workers for part in parts if part.most_workers), default=None),
-        )
+        self.traits = joint_traits(descriptor, detector)
 
     def fit(self, images: Sequence[Array]) -> None:
         """Learn the dictionary from a seeded sample of the images' descriptors."""
@@ -74,7 +73,9 @@ class _Words:
                 )
         if (found := sum(map(len, samples))) < self.words:
             raise UsageError(f"The training images gave {found} descriptors, too few for {self.words} words.")
-        self.dictionary = kmeans(np.concatenate(samples), self.words, self.rounds, self.seed).centres
+        by_angle = self.coding == "triangle"  # where a remote word is hardly ever nearer than the average one
+        found_words = kmeans(np.concatenate(samples), self.words, self.rounds, self.seed, by_angle=by_angle)
+        self.dictionary = found_words.centres
 
     def _local(self, image: Array) -> tuple[Array, Array]:
         """Each descriptor's place, as (x, y) from 0 to 1, and the descriptors."""
@@ -189,6 +190,6 @@ def _lattice(down: int, across: int) -> Array:
 
 
 def _converted(image: Array, part: object) -> Array:
-    traits = getattr(part, "traits", Traits())
+    traits = traits_of(part)
     pixels = floats(image, traits.colour)
     return pixels if traits.pixels == "float" else Image.quantised(pixels * 255).pixels

@@ -29,8 +29,13 @@ class Clustering(NamedTuple):
     costs: list[float]
 
 
-def kmeans(points: Array, count: int, rounds: int = 6, seed: int = 0) -> Clustering:
+def kmeans(
+    points: Array, count: int, rounds: int = 6, seed: int = 0, *, by_angle: bool = False
+) -> Clustering:
     """``count`` centres for (N, D) ``points``, after at most ``rounds`` comparisons with every centre.
+
+    The centres start at random points. ``by_angle`` first moves those to one distance from the mean, so that
+    a centre which starts at an outlier takes a whole cone of points, and does not stay there alone.
 
     >>> found = kmeans(np.array([[0], [1], [10], [11]]), 2)
     >>> sorted(found.centres.ravel().tolist()), found.costs[-1]
@@ -43,6 +48,9 @@ def kmeans(points: Array, count: int, rounds: int = 6, seed: int = 0) -> Cluster
     points -= origin  # distances come from dot products, which lose digits far from the origin
     rng = np.random.default_rng(seed)
     centres = points[rng.choice(len(points), count, replace=False)]
+    if by_angle:
+        lengths = np.linalg.norm(centres, axis=1, keepdims=True)
+        centres *= np.median(lengths) / np.maximum(lengths, 1e-18)
     costs: list[float] = []
     for _ in range(rounds):
         centres = rng.permutation(centres)  # so that no two centres always compete for one place on a list

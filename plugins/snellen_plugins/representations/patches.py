@@ -8,7 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from snellen import Array, Features, Traits
 from snellen.stats.components import pca
-from snellen_plugins.representations.inputs import Frame, each, floats, within
+from snellen_plugins.parameters import within
+from snellen_plugins.representations.inputs import Frame, each, floats
 
 VARIANCE_FLOOR = 10 / 255**2  # 10 on a scale of 0–255, so that noise in a flat patch is not blown up
 WHITENING_FLOOR = 0.1

@@ -39,6 +39,13 @@ def test_no_cluster_stays_empty():
     assert kmeans(points, 10).costs[-1] == pytest.approx(0, abs=1e-4)
 
 
+def test_a_start_by_angle_leaves_fewer_centres_alone_at_outliers():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(4000, 30)) * rng.lognormal(0, 0.4, (4000, 1))
+    plain, by_angle = (np.bincount(kmeans(points, 200, by_angle=flag).labels) for flag in (False, True))
+    assert (by_angle <= 2).sum() < (plain <= 2).sum() / 2
+
+
 def test_hard_counts_sum_to_the_descriptors_in_any_order():
     counts = coding.hard(POINTS[:9], POINTS, *one_cell(900))
     assert counts.sum() == 900
