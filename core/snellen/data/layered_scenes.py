@@ -5,7 +5,6 @@ own noise, so neither is a resampled copy of the other.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -28,12 +27,40 @@ _OBJECTS = 8
 _BACKGROUND, _NEAREST = (6.0, 16.0), 48.0  # disparities in px
 
 
+class _Outline(NamedTuple):
+    """A turned rectangle or ellipse. ``axes`` map an offset from its centre to where its sides lie at ±1."""
+
+    centre: Array
+    axes: Array
+    rounded: bool
+
+    @classmethod
+    def draw(cls, rng: Rng, centre: Array) -> "_Outline":
+        """From a thin stick to a broad plate."""
+        angle, half, rounded = rng.uniform(0, math.pi), rng.uniform([30, 4], [80, 50]), rng.random() < 0.5
+        turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+        return cls(centre, turn / half, rounded)
+
+    @property
+    def corners(self) -> Array:
+        return np.asarray(
+            self.centre + np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) @ np.linalg.inv(self.axes)
+        )
+
+    def covers(self, xy: Array) -> Array:
+        u, v = (self.axes.T @ xy.T - (self.centre @ self.axes)[:, None]) ** 2
+        return np.asarray((u + v if self.rounded else np.maximum(u, v)) <= 1)
+
+
 class _Layer(NamedTuple):
     """A plane. Its texture and its outline are fixed in the first view's coordinates."""
 
     texture: Array
-    covers: Callable[[Array], Array]
     homography: Array
+    outline: _Outline | None = None
+
+    def covers(self, xy: Array) -> Array:
+        return self.outline.covers(xy) if self.outline else np.ones(len(xy), bool)
 
 
 def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0.0) -> ImagePair:
@@ -43,7 +70,7 @@ def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0
     """
     leaves = _dead_leaves(rng)
     middle = np.array(SIZE) / 2
-    layers = [_Layer(leaves, _everywhere, _slanted(rng, middle, rng.uniform(*_BACKGROUND), 0.015))]
+    layers = [_Layer(leaves, _slanted(rng, middle, rng.uniform(*_BACKGROUND), 0.015))]
     tiled = rng.integers(_OBJECTS)
     for index, disparity in enumerate(np.sort(rng.uniform(_BACKGROUND[1] + 6, _NEAREST, _OBJECTS))):
         centre = rng.uniform(0.1, 0.9, 2) * SIZE
@@ -51,7 +78,8 @@ def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0
         # Many objects are nearly plain, so that corners fall on their outlines, as they do in photographs.
         pattern = _repeated(texture, rng) if index == tiled else rng.uniform(0.1, 1) * (texture - 0.5)
         texture = rng.uniform(0.2, 0.8) + pattern
-        layers.append(_Layer(texture, _outline(rng, centre), _slanted(rng, centre, disparity, 0.05)))
+        outline = _Outline.draw(rng, centre)
+        layers.append(_Layer(texture, _slanted(rng, centre, disparity, 0.05), outline))
 
     def locate(xy: Array) -> Array:
         seen = _topmost(layers, [xy] * len(layers))
@@ -64,7 +92,7 @@ def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0
 
 def planar_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0.0) -> ImagePair:
     """One textured plane, seen twice through a mild :func:`random_homography`."""
-    layer = _Layer(_dead_leaves(rng), _everywhere, random_homography(rng, SIZE, 0.04))
+    layer = _Layer(_dead_leaves(rng), random_homography(rng, SIZE, 0.04))
     return ImagePair.planar(*_views([layer], rng, noise, white, gain), layer.homography)
 
 
@@ -112,22 +140,6 @@ def _repeated(texture: Array, rng: Rng) -> Array:
     return np.asarray(0.08 * (tiles - tiles.mean()) / max(tiles.std(), 0.01) + 0.1 * (texture - 0.5))
 
 
-def _everywhere(xy: Array) -> Array:
-    return np.ones(len(xy), bool)
-
-
-def _outline(rng: Rng, centre: Array) -> Callable[[Array], Array]:
-    """A turned rectangle or ellipse, from a thin stick to a broad plate."""
-    angle, half, rounded = rng.uniform(0, math.pi), rng.uniform([30, 4], [80, 50]), rng.random() < 0.5
-    axes = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]) / half
-
-    def covers(xy: Array) -> Array:
-        u, v = (axes.T @ xy.T - (centre @ axes)[:, None]) ** 2
-        return np.asarray((u + v if rounded else np.maximum(u, v)) <= 1)
-
-    return covers
-
-
 def _slanted(rng: Rng, centre: Array, disparity: float, steepest: float) -> Array:
     """The homography of a plane with that disparity at ``centre``, and a random disparity gradient."""
     slope = rng.uniform(-steepest, steepest, 2)
@@ -143,19 +155,30 @@ def _topmost(layers: list[_Layer], points: list[Array]) -> Array:
 
 
 def _views(layers: list[_Layer], rng: Rng, noise: float, white: int, gain: float) -> tuple[Image, Image]:
-    x, y = ((np.arange(side * _FINE) + 0.5) / _FINE - 0.5 for side in SIZE)
-    rays = np.array([np.tile(x, len(y)), np.repeat(y, len(x)), np.ones(len(x) * len(y))])
     blur, views = rng.uniform(0.4, 0.9), []
     for second in (False, True):
-        fine = np.empty(rays.shape[1], np.float32)
+        fine = np.empty((SIZE[1] * _FINE, SIZE[0] * _FINE), np.float32)
         for layer in layers:
-            own = np.linalg.inv(layer.homography) @ rays if second else rays
-            xy = own[:2] / own[2] if layer.homography[2, :2].any() else own[:2]
-            covered = np.flatnonzero(layer.covers(xy.T))
-            where = (xy[::-1].take(covered, axis=1) + _MARGIN) * _FINE
-            fine[covered] = ndimage.map_coordinates(layer.texture, where, order=1, mode="mirror")
-        blurred = ndimage.gaussian_filter(fine.reshape(len(y), len(x)), blur * _FINE, truncate=3)
+            _paint(fine, layer, layer.homography if second else np.eye(3))
+        blurred = ndimage.gaussian_filter(fine, blur * _FINE, truncate=3)
         pixels = np.mean([blurred[i::_FINE, j::_FINE] for i, j in np.ndindex(_FINE, _FINE)], axis=0)
         exposure = np.float32(white * rng.uniform(0.93, 1.07))
         views.append(add_noise(Image(pixels * exposure, white), noise, rng, gain))
     return views[0], views[1]
+
+
+def _paint(fine: Array, layer: _Layer, homography: Array) -> None:
+    """Draw a layer over a view's samples, of which only those near its outline are looked at."""
+    x, y = ((np.arange(side * _FINE) + 0.5) / _FINE - 0.5 for side in SIZE)
+    if layer.outline:
+        corners = transform(homography, layer.outline.corners)
+        columns, rows = (
+            slice(*np.searchsorted(own, [ends.min(), ends.max()]))
+            for own, ends in zip((x, y), corners.T, strict=True)
+        )
+        x, y, fine = x[columns], y[rows], fine[rows, columns]
+    u, v, w = (a * x + (b * y + c)[:, None] for a, b, c in np.linalg.inv(homography))
+    yx = np.array([v / w, u / w])
+    covered = layer.covers(yx[::-1].reshape(2, -1).T).reshape(fine.shape) if layer.outline else ...
+    where = (yx[:, covered] + _MARGIN) * _FINE
+    fine[covered] = ndimage.map_coordinates(layer.texture, where, order=1, mode="mirror")

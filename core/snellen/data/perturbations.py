@@ -102,7 +102,8 @@ _PHOTOMETRIC: dict[str, Callable[[Image, float, Rng], Image]] = {
     "jpeg": _jpeg,
 }
 _GEOMETRIC = {"rotation": _rotation, "scale": _scale, "viewpoint": _viewpoint, "translation": _shift}
-PERTURBATIONS = (*_PHOTOMETRIC, *_GEOMETRIC)
+WARPS = tuple(_GEOMETRIC)
+PERTURBATIONS = (*_PHOTOMETRIC, *WARPS)
 
 
 def perturb(image: Image, name: str, level: float, rng: Rng) -> Perturbed:

@@ -10,6 +10,10 @@ from snellen.contracts.image import Image
 
 _MOST_SAMPLES = 8  # along each side of one pixel
 _FADE = 32.0  # pixels of the result
+# Row n holds the places of n samples along a pixel's side, from its centre.
+_PLACES = (np.arange(_MOST_SAMPLES) + 0.5) / np.arange(_MOST_SAMPLES + 1).clip(1)[:, None] - 0.5
+
+Entries = tuple[float, ...]  # of a homography, row by row
 
 
 def warp(image: Image, homography: Array, size: tuple[int, int] | None = None) -> Image:
@@ -19,7 +23,7 @@ def warp(image: Image, homography: Array, size: tuple[int, int] | None = None) -
     its border the source is mirrored and fades to its mean, as a sudden end would add features of its own.
     """
     width, height = size or image.size
-    inverse = np.ascontiguousarray(np.linalg.inv(homography))
+    inverse = tuple(np.linalg.inv(homography).ravel())
     planes = np.moveaxis(np.atleast_3d(image.pixels), 2, 0)
     out = np.empty((len(planes), height, width), np.float32)
     for plane, target in zip(planes, out, strict=True):
@@ -28,84 +32,102 @@ def warp(image: Image, homography: Array, size: tuple[int, int] | None = None) -
 
 
 @numba.njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
-def _resample(padded: Array, m: Array, mean: float, out: Array) -> None:
-    right, bottom = padded.shape[1] - 4.5, padded.shape[0] - 4.5
-    front = _project(m, out.shape[1] / 2, out.shape[0] / 2)[2]  # its sign tells this side of the horizon
+def _resample(padded: Array, m: Entries, mean: float, out: Array) -> None:
+    """Row by row, in steps that are kept apart so that the arithmetic vectorises."""
+    width, most = out.shape[1], out.shape[1] * _MOST_SAMPLES**2
+    weights, across, down = np.empty(width), np.empty(width, np.int32), np.empty(width, np.int32)
+    x, y, values = np.empty(most), np.empty(most), np.empty(most, np.float32)
+    front = _project(m, width / 2, out.shape[0] / 2)[2]  # its sign tells this side of the horizon
     for row in range(out.shape[0]):
-        for column in range(out.shape[1]):
-            x, y, w = _project(m, column, row)
-            xu, yu = (m[0, 0] - x * m[2, 0]) * w, (m[1, 0] - y * m[2, 0]) * w
-            xv, yv = (m[0, 1] - x * m[2, 1]) * w, (m[1, 1] - y * m[2, 1]) * w
-            weight = 1.0
-            if not (-0.5 <= x <= right and -0.5 <= y <= bottom):
-                weight = _fade(max(-0.5 - x, x - right), xu, xv) * _fade(max(-0.5 - y, y - bottom), yu, yv)
-                if not (weight > 0 and w * front > 0):
-                    out[row, column] = mean
-                    continue
-            across, down, total = _samples(xu, yu), _samples(xv, yv), 0.0
-            if across == 1 and down == 1:
-                total = _cubic(padded, x, y)
-            else:
-                for j in range(down):
-                    for i in range(across):
-                        x, y, _ = _project(m, column + (i + 0.5) / across - 0.5, row + (j + 0.5) / down - 0.5)
-                        total += _cubic(padded, x, y)
-                total /= across * down
-            out[row, column] = mean + weight * (total - mean)
+        _footprints(padded, m, front, row, weights, across, down)
+        count = np.uint64(0)
+        for column in range(width):
+            n, rows = np.uint64(across[column]), np.uint64(down[column])
+            for j in range(rows):
+                for i in range(n):
+                    x[count], y[count] = column + _PLACES[n, i], row + _PLACES[rows, j]
+                    count += np.uint64(1)
+        _interpolate(padded, m, x[:count], y[:count], values)
+        count = np.uint64(0)
+        for column in range(width):
+            samples, total = np.uint64(across[column] * down[column]), 0.0
+            for i in range(samples):
+                total += values[count + i] - mean
+            out[row, column] = mean + weights[column] * total
+            count += samples
+
+
+@numba.njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
+def _footprints(
+    padded: Array, m: Entries, front: float, row: int, weights: Array, across: Array, down: Array
+) -> None:
+    """The samples that each pixel of a row needs along each side, and the weight of each."""
+    right, bottom = padded.shape[1] - 4.5, padded.shape[0] - 4.5
+    for column in range(len(weights)):
+        x, y, w = _project(m, column, row)
+        xu, yu = (m[0] - x * m[6]) * w, (m[3] - y * m[6]) * w
+        xv, yv = (m[1] - x * m[7]) * w, (m[4] - y * m[7]) * w
+        weight = _fade(max(-0.5 - x, x - right), xu, xv) * _fade(max(-0.5 - y, y - bottom), yu, yv)
+        seen, n, rows = (weight > 0) & ((w * front > 0) | (weight == 1)), _samples(xu, yu), _samples(xv, yv)
+        weights[column] = weight / (n * rows) if seen else 0.0
+        across[column], down[column] = np.int32(n), np.int32(rows if seen else 0.0)
+
+
+@numba.njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
+def _interpolate(padded: Array, m: Entries, x: Array, y: Array, values: Array) -> None:
+    """The source's values at the points that ``m`` maps (x, y) to."""
+    (height, width), count = padded.shape, len(x)
+    first, tx, ty = np.empty(count, np.uint64), np.empty(count, np.float32), np.empty(count, np.float32)
+    for k in range(count):
+        u, v, _ = _project(m, x[k], y[k])
+        u, v = _mirror(u, width - 4) + 1, _mirror(v, height - 4) + 1
+        left, top = np.floor(u), np.floor(v)
+        first[k], tx[k], ty[k] = np.int64(top * width + left), u - left, v - top
+    across, down, pixels, stride = _weights(tx), _weights(ty), padded.ravel(), np.uint64(width)
+    for k in range(count):
+        total = np.float32(0)
+        for j in range(np.uint64(4)):
+            line = np.float32(0)
+            for i in range(np.uint64(4)):
+                line += across[i, k] * pixels[first[k] + j * stride + i]
+            total += down[j, k] * line
+        values[k] = total
+
+
+@numba.njit(cache=True, fastmath={"contract"})
+def _weights(fractions: Array) -> Array:
+    """(4, N) Catmull–Rom's, which reproduce a parabola and so shift no smooth feature."""
+    weights = np.empty((4, len(fractions)), np.float32)
+    for k in range(len(fractions)):
+        t, s = fractions[k], np.float32(1) - fractions[k]
+        before, after = np.float32(-0.5) * t * s * s, np.float32(-0.5) * t * t * s
+        weights[0, k], weights[3, k] = before, after
+        weights[1, k], weights[2, k] = s - before - before + after, t - after - after + before
+    return weights
 
 
 @numba.njit(inline="always")
 def _fade(beyond: float, by_column: float, by_row: float) -> float:
     """The source's weight at ``beyond`` of its pixels outside it, given that coordinate's derivatives."""
-    t = min(max(beyond, 0.0) / (_FADE * math.sqrt(by_column**2 + by_row**2)), 1.0)
+    t = min(max(beyond, 0.0) / (_FADE * math.sqrt(by_column * by_column + by_row * by_row)), 1.0)
     return 1 - t * t * (3 - 2 * t)
 
 
 @numba.njit(inline="always")
-def _project(m: Array, x: float, y: float) -> tuple[float, float, float]:
-    w = 1 / (m[2, 0] * x + m[2, 1] * y + m[2, 2])
-    return (m[0, 0] * x + m[0, 1] * y + m[0, 2]) * w, (m[1, 0] * x + m[1, 1] * y + m[1, 2]) * w, w
+def _project(m: Entries, x: float, y: float) -> tuple[float, float, float]:
+    w = 1 / (m[6] * x + m[7] * y + m[8])
+    return (m[0] * x + m[1] * y + m[2]) * w, (m[3] * x + m[4] * y + m[5]) * w, w
 
 
 @numba.njit(inline="always")
-def _samples(dx: float, dy: float) -> int:
+def _samples(dx: float, dy: float) -> float:
     """How many samples keep a step of (dx, dy) source pixels to about one pixel each."""
     square = dx * dx + dy * dy
-    if square < 1.1:
-        return 1
-    return int(math.sqrt(square) + 0.96) if square < _MOST_SAMPLES**2 else _MOST_SAMPLES
+    many = np.floor(math.sqrt(square) + 0.96) if square < _MOST_SAMPLES**2 else float(_MOST_SAMPLES)
+    return 1.0 if square < 1.1 else many
 
 
 @numba.njit(inline="always")
 def _mirror(x: float, length: int) -> float:
-    if -0.5 <= x <= length - 0.5:
-        return x
-    if not abs(x) < 1e9:  # the horizon
-        return 0.0
-    x += 0.5
-    return abs(x - 2 * length * math.floor(x / (2 * length) + 0.5)) - 0.5
-
-
-@numba.njit(inline="always")
-def _weights(t: float) -> tuple[float, float, float, float]:
-    """Catmull–Rom's, which reproduce a parabola and so shift no smooth feature."""
-    return (
-        ((1 - 0.5 * t) * t - 0.5) * t,
-        (1.5 * t - 2.5) * t * t + 1,
-        ((2 - 1.5 * t) * t + 0.5) * t,
-        0.5 * (t - 1) * t * t,
-    )
-
-
-@numba.njit(inline="always")
-def _cubic(padded: Array, x: float, y: float) -> float:
-    x, y = _mirror(x, padded.shape[1] - 4) + 1, _mirror(y, padded.shape[0] - 4) + 1
-    left, top = int(x), int(y)
-    across, down = _weights(x - left), _weights(y - top)
-    total = 0.0
-    for j in range(4):
-        line = 0.0
-        for i in range(4):
-            line += across[i] * padded[np.uint64(top + j), np.uint64(left + i)]
-        total += down[j] * line
-    return total
+    x = x + 0.5 if abs(x) < 1e9 else 0.5  # the horizon
+    return float(abs(x - 2 * length * np.floor(x / (2 * length) + 0.5)) - 0.5)
