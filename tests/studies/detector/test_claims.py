@@ -1,5 +1,7 @@
 """Planted faults in covariances and in claims of invariance are found."""
 
+import re
+
 import attrs
 import numpy as np
 import pytest
@@ -17,14 +19,16 @@ def planted(monkeypatch):
     scenes, draw, rng = [], data.feature_scene, np.random.default_rng(0)
     monkeypatch.setattr(data, "feature_scene", lambda *a, **k: scenes.append(draw(*a, **k)) or scenes[-1])
 
-    def make(actual, stated):
+    def make(actual, stated, inwards=0):
         class Planted:
             def detect(self, image):
                 if image.shape != scenes[-1].image.pixels.shape:
                     return snellen.Features([])
                 errors = rng.normal(size=(24, 2)) * np.resize(actual, 24)[:, None]
                 return snellen.Features(
-                    scenes[-1].xy + errors, None, np.resize(stated, 24)[:, None, None] ** 2 * np.eye(2)
+                    scenes[-1].xy + errors + inwards * scenes[-1].axis,
+                    None,
+                    np.resize(stated, 24)[:, None, None] ** 2 * np.eye(2),
                 )
 
         return run_study(Planted, "honesty", noise=[2, 5])
@@ -45,6 +49,14 @@ def test_the_planted_scale_is_found(planted, stated, verdict, codes):
     assert overall(results).value == pytest.approx(0.2 / stated, rel=0.06)
     assert one(results.verdicts).verdict == verdict
     assert [finding.code for finding in results.findings] == codes
+    assert "Bias" not in one(results.verdicts).reason
+
+
+def test_a_claim_that_fails_through_bias_says_so(planted):
+    finding = one(planted(0.05, 0.05, inwards=1.5).findings)
+    bias, unbiased = re.search(r"lie ([\d.]+) px inside.* would be ([\d.]+)", finding.message).groups()
+    assert finding.code == "overconfident"
+    assert (float(bias), float(unbiased)) == (pytest.approx(1.5, abs=0.015), pytest.approx(1, abs=0.15))
 
 
 def test_opposite_faults_do_not_cancel(planted):

@@ -54,6 +54,7 @@ def test_planted_biases_and_scatter_are_told_apart(oracle, finds, feature):
         row = one(results.select(metric, feature=feature))
         assert abs(row.value - truth) < row.high - row.low < 0.03
     assert {finding.code for finding in results.findings} == {"constant-offset", "axis-bias"}
+    assert "(+0.30, -0.20)" in one([f for f in results.findings if f.code == "constant-offset"]).message
 
 
 def test_an_oracle_repeats_every_point_under_every_perturbation(monkeypatch):

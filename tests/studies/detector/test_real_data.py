@@ -43,7 +43,7 @@ def test_cost_sees_planted_time_and_memory():
 
     results = run_study(Heavy, "cost")
     assert one(results.select("time", width=640)).value >= 10
-    assert one(results.select("memory", width=1280)).value == pytest.approx(1280 * 960 * 84 / 1e6, rel=0.1)
+    assert one(results.select("memory", width=640)).value == pytest.approx(640 * 480 * 84 / 1e6, rel=0.1)
 
 
 def test_the_users_levels_and_shot_noise_reach_the_stimuli_and_the_bound():

@@ -35,12 +35,14 @@ STUDIES = [
         target="snellen.studies.detector.honesty:Honesty",
         summary="Can its own covariances be believed?",
         options=_SCENES | {"contrast": 120.0},
+        follows=("gain",),
     ),
     Study(
         name="invariance",
         kind="detector",
         target="snellen.studies.detector.invariance:Invariance",
         summary="Is it as invariant as it claims?",
+        follows=("gain", "perturbations"),
     ),
     Study(
         name="boundaries",
@@ -60,6 +62,7 @@ STUDIES = [
         kind="detector",
         target="snellen.studies.detector.cost:Cost",
         summary="How much time and memory does it take?",
+        version=2,
     ),
 ]
 

@@ -99,28 +99,12 @@ class Boundaries:
         if not done.where(part="match"):
             raise Skip("None of its trials gave a result.")
         jobs, counts = _counts(done)
-        names, best = [job.arguments["image"] for job in jobs], _best_threshold(counts)
-        humans, own_best = (
-            np.array([s["human"] for _, s in done.where(part="match")]),
-            benchmark.at_own_best(counts),
+        humans = np.array([seen["human"] for _, seen in done.where(part="match")])
+        rows, best = (
+            measure([job.arguments["image"] for job in jobs], counts, humans),
+            _best_threshold(counts),
         )
-        people = _jackknife(_f, humans) if humans.any() else None
-
-        def row(metric: Metric, interval: stats.Interval, values: Any, **rest: Any) -> Measurement:
-            scenes = dict(zip(names, values, strict=True))
-            return metric.measure(interval, {"protocol": "bsds"}, scenes=scenes, **rest)
-
-        limit, areas = people.value if people else None, [benchmark.average_precision(c) for c in counts]
-        ods = _jackknife(benchmark.best_f, counts)
-        rows = [
-            row(ODS, ods, _f(counts[:, best]), limit=limit, headline="Boundaries: ODS"),
-            row(OIS, _jackknife(_f, own_best), _f(own_best), limit=limit),
-            row(
-                AP,
-                _jackknife(np.vectorize(benchmark.average_precision, signature="(t,c)->()"), counts),
-                areas,
-            ),
-        ]
+        ods, people = stats.Interval.of(rows[0]), rows[0].limit
         recall, precision = benchmark.recall_precision(counts.sum(axis=0))
         series = [Series("detector", list(recall[recall > 0]), list(precision[recall > 0]))]
         text = (
@@ -128,11 +112,10 @@ class Boundaries:
             f"boundaries with {precision[best]:.0%} of its points on one."
         )
         if people:
-            rows.append(row(HUMAN, people, np.where(humans.any(axis=1), _f(humans), np.nan)))
             x, y = benchmark.recall_precision(humans.sum(axis=0))
             series.append(Series("people", [float(x)], [float(y)], role="points"))
-            text += f" People agree with each other to {people.value:.2f}."
-        good = ods.value >= 0.9 * (limit or 0.8)
+            text += f" People agree with each other to {people:.2f}."
+        good = ods.value >= 0.9 * (people or 0.8)
         return Summary(
             method=(
                 f"At each of {counts.shape[1]} thresholds the edge points are rounded to pixels, thinned, and "
@@ -151,6 +134,28 @@ class Boundaries:
             charts=[Chart("Precision and recall", "recall", "precision", series, y_range=(0, 1))],
             pictures=[_picture(context, job, seen) for job, seen in done.where(part="picture")],
         )
+
+
+def measure(names: list[str], counts: Array, humans: Array) -> list[Measurement]:
+    """ODS first. ``counts`` are (images, thresholds, 4), and ``humans`` (images, 4) those between the drawings."""
+
+    def row(metric: Metric, interval: stats.Interval, values: Any, **rest: Any) -> Measurement:
+        return metric.measure(
+            interval, {"protocol": "bsds"}, scenes=dict(zip(names, values, strict=True)), **rest
+        )
+
+    people, own_best = _jackknife(_f, humans) if humans.any() else None, benchmark.at_own_best(counts)
+    limit, area = (
+        people.value if people else None,
+        np.vectorize(benchmark.average_precision, signature="(t,c)->()"),
+    )
+    ods, at_best = _jackknife(benchmark.best_f, counts), counts[:, _best_threshold(counts)]
+    return [
+        row(ODS, ods, _f(at_best), limit=limit, headline="Boundaries: ODS"),
+        row(OIS, _jackknife(_f, own_best), _f(own_best), limit=limit),
+        row(AP, _jackknife(area, counts), area(counts)),
+        *([row(HUMAN, people, np.where(humans.any(axis=1), _f(humans), np.nan))] if people else []),
+    ]
 
 
 def _images(context: Context) -> BoundarySet:
@@ -204,9 +209,8 @@ def _jackknife(statistic: Callable[[Array], Any], counts: Array) -> stats.Interv
         stacked = np.stack(totals, axis=-1)
         return np.asarray(statistic(stacked.reshape(*stacked.shape[:-1], *counts.shape[1:])))
 
-    return stats.pooled_interval(of_totals, *counts.reshape(len(counts), -1).T).map(
-        lambda f: np.clip(f, 0, 1)
-    )
+    columns = counts.reshape(len(counts), -1).T  # the second counts each image's drawn pixels
+    return stats.pooled_interval(of_totals, *columns, sizes=columns[1]).map(lambda f: np.clip(f, 0, 1))
 
 
 def _picture(context: Context, job: Job, seen: dict[str, Array]) -> Picture:

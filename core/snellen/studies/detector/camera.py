@@ -9,6 +9,7 @@ import numpy as np
 from snellen import Context, Done, Job, Measurement, Metric, UsageError, data, stats
 from snellen.stats.image_blur import measure_edges
 from snellen.stats.image_noise import SensorNoise, estimate_sensor, measure_burst
+from snellen.studies.detector.scene_means import positive_mean, scene_means
 
 BLUR = Metric("image_blur", "The blur of your images' step edges, as a standard deviation.", "px")
 CONTRAST = Metric("image_contrast", "The height of those edges.", "counts")
@@ -98,22 +99,25 @@ def match(context: Context, done: Done) -> Match | None:
     """None without images of the user's."""
     if not done.where(part="camera") or not isinstance(context.data, data.ImageSet):
         return None
-    measured, by_scene = sensor(done), dict[str, list[Any]]()
-    for job, seen in done.where(part="camera"):
-        values = np.r_[seen["values"][:2], measured.at(seen["level"]) if measured else seen["values"][2]]
-        by_scene.setdefault(job.arguments["view"][0], []).append(values)
-    table = np.array([np.ma.masked_invalid(views).mean(axis=0).filled(np.nan) for views in by_scene.values()])
+    measured, (finished, seen) = sensor(done), zip(*done.where(part="camera"), strict=True)
+    table = np.array([own["values"] for own in seen])
+    if measured:
+        table[:, 2] = measured.at(np.array([own["level"] for own in seen]))
+    scenes = [job.arguments["view"][0] for job in finished]
     columns = {
-        metric: dict(zip(by_scene, column, strict=True))
-        for metric, column in zip(METRICS, table.T, strict=False)
+        metric: scene_means(scenes, column)
+        for metric, column in zip((BLUR, CONTRAST, NOISE), table.T, strict=True)
     }
+    intervals = {metric: positive_mean(own) for metric, own in columns.items()}
     if measured:
         columns[GAIN] = {scene: own.gain for scene, own in _sensors(done).items()}
         columns[READ_NOISE] = {scene: own.read_noise for scene, own in _sensors(done).items()}
-    intervals = {metric: stats.mean_interval(list(scenes.values())) for metric, scenes in columns.items()}
+        for metric in (GAIN, READ_NOISE):  # one sensor, measured again and again
+            intervals[metric] = stats.mean_interval([*columns[metric].values()]).map(
+                lambda x: np.maximum(x, 0)
+            )
     rows = [
-        metric.measure(intervals[metric].map(lambda x: np.maximum(x, 0)), {"data": "yours"}, scenes=scenes)
-        for metric, scenes in columns.items()
+        metric.measure(intervals[metric], {"data": "yours"}, scenes=own) for metric, own in columns.items()
     ]
     blur, contrast, noise = (intervals[metric].value for metric in (BLUR, CONTRAST, NOISE))
     notes, options = context.data.describe(_views(context)), dict(context.options)

@@ -11,6 +11,7 @@ from snellen import (
     Done,
     Image,
     Job,
+    Measurement,
     Metric,
     Series,
     Skip,
@@ -18,13 +19,13 @@ from snellen import (
     Trial,
     TrialFailed,
     data,
-    stats,
 )
 from snellen.studies.detector import stimuli
+from snellen.studies.detector.scene_means import positive_mean, scene_means
 
 SIZES = ((320, 240), (640, 480), (1280, 960), (1920, 1080))
 # A short call is easily disturbed, so the least of several times counts.
-_REPEATS = dict(zip(SIZES, (3, 3, 1, 1), strict=True))
+_REPEATS = dict(zip(SIZES, (3, 2, 1, 1), strict=True))
 
 TIME = Metric("time", "Time for one image, on one thread.", "ms", "lower", 0.2, relative=True, timing=True)
 MEMORY = Metric("memory", "Most memory that one call adds.", "MB", "lower", 0.2, relative=True, timing=True)
@@ -35,49 +36,43 @@ class Cost:
         if not _sizes(context):
             raise Skip("It needs larger images than any that are timed.")
         return [
-            Job(
-                f"{metric}-{i}",
-                context.seed("cost", i),
-                {"metric": metric, "view": view},
-                alone=metric == "time",
-            )
-            for metric in ("memory", "time")
-            for i, view in enumerate(_views(context))
+            Job(m.name, context.seed("cost"), {"metric": m.name}, alone=m is TIME) for m in (MEMORY, TIME)
         ]
 
     def run(self, job: Job, trial: Trial) -> dict[str, Any]:
-        view, sizes = data.View(*job.arguments["view"]), _sizes(trial.context)
-        source = stimuli.images_for(trial.context).load(
-            view.image, view.box, colour=trial.context.subject.traits.colour
-        )
-        timed, values = job.arguments["metric"] == "time", np.full(len(sizes), np.nan)
-        trial.detect(_filled(source, sizes[-1 if timed else 0]))  # imports, compilation and first allocations
-        for i in reversed(range(len(sizes))):
-            image = _filled(source, sizes[i])
-            with contextlib.suppress(TrialFailed):
-                if timed:
-                    values[i] = 1e3 * min(_seconds(trial, image) for _ in range(_REPEATS[sizes[i]]))
-                else:
-                    values[i] = trial.peak_memory("detect", image) / 1e6
+        """(views, sizes) values. The smallest size comes first, in case a larger one kills the worker."""
+        sizes, timed = _sizes(trial.context), job.arguments["metric"] == TIME.name
+        sources = [stimuli.load_view(trial.context, view) for view in _views(trial.context)]
+        values = np.full((len(sources), len(sizes)), np.nan)
+        for column, (size, count) in enumerate(sizes.items()):
+            if timed or not column:  # imports, compilation and first allocations
+                trial.detect(_filled(sources[0], size))
+            for row, source in enumerate(sources[:count]):
+                image = _filled(source, size)
+                with contextlib.suppress(TrialFailed):
+                    if timed:
+                        values[row, column] = 1e3 * min(_seconds(trial, image) for _ in range(_REPEATS[size]))
+                    else:
+                        values[row, column] = trial.peak_memory("detect", image) / 1e6
         return {"values": values}
 
     def summarise(self, context: Context, done: Done) -> Summary:
-        sizes, rows = _sizes(context), {}
-        usual = min(1, len(sizes) - 1)
-        for metric in (TIME, MEMORY):
-            by_scene: dict[str, list[Any]] = {}
-            for job, seen in done.where(metric=metric.name):
-                by_scene.setdefault(job.arguments["view"][0], []).append(seen["values"])
-            values = np.reshape([np.mean(views, axis=0) for views in by_scene.values()], (-1, len(sizes)))
-            rows[metric] = [
-                metric.measure(
-                    stats.ratio_interval(np.nan_to_num(column), ~np.isnan(column)),
-                    {"width": width, "height": height},
-                    headline=f"Time for {width}×{height}" if metric is TIME and i == usual else None,
-                    scenes=dict(zip(by_scene, column, strict=True)),
+        sizes, scenes = _sizes(context), [view.scene for view in _views(context)]
+        usual, rows = min(1, len(sizes) - 1), dict[Metric, list[Measurement]]()
+        for job, seen in done.finished:
+            metric = TIME if job.arguments["metric"] == TIME.name else MEMORY
+            rows[metric] = []
+            for i, ((width, height), count) in enumerate(sizes.items()):
+                own = scene_means(scenes[:count], seen["values"][:count, i])
+                headline = f"Time for {width}×{height}" if metric is TIME and i == usual else None
+                rows[metric].append(
+                    metric.measure(
+                        positive_mean(own), {"width": width, "height": height}, headline=headline, scenes=own
+                    )
                 )
-                for i, ((width, height), column) in enumerate(zip(sizes, values.T, strict=True))
-            ]
+        if not rows:
+            raise Skip("None of its trials gave a result.")
+        rows = {metric: rows[metric] for metric in (TIME, MEMORY) if metric in rows}
         megapixels = [width * height / 1e6 for width, height in sizes]
         return Summary(
             method=(
@@ -85,11 +80,11 @@ class Cost:
                 "that a call adds, with the converted input."
             ),
             notes=[
-                f"{len(_views(context))} images were cropped, or extended by mirroring, to each size. "
+                f"Up to {len(scenes)} images were cropped, or extended by mirroring, to each size. "
                 "These figures belong to this machine."
             ],
             metrics=[TIME, MEMORY],
-            measurements=rows[TIME] + rows[MEMORY],
+            measurements=[row for own in rows.values() for row in own],
             charts=[
                 Chart(
                     metric.name.title(),
@@ -109,14 +104,19 @@ def _seconds(trial: Trial, image: Image) -> float:
     return trial.seconds
 
 
-def _sizes(context: Context) -> list[tuple[int, int]]:
-    sizes = SIZES[: context.by_effort(3, 4, 4)]
-    return [size for size in sizes if min(size) >= context.subject.traits.smallest_image]
+def _sizes(context: Context) -> dict[tuple[int, int], int]:
+    """How many images are shown at each size. With under 5, an interval would say next to nothing."""
+    counts = dict(zip(SIZES, context.by_effort((8, 8), (12, 12, 5, 5), (24, 24, 12, 12)), strict=False))
+    fitting = [size for size in SIZES if min(size) >= context.subject.traits.smallest_image]
+    return {size: counts[size] for size in fitting if size in counts} or dict.fromkeys(fitting[:1], 5)
 
 
 def _views(context: Context) -> list[data.View]:
-    count = context.by_effort(3, 4, 12)
-    return stimuli.images_for(context).views(count, count, context.seed("cost"), SIZES[-1])
+    """One of each scene comes first, so that the larger sizes see as many scenes as they can."""
+    count = max(_sizes(context).values())
+    views = stimuli.images_for(context).views(count, count, context.seed("cost"), SIZES[-1])
+    turns = len(views) // len({view.scene for view in views})
+    return [view for turn in range(turns) for view in views[turn::turns]]
 
 
 def _filled(image: Image, size: tuple[int, int]) -> Image:

@@ -82,11 +82,11 @@ class ErrorLearning:
         model = attrs.evolve(ErrorModel.from_plain(final[0][1]["model"]), sensor=sensor, white=context.white)
         tests = [test for _, seen in done.where(part="fit") for test in seen.get("tests", [])]
         summary = error_validation.summarise(tests)
-        source = "your images" if context.data is not None else "photographs bundled with scikit-image"
         return attrs.evolve(
             summary,
             method=(
-                f"Noise is added to {source}, and a small network learns from local structure, score and noise "
+                f"Noise is added to {stimuli.source(context)}, and a small network learns from local structure, "
+                "score and noise "
                 f"whether each of the {POINTS} strongest points comes back within {RADIUS:g} px, and how it "
                 "scatters: as a Gaussian core plus outliers. Every figure is from scenes that the model in "
                 "question never saw, and the saved model is learnt from them all."

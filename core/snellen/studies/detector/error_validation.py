@@ -7,6 +7,7 @@ import numpy as np
 
 from snellen import Chart, Finding, Measurement, Metric, Series, Summary, stats
 from snellen.studies import audits
+from snellen.studies.detector.scene_means import positive_mean
 
 Test = dict[str, Any]
 
@@ -58,8 +59,8 @@ def summarise(tests: Sequence[Test]) -> Summary:
     wrapped = _measure(present, {"noise_is": "present"}) if present else []
     scale, _, _, gap, gain, _ = (row.value or 0.0 for row in overall)
     text = (
-        f"On unseen images its error model predicts the share of points found again to {gap:.1%}, and the "
-        f"scatter is {scale:.2f} times the predicted."
+        f"On unseen images its error model predicts the share of points found again to within {100 * gap:.1f} "
+        f"points on average, and the scatter is {scale:.2f} times the predicted."
     )
     good = (
         audits.SCALE_TOLERANCE[0] <= scale <= audits.SCALE_TOLERANCE[1]
@@ -76,7 +77,8 @@ def summarise(tests: Sequence[Test]) -> Summary:
         for n, own in by_noise.items()
     ]
     probability, found = (np.concatenate([test[name] for test in added]) for name in ("probability", "found"))
-    scenes = np.concatenate([np.full(len(test["found"]), test["scene"]) for test in added])
+    units = np.unique([test["scene"] for test in added], return_inverse=True)[1]
+    scenes = np.repeat(units, [len(test["found"]) for test in added])
     return Summary(
         metrics=METRICS,
         measurements=[*overall, *wrapped, *(row for own in rows for row in own)],
@@ -111,10 +113,9 @@ def _measure(
     def mean(metric: Metric, value: Callable[[Test], float], weight: Callable[[Test], float]) -> Measurement:
         totals = {scene: (sum(map(value, own)), sum(map(weight, own))) for scene, own in by_scene.items()}
         values = {scene: top / bottom if bottom else np.nan for scene, (top, bottom) in totals.items()}
-        interval = stats.mean_interval(list(values.values()))
-        if metric is not LIKELIHOOD_GAIN:
-            interval = interval.map(lambda share: np.clip(share, 0, 1))
-        return metric.measure(interval, condition, scenes=values)
+        if metric is LIKELIHOOD_GAIN:
+            return metric.measure(stats.mean_interval(list(values.values())), condition, scenes=values)
+        return metric.measure(positive_mean(values).map(lambda x: np.minimum(x, 1)), condition, scenes=values)
 
     def gap(test: Test, among: int) -> float:
         return float(abs(test["probability"].mean() - test["found"].sum() / max(among, 1)))

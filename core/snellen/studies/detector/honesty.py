@@ -7,9 +7,24 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from snellen import Array, Chart, Context, Done, Job, Measurement, Series, Skip, Summary, Trial, data, stats
+from snellen import (
+    Array,
+    Chart,
+    Context,
+    Done,
+    Features,
+    Image,
+    Job,
+    Measurement,
+    Series,
+    Skip,
+    Summary,
+    Trial,
+    data,
+    stats,
+)
 from snellen.studies import audits
-from snellen.studies.detector import position_errors, scatter_check, stimuli
+from snellen.studies.detector import position_errors, scatter_check, stated_bias, stimuli
 from snellen.studies.detector.pairing import RADIUS, answers, distinct, normal_errors
 
 _BINS = 4
@@ -53,23 +68,11 @@ class Honesty:
         scenes, levels = done.where(part="scene"), context.noise_levels(*stimuli.NOISE)
         if not scenes:
             raise Skip("None of its trials gave a result.")
-        every = range(len(levels))
-        whole = _part("", {}, scenes, every)
-        conditions = [
-            _part(f"{feature}s at noise {noise:g}", {"feature": feature, "noise": noise}, own, [i])
-            for feature in stimuli.features_for(context)
-            if (own := done.where(feature=feature))
-            for i, noise in enumerate(levels)
-        ]
-        bins = _bins(scenes, every)
-        headline = "Actual over stated error"
-        audit = audits.audit_covariance(whole.pulls, whole.condition, headline=headline)
-        parts = [(part, audits.audit_covariance(part.pulls, part.condition)) for part in conditions + bins]
         photographs = scatter_check.summarise(context, done)
-        overall = _overall(whole, audit, parts, photographs.fault)
+        overall, parts, bins = judge(scenes, levels, photographs)
+        (whole, audit), by_bin = parts[0], [own.measurements[0] for _, own in bins]
         angles = _orientation_audits(scenes)
         scale, verdict = audit.measurements[0].value, overall.verdict.verdict
-        by_bin = [own.measurements[0] for _, own in parts[len(conditions) :]]
         strength = (
             f"Its covariances can be believed: on synthetic scenes, actual over stated error is {scale:.2f}."
         )
@@ -87,7 +90,7 @@ class Honesty:
             ],
             metrics=[audits.ERROR_SCALE, audits.COVERAGE, position_errors.MISS_RATE, *scatter_check.METRICS],
             measurements=[
-                *(row for own in (audit, *(own for _, own in parts), *angles) for row in own.measurements),
+                *(row for own in (*(own for _, own in parts + bins), *angles) for row in own.measurements),
                 _miss_rate(scenes, whole, len(levels)),
                 *photographs.measurements,
             ],
@@ -98,7 +101,7 @@ class Honesty:
             charts=[
                 audits.pull_chart({f"noise {n:g}": _pulls(scenes, [i]) for i, n in enumerate(levels)}),
                 audits.pull_chart(
-                    {f"about {part.stated:.2g} px": list(part.pulls.values()) for part in bins},
+                    {f"about {part.stated:.2g} px": list(part.pulls.values()) for part, _ in bins},
                     "Pulls, by stated error",
                 ),
                 Chart(
@@ -106,7 +109,9 @@ class Honesty:
                     "stated error (px)",
                     "actual over stated error",
                     Series.of(
-                        "", [part.stated for part in bins], [attrs.evolve(row, limit=1.0) for row in by_bin]
+                        "",
+                        [part.stated for part, _ in bins],
+                        [attrs.evolve(row, limit=1.0) for row in by_bin],
                     ),
                     "One overall scale can hide opposite faults. An honest claim stays near 1.",
                     x_log=True,
@@ -117,6 +122,29 @@ class Honesty:
 
 
 Scenes = Sequence[tuple[Job, Any]]
+Audited = list[tuple[Part, audits.Audit]]
+
+
+def judge(
+    scenes: Scenes, levels: Sequence[float], photographs: scatter_check.Answer
+) -> tuple[audits.Audit, Audited, Audited]:
+    """The verdict; the audits of the whole and of each feature at each noise; and those of the bins."""
+    every, whole = range(len(levels)), _part("", {}, scenes, range(len(levels)))
+    conditions = [
+        _part(f"{feature}s at noise {noise:g}", {"feature": feature, "noise": noise}, own, [i])
+        for feature in dict.fromkeys(job.arguments["feature"] for job, _ in scenes)
+        if (own := [(job, seen) for job, seen in scenes if job.arguments["feature"] == feature])
+        for i, noise in enumerate(levels)
+    ]
+    audit = audits.audit_covariance(whole.pulls, whole.condition, headline="Actual over stated error")
+    parts, bins = (
+        [(part, audits.audit_covariance(part.pulls, part.condition)) for part in own]
+        for own in (conditions, _bins(scenes, every))
+    )
+    overall = _overall(whole, audit, parts + bins, photographs.fault)
+    if overall is not photographs.fault:
+        overall = stated_bias.explained(overall, scenes, levels, photographs.measurements)
+    return overall, [(whole, audit), *parts], bins
 
 
 def _probe(job: Job, trial: Trial) -> dict[str, bool]:
@@ -131,26 +159,27 @@ def _probe(job: Job, trial: Trial) -> dict[str, bool]:
     return {"found": found is not None, "claims": found is not None and found.covariance is not None}
 
 
-def _judge_points(scene: data.Scene, trial: Trial, image: Any) -> dict[str, Array]:
-    """The pull and the stated standard deviation of each feature found; for edges, the orientation's pull too."""
+def _judge_points(scene: data.Scene, trial: Trial, image: Image) -> dict[str, Array]:
+    """Each found feature's pull, axis and stated covariance; for edges, along the normal, with the angle's pull."""
     found, edges = distinct(trial.detect(image)), scene.feature == "edge"
     if found.covariance is None:
-        return {"pulls": np.empty((0, 1 if edges else 2)), "stated": np.empty(0)}
+        found = Features([], covariance=np.empty((0, 2, 2)))
+    assert found.covariance is not None
     chosen = answers(found, scene.xy, scene.axis if edges else None)
-    rows, normals = chosen[chosen >= 0], scene.axis[chosen >= 0]
+    rows, axes = chosen[chosen >= 0], scene.axis[chosen >= 0]
     errors, covariances = found.xy[rows] - scene.xy[chosen >= 0], found.covariance[rows]
     if edges:
-        errors, covariances = (
-            normals[:, None] @ errors[..., None],
-            normals[:, None] @ covariances @ normals[..., None],
-        )
+        errors = (axes * errors).sum(axis=1, keepdims=True)
+        covariances = axes[:, None] @ covariances @ axes[..., None]
     seen = {
-        "pulls": stats.standardise(errors.reshape(covariances.shape[:2]), covariances),
+        "pulls": stats.standardise(errors, covariances),
         "stated": np.sqrt(np.trace(covariances, axis1=1, axis2=2) / covariances.shape[1]),
+        "covariances": covariances,
+        "axes": axes,
     }
     if edges and found.orientation is not None and found.orientation_variance is not None:
         stated = np.sqrt(np.maximum(found.orientation_variance[rows], 1e-30))
-        seen["turns"] = (normal_errors(found.orientation[rows], normals) / stated)[:, None]
+        seen["turns"] = (normal_errors(found.orientation[rows], axes) / stated)[:, None]
     return seen
 
 
@@ -194,7 +223,7 @@ def _bins(scenes: Scenes, levels: Sequence[int]) -> list[Part]:
 def _overall(
     whole: Part,
     audit: audits.Audit,
-    parts: list[tuple[Part, audits.Audit]],
+    parts: Audited,
     on_photographs: audits.Audit | None,
 ) -> audits.Audit:
     """The claim must hold overall, and be refuted in no part."""

@@ -21,9 +21,11 @@ from snellen import (
     data,
     stats,
 )
+from snellen.data.perturbations import WARPS
+from snellen.stats.tolerance import WORST_FIRST
 from snellen.studies.detector import protocols, stimuli
 from snellen.studies.detector.pairing import distinct
-from snellen.studies.detector.sweeps import BY_NAME, Sweep
+from snellen.studies.detector.sweeps import BY_NAME, Sweep, sweeps_for
 
 POINTS, RADIUS = 150, 1.5  # px
 TOLERANCE = 0.7
@@ -48,7 +50,9 @@ TESTS = _LIGHT | {
     "blur": [("blur", 2.0), ("blur", 1.0)],
     "jpeg": [("jpeg", 20.0), ("jpeg", 50.0)],
 }
-_GEOMETRIC = ("rotation", "scale", "viewpoint")
+_ASKED = (
+    "The levels of --perturb are measured where it claims that invariance, but do not change the verdicts."
+)
 
 INVARIANCE = Metric(
     "invariance", "Points that survive a change, over those that survive its control.", "", "higher", 0.03
@@ -59,6 +63,7 @@ class Invariance:
     def plan(self, context: Context, done: Done) -> list[Job]:
         if not context.subject.traits.invariant_to:
             raise Skip("It claims no invariance.")
+        sweeps_for(context)
         return [
             Job(f"view-{i}", context.seed("invariance", i, view.image), {"view": view})
             for i, view in enumerate(_views(context))
@@ -73,20 +78,21 @@ class Invariance:
 
         @functools.cache
         def changed(perturbation: str, level: float) -> tuple[protocols.Sighting, Array]:
-            rng = np.random.default_rng(context.seed(job.seed, perturbation, level))
-            copy = data.perturb(image, perturbation, level, rng)
+            copy = stimuli.perturbed(context, image, perturbation, level, job.seed)
             return sight(copy.image), copy.homography
 
         def shares(perturbation: str, level: float) -> tuple[float, float]:
             shrinkage = {"scale": level, "viewpoint": math.cos(level)}.get(perturbation, 1.0)
-            control = changed("translation" if perturbation in _GEOMETRIC else "brightness", 0.0)
+            control = changed("translation" if perturbation in WARPS else "brightness", 0.0)
             return _survivors(original, *changed(perturbation, level), shrinkage), _survivors(
                 original, *control, shrinkage
             )
 
         original = sight(image)
         return {
-            claim: [shares(sweep.perturbation, level) for sweep, level in _tests(context, claim)]
+            claim: [
+                shares(s.perturbation, level) for s, level in _tests(context, claim) + _asked(context, claim)
+            ]
             for claim in sorted(context.subject.traits.invariant_to)
         }
 
@@ -94,9 +100,9 @@ class Invariance:
         rows, verdicts = [], []
         for claim in sorted(context.subject.traits.invariant_to):
             tests = _tests(context, claim)
-            own = [_measure(done, claim, i, *test) for i, test in enumerate(tests)]
+            own = [_measure(done, claim, i, *test) for i, test in enumerate(tests + _asked(context, claim))]
             rows += own
-            verdicts.append(_verdict(claim, [sweep.say(level) for sweep, level in tests], own))
+            verdicts.append(_verdict(claim, [sweep.say(level) for sweep, level in tests], own[: len(tests)]))
         return Summary(
             method=(
                 f"The {POINTS} strongest points of a photograph are sought within {RADIUS:g} px among all the "
@@ -104,7 +110,10 @@ class Invariance:
                 "detail; the distance shrinks with it. The share found beyond chance is divided by that for a "
                 f"control, which only resamples or repeats the image, and must reach {TOLERANCE:g}."
             ),
-            notes=stimuli.images_for(context).describe(_views(context)),
+            notes=[
+                *stimuli.images_for(context).describe(_views(context)),
+                *([_ASKED] if context.settings.perturbations else []),
+            ],
             metrics=[INVARIANCE],
             measurements=rows,
             verdicts=verdicts,
@@ -121,6 +130,20 @@ def _tests(context: Context, claim: str) -> list[tuple[Sweep, float]]:
     known = TESTS | {"noise": [("noise", context.counts(5))]}
     return [
         (BY_NAME[name], level) for name, level in known.get(claim, [])[: context.by_effort(1, None, None)]
+    ]
+
+
+def _asked(context: Context, claim: str) -> list[tuple[Sweep, float]]:
+    """The user's own levels of the claim's perturbations. A verdict means the same whatever they are."""
+    given = {BY_NAME[name].perturbation for name, _ in TESTS.get(claim, [])} & {
+        *context.settings.perturbations
+    }
+    tested = [(sweep.perturbation, level) for sweep, level in _tests(context, claim)]
+    return [
+        (sweep, level)
+        for sweep in sweeps_for(context)
+        for level in sweep.levels
+        if sweep.perturbation in given and (sweep.perturbation, level) not in tested
     ]
 
 
@@ -141,13 +164,16 @@ def _survivors(a: protocols.Sighting, b: protocols.Sighting, homography: Array, 
 
 
 def _measure(done: Done, claim: str, index: int, sweep: Sweep, level: float) -> Measurement:
-    by_scene: dict[str, list[Any]] = {}
-    for job, seen in done.finished:
-        if not np.isnan(seen[claim][index]).any():
-            by_scene.setdefault(job.arguments["view"][0], []).append(seen[claim][index])
+    shares = ((job, seen[claim][index]) for job, seen in done.finished)
+    by_scene = stimuli.by_scene((job, both) for job, both in shares if not np.isnan(both).any())
     changed, control = np.reshape([np.mean(views, axis=0) for views in by_scene.values()], (-1, 2)).T
     ratios = changed / np.maximum(control, _LEAST_CONTROL)
-    interval = stats.mean_interval(ratios).map(lambda ratio: np.maximum(ratio, 0))
+    # The ratios crowd at 0 or at 1, as a share does, but can pass 1: each arm is the longer of the two kinds.
+    mean = stats.mean_interval(ratios)
+    share = stats.rate_interval(np.minimum(ratios, 1) * POINTS, np.full(len(ratios), POINTS))
+    shift = mean.value - share.value
+    low, high = np.minimum(mean.low, share.low + shift).clip(0), np.maximum(mean.high, share.high + shift)
+    interval = mean._replace(low=float(low), high=float(high))
     condition = {"claim": f"invariant:{claim}"} | sweep.condition(level)
     return INVARIANCE.measure(
         interval, condition, limit=1.0, chance=0.0, scenes=dict(zip(by_scene, ratios, strict=True))
@@ -162,12 +188,9 @@ def _verdict(claim: str, phrases: list[str], rows: list[Measurement]) -> Verdict
         return Verdict(claim=name, verdict="inconclusive", reason=reason)
     if not rows[0].n:
         return Verdict(claim=name, verdict="inconclusive", reason="It found no point to follow.")
-    intervals = [
-        stats.Interval._make([*np.array([row.value, row.low, row.high], float), row.n]) for row in rows
-    ]
+    intervals = [stats.Interval.of(row) for row in rows]
     judged = [stats.judge(interval, TOLERANCE, math.inf) for interval in intervals]
-    order = ("refuted", "inconclusive", "supported")
-    i = min(range(len(rows)), key=lambda i: (order.index(judged[i].verdict), intervals[i].value))
+    i = min(range(len(rows)), key=lambda i: (WORST_FIRST.index(judged[i].verdict), intervals[i].value))
     value, low, high, _ = intervals[i]
     ends = "no interval" if math.isnan(low) else f"{low:.0%} to {high:.0%}"
     reason = (

@@ -8,29 +8,23 @@ import numpy as np
 
 from snellen import (
     Array,
-    Chart,
     Context,
     Done,
-    Finding,
     Image,
     Job,
     Measurement,
     Picture,
-    Series,
     Skip,
     Summary,
     Trial,
     data,
 )
-from snellen.studies.detector import camera, position_errors, stimuli
+from snellen.studies.detector import camera, position_errors, position_exhibits, stimuli
 from snellen.studies.detector.pairing import RADIUS, answers, distinct, normal_errors, pick
-
-Rows = dict[str, Measurement]
+from snellen.studies.detector.position_exhibits import Table
 
 _PATCH = 10  # the half-width of a worst case's picture
 _HEADLINES = {"rms_error": "RMS error", "miss_rate": "missed"}
-_NOTABLE_OFFSET = 0.1  # px
-_SUB_PIXEL, _RELIABLE = 0.5, 0.1  # the RMS error and the miss rate under which it counts as good
 
 
 class Localisation:
@@ -99,7 +93,7 @@ class Localisation:
                 first[metric] = attrs.evolve(
                     first[metric], headline=f"{feature.title()}s: {title}, noise {levels[0]:g}"
                 )
-        sentences = [_verdict(feature, rows) for feature, rows in table.items()]
+        sentences = [position_exhibits.sentence(feature, rows) for feature, rows in table.items()]
         matched = _matched(context, done)
         declared = window is not None and window < whole
         used = (
@@ -118,9 +112,9 @@ class Localisation:
             strengths=[text for good, text in sentences if good] + matched.strengths,
             weaknesses=[text for good, text in sentences if not good]
             + matched.weaknesses
-            + _noise_limits(table),
-            findings=[finding for feature, rows in table.items() for finding in _findings(feature, rows[0])],
-            charts=_charts(table, levels),
+            + position_exhibits.noise_limits(table),
+            findings=position_exhibits.findings(table),
+            charts=position_exhibits.charts(table, levels),
             pictures=[picture for feature in table for picture in _worst_cases(context, done, feature)],
         )
 
@@ -138,9 +132,9 @@ def _jobs(context: Context, part: str, count: int, **arguments: Any) -> list[Job
     ]
 
 
-def _table(context: Context, done: Done, part: str, condition: dict[str, Any]) -> dict[str, list[Rows]]:
+def _table(context: Context, done: Done, part: str, condition: dict[str, Any]) -> Table:
     """Each feature's measurements at each noise level."""
-    table: dict[str, list[Rows]] = {}
+    table: Table = {}
     for feature in stimuli.features_for(context):
         if not (finished := done.where(part=part, feature=feature)):
             continue
@@ -157,7 +151,7 @@ def _table(context: Context, done: Done, part: str, condition: dict[str, Any]) -
     return table
 
 
-def _rows(table: dict[str, list[Rows]]) -> list[Measurement]:
+def _rows(table: Table) -> list[Measurement]:
     return [row for by_noise in table.values() for rows in by_noise for row in rows.values()]
 
 
@@ -171,7 +165,7 @@ def _matched(context: Context, done: Done) -> Summary:
     for feature, (rows,) in table.items():
         for metric, title in _HEADLINES.items():
             rows[metric] = attrs.evolve(rows[metric], headline=f"{feature.title()}s: {title} on your camera")
-        good, text = _verdict(feature, [rows])
+        good, text = position_exhibits.sentence(feature, [rows])
         sentences.append((good, like + text[1:]))
     return Summary(
         notes=match.notes,
@@ -180,89 +174,6 @@ def _matched(context: Context, done: Done) -> Summary:
         strengths=[text for good, text in sentences if good],
         weaknesses=[text for good, text in sentences if not good],
     )
-
-
-def _number(value: float | None) -> float:
-    return math.nan if value is None else value
-
-
-def _verdict(feature: str, by_noise: list[Rows]) -> tuple[bool, str]:
-    """Whether it does well at the least noise, and the sentence that says so."""
-    rows = by_noise[0]
-    error, missed = _number(rows["rms_error"].value), _number(rows["miss_rate"].value)
-    at = f"At noise {rows['rms_error'].condition['noise']:g}"
-    if missed > 0.5:
-        return False, f"{at} it misses {missed:.0%} of {feature}s."
-    only = "" if error < _SUB_PIXEL else "only "
-    text = f"{at} it places {feature}s {only}to {error:.2g} px RMS, and misses {missed:.1%} of them."
-    if (limit := _number(rows["rms_error"].limit)) > 0:
-        text += f" The physical limit is {limit:.2g} px."
-    return error < _SUB_PIXEL and missed < _RELIABLE, text
-
-
-def _noise_limits(table: dict[str, list[Rows]]) -> list[str]:
-    sentences = []
-    for feature, by_noise in table.items():
-        misses = [rows["miss_rate"] for rows in by_noise]
-        broken = next((miss for miss in misses if _number(miss.value) >= _RELIABLE), None)
-        if broken and broken is not misses[0]:
-            sentences.append(
-                f"By noise {broken.condition['noise']:g} it misses {broken.value:.0%} of {feature}s."
-            )
-    return sentences
-
-
-def _beyond(row: Measurement, size: float) -> bool:
-    """Whether the whole interval lies further than ``size`` from zero."""
-    return _number(row.low) > size or _number(row.high) < -size
-
-
-def _findings(feature: str, rows: Rows) -> list[Finding]:
-    if _number(rows["miss_rate"].value) > 0.5:
-        return []
-    findings = []
-    x, y = rows["bias_x"], rows["bias_y"]
-    if _beyond(x, _NOTABLE_OFFSET) or _beyond(y, _NOTABLE_OFFSET):
-        message = (
-            f"Its {feature}s are offset by ({x.value:+.2f}, {y.value:+.2f}) px from the truth. Subtract that, "
-            "or check its convention: (0, 0) is the centre of the top-left pixel."
-        )
-        findings.append(Finding(code="constant-offset", message=message))
-    if (axis := rows.get("bias_axis")) and _beyond(axis, _NOTABLE_OFFSET):
-        side = "inside" if _number(axis.value) > 0 else "outside"
-        message = (
-            f"It places a {feature} {abs(_number(axis.value)):.2f} px {side} the true one. That turns with the "
-            "feature, so no constant corrects it."
-        )
-        findings.append(Finding(code="axis-bias", message=message))
-    if _number(rows["efficiency"].low) > 1.1:
-        message = (
-            f"Its {feature}s are more precise than the bound allows. It uses more pixels than its declared "
-            "window, assumes what the bound treats as unknown, or reports only the easy cases."
-        )
-        findings.append(Finding(code="beats-bound", message=message))
-    return findings
-
-
-def _charts(table: dict[str, list[Rows]], levels: tuple[float, ...]) -> list[Chart]:
-    def curves(metric: str, suffix: str = "") -> list[Series]:
-        return [
-            series
-            for feature, by_noise in table.items()
-            if metric in by_noise[0]
-            for series in Series.of(feature + suffix, levels, [rows[metric] for rows in by_noise])
-        ]
-
-    noise = "noise (counts)"
-    turns = curves("orientation_error")
-    biases = curves("bias_x", ", x") + curves("bias_y", ", y") + curves("bias_axis", ", own axis")
-    return [
-        Chart("Position error", noise, "RMS error (px)", curves("rms_error"), y_log=True),
-        Chart("Features missed", noise, "miss rate", curves("miss_rate"), y_range=(0, 1)),
-        Chart("Scatter, with the biases removed", noise, "RMS scatter (px)", curves("scatter"), y_log=True),
-        Chart("Bias", noise, "mean error (px)", biases),
-        *([Chart("Orientation error", noise, "RMS error (rad)", turns, y_log=True)] if turns else []),
-    ]
 
 
 def _worst_cases(context: Context, done: Done, feature: str) -> list[Picture]:

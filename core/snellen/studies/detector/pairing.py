@@ -12,6 +12,9 @@ _ALONG_EDGE = 1.0  # px; a chain of edge pixels has at least one this near to an
 def distinct(features: Features) -> Features:
     """Strongest first, and each position once: SIFT repeats a point for each of its orientations."""
     ordered = features.strongest()
+    # Equal points have equal keys, and these sort many times faster than the points themselves.
+    if np.diff(np.sort(ordered.xy[:, 0] + np.pi * ordered.xy[:, 1])).all():
+        return ordered
     _, first = np.unique(ordered.xy[:, 0] + 1j * ordered.xy[:, 1], return_index=True)
     return ordered if len(first) == len(ordered) else ordered.take(np.sort(first))
 

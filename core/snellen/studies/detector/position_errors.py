@@ -50,12 +50,14 @@ def measure(
     squares, least = (errors**2).sum(axis=(1, 2)), np.where(found, bounds, 0).sum(axis=1)
 
     # The three biases are fitted together, so that a large one does not blur the others.
-    frame = np.concatenate([np.broadcast_to(np.eye(2), (*found.shape, 2, 2)), axes[..., None]], axis=-1)
-    design = (axes[..., None, :] @ frame if errors.shape[-1] == 1 else frame) * found[..., None, None]
+    design = bias_design(axes, errors.shape[-1]) * found[..., None, None]
     normal = np.einsum("sfij,sfik->sjk", design, design)
     moment = np.einsum("sfij,sfi->sj", design, errors)
     sums = (*normal.reshape(-1, 9).T, *moment.T)
-    biases = [stats.pooled_interval(lambda *t, i=i: _solve(np.stack(t, -1))[..., i], *sums) for i in range(3)]
+    biases = [
+        stats.pooled_interval(lambda *t, i=i: _solve(np.stack(t, -1))[..., i], *sums, sizes=counts)
+        for i in range(3)
+    ]
     residuals = ((errors - design @ np.nan_to_num([bias.value for bias in biases])) ** 2).sum(axis=(1, 2))
     own_biases = _solve(np.stack(sums, -1))
 
@@ -67,7 +69,12 @@ def measure(
         rows = [
             row(RMS_ERROR, stats.rms_interval(squares, counts), np.sqrt(squares / counts), limit=limit),
             row(MISS_RATE, stats.rate_interval(offered - counts, offered), 1 - counts / offered),
-            row(EFFICIENCY, stats.ratio_interval(least, squares), least / squares, limit=1.0),
+            row(
+                EFFICIENCY,
+                stats.ratio_interval(squares, least).map(np.reciprocal),
+                least / squares,
+                limit=1.0,
+            ),
             row(SCATTER, stats.rms_interval(residuals, counts), np.sqrt(residuals / counts), limit=limit),
             row(BIAS_X, biases[0], own_biases[:, 0]),
             row(BIAS_Y, biases[1], own_biases[:, 1]),
@@ -75,6 +82,12 @@ def measure(
     if condition["feature"] in ("corner", "edge"):  # the others are symmetric, and so have no axis
         rows.append(row(BIAS_AXIS, biases[2], own_biases[:, 2]))
     return {measurement.metric: measurement for measurement in rows}
+
+
+def bias_design(axes: Array, dimensions: int) -> Array:
+    """(..., dimensions, 3) the errors that a unit of bias gives: along x, along y, and along the (..., 2) axes."""
+    frame = np.concatenate([np.broadcast_to(np.eye(2), (*axes.shape, 2)), axes[..., None]], axis=-1)
+    return np.asarray(axes[..., None, :] @ frame if dimensions == 1 else frame)
 
 
 def orientation_error(scenes: Sequence[str], turns: Array, condition: dict[str, Any]) -> Measurement:

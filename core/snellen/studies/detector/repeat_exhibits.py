@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from snellen import Chart, Finding, Measurement, Series
-from snellen.studies.detector import repeat_scores
+from snellen import Chart, Finding, Measurement, Series, stats
+from snellen.studies.detector import exhibits, repeat_scores
 from snellen.studies.detector.protocols import COUNTS
 from snellen.studies.detector.sweeps import Sweep
 
@@ -13,21 +13,11 @@ Table = dict[Sweep, list[repeat_scores.Rows]]
 
 
 def charts(unchanged: repeat_scores.Rows, table: Table) -> list[Chart]:
-    charts = []
-    for perturbation in dict.fromkeys(sweep.perturbation for sweep in table):
-        sweeps = [sweep for sweep in table if sweep.perturbation == perturbation]
-        points = {level: row for s in sweeps for level, row in zip(s.levels, table[s], strict=True)}
-        if perturbation not in ("poisson", "jpeg"):  # which have no level that changes nothing
-            points.setdefault(sweeps[0].neutral, unchanged)
-        levels, scale = sorted(points), 1 if sweeps[0].log else sweeps[0].shown
-        x = [level * scale for level in levels]
-        series = Series.of("repeatability", x, [points[level].repeatability for level in levels])
-        series += Series.of("retention", x, [points[level].retention for level in levels])
-        title = {"jpeg": "JPEG", "poisson": "Shot noise"}.get(perturbation, perturbation.title())
-        charts.append(
-            Chart(title, sweeps[0].axis, "share of points", series, x_log=sweeps[0].log, y_range=(0, 1))
-        )
-    return charts
+    def curves(x: list[float], points: list[repeat_scores.Rows]) -> list[Series]:
+        repeatability, retention, _ = zip(*points, strict=True)
+        return Series.of("repeatability", x, repeatability) + Series.of("retention", x, retention)
+
+    return exhibits.sweep_charts(unchanged, table, "share of points", curves)
 
 
 def count_chart(curves: dict[str, list[Measurement]]) -> Chart:
@@ -53,7 +43,7 @@ def sentences(unchanged: Measurement, table: Table, envelopes: dict[Sweep, Measu
             )
             findings.append(Finding(code="at-chance", message=message))
         return {"weaknesses": [f"{text}; chance is {unchanged.chance:.0%}."], "findings": findings}
-    levels = {sweep: math.nan if row.value is None else row.value for sweep, row in envelopes.items()}
+    levels = {sweep: stats.Interval.of(row).value for sweep, row in envelopes.items()}
     broken = [sweep.say(level) for sweep, level in levels.items() if not math.isnan(level)]
     held, thinned = [], []
     for sweep in (sweep for sweep, level in levels.items() if math.isnan(level)):

@@ -60,13 +60,14 @@ def measure(
         interval = stats.rate_interval(rates * trials, trials, equal_scenes=True)
         return metric.measure(interval, condition, scenes=dict(zip(names, rates, strict=True)), **rest)
 
+    unchanged = condition.get("perturbation") == "none"  # where a distance of 0 is no luck
     with np.errstate(invalid="ignore"):
         errors = dict(zip(names, mean(distance) / mean(repeated), strict=True))
     return Rows(
         share(REPEATABILITY, repeated, offered, chance=mean(chance).mean(), headline=headline),
         share(RETENTION, kept, original),
         LOCALISATION_ERROR.measure(
-            stats.ratio_interval(mean(distance), mean(repeated)), condition, scenes=errors
+            stats.ratio_interval(mean(distance), mean(repeated), exact=unchanged), condition, scenes=errors
         ),
     )
 

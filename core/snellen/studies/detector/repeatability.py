@@ -11,7 +11,6 @@ from snellen import (
     Done,
     Image,
     Job,
-    Marks,
     Measurement,
     Picture,
     Series,
@@ -22,7 +21,7 @@ from snellen import (
     stats,
 )
 from snellen.data.image_sets import CROP
-from snellen.studies.detector import protocols, real_pairs, repeat_exhibits, repeat_scores, stimuli
+from snellen.studies.detector import exhibits, protocols, real_pairs, repeat_exhibits, repeat_scores, stimuli
 from snellen.studies.detector.pairing import distinct
 from snellen.studies.detector.repeat_exhibits import Table
 from snellen.studies.detector.stimuli import WHOLE
@@ -62,10 +61,7 @@ class Repeatability:
             return protocols.Sighting(distinct(trial.detect(shown)), shown.size)
 
         def change(perturbation: str, level: float) -> data.Perturbed:
-            rng = np.random.default_rng(context.seed(job.seed, perturbation, float(level)))
-            if perturbation == "noise":
-                return data.Perturbed(data.add_noise(image, level, rng, context.settings.gain), np.eye(3))
-            return data.perturb(image, perturbation, level, rng)
+            return stimuli.perturbed(context, image, perturbation, level, job.seed)
 
         def score(changed: data.Perturbed, counted: bool = False) -> protocols.Score:
             pair = (reference, sight(changed.image), changed.homography)
@@ -106,10 +102,9 @@ class Repeatability:
             "", [row.error.condition["noise"] for row in noise], [row.error for row in noise]
         )
         protocol, curves = protocols.chosen(context), _by_count(context, done)
-        source = "your images" if context.data is not None else "photographs bundled with scikit-image"
         return Summary(
             method=(
-                f"Each of the {source} is changed in a known way, and {protocol.method}. Repeatability is the "
+                f"Known changes are made to {stimuli.source(context)}, and {protocol.method}. Repeatability is the "
                 "share that succeed, and the envelope is the level at which it falls half-way to chance."
             ),
             notes=[
@@ -137,10 +132,7 @@ class Repeatability:
                     by_noise,
                 ),
             ],
-            pictures=[
-                Picture(**(seen | {"marks": [Marks(**marks) for marks in seen["marks"]]}))
-                for _, seen in done.where(part="picture")
-            ],
+            pictures=exhibits.pictures(done),
             **repeat_exhibits.sentences(unchanged.repeatability, table, envelopes),
         )
 
@@ -173,11 +165,11 @@ def _table(context: Context, done: Done) -> tuple[repeat_scores.Rows, Table]:
     jobs, seen = zip(*done.where(part="view"), strict=True)
     scenes = [job.arguments["view"][0] for job in jobs]
     table: Table = {}
+    headlines = _headlines(context)
     for sweep in sweeps_for(context):
         table[sweep] = []
         for i, level in enumerate(sweep.levels):
-            shown = (sweep, level) in _headlines(context)
-            headline = f"Repeatability under {sweep.say(level)}" if shown else None
+            headline = f"Repeatability under {sweep.say(level)}" if (sweep, level) in headlines else None
             scores = [scores[sweep.name][i] for scores in seen]
             table[sweep].append(repeat_scores.measure(scenes, scores, sweep.condition(level), headline))
     nothing = {"perturbation": "none", "level": 0.0, "noise": 0.0}

@@ -59,7 +59,9 @@ def run(job: Job, trial: Trial) -> dict[str, Any]:
     levels = []
     for noise in context.noise_levels(*stimuli.NOISE):
         rng = np.random.default_rng(context.seed(job.seed, noise))
-        a, b = (distinct(trial.detect(data.add_noise(image, noise, rng))) for _ in range(2))
+        a, b = (
+            distinct(trial.detect(data.add_noise(image, noise, rng, context.settings.gain))) for _ in range(2)
+        )
         a = a.take(slice(protocols.POINTS))
         levels.append({"pulls": _pulls(a, b, edges), "offered": len(a)})
     return {"levels": levels}
@@ -86,9 +88,7 @@ def summarise(context: Context, done: Done) -> Answer:
         return Answer([], [], [], None)
     levels, scales, unpaired = context.noise_levels(*stimuli.NOISE), [], []
     for i, noise in enumerate(levels):
-        by_scene: dict[str, list[Any]] = {}
-        for job, seen in done.where(part="photograph"):
-            by_scene.setdefault(job.arguments["view"][0], []).append(seen["levels"][i])
+        by_scene = stimuli.by_scene((job, seen["levels"][i]) for job, seen in done.where(part="photograph"))
         pulls = {
             scene: np.concatenate([view["pulls"] for view in views]) for scene, views in by_scene.items()
         }
@@ -96,9 +96,9 @@ def summarise(context: Context, done: Done) -> Answer:
         condition, own = {"data": "photographs", "noise": noise}, list(pulls.values())
         each = {scene: stats.error_scale([scene_pulls]).value for scene, scene_pulls in pulls.items()}
         scales.append(SCATTER_SCALE.measure(stats.error_scale(own), condition, scenes=each))
-        unpaired.append(
-            UNPAIRED.measure(stats.rate_interval(offered - list(map(len, own)), offered), condition)
-        )
+        lost = offered - list(map(len, own))
+        shares = dict(zip(pulls, lost / np.where(offered, offered, np.nan), strict=True))
+        unpaired.append(UNPAIRED.measure(stats.rate_interval(lost, offered), condition, scenes=shares))
     most, fault = audits.SCALE_TOLERANCE[1], None
     if over := [row for row in scales if (row.low or 0) > most]:
         worst = max(over, key=lambda row: row.low or 0)

@@ -1,11 +1,11 @@
 """What the detector studies show a detector."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from snellen import Context, Image, Skip, data
+from snellen import Context, Image, Job, Skip, data
 from snellen.data.image_sets import CROP
 
 NOISE = (2, 5, 10, 20)  # grey levels of 255
@@ -62,6 +62,19 @@ def exposures(context: Context, scene: data.Scene, seed: int) -> Iterator[Image]
         )
 
 
+def perturbed(context: Context, image: Image, perturbation: str, level: float, seed: int) -> data.Perturbed:
+    """``image`` under one perturbation. Noise comes with the shot noise of the run's gain."""
+    rng = np.random.default_rng(context.seed(seed, perturbation, float(level)))
+    if perturbation == "noise":
+        return data.Perturbed(data.add_noise(image, level, rng, context.settings.gain), np.eye(3))
+    return data.perturb(image, perturbation, level, rng)
+
+
+def source(context: Context) -> str:
+    """What :func:`images_for` gives, as a phrase."""
+    return "photographs bundled with scikit-image" if context.data is None else "your images"
+
+
 def images_for(context: Context) -> data.ImageSet:
     """The user's images, or else the bundled photographs."""
     if context.data is None:
@@ -85,3 +98,11 @@ def views_for(
 def load_view(context: Context, view: Sequence[Any]) -> Image:
     """A view, which may have become a list in a job."""
     return images_for(context).load(view[1], view[2], colour=context.subject.traits.colour)
+
+
+def by_scene(finished: Iterable[tuple[Job, Any]]) -> dict[str, list[Any]]:
+    """The observations of jobs that each name a ``view``, gathered by its scene."""
+    scenes: dict[str, list[Any]] = {}
+    for job, seen in finished:
+        scenes.setdefault(job.arguments["view"][0], []).append(seen)
+    return scenes

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from snellen import Finding
+from snellen.studies.detector.position_exhibits import SUBTRACT_OFFSET, offset_phrase
 from snellen.studies.diagnosis import subpixel
 from snellen.studies.diagnosis.bench import Bench
 from snellen.studies.diagnosis.broken import Broken
@@ -52,10 +53,8 @@ def _diagnoses(evidence: Evidence, least_offset: float) -> Iterator[tuple[str, s
     if evidence.swapped:
         yield "axes-swapped", f"{evidence.swapped} {SWAP_BACK}"
     if (offset := subpixel.offset(evidence)) is not None and math.hypot(*offset) > least_offset:
-        x, y = offset.round(2) + 0.0
         what = "points" if bench.kind == "detector" else "points in the second image"
-        remedy = "Subtract that, or check its convention: (0, 0) is the centre of the top-left pixel."
-        yield "constant-offset", f"Its {what} are offset by ({x:+.2f}, {y:+.2f}) px. {remedy}"
+        yield "constant-offset", f"Its {what} are offset by {offset_phrase(list(offset))}. {SUBTRACT_OFFSET}"
     if locked := subpixel.locking(evidence, offset):
         remedy = (
             "If precision matters, fit each peak's position, on a response that is smooth over a few pixels."

@@ -7,9 +7,9 @@ from scipy.spatial import KDTree
 
 from snellen import Array, Features, Image, stats
 from snellen.studies.detector.pairing import RADIUS, distinct
+from snellen.studies.detector.position_exhibits import NOTABLE_OFFSET
 from snellen.studies.diagnosis.conventions import FEWEST_POINTS, NEAR, Evidence
 
-_NOTABLE_OFFSET = 0.1  # px, as in the localisation study
 _LARGEST_OFFSET = 16  # px
 _MOST_POINTS = 400
 _SCENES = 3
@@ -33,7 +33,7 @@ def offset(evidence: Evidence) -> Array | None:
     if len(errors) < max(FEWEST_POINTS, total / 2):
         return None
     means = [stats.mean_interval(axis) for axis in errors.T]
-    notable = any(mean.low > _NOTABLE_OFFSET or mean.high < -_NOTABLE_OFFSET for mean in means)
+    notable = any(mean.low > NOTABLE_OFFSET or mean.high < -NOTABLE_OFFSET for mean in means)
     amount = np.array([mean.value for mean in means])
     return amount if notable and np.abs(amount).max() <= _LARGEST_OFFSET else None
 

@@ -7,8 +7,9 @@ import attrs
 import numpy as np
 
 from snellen import Chart, Context, Done, Job, Measurement, Metric, Series, Skip, Summary, Trial, stats
+from snellen.studies.detector.scene_means import positive_mean, scene_means
 from snellen.studies.matcher import observations, stimuli, subjects
-from snellen.studies.matcher.match_scores import by_scene, mean_rate
+from snellen.studies.matcher.match_scores import mean_rate
 from snellen.studies.matcher.observations import FAR_OFF, RIGHT, Seen
 
 ACCURACY = Metric(
@@ -128,10 +129,9 @@ def _homographies(
 def _depths(scenes: Sequence[str], seen: Sequence[Seen], condition: dict[str, Any]) -> list[Measurement]:
     rows = []
     for metric in (DEPTH_ERROR, DISPARITY_ERROR):
-        own = by_scene(scenes, [pair[metric.name] for pair in seen])
+        own = scene_means(scenes, [pair[metric.name] for pair in seen])
         # Not a geometric mean: whole-pixel matches and whole-pixel truth give a median of exactly 0.
-        known = [median for median in own.values() if not np.isnan(median)]
-        rows.append(metric.measure(stats.ratio_interval(known, np.ones(len(known))), condition, scenes=own))
+        rows.append(metric.measure(positive_mean(own), condition, scenes=own))
     far_off, depths = (np.array([pair[name] for pair in seen]) for name in ("far_off", "depths"))
     rates = np.where(depths > 0, far_off / np.maximum(depths, 1), 1)
     return [*rows, mean_rate(DEPTH_OUTLIERS, scenes, rates, depths, condition)]

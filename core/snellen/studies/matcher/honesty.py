@@ -178,10 +178,14 @@ def _covariances(context: Context, done: Done) -> Summary:
 
 
 def _probabilities(context: Context, done: Done) -> Summary:
-    summary, groups = Summary(), {}
+    summary, groups, units = Summary(), {}, dict[str, int]()
     for group in stimuli.groups_for(context):
         cases = [
-            (seen["probability"], seen["right"], np.full(len(seen["right"]), scene))
+            (
+                seen["probability"],
+                seen["right"],
+                np.full(len(seen["right"]), units.setdefault(scene, len(units))),
+            )
             for scene, _, seen in observations.gathered(done, group)
             if seen["probability"] is not None and len(seen["right"])
         ]
@@ -193,14 +197,14 @@ def _probabilities(context: Context, done: Done) -> Summary:
     audit = audits.audit_probability(
         stated, right, scenes, {"pairs": "all"}, "Match probabilities: calibration error"
     )
-    loss = _log_loss(stated, right, scenes, {"pairs": "all"})
+    loss = _log_loss(stated, right, scenes, list(units), {"pairs": "all"})
     summary.measurements.extend([*audit.measurements, loss])
     for group, columns in groups.items() if len(groups) > 1 else ():
         condition = {"pairs": group}
         summary.measurements.extend(
             audits.audit_probability(columns[0], columns[1], columns[2], condition).measurements
         )
-        summary.measurements.append(_log_loss(columns[0], columns[1], columns[2], condition))
+        summary.measurements.append(_log_loss(columns[0], columns[1], columns[2], list(units), condition))
     summary.verdicts.append(audit.verdict)
     summary.findings.extend(audit.findings)
     summary.charts.append(
@@ -216,15 +220,17 @@ def _probabilities(context: Context, done: Done) -> Summary:
     return summary
 
 
-def _log_loss(stated: Array, right: Array, scenes: Array, condition: dict[str, Any]) -> Measurement:
-    """Pooled over the matches. Its chance level is that of stating the true share for all."""
+def _log_loss(
+    stated: Array, right: Array, scenes: Array, names: list[str], condition: dict[str, Any]
+) -> Measurement:
+    """Pooled over the matches. ``scenes`` index ``names``. Chance is stating the true share for all."""
 
     def losses(probability: Array | float) -> Array:
         return np.asarray(-np.log(np.clip(np.where(right, probability, 1 - probability), _SUREST, 1)))
 
-    names, unit = np.unique(scenes, return_inverse=True)
+    present, unit = np.unique(scenes, return_inverse=True)
     sums, counts = np.bincount(unit, losses(stated)), np.bincount(unit)
-    own = dict(zip(names.tolist(), (sums / counts).tolist(), strict=True))
+    own = {names[i]: loss for i, loss in zip(present, (sums / counts).tolist(), strict=True)}
     chance = float(losses(float(right.mean())).mean())
     return LOG_LOSS.measure(stats.ratio_interval(sums, counts), condition, chance=chance, scenes=own)
 

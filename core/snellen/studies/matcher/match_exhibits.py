@@ -10,13 +10,14 @@ from scipy import ndimage
 
 from snellen import Array, Chart, Finding, Image, Marks, Matches, Picture, Series, data
 from snellen.data.image_pairs import ImagePair
+from snellen.data.perturbations import WARPS
+from snellen.studies.detector import exhibits
 from snellen.studies.detector.sweeps import Sweep
 from snellen.studies.matcher.match_scores import Rows
 from snellen.studies.matcher.observations import RIGHT, THRESHOLDS
 
 Table = dict[Sweep, list[Rows]]  # the unchanged image's rows, and then each level's
 
-GEOMETRIC = ("rotation", "scale", "viewpoint", "translation")
 _AXES = {"precision": "precision", "correct": "correct matches", "recall": "recall"}
 _GOOD, _HALF = 0.9, 0.5
 _WIDEST, _DRAWN = 800, 120  # a picture's pixels, and its marks of each kind
@@ -50,26 +51,18 @@ def pair_charts(by_threshold: Mapping[str, list[Rows]], by_score: Mapping[str, l
 
 
 def sweep_charts(table: Table, by_score: Mapping[tuple[Sweep, float], list[Rows]]) -> list[Chart]:
-    charts = []
-    for perturbation in dict.fromkeys(sweep.perturbation for sweep in table):
-        sweeps = [sweep for sweep in table if sweep.perturbation == perturbation]
-        points = {level: rows for s in sweeps for level, rows in zip(s.levels, table[s][1:], strict=True)}
-        if perturbation not in ("poisson", "jpeg"):  # which have no level that changes nothing
-            points.setdefault(sweeps[0].neutral, table[sweeps[0]][0])
-        x = [level * (1 if sweeps[0].log else sweeps[0].shown) for level in sorted(points)]
-        series = [
-            Series.of(name, x, [getattr(points[level], name) for level in sorted(points)])[0]
-            for name in ("precision", "recall")
-        ]
-        title = {"jpeg": "JPEG", "poisson": "Shot noise"}.get(perturbation, perturbation.title())
-        charts.append(
-            Chart(title, sweeps[0].axis, f"within {RIGHT} px", series, x_log=sweeps[0].log, y_range=(0, 1))
-        )
+    if not table:
+        return []
+
+    def shares(x: list[float], points: list[Rows]) -> list[Series]:
+        precision, _, recall = zip(*points, strict=True)
+        return [Series.of("precision", x, precision)[0], Series.of("recall", x, recall)[0]]
+
+    unchanged, swept = next(iter(table.values()))[0], {sweep: rows[1:] for sweep, rows in table.items()}
+    charts = exhibits.sweep_charts(unchanged, swept, f"within {RIGHT} px", shares)
     for kind, moved in (("light and noise", False), ("viewpoint", True)):
         curves = {
-            s.say(level): rows
-            for (s, level), rows in by_score.items()
-            if (s.perturbation in GEOMETRIC) == moved
+            s.say(level): rows for (s, level), rows in by_score.items() if (s.perturbation in WARPS) == moved
         }
         for chart in _charts(curves, "score", "least score kept", f"{{}} by score: {kind}"):
             # So many bands would hide the curves.

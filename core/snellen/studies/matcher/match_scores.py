@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen import Array, Measurement, Metric, stats
+from snellen.studies.detector.scene_means import positive_mean, scene_means
 from snellen.studies.matcher.observations import THRESHOLDS, Seen
 
 PRECISION = Metric(
@@ -36,19 +37,11 @@ class Rows(NamedTuple):
     recall: Measurement
 
 
-def by_scene(scenes: Sequence[str], values: Sequence[float] | Array) -> dict[str, float]:
-    """Each scene's mean of its values that are not NaN."""
-    grouped: dict[str, list[float]] = {scene: [] for scene in scenes}
-    for scene, value in zip(scenes, values, strict=True):
-        grouped[scene] += [] if math.isnan(value) else [float(value)]
-    return {scene: float(np.mean(own)) if own else math.nan for scene, own in grouped.items()}
-
-
 def mean_rate(
     metric: Metric, scenes: Sequence[str], rates: Array, trials: Array, condition: dict[str, Any], **rest: Any
 ) -> Measurement:
     """The mean over scenes of their pairs' mean rate. ``trials`` is what each pair's rate rests on."""
-    own = by_scene(scenes, rates)
+    own = scene_means(scenes, rates)
     totals = dict.fromkeys(own, 0.0)
     for scene, count in zip(scenes, trials, strict=True):
         totals[scene] += max(1.0, count)
@@ -59,9 +52,8 @@ def mean_rate(
 
 
 def _count(metric: Metric, scenes: Sequence[str], counts: Array, condition: dict[str, Any]) -> Measurement:
-    own = by_scene(scenes, counts)
-    interval = stats.mean_interval(list(own.values()))
-    return metric.measure(interval.map(lambda count: np.maximum(count, 0)), condition, scenes=own)
+    own = scene_means(scenes, counts)
+    return metric.measure(positive_mean(own), condition, scenes=own)
 
 
 def _recall(

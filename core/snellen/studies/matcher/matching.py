@@ -5,12 +5,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from snellen import Context, Done, Job, Marks, Picture, Skip, Summary, Trial, data
+from snellen import Context, Done, Job, Skip, Summary, Trial, data
+from snellen.data import perturbations
 from snellen.data.image_pairs import ImagePair
-from snellen.studies.detector.stimuli import images_for
+from snellen.studies.detector import exhibits
+from snellen.studies.detector.stimuli import images_for, load_view, perturbed
 from snellen.studies.detector.sweeps import Sweep, sweeps_for
 from snellen.studies.matcher import match_exhibits, match_scores, observations, stimuli, subjects
-from snellen.studies.matcher.match_exhibits import GEOMETRIC
 from snellen.studies.matcher.match_scores import Rows
 from snellen.studies.matcher.observations import RIGHT, THRESHOLDS
 
@@ -92,10 +93,7 @@ class Matching:
                 *match_exhibits.pair_charts(by_threshold, by_score),
                 *match_exhibits.sweep_charts(table, sweep_scores),
             ],
-            pictures=[
-                Picture(**(seen | {"marks": [Marks(**marks) for marks in seen["marks"]]}))
-                for _, seen in done.where(part="picture")
-            ],
+            pictures=exhibits.pictures(done),
             **match_exhibits.sentences(by_threshold, table),
         )
 
@@ -107,12 +105,16 @@ def _groups(context: Context) -> list[str]:
 
 def _sweeps(context: Context) -> list[Sweep]:
     rectified = context.subject.traits.rectified
-    return [sweep for sweep in sweeps_for(context) if not (rectified and sweep.perturbation in GEOMETRIC)]
+    return [
+        sweep
+        for sweep in sweeps_for(context)
+        if not (rectified and sweep.perturbation in perturbations.WARPS)
+    ]
 
 
 def _sweep(job: Job, trial: Trial) -> dict[str, Any]:
-    context, view, match = trial.context, data.View(*job.arguments["view"]), subjects.matcher_of(trial)
-    image = images_for(context).load(view.image, view.box, colour=context.subject.traits.colour)
+    context, match = trial.context, subjects.matcher_of(trial)
+    image = load_view(context, job.arguments["view"])
     own = observations.own_points(match, image)
     shift = data.translation(-np.random.default_rng(job.seed).uniform(*_SHIFT), 0)
     shifted = data.warp(image, shift)
@@ -124,12 +126,11 @@ def _sweep(job: Job, trial: Trial) -> dict[str, Any]:
         )
 
     def changed(perturbation: str, level: float) -> ImagePair:
-        rng = np.random.default_rng(context.seed(job.seed, perturbation, float(level)))
-        if perturbation in GEOMETRIC:
-            return ImagePair.planar(image, *data.perturb(image, perturbation, level, rng))
-        if perturbation == "noise":
-            return ImagePair.planar(image, data.add_noise(shifted, level, rng, context.settings.gain), shift)
-        return ImagePair.planar(image, data.perturb(shifted, perturbation, level, rng).image, shift)
+        if perturbation in perturbations.WARPS:
+            return ImagePair.planar(image, *perturbed(context, image, perturbation, level, job.seed))
+        return ImagePair.planar(
+            image, perturbed(context, shifted, perturbation, level, job.seed).image, shift
+        )
 
     return {"unchanged": score(ImagePair.planar(image, shifted, shift))} | {
         sweep.name: [

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from snellen import Array, Measurement, Metric, stats
+from snellen.studies.detector.scene_means import scene_means
 from snellen.studies.matcher.candidate_records import AREAS, Record
-from snellen.studies.matcher.match_scores import by_scene
 from snellen.studies.matcher.model_trials import WIDER, Choice, HeldOut, Plane, area_rho
 
 SOURCES = ("measured", "predicted", "classical")
@@ -64,11 +64,17 @@ def with_total(outcomes: Array) -> Array:
     return np.concatenate([outcomes, outcomes[:, 2:].sum(axis=1, keepdims=True)], axis=1)
 
 
-def total(counts: Array) -> stats.Interval:
+def total(counts: Array, source: str) -> stats.Interval:
     """The sum over scenes. Its interval is for the sum that as many scenes give on average."""
-    if not counts.any():
-        return stats.Interval(0.0, math.nan, math.nan, len(counts))
-    return stats.ratio_interval(counts, np.full(len(counts), 1 / len(counts)))._replace(value=counts.sum())
+    interval = stats.count_interval if source == "measured" else stats.ratio_interval
+    return interval(counts, np.full(len(counts), 1 / len(counts)))._replace(value=counts.sum())
+
+
+def ratio(predicted: Array, measured: Array) -> stats.Interval:
+    """The measured events are the rare ones, so it is they that are counted, against the prediction."""
+    exposures = predicted + 1e-9  # so that no scene's events are left out
+    interval = stats.count_interval(measured, exposures).map(np.reciprocal)
+    return interval._replace(value=predicted.sum() / measured.sum() if measured.any() else math.nan)
 
 
 def _own(scenes: Sequence[str], tops: Array, bottoms: Array) -> dict[str, float]:
@@ -91,7 +97,7 @@ def inputs(records: Sequence[Record]) -> list[Measurement]:
     table = np.array([[*record.counts, record.true.sum()] for record in records])
     _, contested, found_again, rivals, true = (np.bincount(unit, column) for column in table.T)
     density = stats.pooled_interval(
-        lambda r, t, c, f: np.log(r / t * c / f), rivals, true, contested, found_again
+        lambda r, t, c, f: np.log(r / t * c / f), rivals, true, contested, found_again, sizes=rivals
     )
     rows = [
         _rate(DETECTION, names.tolist(), found_again, contested, {}),
@@ -104,7 +110,7 @@ def inputs(records: Sequence[Record]) -> list[Measurement]:
         ],
     }
     for metric, values in medians.items():
-        own = by_scene([record.scene for record in records], values)
+        own = scene_means([record.scene for record in records], values)
         rows.append(metric.measure(stats.mean_interval(list(own.values())), {}, scenes=own))
     return rows
 
@@ -144,12 +150,14 @@ def held_out(
                 {"rho": plane.rhos[i], "delta": plane.deltas[j], "source": source},
                 table[:, :, i, j].T,
             )
-            rows += [metric.measure(total(own), at) for metric, own in zip(OUTCOMES, counts, strict=True)]
+            rows += [
+                metric.measure(total(own, source), at) for metric, own in zip(OUTCOMES, counts, strict=True)
+            ]
             for k, metric in RATIOS.items() if source != "measured" else ():
-                rows.append(metric.measure(stats.ratio_interval(counts[k], measured[k]), at))
+                rows.append(metric.measure(ratio(counts[k], measured[k]), at))
     for index, area in enumerate(AREAS + WIDER):
         for source, counts in zip(SOURCES, results.areas[:, :, index].T, strict=True):
             if np.isfinite(counts).all():
                 at = {"search_area": area, "rho": area_rho(plane), "delta": 0.0, "source": source}
-                rows.append(OUTCOMES[-1].measure(total(counts), at))
+                rows.append(OUTCOMES[-1].measure(total(counts, source), at))
     return rows

@@ -8,7 +8,7 @@ from snellen import Context, Job, Skip, data
 from snellen.data import layered_scenes, pair_sets
 from snellen.data.image_pairs import ImagePair
 from snellen.data.pair_sets import StereoPair
-from snellen.studies.detector.stimuli import images_for
+from snellen.studies.detector.stimuli import images_for, load_view
 
 REAL, STEREO, PLANES, WARPS = "real", "synthetic stereo", "synthetic planes", "warped photographs"
 
@@ -66,19 +66,17 @@ def fits_synthetic(context: Context) -> bool:
 
 def pairs(context: Context, job: Job) -> Iterator[tuple[str, ImagePair]]:
     """Each pair of a job's scene, with its label. Pairs that share their first image share the object."""
-    group, rng, colour = (
-        job.arguments["group"],
-        np.random.default_rng(job.seed),
-        context.subject.traits.colour,
-    )
+    group, rng = job.arguments["group"], np.random.default_rng(job.seed)
     sigma, gain = job.arguments.get("noise", noise(context)), context.settings.gain
     if group == REAL:
         for pair in _real_pairs(context):
             if pair.sequence == job.arguments["scene"]:
-                yield pair.label, pair_sets.load_pair(_real_set(context), pair, colour=colour)
+                yield (
+                    pair.label,
+                    pair_sets.load_pair(_real_set(context), pair, colour=context.subject.traits.colour),
+                )
     elif group == WARPS:
-        view = data.View(*job.arguments["view"])
-        image = images_for(context).load(view.image, view.box, colour=colour)
+        image = load_view(context, job.arguments["view"])
         for strength in _WARP_STRENGTHS:
             homography = layered_scenes.random_homography(rng, image.size, strength)
             warped = data.add_noise(data.warp(image, homography), sigma, rng, gain)

@@ -5,7 +5,7 @@ from typing import Any
 
 from snellen import Context, Done, Features, Image, Job, Matches, Skip, Trial
 from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
-from snellen.studies.detector.stimuli import images_for
+from snellen.studies.detector.stimuli import images_for, load_view
 
 Match = Callable[[Image, Image], Matches]
 
@@ -38,7 +38,7 @@ def probe(trial: Trial) -> dict[str, Any]:
     """Show it photographs until it finds something in one."""
     images, side = images_for(trial.context), max(256, trial.context.subject.traits.smallest_image)
     for view in images.views(4, 4, trial.context.seed(_PROBE), (side, side)):
-        found = trial.detect(images.load(view.image, view.box, colour=trial.context.subject.traits.colour))
+        found = trial.detect(load_view(trial.context, view))
         if len(found):
             return {"descriptors": found.descriptors is not None}
     return {"descriptors": False}
