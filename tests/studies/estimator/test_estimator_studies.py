@@ -6,8 +6,8 @@ from scipy.stats import pmean
 import snellen
 from snellen import stats
 from snellen.data import problems
-from snellen.studies.estimator.corruption import LAWS, unit_noise
 from snellen.studies.estimator.information import Case
+from snellen.studies.estimator.stimuli import LAWS, unit_noise
 
 
 def row(sheet, metric, **condition):

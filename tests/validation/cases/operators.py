@@ -19,7 +19,8 @@ def described(law, variation, seed):
     """A stack of 16×16 pixels, whose noise is 1 ± ``variation`` in alternate rows and correlates by ½ along x."""
     noise = errors(np.random.default_rng(seed), law, (48, 16, 17, 1))
     sizes = 1 + variation * (-1) ** np.arange(16)[:, None, None]
-    return output_noise.describe(sizes * (noise[:, :, 1:] + noise[:, :, :-1]) / np.sqrt(2)) | {"input": 1.0}
+    stack = sizes * (noise[:, :, 1:] + noise[:, :, :-1]) / np.sqrt(2)
+    return output_noise.describe(stack) | output_noise.correlations(stack) | {"input": 1.0}
 
 
 @case(GROUP, short=4, scenes=(8, 24), law=LAWS, variation=(0, 0.2))

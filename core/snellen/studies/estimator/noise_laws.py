@@ -2,7 +2,6 @@
 
 from snellen import Context, Grid, Summary, stats
 from snellen.studies import audits
-from snellen.studies.estimator.corruption import CORRELATION, LAWS
 from snellen.studies.estimator.outcomes import (
     EFFICIENCY,
     MISS_RATE,
@@ -11,6 +10,7 @@ from snellen.studies.estimator.outcomes import (
     Outcomes,
     clear_bias,
 )
+from snellen.studies.estimator.stimuli import CORRELATION, LAWS
 from snellen.studies.estimator.trials import EstimatorStudy, Setting
 
 

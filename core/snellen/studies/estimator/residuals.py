@@ -27,11 +27,8 @@ class Residuals(EstimatorStudy):
     def observe(self, case: Case, rows: Array, good: Array, value: Array, noise: float) -> list[float]:
         """For all the rows and then the good ones: how many residuals, and how many beyond each threshold."""
         sizes = np.abs(case.studentised(rows, value)) / noise
-        return [
-            float(np.sum(part >= threshold))
-            for part in (sizes, sizes[good])
-            for threshold in (0, *THRESHOLDS)
-        ]
+        parts = sizes, sizes[good]
+        return [np.count_nonzero(part >= threshold) for part in parts for threshold in (0, *THRESHOLDS)]
 
     def conclude(self, context: Context, setting: Setting, outcomes: list[Outcomes]) -> Summary:
         curves = {"clean data": _shares(outcomes[0], "all")}

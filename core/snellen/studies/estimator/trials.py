@@ -22,9 +22,9 @@ from snellen import (
     stats,
 )
 from snellen.data.problems import PROBLEMS, find_problem
-from snellen.studies.estimator.corruption import corrupt
 from snellen.studies.estimator.information import Case
 from snellen.studies.estimator.outcomes import Condition, Outcomes
+from snellen.studies.estimator.stimuli import Draws
 
 FEWEST_ROWS = 10  # among which outliers make sense
 
@@ -102,30 +102,30 @@ class EstimatorStudy(ABC):
         if job.key == "problem":
             return _describe(problem)
         cases: dict[float | None, Case] = {}
+        draws = Draws([trial.context.seed(job.seed, draw) for draw in range(job.arguments["draws"])])
         seen = []
         for condition in job.arguments["conditions"]:
             level = condition.get(job.arguments["sweep"])
             if level not in cases:
                 keywords = {} if level is None else {job.arguments["sweep"]: level}
                 cases[level] = Case(problem, problem.draw(np.random.default_rng(job.seed), **keywords))
-            seen.append(self._try(job, trial, cases[level], condition))
+            seen.append(self._try(trial, cases[level], draws, condition))
         return {"conditions": seen}
 
-    def _try(self, job: Job, trial: Trial, case: Case, condition: Condition) -> dict[str, Any]:
-        draws, noise = job.arguments["draws"], condition["noise"]
-        errors, pulls = np.full((2, draws, len(case.truth)), math.nan)
-        further = []
-        for draw in range(draws):
-            # Every condition gets the same draws, so that its curve is smooth.
-            rng = np.random.default_rng(trial.context.seed(job.seed, draw))
-            rows, good = corrupt(
-                case, noise, condition.get("law", "gaussian"), condition.get("outliers", 0), rng
-            )
+    def _try(self, trial: Trial, case: Case, draws: Draws, condition: Condition) -> dict[str, Any]:
+        noise, law = condition["noise"], condition.get("law", "gaussian")
+        shown, good = draws.corrupt(case, noise, law, condition.get("outliers", 0))
+        values, pulls = np.full((2, len(shown), len(case.truth)), math.nan)
+        covariances, further = {}, []
+        for draw, rows in enumerate(shown):
             if (answer := _ask(trial, case, rows, noise)) is not None:
-                errors[draw] = case.error(answer.value)
+                values[draw] = answer.value
                 if answer.covariance is not None:
-                    pulls[draw] = stats.standardise(errors[draw], answer.covariance)
-                further.append(self.observe(case, rows, good, answer.value, noise))
+                    covariances[draw] = answer.covariance
+                further.append(self.observe(case, rows, good[draw], answer.value, noise))
+        errors = case.error(values)
+        if stated := list(covariances):
+            pulls[stated] = stats.standardise(errors[stated], np.array(list(covariances.values())))
         bound = case.bound * noise**2
         scaled = errors * math.nan if np.isnan(bound).any() else stats.standardise(errors, bound)
         return {

@@ -32,8 +32,14 @@ def interior(stack: Array) -> Array:
     return stack[:, margin : stack.shape[1] - margin, margin : stack.shape[2] - margin]
 
 
-def _deviations(stack: Array) -> Array:
-    return np.asarray((stack - stack[0]).std(axis=0, ddof=1))  # exactly 0 for a constant output
+def variances(stack: Array) -> Array:
+    """Each pixel's. They are taken about the first draw, and so are exactly 0 for a constant output."""
+    sums, squares = np.zeros((2, *stack.shape[1:]))
+    for draw in stack[1:]:  # one at a time, which stays in the cache
+        change = np.subtract(draw, stack[0], dtype=float)
+        sums += change
+        squares += np.square(change, out=change)
+    return np.asarray(np.maximum(squares - sums**2 / len(stack), 0) / (len(stack) - 1))
 
 
 def squared_variation(stack: Array) -> float:
@@ -42,7 +48,7 @@ def squared_variation(stack: Array) -> float:
     It is the covariance between the maps from two halves of the draws, so that a map's own sampling
     noise adds nothing. Each channel is taken against its own mean.
     """
-    first, second = (_deviations(half) for half in np.array_split(interior(stack), 2))
+    first, second = (np.sqrt(variances(half)) for half in np.array_split(interior(stack), 2))
     level = first.mean(axis=(0, 1)) * second.mean(axis=(0, 1))
     if not level.any() or first[..., 0].size < 2:
         return math.nan
@@ -50,31 +56,38 @@ def squared_variation(stack: Array) -> float:
 
 
 def describe(stack: Array) -> dict[str, Any]:
+    each, spatial = variances(stack), min(stack.shape[1:3]) > 1
+    return {
+        "variance": float(interior(each[None]).mean()),
+        "border": float(each[_border(stack.shape[1:])].mean()) if spatial else math.nan,
+        "variation": squared_variation(stack),
+    }
+
+
+def correlations(stack: Array) -> dict[str, list[float]]:
+    """Of the noise between pixels that lie each of the ``LAGS`` apart, along x and along y."""
     inner = interior(stack)
     errors = inner - inner.mean(axis=0)
-    variances = _deviations(stack) ** 2
-    spatial = min(stack.shape[1:3]) > 1
-    return {
-        "variance": float(interior(variances[None]).mean()),
-        "border": float(variances[_border(stack.shape[1:])].mean()) if spatial else math.nan,
-        "variation": squared_variation(stack),
-        "x": [_correlation(errors[:, :, :-lag], errors[:, :, lag:]) if spatial else math.nan for lag in LAGS],
-        "y": [_correlation(errors[:, :-lag], errors[:, lag:]) for lag in LAGS],
-    }
+    along_x = errors.swapaxes(1, 2).copy() if min(stack.shape[1:3]) > 1 else errors[:, :0]
+    return {"x": _along_rows(along_x), "y": _along_rows(errors)}
 
 
 def noise_map(stack: Array) -> Array:
     """Each pixel's standard deviation, as grey levels in which the RMS of the whole map is 100."""
-    spread = np.sqrt((_deviations(stack) ** 2).mean(axis=-1))
+    spread = np.sqrt(variances(stack).mean(axis=-1))
     step = math.ceil(max(spread.shape) / 256)
     return np.asarray(
         np.minimum(100 * spread / (np.sqrt(np.mean(spread**2)) or 1), 255).astype(np.uint8)[::step, ::step]
     )
 
 
-def _correlation(a: Array, b: Array) -> float:
-    ab, aa, bb = (float(np.einsum("ijkl,ijkl->", p, q)) for p, q in ((a, b), (a, a), (b, b)))
-    return ab / math.sqrt(aa * bb) if aa * bb > 0 else math.nan
+def _along_rows(errors: Array) -> list[float]:
+    energies, found = np.einsum("ijkl,ijkl->j", errors, errors), []
+    for lag in LAGS:
+        product = float(np.einsum("ijkl,ijkl->", errors[:, :-lag], errors[:, lag:]))
+        both = energies[:-lag].sum() * energies[lag:].sum()
+        found.append(product / math.sqrt(both) if both > 0 else math.nan)
+    return found
 
 
 def _border(shape: tuple[int, ...]) -> Array:
@@ -90,10 +103,10 @@ def pulls(stack: Array, claims: list[Array], rng: np.random.Generator) -> dict[s
     the pixels by how wrong the claim looks; the other claims are those of the last draws, and are scored.
     """
     sorting, scored = np.array_split(stack, 2)
-    errors = (scored - scored.mean(axis=0))[1 - len(claims) :] * math.sqrt(len(scored) / (len(scored) - 1))
-    errors[:, _deviations(scored) == 0] = 0
+    errors = (scored[1 - len(claims) :] - scored.mean(axis=0)) * math.sqrt(len(scored) / (len(scored) - 1))
+    errors[:, (scored == scored[0]).all(axis=0)] = 0
     with np.errstate(all="ignore"):
-        order = np.argsort(_deviations(sorting) ** 2 / claims[0], axis=None, kind="stable")
+        order = np.argsort(variances(sorting) / claims[0], axis=None, kind="stable")
         ratios = np.clip(errors / np.sqrt(claims[1:]), -1e6, 1e6).reshape(len(errors), -1)
     quarter = math.ceil(len(order) / 4)
     chosen = {"all": order, "quietest": order[:quarter], "noisiest": order[-quarter:]}

@@ -67,8 +67,12 @@ class Stability:
                 mapped = job.arguments["map"] and index == 0
                 count = _MAP_DRAWS if mapped else context.by_effort(32, 48, 64)
                 images = stimuli.expose(context, scene, law, noise, count, context.seed(job.seed, law, noise))
-                case = _observe(trial, images, noise if law == "gaussian" else None, mapped, rng)
-                if case and stages and index == 0 and law == "gaussian":
+                first = index == 0 and law == "gaussian"
+                lagged = first and job.arguments["signal"] == "high"
+                case = _observe(
+                    trial, images, noise if law == "gaussian" else None, rng, mapped=mapped, lagged=lagged
+                )
+                if case and stages and first:
                     case["stages"] = _by_stage(trial, stages, images)
                 cases += [case | {"law": law, "noise": noise}] if case else []
         if not cases:
@@ -104,17 +108,25 @@ def _outputs(trial: Trial, images: list[Image]) -> tuple[list[Image], Array | No
 
 
 def _observe(
-    trial: Trial, images: list[Image], uniform: float | None, mapped: bool, rng: np.random.Generator
+    trial: Trial,
+    images: list[Image],
+    uniform: float | None,
+    rng: np.random.Generator,
+    *,
+    mapped: bool,
+    lagged: bool,
 ) -> dict[str, Any]:
     """One scene under one noise. A ``variance`` claim is audited where that noise is ``uniform``."""
     context = trial.context
     shown, stack, shape = _outputs(trial, images)
     if stack is None:
         return {}
-    inputs = output_noise.interior(np.array([image.pixels for image in shown], float))
+    inputs = output_noise.interior(np.array([image.pixels for image in shown]))
     case = output_noise.describe(stack) | {
-        "input": stimuli.as_shown(context, inputs.var(axis=0, ddof=1).mean())
+        "input": stimuli.as_shown(context, output_noise.variances(inputs).mean())
     }
+    if lagged:
+        case |= output_noise.correlations(stack)
     if mapped:
         case["map"] = output_noise.noise_map(stack)
     if uniform and "variance" in context.subject.methods:
