@@ -10,8 +10,8 @@ from snellen.contracts.arrays import Array
 from snellen.stats.intervals import TAIL, Interval, clopper_pearson, student_factor
 
 # A few scenes may show too little of how their cases are right or wrong together. So the correlation within a
-# scene is taken to be at least this over the number of scenes, as set by simulation.
-_LEAST_ALIKE = 2.5
+# scene is taken to be at least this over the effective number of scenes, as set by simulation.
+_LEAST_ALIKE = 1.7
 
 
 def scene_totals(values: ArrayLike, scenes: ArrayLike | None) -> tuple[Array, Array]:
@@ -79,12 +79,12 @@ def influence_interval(
     # The supposed case counts for as many as are seen to move together: for a whole scene, if nothing shows.
     crowds = np.bincount(kind, weights * together, kinds) / sizes
     seen = variance / independent if independent > 1e-24 and cases is None else math.inf
-    alike = 0 if classes is None else _LEAST_ALIKE / n
+    shares = np.bincount(unit, weights * (room.sum(axis=0) / sizes)[kind])
+    alike = 0 if classes is None else _LEAST_ALIKE * (shares @ shares) / shares.sum() ** 2
     worth = np.where(crowds < sizes, np.clip(seen, 1 + alike * (crowds - 1), crowds), sizes)
     steps = np.max(room * worth / (sizes + worth), axis=1)
     normal = -float(special.ndtri(TAIL))
-    student = student_factor(np.bincount(unit, weights * (room.sum(axis=0) / sizes)[kind]))
-    half = max(student * math.sqrt(variance), normal * math.sqrt(independent))
+    half = max(student_factor(shares) * math.sqrt(variance), normal * math.sqrt(independent))
     down, up = (steps + np.hypot(half, normal * steps)).tolist()
     least, most = (value + room.sum(axis=1) * [-1, 1]).round(12).tolist()
     return Interval(value, max(value - down, least), min(value + up, most), n)

@@ -108,5 +108,7 @@ def cross_validated(rng, separation):
         honesty.losses(stated(odds), labels, group, factor).items(), truths, strict=True
     ):
         yield Covers(f"cross-validated `{metric.name}`", found, truth)
-    error = audits.audit_probability(special.expit(abs(odds)), correct, group, {}).measurements[0]
+    error = audits.audit_probability(special.expit(abs(odds)), correct, group, {}, None, factor).measurements[
+        0
+    ]
     yield Covers("cross-validated `calibration_error`", error, true_gap(special.expit(abs(fresh)), fresh > 0))

@@ -62,7 +62,9 @@ def roc_area(rng, layout, groups, area):
     found = Rates(task, Answers(task.folds[0].test, scores.argmax(axis=1), scores=scores))
     # Near 1 the estimate seldom errs, and an area is worth two trials for each positive (Hanley & McNeil 1982).
     oracle = exact_width(area, 2 * worth(task.data.groups, task.data.labels * 1.0)) if area > 0.9 else None
-    yield Covers("`roc_area`", found.roc_area(*found.ranked()[1:]), area, oracle=oracle)
+    limit = "wide, as five groups without a mistake cannot show how alike their samples are"
+    limit = limit if groups == 5 and area > 0.9 else ""
+    yield Covers("`roc_area`", found.roc_area(*found.ranked()[1:]), area, oracle=oracle, limit=limit)
 
 
 @case(GROUP, short=5, classes=(10, 40), accuracy=(0.7, 0.99))

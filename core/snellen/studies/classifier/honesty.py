@@ -16,6 +16,7 @@ from snellen.stats.temperature import (
     temperature_interval,
     with_temperature,
 )
+from snellen.stats.tolerance import WORST_FIRST
 from snellen.studies import audits
 from snellen.studies.classifier.answers import Answers
 from snellen.studies.classifier.splits import Task, related
@@ -32,7 +33,6 @@ SCALED_ERROR = Metric(
 
 _PARTS = 5  # each is scaled by the temperature that the others give
 _LEAST_GROUPS = 20
-_WORST_FIRST = ("refuted", "inconclusive", "supported")
 
 
 class Honesty(Scored):
@@ -62,7 +62,7 @@ class Honesty(Scored):
         ]
         if not verdicts:
             raise Skip("It stated no probabilities.")
-        worst = min((verdict.verdict for verdict in verdicts), key=_WORST_FIRST.index)
+        worst = min((verdict.verdict for verdict in verdicts), key=WORST_FIRST.index)
         summary.verdicts.append(
             Verdict(claim="probability", verdict=worst, reason=" ".join(v.reason for v in verdicts))
         )
@@ -83,7 +83,7 @@ def _audit(
     stated, correct = stated[given], predicted[given] == labels
     factor = task.reuse(1 - float(correct.mean()))
     audit = audits.audit_probability(
-        stated, correct, groups, task.condition, f"Calibration error{task.where}"
+        stated, correct, groups, task.condition, f"Calibration error{task.where}", factor
     )
     start = f"{task.name.capitalize()}: " if task.name else ""
     summary.measurements.extend(audit.measurements)
@@ -111,7 +111,7 @@ def _audit(
         if len(np.unique(groups)) >= _LEAST_GROUPS:
             temperature = temperature_interval(probabilities, labels, groups, factor)
             scaled = held_out_scaling(probabilities, labels, groups, context.seed("temperature"))
-            error = stats.calibration_error(scaled, correct, groups)
+            error = stretched(stats.calibration_error(scaled, correct, groups), factor)
             summary.measurements.append(TEMPERATURE.measure(temperature, task.condition))
             summary.measurements.append(SCALED_ERROR.measure(error, task.condition))
             curves[f"{task.name} scaled".strip()] = list(stats.reliability(scaled, correct, groups))

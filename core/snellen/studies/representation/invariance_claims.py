@@ -8,6 +8,7 @@ import numpy as np
 
 from snellen import Array, Measurement, Metric, Verdict, stats
 from snellen.stats.class_rates import case_mean
+from snellen.stats.tolerance import WORST_FIRST
 from snellen.studies.representation.changes import CHANGES, Change, canonical
 from snellen.studies.representation.stimuli import sum_by_scene
 
@@ -71,9 +72,7 @@ def measure(
             headline=f"{title} {change.phrase}" if _HEADLINES.get(change.phrase) is metric else None,
         )
 
-    # A blend is at most 1, which limits what an input that the sample lacks could add.
-    share = stats.ratio_interval(blended, count, exact=True)
-    share = share._replace(high=float(np.minimum(share.high, case_mean(blend, scenes).high)))
+    share = _mean_blend(stats.ratio_interval(blended, count, exact=True), case_mean(blend, scenes))
     return Rows(
         row(
             MOVEMENT,
@@ -84,6 +83,14 @@ def measure(
         row(BLEND, share, blended / count, 1.0),
         row(ERRORS, stats.rate_interval(wrong, count), wrong / count, chance),
     )
+
+
+def _mean_blend(ratio: stats.Interval, bounded: stats.Interval) -> stats.Interval:
+    """A ratio's upper end allows for an unseen amount of any size. A blend is at most 1, and needs half of that."""
+    value, low, high, _ = ratio
+    if low > 0:
+        high = math.sqrt(high * value**2 / low)
+    return ratio._replace(high=float(np.minimum(high, bounded.high)))
 
 
 def _worst(table: Table, name: str) -> tuple[Change, stats.Interval, float]:
@@ -106,8 +113,7 @@ def audit(claim: str, table: Table, tolerance: float) -> Verdict:
         )
         return Verdict(claim=f"invariant:{claim}", verdict="inconclusive", reason=reason)
     judged = {change: stats.judge(interval, 0, tolerance) for change, interval in levels.items()}
-    severity = ("supported", "inconclusive", "refuted")
-    worst = max(judged, key=lambda change: (severity.index(judged[change].verdict), levels[change].value))
+    worst = min(judged, key=lambda change: (WORST_FIRST.index(judged[change].verdict), -levels[change].value))
     value, low, high, _ = levels[worst]
     spread = "" if math.isnan(low) else f" ({low:.1%} to {high:.1%})"
     reason = (

@@ -60,7 +60,7 @@ def mean_correlation(samples: Array, scenes: Array) -> tuple[stats.Interval, flo
     chance = math.exp(math.lgamma((count - 1) / 2) - math.lgamma(count / 2)) / math.sqrt(math.pi)
     if n < 2:
         return stats.Interval(value, math.nan, math.nan, n), chance
-    half = margin(means[1:], weights)
+    half = margin(means[1:], weights) * n / (n - 1)  # a few scenes show too little scatter in a correlation
     return stats.Interval(value, max(0.0, value - half), min(1.0, value + half), n), chance
 
 
