@@ -1,9 +1,16 @@
-"""Fitting a geometric model to rows of which many are wrong: random samples, then a truncated loss."""
+"""Fitting a geometric model to rows of which many are wrong: random samples, then a truncated loss.
 
+:func:`agree` is the method. It runs as plain Python on a user's :class:`Model`, and is compiled for point pairs,
+for which ``pair_models`` has its own forms of the steps that touch a model or its rows.
+"""
+
+import functools
 import math
-from typing import NamedTuple, Protocol
+import random
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numba.extending import register_jitable
 from scipy import special
 
 from snellen.contracts.arrays import Array
@@ -12,11 +19,14 @@ from snellen.stats.fitting import gauss_newton_step, parameter_covariance
 
 BEYOND_GATE = 2 * float(special.ndtr(-3))  # the share of good rows that is given up: 3σ in one dimension
 MOST_SAMPLES = 4096
+FAR = 1e200  # the squared residual of a row that a degenerate model gives no number for
+TOO_FEW_AGREE = "Too few points agree for their noise to be estimated: give sigma."
 
-_BATCH = 64
+_BATCH = 16
 _MISS = 1e-4  # the accepted chance that no sample was free of outliers
-_WIDENING = (4.0, 2.0)  # of the squared gate at first, as a minimal sample's model is rough
+_WIDENING = (4.0, 2.0, 1.0)  # of the squared gate, as a minimal sample's model is rough at first
 _STEP = 1e-7
+_MULTIPLIER, _MODULUS = 48271, 2**31 - 1  # Park and Miller's generator, whose products fit in 64 bits
 
 
 class Model(Protocol):
@@ -52,6 +62,48 @@ class Consensus(NamedTuple):
     sigma: float
 
 
+class Plan(NamedTuple):
+    """What :func:`agree` needs besides the model.
+
+    Attributes:
+        noise: The data's or, unless it is ``known``, a first guess.
+        gate: The largest squared residual of an inlier, at unit noise.
+        efficiency, shrinkage: The shares of the information and of the residuals' variance that the gate keeps.
+        state: Of the random samples.
+    """
+
+    sample: int
+    dimensions: int
+    freedom: int
+    noise: float
+    known: bool
+    gate: float
+    efficiency: float
+    shrinkage: float
+    state: int
+
+    @classmethod
+    def of(
+        cls,
+        sizes: tuple[int, int, int],
+        sigma: float | None,
+        rough_sigma: float,
+        robust: bool,
+        seed: int | None,
+    ) -> "Plan":
+        """``sizes`` are the first three attributes."""
+        noise = float(inputs.positive(rough_sigma if sigma is None else sigma, "sigma"))
+        state = random.getrandbits(64) if seed is None else (int(seed) + 1) * 0x9E3779B97F4A7C15
+        return cls(*sizes, noise, sigma is not None, *_gate(sizes[1], robust), 1 + state % (_MODULUS - 1))
+
+
+@functools.cache
+def _gate(dimensions: int, robust: bool) -> tuple[float, float, float]:
+    gate = float(special.chdtri(dimensions, BEYOND_GATE)) if robust else math.inf
+    efficiency = float(special.chdtr(dimensions + 2, gate))
+    return gate, efficiency, efficiency / float(special.chdtr(dimensions, gate))
+
+
 def fit_model(
     model: Model,
     sigma: float | None = None,
@@ -70,38 +122,49 @@ def fit_model(
     """
     if model.rows < model.sample:
         raise inputs.Undetermined(f"The fit needs at least {model.sample} points, and has {model.rows}.")
-    noise = float(inputs.positive(rough_sigma if sigma is None else sigma, "sigma"))
     with np.errstate(all="ignore"):  # a degenerate sample gives NaN, which counts as fitting nothing
         value = model.solve(np.arange(model.rows)[None])[0]
-        freedom, dimensions = len(model.tangents(value)), model.residuals(value[None]).shape[2]
-        gate = float(special.chdtri(dimensions, BEYOND_GATE)) if robust else math.inf
-        inliers = np.ones(model.rows, bool)
-        if robust:
-            value, inliers = _search(model, gate * noise**2, np.random.default_rng(seed))
-        # The gate shrinks the residuals that it keeps, and costs the same share of the information.
-        efficiency = float(special.chdtr(dimensions + 2, gate))
-        for rounds_left in range(20, -1, -1):
-            value = _refine(model, value, inliers, 50)
-            squares = _squares(model, value[None])[0]
-            if sigma is None:
-                spare = inliers.sum() * dimensions - freedom
-                if spare < 1:
-                    raise inputs.Undetermined(
-                        "Too few points agree for their noise to be estimated: give sigma."
-                    )
-                shrinkage = efficiency / special.chdtr(dimensions, gate)
-                noise = max(math.sqrt(squares[inliers].sum() / spare / shrinkage), 1e-9 * rough_sigma)
-            if not rounds_left or np.array_equal(inliers, squares <= gate * noise**2):
-                break
-            inliers = squares <= gate * noise**2
+        sizes = model.sample, model.residuals(value[None]).shape[2], len(model.tangents(value))
+        plan = Plan.of(sizes, sigma, rough_sigma, robust, seed)
+        value, inliers, noise = agree(model, model.rows, plan)
         residuals, slopes, tangents = _linearise(model, value)
-    inner = parameter_covariance(slopes[inliers].reshape(-1, freedom)) * noise**2 / efficiency
+    if not noise:
+        raise inputs.Undetermined(TOO_FEW_AGREE)
+    inner = parameter_covariance(slopes[inliers].reshape(-1, plan.freedom)) * noise**2 / plan.efficiency
     return Consensus(value, tangents.T @ inner @ tangents, inliers, residuals / noise, noise)
 
 
-def _squares(model: Model, values: Array) -> Array:
-    residuals = model.residuals(values)
-    return np.asarray(np.fmin(np.einsum("bnd,bnd->bn", residuals, residuals), np.inf))
+def best_model(model: Model, samples: Array, gate: float) -> tuple[Array, float]:
+    """Of the models that (B, M) row numbers give, the one with the least truncated loss, and that loss."""
+    values = model.solve(samples)
+    costs = np.fmin(np.square(model.residuals(values)).sum(axis=2), gate).sum(axis=1)
+    return values[costs.argmin()], costs.min()
+
+
+def squares_under(model: Model, value: Array) -> Array:
+    return np.asarray(np.fmin(np.square(model.residuals(value[None])[0]).sum(axis=1), FAR))
+
+
+def descent(model: Model, value: Array, inliers: Array) -> tuple[Array, float]:
+    """The (P,) Gauss–Newton step on the inliers, and the fall in their summed squares that it promises."""
+    residuals, slopes, tangents = _linearise(model, value)
+    jacobian = slopes[inliers].reshape(-1, len(tangents))
+    if not (len(jacobian) and np.isfinite(jacobian).all()):
+        return 0 * value, 0.0
+    step = gauss_newton_step(jacobian, residuals[inliers].ravel())
+    return step @ tangents, float(np.sum((jacobian @ step) ** 2))
+
+
+def moved(model: Model, value: Array, step: Array, share: float) -> Array:
+    return model.project(value + share * step)
+
+
+def within(squares: Array, gate: float) -> Array:
+    return squares <= gate
+
+
+def tally(squares: Array, chosen: Array) -> tuple[int, float]:
+    return int(chosen.sum()), float(squares @ chosen)
 
 
 def _linearise(model: Model, value: Array) -> tuple[Array, Array, Array]:
@@ -111,43 +174,73 @@ def _linearise(model: Model, value: Array) -> tuple[Array, Array, Array]:
     return residuals[0], np.moveaxis(residuals[1:] - residuals[0], 0, -1) / _STEP, tangents
 
 
-def _refine(model: Model, value: Array, inliers: Array, steps: int) -> Array:
-    """Gauss–Newton on the inliers, with steps halved until they help."""
-    for _ in range(steps if inliers.any() else 0):
-        residuals, slopes, tangents = _linearise(model, value)
-        left, jacobian = residuals[inliers].ravel(), slopes[inliers].reshape(-1, len(tangents))
-        if not np.isfinite(jacobian).all():
-            break
-        step, cost = gauss_newton_step(jacobian, left), left @ left
-        gain = np.sum((jacobian @ step) ** 2)
-        for shrink in 0.5 ** np.arange(8):
-            trial = model.project(value + shrink * step @ tangents)
-            if gain < 1e-6 * cost or _squares(model, trial[None])[0, inliers].sum() < cost:
-                value = trial
-                break
-        else:
-            break
-        if gain < 1e-6 * cost:
-            break
-    return value
+_either_way: Any = register_jitable(error_model="numpy")
 
 
-def _search(model: Model, gate: float, rng: np.random.Generator) -> tuple[Array, Array]:
-    """The model with the least truncated loss, and its inliers. Each promising sample is refined first."""
-    best, best_sample, drawn, needed = math.inf, math.inf, 0, MOST_SAMPLES
+@_either_way
+def agree(model: Any, rows: int, plan: Plan) -> tuple[Array, Array, float]:
+    """The fitted value, its inliers, and the noise, which is 0 if too few rows agree to tell it."""
+    inliers, order, noise = np.ones(rows, np.bool_), np.arange(rows), plan.noise
+    robust, gate = plan.gate < math.inf, plan.gate * noise**2
+    samples = np.empty((_BATCH, plan.sample), np.int64) if robust else order.reshape(1, rows)
+    state, drawn, needed, best, best_sample = plan.state, 0, MOST_SAMPLES, math.inf, math.inf
+    value = np.empty(0)
     while drawn < needed:
-        order = rng.random((_BATCH, model.rows)).argpartition(model.sample - 1, axis=1)
-        values = model.solve(order[:, : model.sample])
-        costs = np.minimum(_squares(model, values), _WIDENING[0] * gate).sum(axis=1)
+        for cell in range(samples.size if robust else 0):
+            place, state = cell % plan.sample, state * _MULTIPLIER % _MODULUS
+            other = place + state * (rows - place) // _MODULUS
+            order[place], order[other] = order[other], order[place]
+            samples[cell // plan.sample, place] = order[place]
+        trial, cost = best_model(model, samples, min(_WIDENING[0] * gate, FAR))
         drawn += _BATCH
-        if costs.min() >= best_sample:
+        if not robust:
+            value = trial
+            break
+        if cost >= best_sample:
             continue
-        best_sample, value = costs.min(), values[costs.argmin()]
-        for widening in (*_WIDENING, 1.0):
-            value = _refine(model, value, _squares(model, value[None])[0] <= widening * gate, 1)
-        squares = _squares(model, value[None])[0]
-        if (cost := np.minimum(squares, gate).sum()) < best:
-            best, answer = cost, (value, squares <= gate)
-            clean = float(np.clip(answer[1].mean() ** model.sample, 1e-9, 1 - 1e-9))
+        best_sample, squares = cost, squares_under(model, trial)
+        for widening in _WIDENING:
+            trial, squares = _refine(model, trial, squares, within(squares, widening * gate), 1)
+        agreeing = within(squares, gate)
+        count, total = tally(squares, agreeing)
+        cost = total + (rows - count) * gate
+        if cost < best:
+            best, value, inliers = cost, trial, agreeing
+            clean = min(max((count / rows) ** plan.sample, 1e-9), 1 - 1e-9)
             needed = min(MOST_SAMPLES, math.ceil(math.log(_MISS) / math.log1p(-clean)))
-    return answer
+
+    squares = squares_under(model, value)
+    for rounds_left in range(20, -1, -1):
+        value, squares = _refine(model, value, squares, inliers, 50)
+        count, total = tally(squares, inliers)
+        if not plan.known:
+            spare = count * plan.dimensions - plan.freedom
+            if spare < 1:
+                return value, inliers, 0.0
+            noise = max(math.sqrt(total / spare / plan.shrinkage), 1e-9 * plan.noise)
+        agreeing = within(squares, plan.gate * noise**2)
+        if not rounds_left or tally(squares, agreeing) == (count, total):
+            break
+        inliers = agreeing
+    return value, inliers, noise
+
+
+@_either_way
+def _refine(model: Any, value: Array, squares: Array, inliers: Array, steps: int) -> tuple[Array, Array]:
+    """Gauss–Newton on the inliers, with steps halved until they help. ``squares`` go with ``value``."""
+    for _ in range(steps):
+        cost, share = tally(squares, inliers)[1], 1.0
+        step, gain = descent(model, value, inliers)
+        settled = gain <= 1e-6 * cost
+        while True:
+            trial = moved(model, value, step, share)
+            after = squares_under(model, trial)
+            if settled or tally(after, inliers)[1] < cost:
+                break
+            share /= 2
+            if share < 2**-7:
+                return value, squares
+        value, squares = trial, after
+        if settled:
+            break
+    return value, squares

@@ -1,5 +1,6 @@
 """Homographies, rigid motions and epipolar geometry from point pairs (x_a, y_a, x_b, y_b)."""
 
+import importlib
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -13,11 +14,26 @@ from snellen_plugins.estimators.answers import or_nothing
 
 Geometry = problems.Rigid | problems.Homography | problems.Fundamental
 
+# The entries that are each problem's parameters. A rigid motion's last row is exact, and its angle takes two.
+_RIGID, _HOMOGRAPHY, _FUNDAMENTAL = (
+    np.eye(9)[list(own)] for own in ((0, 2, 5), range(8), problems.Fundamental.entries)
+)
+
 
 def as_parameters(geometry: Geometry, matrix: Array, covariance: Array) -> Estimate:
     """A matrix with the (9, 9) covariance of its entries, as the problem's minimal parameters."""
-    slopes = stats.jacobian(lambda entries: geometry.value(entries.reshape(3, 3)), matrix.ravel())
-    return Estimate(geometry.value(matrix), slopes @ covariance @ slopes.T)
+    value, entries = geometry.value(matrix), matrix.ravel()
+    if isinstance(geometry, problems.Rigid):
+        slopes = _RIGID.copy()
+        slopes[0, 0], slopes[0, 3] = -entries[3], entries[0]
+    else:
+        slopes, unit = (
+            (_HOMOGRAPHY.copy(), 8) if isinstance(geometry, problems.Homography) else (_FUNDAMENTAL.copy(), 7)
+        )
+        slopes[:, unit] = -value
+        slopes /= entries[unit]
+    stated = slopes @ covariance @ slopes.T
+    return Estimate(value, (stated + stated.T) / 2)
 
 
 class Registration:
@@ -44,6 +60,9 @@ class _PairFit(Registration):
 
     def __init__(self, robust: bool = True, seed: int | None = 0) -> None:
         self.robust, self.seed = robust, seed
+        importlib.import_module(
+            "snellen.stats.pair_fit"
+        )  # which compiles it, outside the time limit of a call
 
     @property
     def problem(self) -> str:
