@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from snellen.contracts.arrays import Array
 
@@ -24,12 +23,17 @@ def coverage(image: Array) -> Array:
     if sample[0] == sample[-1]:
         return np.zeros_like(pixels)
     # Otsu's split, with the median of each side as its level.
-    below = np.arange(1, len(sample))
-    surplus = np.cumsum(sample - sample.mean(dtype=np.float64), dtype=np.float64)[:-1]
-    split = int(np.argmax(surplus**2 / (below * (len(sample) - below)))) + 1
+    below = np.flatnonzero(sample[1:] != sample[:-1]) + 1  # the best split never parts equal values
+    runs = below.copy()
+    runs[1:] -= below[:-1]
+    sums = np.cumsum((sample[below - 1] - np.float64(sample[-1])) * runs)  # the top run adds nothing
+    surplus = sums - below * (sums[-1] / len(sample))
+    split = int(below[np.argmax(surplus**2 / (below * (len(sample) - below)))])
     dark, light = sample[(split - 1) // 2], sample[(split + len(sample)) // 2]
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    background, shape = (light, dark) if np.mean(border > (dark + light) / 2) > 0.5 else (dark, light)
+    background, shape = (
+        (light, dark) if 2 * np.count_nonzero(border > (dark + light) / 2) > len(border) else (dark, light)
+    )
     return np.asarray((pixels - background) / (shape - background))
 
 
@@ -39,7 +43,8 @@ def outlines(cover: Array, smoothing: float = 0.7) -> list[Array]:
     Each is (N, 2) points (x, y), without the first repeated. A shape's has a positive :func:`area`, and
     a hole's a negative one.
     """
-    from skimage.measure import find_contours
+    from snellen.data.marching_squares import contours  # these import numba
+    from snellen.stats.separable import smooth
 
     rows, columns = (np.flatnonzero((cover > 0.5).any(axis=axis)) for axis in (1, 0))
     if not len(rows):
@@ -47,10 +52,12 @@ def outlines(cover: Array, smoothing: float = 0.7) -> list[Array]:
     margin = math.ceil(4 * smoothing) + 2
     top, left = max(0, rows[0] - margin), max(0, columns[0] - margin)
     box = cover[top : rows[-1] + margin + 1, left : columns[-1] + margin + 1]
-    padded = np.pad(ndimage.gaussian_filter(box, smoothing, mode="constant"), 1)
-    found = find_contours(padded, 0.5, fully_connected="high", positive_orientation="low")
-    contours = [contour[:-1, ::-1] + (left - 1, top - 1) for contour in found if len(contour) > 3]
-    return sorted(contours, key=lambda contour: -abs(area(contour)))
+    padded = np.zeros((box.shape[0] + 2, box.shape[1] + 2), np.float32)
+    padded[1:-1, 1:-1] = box
+    if smoothing:
+        padded[1:-1, 1:-1] = smooth(padded, smoothing, 4)[1:-1, 1:-1]
+    found = [contour + np.array([left - 1, top - 1]) for contour in contours(padded)]
+    return sorted(found, key=lambda contour: -abs(area(contour))) if len(found) > 1 else found
 
 
 def area(polygon: Array) -> float:

@@ -3,12 +3,14 @@
 import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
+from scipy import linalg
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.stats import inputs
 
 _NEGLIGIBLE = 1e-13  # a variance below this share of the largest is rounding error
+_WEAK = 1e-6
 
 
 @frozen(eq=False)
@@ -62,16 +64,21 @@ def pca(samples: ArrayLike, components: int | None = None) -> Components:
         raise UsageError("PCA needs at least 2 samples, 1 feature and 1 component.")
     mean = centred.mean(axis=0)
     centred -= mean
-    if n >= features:  # the D×D covariance is far cheaper than the SVD of a tall matrix
-        variances, vectors = np.linalg.eigh(centred.T @ centred / (n - 1))
-        variances, axes = variances[::-1], vectors.T[::-1]
-    else:
+    total, few = float(np.vdot(centred, centred)) / (n - 1), min(components or n, n, features)
+    # The smaller of the two matrices of products is far cheaper than the SVD.
+    products = centred.T @ centred if n >= features else centred @ centred.T
+    wanted = (len(products) - few, len(products) - 1) if 4 * few < len(products) else None
+    values, vectors = linalg.eigh(products, subset_by_index=wanted, driver="evr" if wanted else "evd")
+    variances, axes = values[::-1][:few] / (n - 1), vectors.T[::-1][:few]
+    if n < features and variances[-1] > _WEAK * variances[0]:
+        axes = axes @ centred / np.sqrt(variances * (n - 1))[:, None]
+    elif n < features:  # a weak component's axis would not come out at right angles to the others
         _, singular, axes = np.linalg.svd(centred, full_matrices=False)
         variances = singular**2 / (n - 1)
     variances = np.where(variances > _NEGLIGIBLE * variances[0], variances, 0.0)
     axes = axes[:components]
     signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
-    return Components(mean, axes * signs[:, None], variances[:components], float(variances.sum()))
+    return Components(mean, axes * signs[:, None], variances[:components], total)
 
 
 def whiten(samples: ArrayLike) -> Array:

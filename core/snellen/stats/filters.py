@@ -1,10 +1,11 @@
 """Filters for plain and :class:`Uncertain` arrays alike, so that one pipeline serves both.
 
-The linear ones give the values of their namesakes in ``scipy.ndimage``, always as floats, and take the
-same border ``mode``.
+The linear ones give the values of their namesakes in ``scipy.ndimage``, and take the same border
+``mode``. A plain array of float32 stays so, and anything else becomes float64.
 """
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,23 @@ from snellen.stats import inputs
 from snellen.stats.linear_maps import AxisMap
 from snellen.stats.uncertain_arrays import Uncertain
 
+_BAND = 2**16  # pixels that are worked on together, and stay in the cache
+
 
 def _values(image: Any) -> Array:
-    return image.value if isinstance(image, Uncertain) else np.asarray(image, float)
+    if isinstance(image, Uncertain):
+        return image.value
+    return np.asarray(image, np.float32 if getattr(image, "dtype", None) == np.float32 else float)
 
 
 def _separable(image: Any, kernels: dict[int, Array], mode: str) -> Any:
     value, maps = _values(image), {}
+    if kernels and value.dtype == np.float32 and value.ndim == 2 and value.size:
+        from snellen.stats import separable  # which imports numba
+
+        if mode in separable.BORDERS:
+            down, across = (kernels.get(axis, np.ones(1)) for axis in (0, 1))
+            return separable.correlate_separably(value, down, across, mode)
     for axis, kernel in kernels.items():
         if isinstance(image, Uncertain):
             maps[axis] = AxisMap.correlating(kernel, value.shape[axis], mode)
@@ -33,7 +44,10 @@ def _separable(image: Any, kernels: dict[int, Array], mode: str) -> Any:
 
 
 def correlate1d(image: Any, weights: ArrayLike, axis: int = -1, mode: str = "reflect") -> Any:
+    """As ``scipy.ndimage.correlate1d``, for plain or uncertain arrays."""
     kernel = inputs.finite(weights, "weights", (None,))
+    if not len(kernel):
+        raise UsageError("weights must not be empty.")
     return _separable(image, {normalize_axis_index(axis, np.ndim(image)): kernel}, mode)
 
 
@@ -46,17 +60,24 @@ def gaussian_filter(
     kernels = {}
     for axis, (width, degree) in enumerate(zip(widths, np.broadcast_to(order, axes), strict=True)):
         if width > 0:
-            radius = int(4 * width + 0.5)
-            impulse = np.eye(1, 2 * radius + 1, radius)[0]
-            kernels[axis] = ndimage.gaussian_filter1d(impulse, width, order=degree, mode="constant")[::-1]
+            kernels[axis] = _gaussian(float(width), int(degree))
     return _separable(image, kernels, mode)
 
 
+@functools.lru_cache(maxsize=32)
+def _gaussian(width: float, order: int) -> Array:
+    radius = int(4 * width + 0.5)
+    impulse = np.eye(1, 2 * radius + 1, radius)[0]
+    return np.asarray(ndimage.gaussian_filter1d(impulse, width, order=order, mode="constant")[::-1].copy())
+
+
 def uniform_filter(image: Any, size: int = 3, mode: str = "reflect") -> Any:
+    """As ``scipy.ndimage.uniform_filter``, for plain or uncertain arrays."""
     return _separable(image, dict.fromkeys(range(np.ndim(image)), np.full(size, 1 / size)), mode)
 
 
 def sobel(image: Any, axis: int = -1, mode: str = "reflect") -> Any:
+    """As ``scipy.ndimage.sobel``, for plain or uncertain arrays."""
     kernels = dict.fromkeys(range(np.ndim(image)), np.array([1.0, 2, 1]))
     return _separable(
         image, kernels | {normalize_axis_index(axis, np.ndim(image)): np.array([-1.0, 0, 1])}, mode
@@ -84,6 +105,7 @@ def correlate(image: Any, weights: ArrayLike, mode: str = "reflect") -> Any:
 
 
 def convolve(image: Any, weights: ArrayLike, mode: str = "reflect") -> Any:
+    """As ``scipy.ndimage.convolve``, for plain or uncertain arrays."""
     flipped = np.flip(inputs.finite(weights, "weights", (None,) * np.ndim(image)))
     return correlate(image, np.pad(flipped, [(1 - length % 2, 0) for length in flipped.shape]), mode)
 
@@ -98,10 +120,17 @@ def equalise(image: Any, bins: int = 256) -> Any:
     if bins < 2 or not value.size:
         raise UsageError("Equalisation needs at least 2 bins, and an array that is not empty.")
     low, width = value.min(), (np.ptp(value) or 1.0) / bins
-    place = (value - low) / width
-    cell = np.minimum(place.astype(int), bins - 1)
-    shares = np.bincount(cell.ravel(), minlength=bins) / value.size
-    equalised = np.asarray((np.cumsum(shares) - shares)[cell] + shares[cell] * (place - cell))
+    flat, equalised = value.ravel(), np.empty(value.shape, value.dtype)
+
+    def bands() -> Iterator[tuple[slice, Array, Array]]:
+        for start in range(0, len(flat), _BAND):
+            place = (flat[start : start + _BAND] - low) / width
+            yield slice(start, start + _BAND), place, np.minimum(place.astype(int), bins - 1)
+
+    shares = np.asarray(sum(np.bincount(cell, minlength=bins) for *_, cell in bands())) / value.size
+    below, own = (table.astype(value.dtype) for table in (np.cumsum(shares) - shares, shares))
+    for band, place, cell in bands():
+        equalised.ravel()[band] = below.take(cell) + own.take(cell) * (place - cell.astype(value.dtype))
     if not isinstance(image, Uncertain):
         return equalised
     # Noise blurs the histogram once, and once more moves a pixel about in it.
@@ -111,4 +140,6 @@ def equalise(image: Any, bins: int = 256) -> Any:
     gaps = np.arange(1 - bins, bins + 1) - 0.5
     kernel = np.diff(special.ndtr(gaps / max(blur, 1e-9)))
     density = np.convolve(shares, kernel, "valid") / width
-    return Uncertain(equalised, image.error.times(np.interp(place, np.arange(bins) + 0.5, density)))
+    return Uncertain(
+        equalised, image.error.times(np.interp((value - low) / width, np.arange(bins) + 0.5, density))
+    )

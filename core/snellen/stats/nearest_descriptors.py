@@ -58,10 +58,7 @@ def mutual_neighbours(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Nei
         raise ValueError(
             f"descriptors must have shapes (N, D) and (M, D), not {first.shape} and {second.shape}"
         )
-    binary = first.dtype == second.dtype and first.dtype in (np.uint8, np.bool_)
-    if distance == "hamming" and not binary:
-        raise ValueError(f"the Hamming distance needs bits packed in uint8, not {first.dtype}")
-    hamming = binary and distance != "euclidean"
+    hamming = _is_hamming(first, second, distance)
 
     best, runner_up, back = (np.full(len(side), _NONE) for side in (first, first, second))
     if hamming:
@@ -83,6 +80,24 @@ def mutual_neighbours(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Nei
     following = lengths(runner_up[rows]) if len(second) > 1 else nearest
     ratio = np.divide(nearest, following, out=np.ones(len(rows)), where=following > nearest)
     return Neighbours(rows, best[rows] & _INDEX, nearest, ratio)
+
+
+def all_distances(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Array:
+    """The (N, M) distances between two sets of descriptors, as :func:`mutual_neighbours` measures them."""
+    first, second = np.asarray(a), np.asarray(b)
+    if hamming := _is_hamming(first, second, distance):
+        first, second = (np.unpackbits(_words(side).view(np.uint8), axis=1) for side in (first, second))
+    origin = first[0].astype(float)
+    first, second = first - origin, second - origin
+    squares = np.square(first).sum(axis=1)[:, None] + np.square(second).sum(axis=1) - 2 * first @ second.T
+    return np.asarray(squares if hamming else np.sqrt(np.maximum(squares, 0)))
+
+
+def _is_hamming(a: Array, b: Array, distance: str) -> bool:
+    binary = a.dtype == b.dtype and a.dtype in (np.uint8, np.bool_)
+    if distance == "hamming" and not binary:
+        raise ValueError(f"the Hamming distance needs bits packed in uint8, not {a.dtype}")
+    return binary and distance != "euclidean"
 
 
 def _words(bits: Array) -> Array:

@@ -5,7 +5,8 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import ScoringEstimator, require_count
+from snellen_plugins.classifiers.estimator import ScoringEstimator
+from snellen_plugins.parameters import require_count
 
 
 class AdaBoost(ScoringEstimator):

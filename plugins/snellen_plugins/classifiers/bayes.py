@@ -2,11 +2,11 @@
 
 import numpy as np
 from scipy import linalg, special
-from sklearn.naive_bayes import BernoulliNB, GaussianNB
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments, require_positive
+from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments
 from snellen_plugins.classifiers.templates import class_means
+from snellen_plugins.parameters import require_positive
 
 _MOST_FEATURES = 4096
 
@@ -59,7 +59,7 @@ class GaussianBayes(ProbabilityEstimator):
 
 
 class NaiveBayes(ProbabilityEstimator):
-    """Gaussian features, taken to be independent within each class (scikit-learn's ``GaussianNB``).
+    """Gaussian features, taken to be independent within each class.
 
     Args:
         smoothing: The share of each feature's overall variance that is added to its variance in a class.
@@ -72,15 +72,24 @@ class NaiveBayes(ProbabilityEstimator):
         require_positive(smoothing=self.smoothing)
 
     def _learn(self, X: Array, labels: Array) -> None:
-        self.model_ = GaussianNB(var_smoothing=0).fit(X.astype(np.float64, copy=False), labels)
-        self.model_.var_ += self.smoothing * moments(X)[1] ** 2
+        self.means_, self.priors_ = class_means(X, labels), np.bincount(labels) / len(labels)
+        self.centre_, deviation = moments(X)
+        self.variances_ = np.tile(self.smoothing * deviation**2, (len(self.classes_), 1))
+        for label, mean in enumerate(self.means_):
+            residuals = X[labels == label] - mean
+            self.variances_[label] += np.einsum("nd,nd->d", residuals, residuals) / len(residuals)
 
     def _scores(self, X: Array) -> Array:
-        return np.asarray(self.model_.predict_proba(X.astype(np.float64, copy=False)))
+        means, places = self.means_ - self.centre_, X - self.centre_  # so that the squares keep their digits
+        constants = (
+            np.log(self.priors_) - np.sum(np.log(self.variances_) + means**2 / self.variances_, axis=1) / 2
+        )
+        scores = places @ (means / self.variances_).T - np.square(places) @ (0.5 / self.variances_).T
+        return np.asarray(special.softmax(scores + constants, axis=1))
 
 
 class BernoulliBayes(ProbabilityEstimator):
-    """Bits, taken to be independent within each class (scikit-learn's ``BernoulliNB``).
+    """Bits, taken to be independent within each class.
 
     Args:
         threshold: A feature above it is a 1. By default, each feature's training mean.
@@ -97,10 +106,17 @@ class BernoulliBayes(ProbabilityEstimator):
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.threshold_ = X.mean(axis=0, dtype=np.float64) if self.threshold is None else self.threshold
-        self.model_ = BernoulliNB(alpha=self.smoothing, binarize=None).fit(self._bits(X), labels)
+        counts = np.bincount(labels)[:, None]
+        ones = np.array([np.count_nonzero(self._bits(X[labels == c]), axis=0) for c in range(len(counts))])
+        set_, clear = (
+            np.log((n + self.smoothing) / (counts + 2 * self.smoothing)) for n in (ones, counts - ones)
+        )
+        self.weights_, self.constants_ = set_ - clear, clear.sum(axis=1) + np.log(counts[:, 0])
 
     def _bits(self, X: Array) -> Array:
-        return np.greater(X, self.threshold_).astype(np.float32)
+        return np.asarray(np.greater(X, self.threshold_))
 
     def _scores(self, X: Array) -> Array:
-        return np.asarray(self.model_.predict_proba(self._bits(X)))
+        return np.asarray(
+            special.softmax(self._bits(X).astype(float) @ self.weights_.T + self.constants_, axis=1)
+        )

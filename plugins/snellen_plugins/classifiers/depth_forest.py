@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snellen import Array, Traits
-from snellen_plugins.classifiers.estimator import require_count, require_positive
 from snellen_plugins.classifiers.growing import Nodes, grow
+from snellen_plugins.parameters import require_count, require_positive
 
 FAR = 100.0  # metres: what a probe reads on the background or outside the image
 

@@ -78,27 +78,6 @@ class Choosing(Estimator):
         return super().fit(X, y)
 
 
-def require_positive(**parameters: Any) -> None:
-    """Each must be a finite number above 0, or None."""
-    for name, value in parameters.items():
-        number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
-        if value is not None and not (number and 0 < value < np.inf):
-            raise ValueError(f"{name} must be a number above 0, not {value!r}")
-
-
-def require_count(**parameters: Any) -> None:
-    """Each must be a whole number above 0, or None."""
-    require_positive(**parameters)
-    for name, value in parameters.items():
-        if value is not None and not isinstance(value, int | np.integer):
-            raise ValueError(f"{name} must be a whole number, not {value!r}")
-
-
-def require_choice(name: str, value: Any, *choices: str) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(choices)}, not {value!r}")
-
-
 def blocks(count: int, width: int) -> Iterator[slice]:
     """Slices of ``count`` rows, so that no temporary array of that ``width`` is large."""
     step = max(1, _BLOCK_VALUES // max(1, width))
@@ -118,7 +97,9 @@ def validation_rows(labels: Array, share: float, seed: int | None, groups: Array
     """A mask of about ``share`` of each class, which never takes a class's last sample, or splits a group."""
     if groups is not None:
         _, first, unit = np.unique(groups, return_index=True, return_inverse=True)
-        return np.asarray(validation_rows(labels[first], share, seed)[unit])
+        held_out = validation_rows(labels[first], share, seed)[unit]
+        last = ~np.isin(labels, labels[~held_out])  # a group may hold several classes, and all of one
+        return np.asarray(held_out & ~np.isin(groups, groups[last]))
     rng, held_out = np.random.default_rng(seed), np.zeros(len(labels), bool)
     for label in np.unique(labels):
         rows = rng.permutation(np.flatnonzero(labels == label))

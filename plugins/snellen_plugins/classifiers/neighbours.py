@@ -4,13 +4,8 @@ import numba
 import numpy as np
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import (
-    Choosing,
-    ProbabilityEstimator,
-    moments,
-    require_choice,
-    require_count,
-)
+from snellen_plugins.classifiers.estimator import Choosing, ProbabilityEstimator, moments
+from snellen_plugins.parameters import one_of, require_count
 
 _QUERIES, _REFERENCES = 1024, 1024  # in one product
 _RUN = 64  # products that are compared with the worst kept neighbour at once
@@ -115,7 +110,7 @@ class NearestNeighbours(Memory):
 
     def check_parameters(self) -> None:
         require_count(k=self.k)
-        require_choice("weights", self.weights, "uniform", "distance")
+        one_of("weights", self.weights, "uniform", "distance")
 
     def _learn(self, X: Array, labels: Array) -> None:
         left_out = self._remember(X, labels)

@@ -8,13 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import (
-    ProbabilityEstimator,
-    moments,
-    require_choice,
-    require_count,
-    require_positive,
-)
+from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments
+from snellen_plugins.parameters import one_of, require_count, require_positive
 
 _BATCH = 128
 _UPDATES = 500
@@ -48,7 +43,7 @@ class Network(ProbabilityEstimator):
     def check_parameters(self) -> None:
         require_count(hidden=self.hidden, epochs=self.epochs)
         require_positive(rate=self.rate, decay=self.decay or None)
-        require_choice("loss", self.loss, "cross-entropy", "squared")
+        one_of("loss", self.loss, "cross-entropy", "squared")
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.mean_, self.scale_ = (moment.astype(X.dtype) for moment in moments(X))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import blocks, require_positive
+from snellen_plugins.classifiers.estimator import blocks
 from snellen_plugins.classifiers.neighbours import Memory
+from snellen_plugins.parameters import require_positive
 
 _WIDTHS = 2.0 ** np.arange(-4, 3.1, 0.5)  # tried, as multiples of the distance to the nearest neighbour
 _MOST_LEFT_OUT = 500

@@ -7,13 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import (
-    ScoringEstimator,
-    blocks,
-    require_choice,
-    require_positive,
-    validation_rows,
-)
+from snellen_plugins.classifiers.estimator import Choosing, ScoringEstimator, blocks, validation_rows
+from snellen_plugins.parameters import one_of, require_positive
 
 
 def class_means(X: Array, labels: Array) -> Array:
@@ -48,7 +43,7 @@ class NearestMean(ScoringEstimator):
         return np.asarray(squares.mean(axis=1, keepdims=True) - squares)
 
 
-class DistanceThreshold(ScoringEstimator):
+class DistanceThreshold(Choosing, ScoringEstimator):
     """Accepts a sample as a class when its distance to that class's mean is below a threshold.
 
     Of two classes, the second is the one sought and the first is everything else. Of more, it predicts
@@ -57,7 +52,8 @@ class DistanceThreshold(ScoringEstimator):
     Args:
         distance: ``"euclidean"``, or ``"correlation"``, which first gives each sample zero mean and unit
             length, so that the squared distance is 2(1 − correlation).
-        threshold: By default, the one for each class that errs least on a held-out third of the samples.
+        threshold: By default, the one for each class that errs least on a held-out third of the samples,
+            which takes whole groups.
     """
 
     def __init__(
@@ -66,7 +62,7 @@ class DistanceThreshold(ScoringEstimator):
         self.distance, self.threshold, self.random_state = distance, threshold, random_state
 
     def check_parameters(self) -> None:
-        require_choice("distance", self.distance, "euclidean", "correlation")
+        one_of("distance", self.distance, "euclidean", "correlation")
         require_positive(threshold=self.threshold)
 
     def distances(self, X: ArrayLike) -> Array:
@@ -87,7 +83,7 @@ class DistanceThreshold(ScoringEstimator):
         return np.sqrt(_squared_distances(self._prepared(X), self.templates_))
 
     def _learn(self, X: Array, labels: Array) -> None:
-        held_out = validation_rows(labels, 1 / 3, self.random_state) & (self.threshold is None)
+        held_out = validation_rows(labels, 1 / 3, self.random_state, self._groups) & (self.threshold is None)
         self.templates_ = self._prepared(class_means(self._prepared(X[~held_out]), labels[~held_out]))
         if self.threshold is not None:
             self.thresholds_ = np.full(len(self.classes_), float(self.threshold))

@@ -11,8 +11,9 @@ from sklearn.utils.validation import validate_data
 
 from snellen import Array
 from snellen.data.tables import is_number
-from snellen_plugins.classifiers.estimator import ProbabilityEstimator, blocks, require_count
+from snellen_plugins.classifiers.estimator import ProbabilityEstimator, blocks
 from snellen_plugins.classifiers.growing import Nodes, add_shares, grow
+from snellen_plugins.parameters import require_count
 
 _MOST_CATEGORIES = 255
 _MOST_SORTED = 20_000  # samples from which the bins are placed

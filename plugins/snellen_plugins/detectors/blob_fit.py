@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from snellen import Array, Features, Traits
 from snellen.stats.image_noise import estimate_noise
+from snellen.stats.separable import smooth
 from snellen_plugins.detectors import window_fit
 from snellen_plugins.detectors.feature_models import AMPLITUDE, BACKGROUND, BLOB, PARAMETERS, VALUE
 from snellen_plugins.detectors.row_filters import kernel, vertex
@@ -90,7 +90,7 @@ class BlobFit:
         """(N, 4) x, y and standard deviation in the whole image's pixels, and the signed amplitude."""
         levels = np.empty((len(_SCALES), *pixels.shape), np.float32)
         for level, sigma in zip(levels, np.sqrt(np.diff(_SCALES**2, prepend=0)), strict=True):
-            pixels = ndimage.gaussian_filter(pixels, sigma, output=level, mode="nearest", truncate=3.5)
+            level[:] = pixels = smooth(pixels, sigma, 3.5)
         least = np.maximum(self.threshold * _NOISE_GAIN * noise / (step * _SCALES), _LEAST_AMPLITUDE)
         peaks = _peaks(levels, least, 0 if step == 1 else 1)
         return np.asarray((peaks + np.array([0.5, 0.5, 0, 0])) * [step, step, step, 1] - [0.5, 0.5, 0, 0])

@@ -4,72 +4,73 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg, ndimage
+from scipy import linalg
 
 from snellen import Array, Estimate, UsageError, stats
 from snellen.data import problems
-from snellen.data.geometry import inside, transform, translation
+from snellen.data.geometry import transform, translation
 from snellen.data.problems.image_pairs import images_of
 from snellen.stats.inputs import finite, positive
 from snellen_plugins.estimators.answers import or_nothing
+from snellen_plugins.estimators.pixel_sums import AROUND, CONSTANT, MOTIONS, A, B, products
 from snellen_plugins.estimators.two_view import Mapping, as_parameters
+from snellen_plugins.splines import spline_of
 
 _UNITS = np.eye(9).reshape(9, 3, 3)
 _GENERATORS = {"rigid": np.array([_UNITS[3] - _UNITS[1], _UNITS[2], _UNITS[5]]), "homography": _UNITS[:8]}
 _SMALLEST = 20  # px, the shortest side of the pyramid's top
-_MARGIN = 2  # px, where a spline or a gradient would reach outside the image
 _SPLINE_GAIN = 0.76  # the share of white noise's variance that cubic interpolation keeps, on average
 _LEAST_CORRELATION = 0.5  # between the registered images, below which the search has lost its way
-_NUDGE = 1e-3  # px
+_SINGULAR = 1e-13  # the least eigenvalue of a normal matrix with a unit diagonal
+
+
+def _whitening(normal: Array) -> Array:
+    """The L for which LLᵀ is the inverse of a normal matrix."""
+    lengths = np.sqrt(normal.diagonal())
+    if np.isfinite(normal).all() and lengths.all():
+        values, vectors = np.linalg.eigh(normal / lengths / lengths[:, None])
+        if values[0] > _SINGULAR:
+            return np.asarray(vectors / np.sqrt(values) / lengths[:, None])
+    raise stats.Undetermined("The images do not determine the motion.")
+
+
+def _scatter(sums: Array) -> Array:
+    """The 2×2 covariance of b and −a."""
+    means = sums[CONSTANT, :2] / sums[CONSTANT, CONSTANT]
+    return np.asarray(sums[:2, :2] / sums[CONSTANT, CONSTANT] - means * means[:, None])
 
 
 class _Level:
     """Two images at one resolution. The unknowns are a small motion, and b's gain and offset against a."""
 
     def __init__(self, a: Array, b: Array, generators: Array) -> None:
-        self.size = b.shape[1], b.shape[0]
-        self.spline = ndimage.spline_filter(b, mode="mirror")
-        frame = translation(a.shape[1] / 2, a.shape[0] / 2) @ np.diag([max(a.shape) / 2] * 2 + [1])
+        self.a, self.spline, (height, width) = a, spline_of(b), a.shape
+        frame = translation(width / 2, height / 2) @ np.diag([max(a.shape) / 2] * 2 + [1])
         self.generators = frame @ generators @ np.linalg.inv(frame)
-        inner = np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
-        y, x = (axis[inner].ravel() for axis in np.indices(a.shape, float))
-        self.xy, self.grey = np.column_stack([x, y]), a[inner].ravel()
-        # Neither of these uses a pixel's own value, so their noise is independent of its residual's.
-        self.gradient = [ndimage.gaussian_filter(a, 0.7, order)[inner].ravel() for order in ((0, 1), (1, 0))]
-        self.around = ndimage.correlate(a, [[0, 0.25, 0], [0.25, 0, 0.25], [0, 0.25, 0]])[inner].ravel()
+        self.corners = np.array([[0.0, 0], [width, 0], [0, height], [width, height]])
+        # This does not use a pixel's own value, so its noise is independent of that pixel's residual's.
+        self.gradient = np.array([stats.gaussian_filter(a, 0.7, order) for order in ((0, 1), (1, 0))])
+        self.motions = MOTIONS + np.arange(len(generators))
 
-    def sample(self, matrix: Array, xy: Array) -> Array:
-        places = transform(matrix, xy).T[::-1]
-        return np.asarray(ndimage.map_coordinates(self.spline, places, mode="mirror", prefilter=False))
-
-    def columns(self, xy: Array, gx: Array, gy: Array, grey: Array) -> Array:
-        """(N, K + 2) how the residuals change with each unknown, given these gradients and grey levels."""
-        x, y = xy.T
-        by_entry = np.array([g * p for g in (gx, gy, -gx * x - gy * y) for p in (x, y, 1)])
-        return np.vstack([self.generators.reshape(-1, 9) @ by_entry, -grey, -np.ones(len(x))]).T
-
-    def overlap(self, matrix: Array) -> Array:
-        inner = self.size[0] - 2 * _MARGIN, self.size[1] - 2 * _MARGIN
-        used = inside(transform(matrix, self.xy) - _MARGIN, inner)
-        if used.sum() < 4 * len(self.generators) + 8:
+    def sums(self, anchor: Array, matrix: Array, exact: bool = False, by_area: bool = False) -> Array:
+        sums = products(self.a, self.gradient, self.spline, self.generators, anchor, matrix, exact, by_area)
+        if not (by_area or sums[CONSTANT, CONSTANT] >= 4 * len(self.generators) + 8):
             raise stats.Undetermined("The images hardly overlap.")
-        return used
+        return sums
 
     def move(self, matrix: Array, step: Array) -> tuple[Array, float]:
-        """The matrix after a step, and how many pixels that shifts the furthest of a few points."""
-        motion = linalg.expm(np.tensordot(step, self.generators, 1))
-        probes = self.xy[:: len(self.xy) // 7]
-        return matrix @ motion, float(np.abs(transform(motion, probes) - probes).max())
+        """The matrix after a step, and how many pixels that shifts the furthest corner."""
+        motion = linalg.expm((step @ self.generators.reshape(-1, 9)).reshape(3, 3))
+        return matrix @ motion, float(np.abs(transform(motion, self.corners) - self.corners).max())
 
     def approach(self, matrix: Array) -> Array:
         """Gauss–Newton steps on a's gradients, which converge from furthest away."""
-        everywhere = self.columns(self.xy, self.gradient[0], self.gradient[1], self.grey)
+        columns = np.array([*self.motions, A, CONSTANT])
         for _ in range(30):
-            used = self.overlap(matrix)
-            grey, columns = self.sample(matrix, self.xy[used]), everywhere[used]
-            grey *= self.grey[used].std() / (grey.std() or 1)
-            step = -stats.parameter_covariance(columns) @ (columns.T @ grey)
-            matrix, shift = self.move(matrix, step[:-2])
+            sums = self.sums(matrix, matrix)
+            root, (of_b, of_a) = _whitening(sums[columns[:, None], columns]), _scatter(sums).diagonal()
+            contrast = math.sqrt(of_a / of_b) if min(of_a, of_b) > 0 else 1.0
+            matrix, shift = self.move(matrix, -contrast * root[:-2] @ (sums[B, columns] @ root))
             if shift < 0.05:
                 break
         return matrix
@@ -80,25 +81,25 @@ class _Level:
         Least squares would seek the half-pixel shifts at which interpolation smooths b's noise most, and
         would count noise in the gradients as information. These equations do neither.
         """
-        used = self.overlap(matrix)
-        xy, a = self.xy[used], self.grey[used]
-        weights = self.columns(xy, self.gradient[0][used], self.gradient[1][used], self.around[used])
-        weights = weights @ np.linalg.cholesky(stats.parameter_covariance(weights))
+        anchor, weights = matrix, np.array([*self.motions, AROUND, CONSTANT])
+        columns, own = np.array([*(self.motions + len(self.motions)), A, CONSTANT]), np.ix_(weights, weights)
         for _ in range(10):
-            b = self.sample(matrix, xy)
-            gx, gy = ((self.sample(matrix, xy + nudge) - b) / _NUDGE for nudge in _NUDGE * np.eye(2))
-            inverse = np.linalg.pinv(weights.T @ self.columns(xy, gx, gy, a))
-            *step, gain, offset = -inverse @ (weights.T @ b)
+            sums = self.sums(anchor, matrix, exact=True)
+            root = _whitening(sums[own]).T
+            inverse = np.linalg.pinv(root @ sums[weights[:, None], columns]) @ root
+            *step, gain, _ = -inverse @ sums[B, weights]
             matrix, shift = self.move(matrix, np.array(step))
             if not 1e-3 < shift < 5:
                 break
-        if not (shift <= 1e-3 and b.std() > 0 and np.corrcoef(a, b)[0, 1] > _LEAST_CORRELATION):
+        (of_b, opposed), (_, of_a) = _scatter(sums)
+        if not (shift <= 1e-3 and -opposed > _LEAST_CORRELATION * math.sqrt(abs(of_a * of_b))):
             raise stats.Undetermined("The images could not be brought into register.")
         if sigma is None:
-            sigma = math.sqrt(np.mean((b - gain * a - offset) ** 2) / (gain**2 + _SPLINE_GAIN))
+            left = max(of_b + 2 * gain * opposed + gain**2 * of_a, 1e-14 * of_b)  # float32 shows no less
+            sigma = math.sqrt(left / (gain**2 + _SPLINE_GAIN))
         matrix = matrix / matrix[2, 2]
-        density = np.abs(np.linalg.det(matrix) / (xy @ matrix[2, :2] + 1) ** 3)  # b's pixels to one of a's
-        meat = (weights.T * (gain**2 + 1 / density)) @ weights * sigma**2
+        by_area = self.sums(anchor, matrix, by_area=True) if self.generators[:, 2].any() else sums
+        meat = (gain**2 * sums[own] + by_area[own]) * sigma**2
         slopes = (matrix @ self.generators).reshape(-1, 9).T @ inverse[:-2]
         return matrix, slopes @ meat @ slopes.T
 
@@ -131,17 +132,21 @@ class IntensityRegistration(Mapping):
             sigma: Each image's noise. None estimates it from the residuals.
             start: Rough parameters, for a movement that is too large to find.
         """
-        pyramid = [(finite(a, "Image a", (None, None)), finite(b, "Image b", (None, None)))]
-        if min(*pyramid[0][0].shape, *pyramid[0][1].shape) < 16:
+        images = finite(a, "Image a", (None, None)), finite(b, "Image b", (None, None))
+        if min(*images[0].shape, *images[1].shape) < 16:
             raise UsageError("The images must be at least 16 pixels on each side.")
-        noise = None if sigma is None else float(positive(sigma, "sigma"))
+        for image in images:  # about 0 and of order 1, so that float32 keeps their detail
+            image -= image.mean()
+        unit = float(max(images[0].max(), images[1].max())) or 1.0
+        noise = None if sigma is None else float(positive(sigma, "sigma")) / unit
+        pyramid = [[(image / unit).astype(np.float32) for image in images]]
         while min(*pyramid[-1][0].shape, *pyramid[-1][1].shape) >= 2 * _SMALLEST:
-            first, second = (ndimage.gaussian_filter(image, 1.5)[::2, ::2] for image in pyramid[-1])
-            pyramid.append((first, second))
+            pyramid.append([stats.gaussian_filter(image, 1.5)[::2, ::2].copy() for image in pyramid[-1]])
         matrix = np.eye(3)
         if start is not None:
             matrix = self.geometry.matrix(finite(start, "start", (len(self.geometry.parameters),)))
         for height in reversed(range(len(pyramid))):
-            level, shrink = _Level(*pyramid[height], _GENERATORS[self.motion]), np.diag([1, 1, 2.0**height])
-            matrix = np.linalg.inv(shrink) @ level.approach(shrink @ matrix @ np.linalg.inv(shrink)) @ shrink
+            (first, second), sizes = pyramid[height], np.array([1, 1, 2.0**height])
+            level, shrink = _Level(first, second, _GENERATORS[self.motion]), sizes[:, None] / sizes
+            matrix = level.approach(matrix * shrink) / shrink
         return as_parameters(self.geometry, *level.settle(matrix, noise))

@@ -4,24 +4,47 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from snellen import Array, Estimate, UsageError, stats
 from snellen.stats.inputs import finite, positive
 from snellen_plugins.estimators.answers import or_nothing
+from snellen_plugins.estimators.line_search import ABSOLUTE, CAUCHY, TRUNCATED, hough_votes, reweighted
 
 _MOST_CELLS = 1024  # along each axis of the accumulator
-_VOTERS = 1024  # points that vote at a time
+_REWEIGHTED = {"truncated": TRUNCATED, "cauchy": CAUCHY}
+_START_STEPS, _MOST_STEPS = 50, 200
+_TRUNCATED = stats.Loss("truncated")
 
 
 def _points(measurements: ArrayLike) -> Array:
     return finite(measurements, "The points (x, y)", (None, 2))
 
 
-def _fit(points: Array, sigma: float | None, loss: stats.Loss, start: Array | None = None) -> Estimate:
-    design = np.column_stack([np.ones(len(points)), points[:, 0]])
-    fit = stats.fit_linear(design, points[:, 1], sigma, loss=loss, start=start)
-    return Estimate(fit.value, fit.covariance)
+def _design(x: Array) -> Array:
+    design = np.ones((len(x), 2))
+    design[:, 1] = x
+    return design
+
+
+def _least_squares(x: Array, y: Array) -> tuple[tuple[float, float], Array]:
+    """The line, and its covariance at unit noise."""
+    count = len(x)
+    centre, height = float(x.sum()) / max(count, 1), float(y.sum()) / max(count, 1)
+    places = x - centre
+    spread = float(places @ places)
+    if not spread > count * (1e-11 * centre) ** 2:
+        raise stats.Undetermined("The points do not determine a line.")
+    slope, shared = float(places @ (y - height)) / spread, -centre / spread
+    return (height - slope * centre, slope), np.array(
+        [[1 / count - shared * centre, shared], [shared, 1 / spread]]
+    )
+
+
+def _robust(x: Array, y: Array, sigma: float, loss: stats.Loss, start: tuple[float, float]) -> Estimate:
+    line = reweighted(x, y, start, _REWEIGHTED[loss.name], loss.width * sigma, _MOST_STEPS)
+    return Estimate(
+        line, stats.sandwich_covariance(_design(x) / sigma, (y - line[0] - line[1] * x) / sigma, loss)
+    )
 
 
 class LineFit:
@@ -40,18 +63,19 @@ class LineFit:
 
     @or_nothing
     def estimate(self, measurements: ArrayLike, sigma: float | None = None) -> Estimate:
-        return _fit(_points(measurements), sigma, self._loss)
-
-
-def hough_votes(points: Array, angles: Array, cell: float) -> tuple[Array, Array]:
-    """The (angles, distances) votes for the lines x·cos θ + y·sin θ = ρ, and the ρ of each cell."""
-    reach = math.ceil(np.hypot(*points.T).max() / cell)
-    normals, width = np.array([np.cos(angles), np.sin(angles)]) / cell, 2 * reach + 1
-    votes = np.zeros(len(angles) * width, int)
-    for first in range(0, len(points), _VOTERS):
-        cells = np.rint(points[first : first + _VOTERS] @ normals).astype(int) + reach
-        votes += np.bincount((cells + width * np.arange(len(angles))).ravel(), minlength=len(votes))
-    return votes.reshape(len(angles), width), cell * np.arange(-reach, reach + 1)
+        (x, y), loss, start = _points(measurements).T.copy(), self._loss, None
+        line, covariance = _least_squares(x, y)
+        noise = None if sigma is None else positive(sigma, "sigma")
+        one_level = noise is not None and not noise.ndim
+        if loss.name == "quadratic" and one_level:
+            return Estimate(line, covariance * np.square(noise))
+        if loss.name in _REWEIGHTED:  # these have local minima, so they start from the least absolute line
+            size = float(np.abs(y - line[0] - line[1] * x).mean())
+            start = reweighted(x, y, line, ABSOLUTE, 1e-6 * size, _START_STEPS) if size else line
+            if sigma is not None and one_level and len(x) > 2:
+                return _robust(x, y, float(sigma), loss, start)
+        fit = stats.fit_linear(_design(x), y, sigma, loss=loss, start=start)
+        return Estimate(fit.value, fit.covariance)
 
 
 class HoughLine:
@@ -72,22 +96,25 @@ class HoughLine:
     @or_nothing
     def estimate(self, measurements: ArrayLike, sigma: float) -> Estimate:
         points, noise = _points(measurements), float(positive(sigma, "sigma"))
-        if len(points) < 3 or not np.ptp(points[:, 0]):
+        x, y = columns = points.T.copy()
+        ordered, count = np.sort(columns), len(points)
+        if count < 3 or ordered[0, 0] == ordered[0, -1]:
             return Estimate([])
         # x and y may have different units, so both are brought to one spread before the vote.
-        centre = np.median(points, axis=0)
-        spread = np.maximum(
-            np.quantile(np.abs(points - centre), 0.9, axis=0), [1e-3 * np.ptp(points[:, 0]), noise]
-        )
-        scaled = (points - centre) / spread
-        cell = max(self.cell * noise / spread[1], 8 / _MOST_CELLS)
-        count = min(_MOST_CELLS, max(16, math.ceil(np.pi / cell)))
-        angles = (np.arange(count) + 0.5) * np.pi / count
-        votes, distances = hough_votes(scaled[np.hypot(*scaled.T) <= 4], angles, cell)
-        smoothed = ndimage.correlate1d(votes, [1, 2, 1], axis=1, mode="constant")  # a line may straddle cells
-        row, column = np.unravel_index(smoothed.argmax(), votes.shape)
-        slope = -spread[1] / spread[0] / math.tan(angles[row])
-        height = centre[1] + spread[1] * distances[column] / math.sin(angles[row])
-        start = np.array([height - slope * centre[0], slope])
-        wide = _fit(points, max(noise, cell * spread[1] / 2), stats.Loss("truncated", 4), start)
-        return _fit(points, noise, stats.Loss("truncated"), wide.value)
+        centre = ordered[:, count // 2, None]
+        offsets = columns - centre
+        wide, high = np.sort(np.abs(offsets))[:, round(0.9 * (count - 1))].tolist()
+        wide, high = max(wide, 1e-3 * (ordered[0, -1] - ordered[0, 0])), max(high, noise)
+        offsets /= [[wide], [high]]
+        cell = max(self.cell * noise / high, 8 / _MOST_CELLS)
+        turns = min(_MOST_CELLS, max(16, math.ceil(np.pi / cell)))
+        angles = np.arange(0.5, turns) * (np.pi / turns)
+        votes, distances = hough_votes(offsets.T[np.square(offsets).sum(axis=0) <= 16], angles, cell)
+        smoothed = 2 * votes  # with its neighbours, as a line may straddle cells
+        smoothed[:, 1:] += votes[:, :-1]
+        smoothed[:, :-1] += votes[:, 1:]
+        row, column = divmod(int(smoothed.argmax()), len(distances))
+        slope = -high / wide / math.tan(angles[row])
+        start = centre[1, 0] + high * distances[column] / math.sin(angles[row]) - slope * centre[0, 0], slope
+        rough = reweighted(x, y, start, TRUNCATED, 4 * max(noise, cell * high / 2), _MOST_STEPS)
+        return _robust(x, y, noise, _TRUNCATED, rough)

@@ -77,7 +77,7 @@ class Plane3D(_PlaneFit):
             return Estimate([])
         value = np.array([0, 0, 1 / np.median(points[:, 2])])
         for _ in range(3):  # the error along the normal depends on the normal
-            weights = 1 / np.sqrt(covariances @ value @ value)
+            weights = 1 / np.sqrt(covariances.reshape(-1, 9) @ (value[:, None] * value).ravel())
             design = points * weights[:, None]
             covariance = stats.parameter_covariance(design)
             value = covariance @ design.T @ weights

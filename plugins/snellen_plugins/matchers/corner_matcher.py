@@ -8,8 +8,9 @@ import numpy as np
 
 from snellen import Array, Detector, Features, Image, Matches, Traits
 from snellen.stats.uniqueness import accepted, best_rivals
+from snellen_plugins import inner
 from snellen_plugins.detectors.harris import Harris
-from snellen_plugins.matchers import inner, neighbourhoods, patches, probabilities
+from snellen_plugins.matchers import neighbourhoods, patches, probabilities
 from snellen_plugins.matchers.search_regions import Region
 
 _CORNERS = 20_000  # the most that the default detector gives

@@ -7,8 +7,9 @@ import attrs
 from snellen import Array, Detector, Features, Matches, Representation, Traits
 from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
 from snellen.stats.nearest_descriptors import DISTANCES
+from snellen_plugins import inner
 from snellen_plugins.detectors.harris import Harris
-from snellen_plugins.matchers import inner, probabilities
+from snellen_plugins.matchers import probabilities
 from snellen_plugins.representations.sift import Sift
 
 

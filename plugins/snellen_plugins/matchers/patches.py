@@ -2,11 +2,10 @@
 
 import numba
 import numpy as np
-from scipy import ndimage
 
 from snellen import Array
+from snellen_plugins.splines import interpolate, spline_of
 
-_PAD = 2
 _SMOOTH_STEP, _FINE_STEP = 0.6, 0.1  # px, of central differences: the first lets less noise in
 _ROUNDS = 5
 _DEFORMATION = 0.1  # the prior standard deviation of each entry of the local affine map
@@ -17,8 +16,7 @@ class Spline:
     """A grey image as a cubic spline. Beyond its border, the border's values repeat."""
 
     def __init__(self, pixels: Array) -> None:
-        coefficients = ndimage.spline_filter(pixels, output=np.float32, mode="mirror")
-        self._coefficients = np.pad(coefficients, _PAD, "reflect")
+        self._coefficients = spline_of(pixels)
 
     def patches(self, centres: Array, offsets: Array, linear: Array | None = None) -> Array:
         """(N, P) values at ``centres`` + ``linear`` · ``offsets``, whose shapes are (N, 2), (N, 2, 2), (P, 2)."""
@@ -95,26 +93,12 @@ def _jacobian(image: Spline, centres: Array, offsets: Array, linear: Array | Non
     return np.asarray(jacobian - (jacobian @ patch[..., None]) * patch[:, None])
 
 
-@numba.njit(inline="always")
-def _basis(t: float) -> tuple[float, float, float, float]:
-    """Six times the cubic B-spline's four weights."""
-    s = 1 - t
-    return s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t), t * t * t
-
-
 @numba.njit(cache=True, fastmath={"contract", "reassoc"})
 def _sample(coefficients: Array, centres: Array, offsets: Array, linear: Array) -> Array:
     out = np.empty((len(centres), len(offsets)), np.float32)
-    right, bottom = coefficients.shape[1] - 2.0 * _PAD - 1, coefficients.shape[0] - 2.0 * _PAD - 1
     for n in range(len(centres)):
         for p in range(len(offsets)):
             x = centres[n, 0] + linear[n, 0, 0] * offsets[p, 0] + linear[n, 0, 1] * offsets[p, 1]
             y = centres[n, 1] + linear[n, 1, 0] * offsets[p, 0] + linear[n, 1, 1] * offsets[p, 1]
-            x, y = min(x, right) if x > 0 else 0.0, min(y, bottom) if y > 0 else 0.0  # NaN becomes 0 too
-            across, down, total = _basis(x - int(x)), _basis(y - int(y)), 0.0
-            for j in range(4):
-                row = np.uint64(int(y) + _PAD - 1 + j)
-                for i in range(4):
-                    total += down[j] * across[i] * coefficients[row, np.uint64(int(x) + _PAD - 1 + i)]
-            out[n, p] = total / 36
+            out[n, p] = interpolate(coefficients, x, y)[0]
     return out

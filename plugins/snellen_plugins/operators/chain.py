@@ -3,10 +3,12 @@
 import functools
 from typing import Any
 
+import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snellen import Array, Image, Operator, Traits, stats
+from snellen import Array, Image, Operator, stats
+from snellen_plugins import inner
 from snellen_plugins.operators.formulas import Formula
 from snellen_plugins.operators.linear_filters import GaussianBlur, GradientMagnitude
 
@@ -15,7 +17,7 @@ class _Guest:
     """Anyone's operator as a stage: it gets the pixels that its traits ask for, with 1 as full scale."""
 
     def __init__(self, operator: Operator) -> None:
-        self.operator, self.traits = operator, getattr(operator, "traits", Traits())
+        self.operator, self.traits = operator, inner.traits_of(operator)
         function = getattr(operator.apply, "func", None)  # a plain function comes wrapped
         self.name = getattr(function, "__name__", type(operator).__name__)
 
@@ -52,11 +54,7 @@ class Chain:
                 self.stages += stage.stages
             else:
                 self.stages.append(stage if isinstance(stage, Formula) else _Guest(stage))
-        needs = [stage.traits for stage in self.stages]
-        self.traits = Traits(
-            smallest_image=max((traits.smallest_image for traits in needs), default=1),
-            most_workers=min((traits.most_workers for traits in needs if traits.most_workers), default=None),
-        )
+        self.traits = attrs.evolve(inner.joint_traits(*self.stages), colour=False)
         if all(isinstance(stage, Formula) for stage in self.stages):
             self.variance = self._variance
 

@@ -19,7 +19,12 @@ class Formula(ABC):
     def formula(self, image: Any) -> Any: ...
 
     def apply(self, image: ArrayLike) -> Array:
-        return np.asarray(self.formula(_grey(image)))
+        """The output, in float32 if the image is."""
+        ready = isinstance(image, np.ndarray) and image.dtype == np.float32 and image.ndim == 2
+        # The sum is finite only if every pixel is, and takes no copy.
+        pixels = image if ready and np.isfinite(np.vdot(image, image)) else _grey(image)
+        output = np.asarray(self.formula(pixels))
+        return output.copy() if output is image else output
 
     def variance(self, image: ArrayLike, sigma: ArrayLike) -> Array:
         return np.asarray(self.formula(stats.uncertain(_grey(image), sigma)).variance)

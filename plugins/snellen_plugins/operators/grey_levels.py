@@ -3,22 +3,41 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from snellen import UsageError, stats
+from snellen import Array, UsageError, stats
 from snellen.stats.inputs import positive
 from snellen_plugins.operators.formulas import Formula
 
 _ALMOST_ZERO = 1e-100  # where a root's slope is still finite
+_BAND = 2**16  # pixels
 
 
-class SquareRoot(Formula):
+def _at_least(image: Any, floor: float) -> Any:
+    """numpy compares with a whole row several times as fast as with one number."""
+    return np.maximum(image, np.full(image.shape[-1], floor, getattr(image, "dtype", float)))
+
+
+class _Pointwise(Formula):
+    def apply(self, image: ArrayLike) -> Array:
+        """A band of rows at a time, so that the checks and every step find it in the cache."""
+        pixels = np.asarray(image)
+        if pixels.dtype != np.float32 or pixels.ndim != 2 or pixels.size <= _BAND:
+            return super().apply(pixels)
+        output, rows = np.empty(pixels.shape, np.float32), 1 + _BAND // pixels.shape[1]
+        for top in range(0, len(pixels), rows):
+            output[top : top + rows] = super().apply(pixels[top : top + rows])
+        return output
+
+
+class SquareRoot(_Pointwise):
     """√x, which makes photon noise uniform. Negative values give 0."""
 
     def formula(self, image: Any) -> Any:
-        return np.sqrt(np.maximum(image, _ALMOST_ZERO))
+        return np.sqrt(_at_least(image, _ALMOST_ZERO))
 
 
-class Anscombe(Formula):
+class Anscombe(_Pointwise):
     """2√(n + 3/8) of the photon count n, which has unit noise from about 4 photons up.
 
     Args:
@@ -29,10 +48,10 @@ class Anscombe(Formula):
         self.photons = float(positive(photons, "photons"))
 
     def formula(self, image: Any) -> Any:
-        return stats.anscombe(np.maximum(image * self.photons, 0))
+        return np.sqrt(_at_least(image, 0) * (4 * self.photons) + 4 * 3 / 8)
 
 
-class Logarithm(Formula):
+class Logarithm(_Pointwise):
     """ln x, which makes proportional noise uniform.
 
     Args:
@@ -43,7 +62,7 @@ class Logarithm(Formula):
         self.floor = float(positive(floor, "floor"))
 
     def formula(self, image: Any) -> Any:
-        return np.log(np.maximum(image, self.floor))
+        return np.log(_at_least(image, self.floor))
 
 
 class Equalise(Formula):

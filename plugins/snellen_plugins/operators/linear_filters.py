@@ -22,7 +22,7 @@ class GaussianBlur(Formula):
         self.sigma = float(positive(sigma, "sigma", or_zero=True))
 
     def formula(self, image: Any) -> Any:
-        return stats.gaussian_filter(image, self.sigma)
+        return _blurred(image, self.sigma)
 
 
 class Derivative(Formula):
@@ -42,12 +42,8 @@ class Derivative(Formula):
         self.axis, self.order, self.sigma = axis, order, float(positive(sigma, "sigma", or_zero=True))
 
     def formula(self, image: Any) -> Any:
-        blurred, axis = stats.gaussian_filter(image, self.sigma), _AXES[self.axis]
-        return (
-            np.gradient(blurred, axis=axis)
-            if self.order == 1
-            else stats.correlate1d(blurred, [1, -2, 1], axis)
-        )
+        blurred, axis = _blurred(image, self.sigma), _AXES[self.axis]
+        return _slope(blurred, axis) if self.order == 1 else stats.correlate1d(blurred, [1, -2, 1], axis)
 
 
 class GradientMagnitude(Formula):
@@ -63,4 +59,27 @@ class GradientMagnitude(Formula):
         self.sigma = float(positive(sigma, "sigma", or_zero=True))
 
     def formula(self, image: Any) -> Any:
-        return np.hypot(*np.gradient(stats.gaussian_filter(image, self.sigma)))
+        blurred = _blurred(image, self.sigma)
+        down, across = _slope(blurred, 0), _slope(blurred, 1)
+        if isinstance(blurred, stats.Uncertain):
+            return np.hypot(down, across)  # which has a slope at 0 too, but is several times as slow
+        down *= down
+        down += np.square(across, out=across)
+        return np.sqrt(down, out=down)
+
+
+def _blurred(image: Any, sigma: float) -> Any:
+    return stats.gaussian_filter(image, sigma) if sigma else image
+
+
+def _slope(image: Any, axis: int) -> Any:
+    """``np.gradient``, which for a plain image is quicker as one difference of its flattened pixels."""
+    if isinstance(image, stats.Uncertain) or image.shape[axis] < 2:
+        return np.gradient(image, axis=axis)
+    slope, step = np.empty(image.shape, image.dtype), 1 if axis else image.shape[1]
+    pixels, inner = image.ravel(), slope.ravel()[step:-step]
+    np.subtract(pixels[2 * step :], pixels[: -2 * step], out=inner)
+    inner *= 0.5
+    lines, ends = (image.T, slope.T) if axis else (image, slope)
+    ends[0], ends[-1] = lines[1] - lines[0], lines[-1] - lines[-2]
+    return slope

@@ -8,7 +8,8 @@ import numpy as np
 
 from snellen import Array, Traits
 from snellen.stats.components import Components, pca
-from snellen_plugins.representations.inputs import Frame, gather, within
+from snellen_plugins.parameters import within
+from snellen_plugins.representations.inputs import Frame, gather
 
 _MOST_IMAGES = 10_000  # that are learnt from, evenly spaced
 _BATCH = 64

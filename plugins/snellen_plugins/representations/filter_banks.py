@@ -10,7 +10,8 @@ import pywt
 from scipy import fft
 
 from snellen import Array, Traits, UsageError
-from snellen_plugins.representations.inputs import Frame, each, floats, within
+from snellen_plugins.parameters import within
+from snellen_plugins.representations.inputs import Frame, each, floats
 
 _LEAST_ENERGY = 1e-8  # well below the variance that rounding to 8 bits adds
 _LARGEST = 4096  # pixels a side

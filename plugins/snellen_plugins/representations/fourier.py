@@ -8,7 +8,8 @@ from scipy import fft
 
 from snellen import Array, Traits
 from snellen.data.silhouettes import coverage, fill, outlines, resample
-from snellen_plugins.representations.inputs import each, floats, one_of, within
+from snellen_plugins.parameters import one_of, within
+from snellen_plugins.representations.inputs import each, floats
 
 SAMPLES = 1024  # along the contour
 _SIDE = 128  # of a decoded image

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from snellen import Array, Traits
+from snellen_plugins.parameters import within
 from snellen_plugins.representations.gradient_histograms import Blocks, histograms, normalise
-from snellen_plugins.representations.inputs import Frame, floats, gather, within
+from snellen_plugins.representations.inputs import Frame, floats, gather
 
 _IN_CACHE = 2**14  # pixels
 

@@ -1,24 +1,15 @@
-"""What representations share in taking parameters and images, for when they are called directly too."""
+"""What representations share in taking images, for when they are called directly too."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snellen import Array, Image, Traits, UsageError
+from snellen import Array, Image, Traits
 from snellen.data.resizing import resize
+from snellen_plugins.parameters import within
 
 _USUAL = 64  # pixels a side
-
-
-def within(name: str, value: float, least: float, most: float) -> None:
-    if not least <= value <= most:
-        raise UsageError(f"{name} must be from {least:g} to {most:g}, not {value}.")
-
-
-def one_of(name: str, value: str, *choices: str) -> None:
-    if value not in choices:
-        raise UsageError(f"{name} must be {' or '.join(choices)}, not {value!r}.")
 
 
 def floats(image: ArrayLike, colour: bool = False) -> Array:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+import numba
 import numpy as np
 from numpy.polynomial import legendre
-from scipy import ndimage
 
 from snellen import Array, Traits
 from snellen.data.silhouettes import coverage
-from snellen_plugins.representations.inputs import each, floats, one_of, within
+from snellen_plugins.parameters import one_of, within
+from snellen_plugins.representations.inputs import each, floats
 
 _SIDE = 128  # of a decoded image
 _SUPPORT = 3.0  # the inverse takes a shape to lie within this many standard deviations of its centroid
@@ -17,16 +18,36 @@ _HU_DEGREES = np.array([1, 2, 2, 2, 4, 3, 4])
 
 def normalised_moments(mass: Array, order: int) -> Array:
     """η[p, q] for p, q ≤ ``order``: the central moments of an image's ``mass``, scaled to unit total."""
-    total = float(mass.sum(dtype=float))
-    if total <= 0:
-        return np.zeros((order + 1, order + 1))
-    powers = []
-    for marginal in (mass.sum(axis=0, dtype=float), mass.sum(axis=1, dtype=float)):
-        places = np.arange(len(marginal))
-        powers.append(
-            np.vander((places - marginal @ places / total) / total**0.5, order + 1, increasing=True)
-        )
-    return np.asarray(powers[0].T @ mass.T @ powers[1] / total)
+    return _normalised(np.array(mass, float, order="C"), order + 1)
+
+
+@numba.njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
+def _normalised(mass: Array, count: int) -> Array:
+    (height, width), eta = mass.shape, np.zeros((count, count))
+    total = centre_x = centre_y = 0.0
+    for y in range(height):
+        for x in range(width):
+            total, centre_x, centre_y = (
+                total + mass[y, x],
+                centre_x + np.int32(x) * mass[y, x],
+                centre_y + y * mass[y, x],
+            )
+    if not total > 0:
+        return eta
+    powers, unit = np.ones((count, width)), 1 / np.sqrt(total)
+    for p in range(1, count):
+        for x in range(width):
+            powers[p, x] = powers[p - 1, x] * (x - centre_x / total) * unit
+    for y in range(height):
+        down = (y - centre_y / total) * unit
+        for p in range(count):
+            term = 0.0
+            for x in range(width):
+                term += mass[y, x] * powers[p, x]
+            term /= total
+            for q in range(count):
+                eta[p, q], term = eta[p, q] + term, term * down
+    return eta
 
 
 def hu_invariants(eta: Array) -> Array:
@@ -50,9 +71,16 @@ def hu_invariants(eta: Array) -> Array:
 
 def _mass(image: Array, threshold: bool) -> Array:
     cover = coverage(floats(image))
-    if threshold:  # keep the edge's partly covered pixels, which place it to a fraction of a pixel
-        return np.asarray(np.clip(cover, 0, 1) * ndimage.maximum_filter(cover > 0.5, 3))
-    return cover
+    if not threshold:
+        return cover
+    near = (
+        cover > 0.5
+    )  # with its neighbours: the edge's partly covered pixels place it to a fraction of a pixel
+    for lines in near, near.T:
+        inside = lines.copy(order="K")
+        lines[1:] |= inside[:-1]
+        lines[:-1] |= inside[1:]
+    return np.asarray(cover.clip(0, 1) * near)
 
 
 class Moments:
@@ -113,10 +141,8 @@ class Hu:
         self.form, self.threshold = form, threshold
 
     def encode(self, images: Sequence[Array]) -> Array:
-        return each(self._code, images)
-
-    def _code(self, image: Array) -> Array:
-        values = hu_invariants(normalised_moments(_mass(image, self.threshold), 3))[:7]
+        etas = each(lambda image: normalised_moments(_mass(image, self.threshold), 3), images)
+        values = hu_invariants(etas.reshape(-1, 4, 4).transpose(1, 2, 0))[:7].T.copy()
         if self.form == "roots":
             return np.asarray(np.sign(values) * np.abs(values) ** (1 / _HU_DEGREES))
         return values if self.form == "raw" else -np.sign(values) * np.log10(np.abs(values) + 1e-30)

@@ -10,8 +10,9 @@ from skimage.measure import approximate_polygon
 from snellen import Array, Traits
 from snellen.data.resizing import resize
 from snellen.data.silhouettes import coverage, outlines, perimeter
+from snellen_plugins.parameters import within
 from snellen_plugins.representations import pairwise_matching as matching
-from snellen_plugins.representations.inputs import floats, within
+from snellen_plugins.representations.inputs import floats
 from snellen_plugins.representations.pairwise_histograms import Binning, histograms, lengths
 from snellen_plugins.representations.pairwise_inverse import rebuild
 

@@ -4,13 +4,15 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 
+import numba
 import numpy as np
 from scipy import ndimage
 
 from snellen import Array, Features, Traits
+from snellen.stats.separable import smooth
+from snellen_plugins.parameters import within
 from snellen_plugins.representations.gradient_histograms import Blocks, histograms, normalise
-from snellen_plugins.representations.inputs import Frame, floats, gather, within
-from snellen_plugins.representations.smoothing import smooth
+from snellen_plugins.representations.inputs import Frame, floats, gather
 
 CELLS, DIRECTIONS = 4, 8
 
@@ -18,6 +20,7 @@ _OWN_BLUR = 0.5  # pixels: what Lowe takes a camera's image to have
 _LEVELS_PER_OCTAVE = 3
 # A keypoint's patch is resampled at 4 pixels a cell, with half a cell and a gradient's reach around it.
 _PATCH_CELL, _PATCH_SIDE = 4, 22
+_PATCH_MIDDLE = (_PATCH_SIDE - 1) / 2
 _PATCH = Blocks(CELLS, _PATCH_CELL, _PATCH_SIDE, window=CELLS / 2, margin=0.5)
 _SURROUND = Blocks(1, 18, _PATCH_SIDE, window=1 / 6, margin=0)  # a window of σ = 3 pixels
 _FINE_DIRECTIONS = 36
@@ -89,6 +92,7 @@ class Sift:
         descriptors = np.empty((len(features), CELLS**2 * DIRECTIONS), np.float32)
         for level in np.unique(levels).tolist():
             pixels, spacing = level_image(level)
+            pixels = np.require(pixels, requirements="CW")
             chosen = np.flatnonzero(levels == level)
             for start in range(0, len(chosen), _POINTS_AT_ONCE):
                 rows = chosen[start : start + _POINTS_AT_ONCE]
@@ -139,13 +143,24 @@ def _rotations(angles: Array) -> Array:
     return np.stack([cosine, -sine, sine, cosine], axis=1).reshape(-1, 2, 2)
 
 
+@numba.njit(cache=True, fastmath={"contract"})
 def _patches(pixels: Array, xy: Array, frames: Array) -> Array:
-    offsets = (
-        np.indices((_PATCH_SIDE, _PATCH_SIDE))[::-1].reshape(2, -1) - (_PATCH_SIDE - 1) / 2
-    ) / _PATCH_CELL
-    x, y = (frames @ offsets + xy[:, :, None]).swapaxes(0, 1)
-    samples = ndimage.map_coordinates(pixels, [y, x], order=1, mode="nearest")
-    return np.asarray(samples).reshape(-1, _PATCH_SIDE, _PATCH_SIDE)
+    """Each feature's patch, by bilinear interpolation."""
+    out, (height, width) = np.empty((len(xy), _PATCH_SIDE, _PATCH_SIDE), np.float32), pixels.shape
+    for n in range(len(xy)):
+        xx, xy_, yx, yy = frames[n, 0, 0], frames[n, 0, 1], frames[n, 1, 0], frames[n, 1, 1]
+        for row in range(_PATCH_SIDE):
+            for column in range(_PATCH_SIDE):
+                u, v = (column - _PATCH_MIDDLE) / _PATCH_CELL, (row - _PATCH_MIDDLE) / _PATCH_CELL
+                x, y = xy[n, 0] + xx * u + xy_ * v, xy[n, 1] + yx * u + yy * v
+                x, y = min(x, width - 1) if x > 0 else 0.0, min(y, height - 1) if y > 0 else 0.0  # NaN too
+                left, top = np.uint64(int(x)), np.uint64(int(y))
+                right, bottom = np.uint64(min(int(x) + 1, width - 1)), np.uint64(min(int(y) + 1, height - 1))
+                across, down = np.float32(x - int(x)), np.float32(y - int(y))
+                upper = pixels[top, left] + across * (pixels[top, right] - pixels[top, left])
+                lower = pixels[bottom, left] + across * (pixels[bottom, right] - pixels[bottom, left])
+                out[n, row, column] = upper + down * (lower - upper)
+    return out
 
 
 def _dominant_angles(patches: Array) -> Array:

@@ -3,6 +3,7 @@ import pkgutil
 import numpy as np
 import pytest
 from scipy import spatial, special
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -153,3 +154,34 @@ def test_the_intersection_svm_is_svc_on_the_sum_of_minima():
 def test_a_constant_output_trained_on_30_percent_ones_goes_to_that(loss):
     model = Network(hidden=4, loss=loss, epochs=150, rate=0.02).fit(np.ones((100, 1)), np.arange(100) < 30)
     assert model.predict_proba([[1]])[0, 1] == pytest.approx(0.3, abs=0.01)
+
+
+def test_a_threshold_is_chosen_on_other_groups_than_its_template():
+    """Copies of the template's own samples lie nearer to it than new samples will."""
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(12), 10)
+    labels = groups % 2
+    centres = rng.normal(size=(212, 400)) + 0.6 * (np.arange(212) % 2)[:, None]
+    grouped, mixed = (
+        DistanceThreshold().fit(centres[groups], labels, own).score(centres[12:], np.arange(200) % 2)
+        for own in (groups, None)
+    )
+    assert grouped > 0.9 > mixed
+
+
+def test_a_class_that_lies_inside_a_group_of_another_keeps_its_template():
+    X, labels = np.arange(7.0)[:, None], [0, 1, 0, 2, 0, 3, 0]
+    model = DistanceThreshold().fit(X, labels, [0, 0, 1, 1, 2, 2, 2])
+    assert model.templates_[1:].ravel().tolist() == [1, 3, 5]
+
+
+def test_independent_features_give_scikit_learns_probabilities():
+    rng = np.random.default_rng(1)
+    labels = rng.choice(3, 200, p=[0.6, 0.3, 0.1])
+    X = 1e4 + rng.normal(0.5 * labels[:, None], 1 + labels[:, None], (200, 6))
+    for ours, theirs in (
+        (NaiveBayes(1e-12), GaussianNB()),
+        (BernoulliBayes(1e4, 2), BernoulliNB(alpha=2, binarize=1e4)),
+    ):
+        assert ours.fit(X, labels).predict_proba(X) == pytest.approx(
+            theirs.fit(X, labels).predict_proba(X), abs=1e-6
+        )

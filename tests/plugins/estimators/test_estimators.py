@@ -6,7 +6,8 @@ from snellen import UsageError, data, stats
 from snellen.data import problems
 from snellen_plugins.estimators.calibration import Calibrate
 from snellen_plugins.estimators.intensity_registration import IntensityRegistration
-from snellen_plugins.estimators.line_fit import HoughLine, LineFit, hough_votes
+from snellen_plugins.estimators.line_fit import HoughLine, LineFit
+from snellen_plugins.estimators.line_search import hough_votes
 from snellen_plugins.estimators.stereo import DisparityPlane, Plane3D, Triangulate
 from snellen_plugins.estimators.two_view import EpipolarFit, HomographyFit, RigidFit
 
@@ -99,3 +100,15 @@ def test_a_photograph_is_registered_despite_a_change_of_exposure(motion):
     assert np.abs(stats.standardise(error, estimator.error_at(estimate, centre))).max() < 3.5
     assert estimator.register(a, rng.normal(100, 30, a.shape)).value.size == 0
     assert estimator.register(np.ones((40, 40)), np.ones((40, 40))).value.size == 0
+
+
+@pytest.mark.parametrize("loss", stats.LOSSES)
+@pytest.mark.parametrize("sigma", [1.5, None])
+def test_a_line_is_that_of_the_general_fit(loss, sigma):
+    rng = np.random.default_rng(5)
+    x = rng.uniform(1e4, 1e4 + 50, 60)
+    y = 3 * x + 1.5 * rng.standard_t(3, 60)
+    found = LineFit(loss).estimate(np.column_stack([x, y]), sigma)
+    general = stats.fit_linear(np.column_stack([np.ones(60), x]), y, sigma, loss=loss)
+    assert (found.value - general.value) / general.deviations == pytest.approx(0, abs=1e-3)
+    assert found.covariance == pytest.approx(general.covariance, rel=1e-3)

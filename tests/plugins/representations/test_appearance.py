@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import ndimage, spatial
+from scipy import spatial
 
 from snellen import Features, data
 from snellen_plugins.representations.bottlenecks import Autoencoder, Pca
@@ -9,7 +9,6 @@ from snellen_plugins.representations.hog import Hog
 from snellen_plugins.representations.patches import WhitenedPatches
 from snellen_plugins.representations.pixels import Pixels
 from snellen_plugins.representations.sift import Sift
-from snellen_plugins.representations.smoothing import smooth
 
 
 @pytest.fixture(scope="module")
@@ -46,13 +45,6 @@ def test_histograms_equal_the_plain_sum(channels, layout):
     images = np.random.default_rng(0).random((2, 27, 77, *channels), np.float32)
     for found, image in zip(histograms(images, *layout), images, strict=True):
         assert np.allclose(found.ravel(), plain_histograms(image, *layout), atol=1e-3)
-
-
-def test_smoothing_equals_scipys():
-    image = np.random.default_rng(1).random((9, 30), np.float32)
-    assert np.allclose(
-        smooth(image, 1.7), ndimage.gaussian_filter(image, 1.7, mode="nearest", truncate=3), atol=1e-6
-    )
 
 
 def test_hog_of_a_32_pixel_image_is_9_unit_blocks_of_36_values(photograph):

@@ -1,4 +1,4 @@
-"""Calling the detector or the representation inside a matcher."""
+"""Calling the algorithms that another is built from."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ def traits_of(algorithm: Any) -> Traits:
 
 
 def joint_traits(*algorithms: Any, **own: Any) -> Traits:
-    """The traits of a matcher that must feed all of ``algorithms``."""
+    """The traits of an algorithm that must feed all of ``algorithms``."""
     parts = [traits_of(algorithm) for algorithm in algorithms]
     return Traits(
         colour=any(part.colour for part in parts),
