@@ -11,7 +11,7 @@ def _corners(name: str, summary: str, **parameters: object) -> Algorithm:
 
 
 def _blobs(method: str, response: str) -> Algorithm:
-    summary = f"scikit-image's blobs, by the {response}."
+    summary = f"scikit-image's blobs, by the {response}, from a faster search."
     return scikit_image(method, "detector", "skimage_blobs:Blobs", summary, parameters={"method": method})
 
 
@@ -25,7 +25,7 @@ ALGORITHMS: list[Algorithm] = [
     opencv(
         "shi-tomasi",
         "detector",
-        "opencv_shi_tomasi:ShiTomasi",
+        "opencv_harris:ShiTomasi",
         "OpenCV's Shi–Tomasi corners, at whole pixels.",
         "Shi & Tomasi, CVPR 1994",
     ),

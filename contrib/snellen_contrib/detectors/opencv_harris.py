@@ -1,4 +1,4 @@
-"""OpenCV's Harris corners."""
+"""OpenCV's Harris and Shi–Tomasi corners."""
 
 import cv2
 
@@ -15,6 +15,8 @@ class Harris:
         block_size: The side of the window.
         k: Harris's penalty on edges.
     """
+
+    _harris = True
 
     def __init__(
         self,
@@ -39,7 +41,22 @@ class Harris:
             self.min_distance,
             None,  # no mask
             blockSize=self.block_size,
-            useHarrisDetector=True,
+            useHarrisDetector=self._harris,
             k=self.k,
         )
         return Features([]) if corners is None else Features(corners.reshape(-1, 2), scores.ravel())
+
+
+class ShiTomasi(Harris):
+    """``cv2.goodFeaturesToTrack``: peaks of the structure tensor's smaller eigenvalue, which is the score.
+
+    Args:
+        max_points, quality, min_distance, block_size: As in ``opencv-harris``.
+    """
+
+    _harris = False
+
+    def __init__(
+        self, max_points: int = 1000, quality: float = 0.01, min_distance: float = 1.0, block_size: int = 3
+    ) -> None:
+        super().__init__(max_points, quality, min_distance, block_size)

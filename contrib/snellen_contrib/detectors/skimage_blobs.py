@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
-from skimage import feature
+from numpy.lib.stride_tricks import sliding_window_view
+from skimage import feature, img_as_float
 
 from snellen import Array, Features, Traits
+from snellen_contrib.detectors.blob_search import search
 
 # Each finds a Gaussian blob of about 25 grey levels. scikit-image's own defaults for the first two, 0.2 and
 # 0.5, need 100 and more than 255.
@@ -13,7 +15,7 @@ _THRESHOLDS = {"log": 0.05, "dog": 0.05, "doh": 0.0005}
 
 
 class Blobs:
-    """``blob_log``, ``blob_dog`` or ``blob_doh``.
+    """``blob_log``, ``blob_dog`` or ``blob_doh``, by a much faster search that breaks their ties in another order.
 
     scikit-image returns no strength, so the score is the scale-normalised Laplacian's size at each blob.
 
@@ -22,6 +24,7 @@ class Blobs:
         min_sigma, max_sigma: The range of scales, in pixels.
         threshold: The least response; by default, one that suits the method.
         dark: Whether to search the negative image too, as log and dog find only bright blobs.
+        library: Whether to call scikit-image's own function, for a datasheet that shows its cost.
     """
 
     traits = Traits(finds="blobs")
@@ -33,6 +36,7 @@ class Blobs:
         max_sigma: float = 10.0,
         threshold: float | None = None,
         dark: bool = True,
+        library: bool = False,
     ) -> None:
         if method not in _THRESHOLDS:
             raise ValueError(f"method must be one of {', '.join(_THRESHOLDS)}")
@@ -40,27 +44,35 @@ class Blobs:
             raise ValueError("min_sigma must be above 0, and max_sigma from min_sigma to 200")
         self.method, self.min_sigma, self.max_sigma, self.dark = method, min_sigma, max_sigma, dark
         self.threshold = _THRESHOLDS[method] if threshold is None else threshold
+        self.library = library
 
     def detect(self, image: Array) -> Features:
-        find = getattr(feature, f"blob_{self.method}")
-        views = [image, 1 - image] if self.dark else [image]
-        if self.method == "doh":  # it finds both, and its integral image needs more digits than float32's
-            views = [image.astype(float)]
-        blobs = np.vstack(
-            [find(view, self.min_sigma, self.max_sigma, threshold=self.threshold) for view in views]
-        )
+        # doh finds both signs, and its integral image needs more digits than float32's.
+        pixels = np.asarray(img_as_float(image), float if self.method == "doh" else np.float32)
+        sigmas, dark = (self.min_sigma, self.max_sigma), self.dark and self.method != "doh"
+        if self.library:
+            find = getattr(feature, f"blob_{self.method}")
+            found = [
+                find(view, *sigmas, threshold=self.threshold) for view in (pixels, 1 - pixels)[: 1 + dark]
+            ]
+        else:
+            found = search(pixels, self.method, *sigmas, self.threshold, dark)
+        blobs = np.vstack(found).astype(float)
         radii = blobs[:, 2] * (1 if self.method == "doh" else math.sqrt(2))  # doh's sigma is a radius already
-        scores = [
-            _laplacian(image, int(row), int(column), radius / math.sqrt(2))
-            for (row, column, _), radius in zip(blobs, radii, strict=True)
-        ]
+        scores = np.empty(len(blobs))
+        for radius in np.unique(radii):
+            scores[radii == radius] = _laplacians(
+                pixels, blobs[radii == radius, :2].astype(int), radius / math.sqrt(2)
+            )
         return Features(blobs[:, 1::-1], scores, scale=radii)
 
 
-def _laplacian(image: Array, row: int, column: int, sigma: float) -> float:
-    """|σ²∇²G ∗ image| at one pixel."""
-    offsets = np.arange(-math.ceil(3 * sigma), math.ceil(3 * sigma) + 1)
-    patch = image.take(row + offsets, 0, mode="clip").take(column + offsets, 1, mode="clip")
+def _laplacians(image: Array, places: Array, sigma: float) -> Array:
+    """|σ²∇²G ∗ image| at (N, 2) rows and columns."""
+    reach = math.ceil(3 * sigma)
+    offsets = np.arange(-reach, reach + 1)
     square = (offsets[:, None] ** 2 + offsets**2) / sigma**2
     kernel = (square - 2) * np.exp(-square / 2) / (math.tau * sigma**2)
-    return abs(float(np.vdot(kernel - kernel.mean(), patch)))
+    windows, weights = sliding_window_view(np.pad(image, reach, "edge"), kernel.shape), kernel - kernel.mean()
+    parts = np.array_split(places, 1 + len(places) * kernel.size // 2**22)
+    return np.abs(np.concatenate([np.tensordot(windows[part[:, 0], part[:, 1]], weights) for part in parts]))
