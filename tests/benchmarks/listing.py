@@ -42,7 +42,7 @@ with tempfile.TemporaryDirectory() as folder:
         sum(row["name"].startswith("plugin") and row["status"] == "ready" for row in json.loads(printed))
         == 50
     )
-    second, later = listing()[1], race({"list": listing}, rounds=7)["list"]
+    second, later = listing()[1], race([listing], seconds=2)[0][0]
     print(
         f"snellen list: first {first:.1f} s, second {second:.2f} s, median of the next {later:.2f} s (target 0.4 s)"
     )

@@ -1,4 +1,4 @@
-"""What the benchmarks share: a fair process, interleaved timing, and one way to print."""
+"""What the benchmarks share: a fair process, and interleaved timing."""
 
 import os
 import statistics
@@ -10,9 +10,11 @@ FAIR = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
+    "HF_HUB_OFFLINE": "1",
     "MALLOC_MMAP_THRESHOLD_": "1000000000",
     "MALLOC_TRIM_THRESHOLD_": "2000000000",
 }
+_TURN = 0.004  # seconds: long enough for a short call to find its data in the cache
 
 
 def restart_fairly():
@@ -21,21 +23,23 @@ def restart_fairly():
         os.execve(sys.executable, sys.orig_argv, os.environ | FAIR)
 
 
-def race(contenders, rounds=15, calls=1):
-    """The median seconds for a call of each, taking turns so that all meet the same machine."""
-    times = {name: [] for name in contenders}
-    for _ in range(rounds + 1):
-        for name, call in contenders.items():
-            started = time.perf_counter()
-            for _ in range(calls):
-                call()
-            times[name].append((time.perf_counter() - started) / calls)
-    return {name: statistics.median(values[1:]) for name, values in times.items()}  # the first warms up
+def race(calls, seconds=0.2):
+    """The median seconds of each call, and its answer. They take turns, so that all meet the same machine.
+
+    Calls that together outlast ``seconds`` are made once, so anything to compile must have been run before.
+    """
+    first, answers = zip(*(_timed(call, 1) for call in calls), strict=True)
+    if sum(first) > seconds:
+        return first, answers
+    repeats = [max(1, round(_TURN / own)) for own in first]
+    turns, end = [], time.perf_counter() + seconds
+    while len(turns) < 3 or time.perf_counter() < end:
+        turns.append([_timed(call, count)[0] for call, count in zip(calls, repeats, strict=True)])
+    return [statistics.median(own) for own in zip(*turns, strict=True)], answers
 
 
-def show(job, times, target=None):
-    """Print each peer's time as a multiple of the first entry's."""
-    (ours, own), *peers = times.items()
-    print(f"{job}: {ours} {own * 1e3:.3g} ms" + (f" (target {target}×)" if target else ""))
-    for name, seconds in peers:
-        print(f"    {name} {seconds * 1e3:.3g} ms: {seconds / own:.2f}×")
+def _timed(call, count):
+    started = time.perf_counter()
+    for _ in range(count):
+        answer = call()
+    return (time.perf_counter() - started) / count, answer

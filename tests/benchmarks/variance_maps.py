@@ -1,14 +1,12 @@
-"""A pipeline's variance map: its speed against Monte Carlo and `uncertainties`, its accuracy and its memory.
+"""A pipeline's variance map: its gap to Monte Carlo and to `uncertainties`, and its memory.
 
 With --large, it runs the same pipeline on 12 megapixels and prints the whole process's peak memory.
 """
 
 import resource
 import sys
-import time
 
 import numpy as np
-import timing
 from scipy import ndimage
 
 from snellen import stats
@@ -67,18 +65,9 @@ def by_uncertainties(image):
 
 
 def small():
-    image, results = scene(64, 64), {}
-    contenders = {
-        "Monte Carlo to 1% (target 20×)": by_monte_carlo,
-        "uncertainties (target 100×)": by_uncertainties,
-    }
-    times = timing.race({"snellen": lambda: by_snellen(image)}, calls=5)
-    times |= timing.race(
-        {n: lambda f=f: results.update({f: f(image)}) for n, f in contenders.items()}, rounds=2
-    )
-    timing.show("Blur, gradient and magnitude on 64×64", times)
+    image = scene(64, 64)
     ours = by_snellen(image)
-    print(f"Largest gap to uncertainties: {np.abs(ours / results[by_uncertainties] - 1).max():.1e}")
+    print(f"Largest gap to uncertainties: {np.abs(ours / by_uncertainties(image) - 1).max():.1e}")
     gaps = np.abs(ours / by_monte_carlo(image, 120_000) - 1)
     print(
         f"Gap to Monte Carlo of 120,000 draws, itself good to 0.41%: RMS {np.sqrt(np.mean(gaps**2)):.2%}, ",
@@ -90,15 +79,10 @@ def small():
 def large():
     image = scene(3000, 4000)
     for name, noise in (("uniform", NOISE), ("varying", 1 + image / image.max())):
-        started = time.process_time()
         finite = np.isfinite(pipeline(stats.uncertain(image, noise)).variance).all()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        seconds = time.process_time() - started
-        print(
-            f"12 megapixels, {name} noise: {seconds:.1f} s, peak {peak / 1e9:.2f} GB (target 2); finite: {finite}"
-        )
+        print(f"12 megapixels, {name} noise: peak {peak / 1e9:.2f} GB (target 2); finite: {finite}")
 
 
 if __name__ == "__main__":
-    timing.restart_fairly()
     large() if "--large" in sys.argv else small()

@@ -1,0 +1,81 @@
+"""Our detectors. Both sides get the same bytes."""
+
+import cv2
+import numpy as np
+
+import snellen
+from races import Race, row
+from races.inputs import photograph
+
+
+def points(found):
+    return f"{len(found):,} points"
+
+
+def opencv_corners(image, count, apart=0):
+    """A call that gives Harris's corners, at the strictest threshold that still leaves ``count``."""
+
+    def corners(pixels, quality):
+        return cv2.goodFeaturesToTrack(pixels, count, quality, apart, useHarrisDetector=True).reshape(-1, 2)
+
+    quality = next(q for q in 10.0 ** -np.arange(2, 9) if len(corners(image, q)) == count)
+    return lambda pixels=image: corners(pixels, quality)
+
+
+@row("harris", "1,000 corners in 640×480", "OpenCV `goodFeaturesToTrack`")
+def harris(scale):
+    image, ours = photograph(scale), snellen.load(f"harris,max_points={1000 * scale}")
+    return Race(lambda: ours.detect(image), opencv_corners(image, 1000 * scale), points)
+
+
+@row("corner-fit", "1,000 sub-pixel corners in 640×480", "the same, then `cornerSubPix`")
+def corner_fit(scale):
+    image, ours = photograph(scale), snellen.load(f"corner-fit,max_points={1000 * scale}")
+    rough = opencv_corners(image, 1000 * scale, 3)
+    criteria = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.001)
+    return Race(
+        lambda: ours.detect(image), lambda: cv2.cornerSubPix(image, rough(), (5, 5), (-1, -1), criteria)
+    )
+
+
+@row("blob-fit", "1,000 sub-pixel blobs in 640×480", "OpenCV SIFT's `detect`")
+def blob_fit(scale):
+    image, ours = photograph(scale), snellen.load(f"blob-fit,max_points={1000 * scale}")
+    sift = cv2.SIFT.create(1000 * scale, enable_precise_upscale=True)
+    return Race(lambda: ours.detect(image), lambda: sift.detect(image), points)
+
+
+@row("canny", "edge map of 640×480", "OpenCV `GaussianBlur`, `Canny`")
+def edge_map(scale):
+    image, ours = photograph(scale), snellen.load("canny")
+    low, high = 8 * 255 * ours.low, 8 * 255 * ours.high
+    return Race(
+        lambda: ours.edge_map(image),
+        lambda: cv2.Canny(cv2.GaussianBlur(image, (0, 0), ours.sigma), low, high, L2gradient=True),
+        lambda edges: f"{np.count_nonzero(edges):,} pixels",
+    )
+
+
+@row("canny", "edge points with score and orientation, 640×480", "`opencv-canny`")
+def edge_points(scale):
+    image, ours, peer = photograph(scale), snellen.load("canny,errors=false"), snellen.load("opencv-canny")
+    return Race(lambda: ours.detect(image), lambda: peer.detect(image))
+
+
+@row("canny", "the same, with their errors")
+def edge_errors(scale):
+    image, ours = photograph(scale), snellen.load("canny")
+    return Race(lambda: ours.detect(image))
+
+
+@row("with-errors", "1,000 of `harris`'s corners in 640×480, with covariances")
+def with_errors(scale):
+    image, ours = photograph(scale), snellen.load(f"with-errors,detector=(harris,max_points={1000 * scale})")
+    ours.detect(image)  # which learns the model
+    return Race(lambda: ours.detect(image))
+
+
+@row("random-points", "1,000 points")
+def random_points(scale):
+    image, ours = photograph(scale), snellen.load(f"random-points,count={1000 * scale}")
+    return Race(lambda: ours.detect(image))
