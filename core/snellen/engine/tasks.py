@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 import random
 import sys
+import textwrap
 import time
 from collections.abc import Container, Mapping, Sequence
 from importlib import metadata
@@ -68,12 +69,15 @@ class Tasks:
         values = {name: str(v) if isinstance(v, Spec) else plain(v) for name, v in blueprint.values.items()}
         methods = frozenset(name for name in OPTIONAL_METHODS[blueprint.kind] if hasattr(algorithm, name))
         documentation = inspect.cleandoc(blueprint.target.__doc__ or "")
+        headline = documentation.partition("\n")[0]
+        if hasattr(blueprint.target, "get_params") and not inspect.isclass(blueprint.target):
+            headline = textwrap.shorten(repr(blueprint.target), 200)  # every Pipeline has the same docstring
         digest, files = sources.of_algorithm(blueprint)
         record = AlgorithmRecord(
             name=str(spec),
             kind=blueprint.kind,
             target=entry.target if entry else spec.name,
-            summary=(entry.summary if entry else "") or documentation.partition("\n")[0],
+            summary=(entry.summary if entry else "") or headline,
             citation=entry.citation if entry else "",
             licence=entry.licence if entry else "",
             parameters=values,
