@@ -36,7 +36,7 @@ class Environment:
                 shutil.copytree(entry, self.site / entry.name, ignore=shutil.ignore_patterns("licenses"))
                 (self.site / entry.name / "RECORD").write_text(f"{entry.name}/METADATA,,\n")
         self.python = root / "bin" / "python"
-        for tool in "snellen", "pytest":
+        for tool in ["snellen", "pytest", *["pip"] * pip]:
             (root / "bin" / tool).write_text(f'#!/bin/sh\nexec "{self.python}" -P -m {tool} "$@"\n')
             (root / "bin" / tool).chmod(0o755)
         if not pip:

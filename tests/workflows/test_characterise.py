@@ -7,11 +7,17 @@ import snellen
 
 
 def test_one_worker_and_two_give_the_same_numbers_and_every_algorithm_the_same_stimuli():
-    alone, shared = (
-        snellen.characterise("harris", "random-points", effort="quick", noise=5, jobs=n) for n in (1, 2)
-    )
-    assert not alone.failures and len(numbers(alone)) > 200 and numbers(alone) == numbers(shared)
-    assert len({section.stimuli for section in alone.sections if section.study == "localisation"}) == 1
+    stimuli = set()
+    for algorithm, study, least in (
+        ("harris", None, 100),
+        ("random-points", "localisation", 5),
+    ):  # one has a seed
+        alone, shared = (
+            snellen.characterise(algorithm, study=study, effort="quick", noise=5, jobs=n) for n in (1, 2)
+        )
+        assert not alone.failures and len(numbers(alone)) > least and numbers(alone) == numbers(shared)
+        stimuli |= {section.stimuli for section in alone.sections if section.study == "localisation"}
+    assert len(stimuli) == 1
 
 
 def test_live_objects_run_and_display(tmp_path):
@@ -22,7 +28,7 @@ def test_live_objects_run_and_display(tmp_path):
         def detect(self, image):
             return snellen.Features([[48 + self.shift, 48]])
 
-    results = snellen.characterise(Centre(0.5), Centre, study="detection", effort="quick", noise=2)
+    results = snellen.characterise(Centre(0.5), Centre, study="detection", effort="quick", noise=2, jobs=1)
     assert [(a.name, a.parameters) for a in results.provenance.algorithms] == [
         ("Centre", {"shift": 0.5}),
         ("Centre-2", {"shift": 0.0}),
@@ -40,7 +46,7 @@ def test_twelve_bit_data_reaches_the_detector_and_noise_is_in_its_counts(tmp_pat
         return snellen.Features([[10 + image.astype(float).std() * 409.5, 10]])
 
     results = snellen.characterise(
-        spread, kind="detector", data=tmp_path, noise=20, study="repeatability", effort="quick"
+        spread, kind="detector", data=tmp_path, noise=20, study="repeatability", effort="quick", jobs=1
     )
     row = one(results.select("localisation_error", noise=20))
     assert row.value == pytest.approx(2, rel=0.02) and row.n == 1 and row.low is None

@@ -50,25 +50,37 @@ def listed(environment, folder):
     return {row["name"]: row for row in json.loads(environment.run("snellen", "list", "--json", cwd=folder))}
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_new_plugin_installs_is_checked_and_characterised_and_goes(kind, request, tmp_path):
-    environment, name = request.getfixturevalue("with_pip" if kind == "operator" else "with_uv"), f"my-{kind}"
+def test_a_new_plugin_of_each_kind_installs_is_checked_and_characterised_and_goes(with_uv, tmp_path):
+    """They go through each step together, and one comes from git. The tutorial does the same with pip."""
+    kinds = {f"my-{kind}": kind for kind in KINDS}
+    sources = {name: name for name in kinds}
 
     def snellen(*arguments):
-        return environment.run("snellen", *arguments, cwd=tmp_path)
+        return with_uv.run("snellen", *arguments, cwd=tmp_path)
 
-    snellen("new", name, "--kind", kind)
-    assert name in snellen("install", name, "--no-characterise")
-    row = listed(environment, tmp_path)[name]
-    assert (row["kind"], row["status"], row["datasheet"]) == (kind, "ready", None)
-    checked = snellen("check", name)
-    assert "keeps its contract" in checked and "found" not in checked
-    environment.run("pytest", name, "-k", "not contract", "-p", "no:hypothesispytest", cwd=tmp_path)
-    snellen("characterise", name, "--effort", "quick", "--study", STUDY[kind], "--jobs", "1")
-    page = Path(listed(environment, tmp_path)[name]["datasheet"])
-    assert json.loads(page.with_name("results.json").read_text())["measurements"]
-    snellen("uninstall", name)
-    assert name not in listed(environment, tmp_path)
+    for name, kind in kinds.items():
+        scaffold(tmp_path / name, kind)
+    if shutil.which("git"):
+        commit = (
+            "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm First"
+        )
+        with_uv.run("sh", "-c", commit, cwd=tmp_path / "my-operator")
+        sources["my-operator"] = f"git+{(tmp_path / 'my-operator').as_uri()}"
+    assert f"New algorithms: {', '.join(kinds)}" in snellen("install", *sources.values(), "--no-characterise")
+    rows = listed(with_uv, tmp_path)
+    for name, kind in kinds.items():
+        assert (rows[name]["kind"], rows[name]["status"], rows[name]["datasheet"]) == (kind, "ready", None)
+    checked = snellen("check", *kinds)
+    assert checked.count("keeps its contract") == len(kinds) and "found" not in checked
+    own_tests = ["-k", "not contract", "-p", "no:hypothesispytest", "--import-mode=importlib"]
+    assert f"{len(kinds)} passed" in with_uv.run("pytest", *kinds, *own_tests, cwd=tmp_path)
+    for name, kind in kinds.items():
+        snellen("characterise", name, "--effort", "quick", "--study", STUDY[kind], "--jobs", "1")
+    rows = listed(with_uv, tmp_path)
+    for name in kinds:
+        assert json.loads(Path(rows[name]["datasheet"]).with_name("results.json").read_text())["measurements"]
+    snellen("uninstall", *(name.replace("-", "_") for name in kinds))
+    assert listed(with_uv, tmp_path).keys().isdisjoint(kinds)
 
 
 @pytest.mark.parametrize("installer", ["with_pip", "with_uv"])
@@ -92,7 +104,7 @@ def test_install_reports_a_broken_plugin_and_keeps_to_its_budget(with_uv, tmp_pa
     with_uv.run("snellen", "uninstall", "broken", "slow", cwd=tmp_path)
 
 
-def test_the_tutorial_runs_and_builds_the_example_plugin(with_uv, tmp_path):
+def test_the_tutorial_runs_and_builds_the_example_plugin(with_pip, tmp_path):
     text, said = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), ""
     for language, path, body in re.findall(
         r'^```(\w+)(?: title="(.*)")?\n((?:.*\n)*?)```', text, re.MULTILINE
@@ -100,7 +112,7 @@ def test_the_tutorial_runs_and_builds_the_example_plugin(with_uv, tmp_path):
         if path:
             (tmp_path / path).write_text(body, encoding="utf-8")
         elif language == "sh":
-            said = with_uv.run("sh", "-ec", body, cwd=tmp_path, status=int("# exits 1" in body))
+            said = with_pip.run("sh", "-ec", body, cwd=tmp_path, status=int("# exits 1" in body))
         else:  # an excerpt of what the last commands printed
             assert all(" ".join(line.split()) in " ".join(said.split()) for line in body.splitlines()), said
     example = ROOT / "contrib" / "example-plugin"
@@ -110,18 +122,6 @@ def test_the_tutorial_runs_and_builds_the_example_plugin(with_uv, tmp_path):
                 file
             )
     assert "acme-vision/report.html" in (tmp_path / "snellen-results/catalogue/index.html").read_text()
-
-
-@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
-def test_a_git_repository_installs(with_uv, tmp_path):
-    scaffold(tmp_path / "from-git", "operator")
-    commit = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm First"
-    with_uv.run("sh", "-c", commit, cwd=tmp_path / "from-git")
-    address = f"git+{(tmp_path / 'from-git').as_uri()}"
-    assert "New algorithms: from-git" in with_uv.run(
-        "snellen", "install", address, "--no-characterise", cwd=tmp_path
-    )
-    with_uv.run("snellen", "uninstall", "from_git", cwd=tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -138,8 +138,12 @@ def test_a_requirement_is_spelt_as_installers_read_it(given, asked):
     assert requirement(given) == asked
 
 
-@pytest.mark.parametrize("given", ["--index-url=x", "./nowhere", "mine.py", "gone-1-py3-none-any.whl"])
-def test_what_is_no_requirement_is_refused(given):
+@pytest.mark.parametrize(
+    "given", ["--index-url=x", "./nowhere", "mine.py", "gone-1-py3-none-any.whl", "notes"]
+)
+def test_what_is_no_requirement_is_refused(given, tmp_path, monkeypatch):
+    (tmp_path / "notes").mkdir()
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(UsageError):
         requirement(given)
 

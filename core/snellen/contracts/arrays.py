@@ -31,7 +31,9 @@ def checked(value: Any, name: str, shape: tuple[int | None, ...], dtype: type | 
     array = as_array(value, name, dtype)
     if array.size == 0 and not shape[0] and array.ndim != len(shape):
         return array.reshape([length or 0 for length in shape])
-    if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+    if array.shape != shape and (
+        array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True))
+    ):
         wanted = str(shape).replace("None", "N")
         raise ContractError(f"{name} has shape {array.shape}, but must have shape {wanted}.")
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
@@ -49,9 +51,11 @@ def covariances(value: Any, name: str, shape: tuple[int, ...]) -> Array:
         ).all():
             return array
     if array.size:
-        size = np.abs(array).max(axis=(-2, -1), keepdims=True)
-        if (np.abs(array - array.swapaxes(-2, -1)) > _SYMMETRY_TOLERANCE * size).any():
-            raise ContractError(f"{name} is not symmetric.")
+        mirrored = array.swapaxes(-2, -1)
+        if array.tobytes() != mirrored.tobytes():  # the usual case is exact, and this test is the quickest
+            size = np.abs(array).max(axis=(-2, -1), keepdims=True)
+            if (np.abs(array - mirrored) > _SYMMETRY_TOLERANCE * size).any():
+                raise ContractError(f"{name} is not symmetric.")
         try:
             np.linalg.cholesky(array)
         except np.linalg.LinAlgError:

@@ -38,6 +38,7 @@ def given_features(X: Any, y: Any, groups: Any = None) -> GivenFeatures:
         values,
         labels.tolist(),
         columns=columns,
+        names=[f"index {key}" for key in X.index] if columns else [f"X[{i}]" for i in range(len(values))],
         groups=None if groups is None else _column(groups, "groups", len(values)).tolist(),
         categories={i: [str(cell) for cell in own] for i, own in cells.items()},
     )

@@ -10,11 +10,14 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
+from packaging.utils import parse_wheel_filename
+
 from snellen.contracts.errors import UsageError
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 _SCP_STYLE = re.compile(r"(\w+@[\w.-]+):(?!//)(.+)")  # git@host:owner/project.git
 _GIT_URL = re.compile(r"(https?|ssh|file)://\S+\.git(@[^#\s]+)?(#\S*)?")
+_NOTHING_TO_DO = re.compile("^Requirement already satisfied|is already installed with the same version")
 # The file that each leaves in a tool's environment, and the command that rebuilds it from its own records.
 _TOOL_MANAGERS = {"uv-receipt.toml": "uv tool upgrade", "pipx_metadata.json": "pipx reinstall"}
 
@@ -47,12 +50,23 @@ def requirement(text: str) -> str:
 def install(requirements: Sequence[str], editable: bool = False) -> None:
     """Install them beside this very version of Snellen, which the installer may then not replace."""
     named = [word for text in requirements for word in ["--editable"] * editable + [requirement(text)]]
-    pin = f"snellen=={metadata.version('snellen')}"
-    if _run("install", *named, pin):
+    pin, rebuilt = f"snellen=={metadata.version('snellen')}", list(filter(_is_rebuilt_wheel, named))
+    if (rebuilt and _run("install", "--force-reinstall", "--no-deps", *rebuilt)) or _run(
+        "install", *named, pin
+    ):
         raise UsageError(
             f"The installer failed, for the reason above. It was told to keep {pin}, so a plugin that needs "
             "another version is refused."
         )
+
+
+def _is_rebuilt_wheel(path: str) -> bool:
+    """Whether it is a plugin's wheel of the version that is installed, which pip would pass over."""
+    try:
+        name, version, _, _ = parse_wheel_filename(Path(path).name)
+        return name != "snellen" and metadata.version(name) == str(version)
+    except (ValueError, metadata.PackageNotFoundError):
+        return False
 
 
 def uninstall(distributions: Sequence[str]) -> None:
@@ -84,11 +98,11 @@ def command(action: str) -> list[str]:
 
 
 def _run(action: str, *arguments: str) -> int:
-    """Pass on what the installer says, but for pip's line on each library that is there already."""
+    """Pass on what the installer says, but for pip's line on each package that is there already."""
     with subprocess.Popen(
         [*command(action), *arguments], stdout=subprocess.PIPE, text=True, errors="replace"
     ) as child:
         for line in child.stdout or ():
-            if not line.startswith("Requirement already satisfied"):
+            if not _NOTHING_TO_DO.search(line):
                 print(line, end="", file=sys.stderr)
     return child.returncode

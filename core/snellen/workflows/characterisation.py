@@ -131,10 +131,6 @@ def _converted(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: arguments.converted(name, value) for name, value in settings.items() if value is not None}
 
 
-def listed(value: str | Iterable[str]) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)
-
-
 def with_requirements(results: Results, requirements: Sequence[Requirement]) -> Results:
     if not requirements:
         return results

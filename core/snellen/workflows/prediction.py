@@ -66,6 +66,7 @@ def predict(
         )
     stored = results.provenance
     depth = stored.data[0].white.bit_length() if stored.data else stored.settings.get("bit_depth")
+    mapping = stored.data[0].depth if stored.data else {}
     given = {"noise": noise, "bit_depth": depth, "options": stored.settings.get("options")}
     settings = Settings(
         seed=stored.seed, **{k: arguments.converted(k, v) for k, v in given.items() if v is not None}
@@ -78,7 +79,7 @@ def predict(
             assignment = Assignment(spec, known, settings, Path(store), description.subject)
             for model in (model for model in results.models if model.algorithm == record.name):
                 for study in (s for s in found.studies if (s.name, s.kind) == (model.study, record.kind)):
-                    if predictions := pool.ask("predict", assignment, study, model.content, paths):
+                    if predictions := pool.ask("predict", assignment, study, model.content, paths, mapping):
                         return list(predictions)
         except TaskFailed as failure:
             raise RuntimeError(f"{failure}\n{failure.fault.traceback}".strip()) from None
