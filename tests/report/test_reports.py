@@ -98,6 +98,7 @@ def test_results_survive_the_round_trip(tmp_path):
         ('{"format": 1, "measurements": [{}]}', "metric"),
         ('{"format": 1, "provenance": {"seconds": "inf"}}', "seconds"),
         pytest.param('{"format": 1, "a": ' + "[" * 40 + "]" * 40 + "}", "nests more than 32", id="deep"),
+        pytest.param(f'{{"format": 1, "a": {10**400}}}', "401 digits", id="huge"),
         pytest.param("[" * 10**5, "nests more than 32", id="deeper"),
     ],
 )

@@ -8,7 +8,7 @@ from snellen.workflows.requirements import Requirement, check
 
 FILE = """
 algorithms = ["mine.py:Mine,size=2", "harris"]
-data = "images"
+data = "image\u0301s"
 Effort = "Quick"
 requirements = ["repeatability at least 0.7 at noise 5"]
 
@@ -22,14 +22,14 @@ blur = [1, 2]
 
 
 def test_a_file_saved_on_windows_gives_its_settings_and_paths_are_its_own(tmp_path):
-    (tmp_path / "images").mkdir()
+    (tmp_path / "Imagés").mkdir()
     (tmp_path / "mine.py").touch()
     (tmp_path / "e.toml").write_text(FILE, encoding="utf-8-sig", newline="\r\n")
     request, required = prepare([tmp_path / "e.toml"], {"seed": 3, "effort": None})
     assert request.settings == snellen.Settings(
         effort="quick", noise=5, gain=0.25, seed=3, perturbations={"blur": [1, 2]}
     )
-    assert request.data == tmp_path / "images" and request.specs[0].name == f"{tmp_path}/mine.py:Mine"
+    assert request.data == tmp_path / "Imagés" and request.specs[0].name == f"{tmp_path}/mine.py:Mine"
     assert (required[0].least, required[0].selector.condition) == (0.7, {"noise": 5})
 
 

@@ -5,7 +5,6 @@ title above the header are passed over. Columns are found whatever their letter 
 """
 
 import csv
-import io
 import itertools
 import math
 import re
@@ -28,7 +27,7 @@ MISSING = frozenset(["", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nu
 # Where two fit equally well the earlier wins, as a comma may be a decimal mark.
 _DELIMITERS = "\t;|,"
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
-_ROWS_SAMPLED, _TEXT_SAMPLED = 200, 2 * 10**6
+_ROWS_SAMPLED = 200
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -147,7 +146,7 @@ class Table:
         if not _PLAIN.fullmatch(text) or ("." in text and self.delimiter != "," and self._decimal != "."):
             return None
         try:
-            values = np.array(cells, np.float64)
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
             return None
         return values if np.isfinite(values).all() else None
@@ -174,8 +173,7 @@ def read_table(path: str | Path) -> Table:
     path = Path(path)
     text = read_text(path, LARGEST_BYTES)
     try:
-        start_of_text = text[:_TEXT_SAMPLED]
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(start_of_text, candidate))
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
         records = list(split_rows(text, delimiter, strict=True))
     except csv.Error as error:
         raise UsageError(f"{path} is not a CSV table, or has a stray quotation mark: {error}.") from None
@@ -206,7 +204,10 @@ def read_table(path: str | Path) -> Table:
 
 def split_rows(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Each row that holds anything, with its line number."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    lines = (
+        found[0] for found in re.finditer(r".*\n|.+", text)
+    )  # StringIO would hold four bytes a character
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     for row in reader:
         cells = list(map(str.strip, row))
         if any(cells) and not (reader.line_num == 1 and cells[0].lower().startswith("sep=")):

@@ -61,7 +61,7 @@ def read_results(path: Path) -> Results:
     try:
         if file.stat().st_size > LARGEST_BYTES:
             raise ValueError(f"it is over the limit of {LARGEST_BYTES // 10**9} GB")
-        content = json.loads(file.read_bytes(), parse_constant=_finite, parse_float=_finite)
+        content = json.loads(file.read_bytes(), parse_constant=_finite, parse_float=_finite, parse_int=_whole)
         check_nesting(content)
         if not isinstance(content, dict) or "format" not in content:
             raise ValueError("it states no format")
@@ -73,6 +73,12 @@ def read_results(path: Path) -> Results:
             raise UsageError(f"{path} is not a run's folder or its {RESULTS}.") from None
         cause = f"it nests more than {DEEPEST} deep" if isinstance(error, RecursionError) else error
         raise UsageError(f"{file} cannot be read as Snellen's results: {cause}.") from None
+
+
+def _whole(text: str) -> int:
+    if _finite(text) is None:
+        raise ValueError(f"it has a number of {len(text)} digits")
+    return int(text)
 
 
 def _finite(text: str) -> float | None:
