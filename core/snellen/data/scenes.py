@@ -1,5 +1,6 @@
 """Synthetic corners, junctions, blobs and edges, with exact truth and their Cramér–Rao bounds."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -53,13 +54,20 @@ class Scene:
     clear: int
     derivatives: Array | None  # (N, parameters, 2·clear + 1, 2·clear + 1), position first
 
-    def distance_to_structure(self, xy: Array) -> Array:
-        """How far each point is from anything that a detector of this feature may rightly report."""
+    def distance_to_structure(self, xy: Array, reach: float = math.inf) -> Array:
+        """How far each point is from anything that a detector of this feature may rightly report.
+
+        Beyond ``reach`` the distance is given as infinite, which is quicker.
+        """
+        return np.asarray(self._structure.query(xy, distance_upper_bound=reach)[0])
+
+    @functools.cached_property
+    def _structure(self) -> KDTree:
         start, end = self.sides[:, 0], self.sides[:, 1]
         if self.feature == "edge":
             steps = np.linspace(0, 1, 4 * self.clear)[:, None, None]
             start = (start + steps * (end - start)).reshape(-1, 2)
-        return np.asarray(KDTree(np.concatenate([self.xy, start])).query(xy)[0])
+        return KDTree(np.concatenate([self.xy, start]), balanced_tree=False)
 
     def bound(self, noise: float, window: int | None = None, gain: float = 0.0) -> Array:
         """(N, 2, 2) the least covariance of each position, or (N, 1, 1) along an edge's normal.
@@ -159,8 +167,9 @@ def feature_scene(
 
 def _sector(feature: str, angle: float, opening: float, arm: float) -> Array:
     """A sector's vertices, with its tip at the origin. No side of its rim spans more than 60°."""
-    rim = angle + opening * np.linspace(-0.5, 0.5, 4 if feature == "edge" else 3)
-    return np.vstack([np.zeros(2), arm * np.column_stack([np.cos(rim), np.sin(rim)])])
+    shares = (-0.5, -1 / 6, 1 / 6, 0.5) if feature == "edge" else (-0.5, 0.0, 0.5)
+    rim = [angle + opening * share for share in shares]
+    return np.array([(0.0, 0.0), *((arm * math.cos(turn), arm * math.sin(turn)) for turn in rim)])
 
 
 def _light(shape: tuple[int, ...], shading: float, rng: np.random.Generator) -> Array:

@@ -3,7 +3,11 @@ import re
 import planted
 import pytest
 from harness import run_study
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
+import snellen
 from snellen import testing
 
 
@@ -86,3 +90,9 @@ def test_a_datasheet_makes_few_calls_and_counts_no_probe_as_a_failed_trial():
 
     assert not run_study(Counted, "diagnosis").findings and len(calls) <= 7
     assert [finding.code for finding in run_study(Fussy, "diagnosis").findings] == ["wrong-range"]
+
+
+def test_a_model_that_picks_columns_by_name_is_not_blamed_for_the_synthetic_table():
+    model = make_pipeline(make_column_transformer(("passthrough", ["age"])), LogisticRegression())
+    with pytest.raises(snellen.Skip, match="its own table"):
+        run_study(model, "diagnosis")

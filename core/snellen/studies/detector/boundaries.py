@@ -25,6 +25,7 @@ from snellen import (
 )
 from snellen.data.layouts.boundary_drawings import BoundarySet
 from snellen.stats import boundary_benchmark as benchmark
+from snellen.studies.detector.scene_means import skewed_pool
 from snellen.studies.detector.stimuli import WHOLE
 
 THRESHOLDS = 99
@@ -210,7 +211,7 @@ def _jackknife(statistic: Callable[[Array], Any], counts: Array) -> stats.Interv
         return np.asarray(statistic(stacked.reshape(*stacked.shape[:-1], *counts.shape[1:])))
 
     columns = counts.reshape(len(counts), -1).T  # the second counts each image's drawn pixels
-    return stats.pooled_interval(of_totals, *columns, sizes=columns[1]).map(lambda f: np.clip(f, 0, 1))
+    return skewed_pool(of_totals, columns, columns[1]).map(lambda f: np.clip(f, 0, 1))
 
 
 def _picture(context: Context, job: Job, seen: dict[str, Array]) -> Picture:

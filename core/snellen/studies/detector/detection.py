@@ -21,7 +21,7 @@ from snellen import (
 )
 from snellen.studies.detector import stimuli
 from snellen.studies.detector.detection_scores import METRICS, Level
-from snellen.studies.detector.pairing import RADIUS, answers, distinct, pick
+from snellen.studies.detector.pairing import RADIUS, answers, distinct, pick, site_of
 
 CONTRASTS = (5, 10, 20, 40, 80, 160)  # grey levels of 255
 _MOST_FALSE = (
@@ -98,15 +98,15 @@ def _empty_places(scene: data.Scene) -> Array:
     """The ROC's negatives: places with no feature, each judged just as a feature's place is."""
     x, y = (np.arange(RADIUS, side - RADIUS, 2 * RADIUS) for side in scene.image.size)
     places = np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))]) - 0.25  # off the pixel grid
-    return np.asarray(places[scene.distance_to_structure(places) > 2 * RADIUS])
+    return np.asarray(places[np.isinf(scene.distance_to_structure(places, 2 * RADIUS))])
 
 
 def _score(scene: data.Scene, empty: Array, found: Features, most: int) -> dict[str, Array]:
     edges = scene.feature == "edge"
     chosen = answers(found, scene.xy, scene.axis if edges else None)
-    false = scene.distance_to_structure(found.xy) > RADIUS
+    false = np.isinf(scene.distance_to_structure(found.xy, RADIUS))
     if not edges:
-        false |= (np.abs(found.xy[:, None] - scene.xy) ** 2).sum(axis=2).min(axis=1) <= RADIUS**2
+        false |= site_of(found.xy, scene.xy) >= 0
         false[chosen[chosen >= 0]] = False
     accepted = answers(found, empty, np.broadcast_to([0.6, 0.8], empty.shape) if edges else None)
     return {

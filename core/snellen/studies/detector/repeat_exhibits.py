@@ -37,7 +37,10 @@ def sentences(unchanged: Measurement, table: Table, envelopes: dict[Sweep, Measu
     if repeat_scores.beyond_chance(unchanged) < repeat_scores.HALF:
         text = f"Shown the same image twice, it finds only {same:.0%} of its points again"
         findings = []
-        if same <= 1.25 * (unchanged.chance or 0):
+        chance = unchanged.chance or 0
+        if same <= chance * (
+            3 if stats.Interval.of(unchanged).low <= chance else 1.25
+        ):  # few points show less
             message = (
                 "Its points repeat no better than chance." if same else "It finds no point that repeats."
             )

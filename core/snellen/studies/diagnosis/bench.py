@@ -162,6 +162,9 @@ class Bench:
         """How many features a classifier takes. A trained one has to say, or else to accept a guess."""
         if self.traits.takes_predictions or self.traits.takes_depth:
             raise Skip("The checks are for classifiers of feature vectors and of ordinary images.")
+        parameters = self._first.get_params() if hasattr(self._first, "get_params") else {}
+        if any(name.endswith("transformers") for name in parameters):  # scikit-learn's ColumnTransformer
+            raise Skip("It picks out the columns of its own table, so no synthetic input suits it.")
         if self.learns or hasattr(self._first, "n_features_in_"):
             return _FEATURES if self.learns else int(self._first.n_features_in_)
         for width in (_FEATURES, *range(1, _WIDEST_TABLE + 1)):

@@ -79,14 +79,17 @@ def _exact_jobs(context: Context) -> list[Job]:
         return []
     groups = [stimuli.STEREO] if context.subject.traits.rectified else [stimuli.STEREO, stimuli.PLANES]
     levels = context.noise_levels(*_NOISE)
+    # A plane gives only four pulls for its homography, so a true claim needs that many to be supported.
+    counts = {stimuli.STEREO: context.by_effort(4, 24, 192), stimuli.PLANES: context.by_effort(4, 56, 192)}
     return [
         Job(
             f"exact-{group.split()[-1]}-{index}",
             context.seed("exact", group, index),
             {"part": "exact", "group": group, "noise": levels[index % len(levels)]},
         )
-        for index in range(max(context.by_effort(4, 24, 192), len(levels)))
+        for index in range(max(*counts.values(), len(levels)))
         for group in groups
+        if index < max(counts[group], len(levels))
     ]
 
 

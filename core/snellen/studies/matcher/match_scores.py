@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen import Array, Measurement, Metric, stats
-from snellen.studies.detector.scene_means import positive_mean, scene_means
+from snellen.studies.detector.scene_means import mean_count, scene_means
 from snellen.studies.matcher.observations import THRESHOLDS, Seen
 
 PRECISION = Metric(
@@ -51,9 +51,18 @@ def mean_rate(
     return metric.measure(interval, condition, scenes=own, **rest)
 
 
-def _count(metric: Metric, scenes: Sequence[str], counts: Array, condition: dict[str, Any]) -> Measurement:
-    own = scene_means(scenes, counts)
-    return metric.measure(positive_mean(own), condition, scenes=own)
+def _count(
+    metric: Metric, scenes: Sequence[str], correct: Array, judged: Array, condition: dict[str, Any]
+) -> Measurement:
+    own = scene_means(scenes, correct)
+    counts = np.array(list(own.values()))
+    value, low, high, n = mean_count(counts)
+    if not counts.all():  # right matches are rare, and may cluster in a scene of which the sample has none
+        offered = np.array(list(scene_means(scenes, judged).values()))
+        high = float(
+            np.maximum(high, np.nan_to_num(stats.rate_interval(counts, offered).high) * offered.mean())
+        )
+    return metric.measure((value, low, high, n), condition, scenes=own)
 
 
 def _recall(
@@ -76,7 +85,7 @@ def measure(scenes: Sequence[str], seen: Sequence[Seen], condition: dict[str, An
     )
     return Rows(
         mean_rate(PRECISION, scenes, correct / np.maximum(judged, 1), judged, at, chance=float(chance)),
-        _count(CORRECT, scenes, correct, at),
+        _count(CORRECT, scenes, correct, judged, at),
         _recall(RECALL, scenes, seen, correct, at),
     )
 
@@ -99,7 +108,7 @@ def against_score(
         rows.append(
             Rows(
                 precision,
-                _count(BY_SCORE[1], scenes, correct, at),
+                _count(BY_SCORE[1], scenes, correct, kept, at),
                 _recall(BY_SCORE[2], scenes, seen, correct, at),
             )
         )

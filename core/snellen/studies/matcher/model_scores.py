@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from snellen import Array, Measurement, Metric, stats
-from snellen.studies.detector.scene_means import scene_means
+from snellen.studies.detector.scene_means import mean_count, scene_means, skewed_pool
 from snellen.studies.matcher.candidate_records import AREAS, Record
 from snellen.studies.matcher.model_trials import WIDER, Choice, HeldOut, Plane, area_rho
 
@@ -66,8 +66,8 @@ def with_total(outcomes: Array) -> Array:
 
 def total(counts: Array, source: str) -> stats.Interval:
     """The sum over scenes. Its interval is for the sum that as many scenes give on average."""
-    interval = stats.count_interval if source == "measured" else stats.ratio_interval
-    return interval(counts, np.full(len(counts), 1 / len(counts)))._replace(value=counts.sum())
+    mean = mean_count(counts) if source == "measured" else stats.ratio_interval(counts, np.ones(len(counts)))
+    return mean.map(lambda count: count * len(counts))._replace(value=counts.sum())
 
 
 def ratio(predicted: Array, measured: Array) -> stats.Interval:
@@ -96,9 +96,8 @@ def inputs(records: Sequence[Record]) -> list[Measurement]:
     names, unit = np.unique([record.scene for record in records], return_inverse=True)
     table = np.array([[*record.counts, record.true.sum()] for record in records])
     _, contested, found_again, rivals, true = (np.bincount(unit, column) for column in table.T)
-    density = stats.pooled_interval(
-        lambda r, t, c, f: np.log(r / t * c / f), rivals, true, contested, found_again, sizes=rivals
-    )
+    sums = np.array([rivals, true, contested, found_again])
+    density = skewed_pool(lambda r, t, c, f: np.log(r / t * c / f), sums, rivals)
     rows = [
         _rate(DETECTION, names.tolist(), found_again, contested, {}),
         RIVALS.measure(density.map(np.exp), {}),

@@ -1,0 +1,192 @@
+"""The detector studies that show photographs: repeatability, invariance, boundaries, error models and cost."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+from cases._draws import SCENES, errors, own_rates, sizes
+from cases._points import DETECTORS, clustered_hits, context, exact_width, names, unit_mean, view_jobs
+from framework import Covers, Happens, case, false_claim, true_claim
+from scipy import special
+
+import snellen
+from snellen import data, stats
+from snellen.studies.detector import (
+    boundaries,
+    camera,
+    cost,
+    error_validation,
+    invariance,
+    repeat_exhibits,
+    repeat_scores,
+)
+from snellen.studies.detector.sweeps import BY_NAME
+
+CHANCE = 0.07
+
+
+def pair_scores(rng, offered, repeated, chance=CHANCE):
+    """A score for each scene. A repeat lies 0.5 px away on average, but further in some scenes."""
+    distance = (
+        rng.gamma(np.maximum(2 * repeated, 1e-9), 0.25) * unit_mean(rng, len(offered), 0.4) * (repeated > 0)
+    )
+    return np.column_stack([repeated, offered, np.full(len(offered), chance), distance, offered, repeated])
+
+
+@case(DETECTORS, scenes=SCENES, rate=(0.01, 0.6, 0.99))
+def repeatability(rng, scenes, rate):
+    """`retention` and `repeatability_by_count` are the same function of other counts."""
+    offered, correlation = np.minimum(sizes(rng, scenes, 600), 500), 0.15 if rate == 0.6 else 0.03
+    scores = pair_scores(rng, offered, clustered_hits(rng, offered, rate, correlation))
+    rows = repeat_scores.measure(names(scenes), scores, {})
+    yield Covers("`repeatability`", rows.repeatability, rate, oracle=exact_width(rate, offered, correlation))
+    if rate > 0.5:
+        yield Covers("`localisation_error`", rows.error, 0.5, log=True)
+
+
+def under_blur(toughness):
+    """(scenes, levels) repeatability, from the unchanged image on."""
+    return CHANCE + (0.999 - CHANCE) / (1 + (np.r_[0, BY_NAME["blur"].levels] / toughness[:, None]) ** 2)
+
+
+@functools.cache
+def true_envelope():
+    toughness = 1.6 * np.exp(0.4 * special.ndtri((np.arange(10_000) + 0.5) / 10_000))
+    curve = under_blur(toughness).mean(axis=0)
+    return np.interp(-(1 + CHANCE) / 2, -curve, np.r_[0, BY_NAME["blur"].levels])
+
+
+@case(DETECTORS, scenes=SCENES, short=10)
+def envelope(rng, scenes):
+    offered = np.minimum(sizes(rng, scenes, 600), 500)
+    unchanged, *rows = (
+        repeat_scores.measure(names(scenes), pair_scores(rng, offered, rng.binomial(offered, rates)), {})[0]
+        for rates in under_blur(1.6 * np.exp(0.4 * rng.standard_normal(scenes))).T
+    )
+    yield Covers("`envelope`", repeat_scores.envelope(BY_NAME["blur"], unchanged, rows), true_envelope())
+
+
+@case(DETECTORS, scenes=12, points=(100, 500), times_chance=(1, 3))
+def at_chance(rng, scenes, points, times_chance):
+    offered, chance = np.full(scenes, points), stats.chance_repeatability(points, points, 3, 512 * 384)
+    scores = pair_scores(rng, offered, rng.binomial(offered, times_chance * chance), chance)
+    said = repeat_exhibits.sentences(repeat_scores.measure(names(scenes), scores, {})[0], {}, {})
+    if times_chance == 1:
+        yield Happens("`at-chance` for random points", bool(said["findings"]), at_least=0.95)
+    else:
+        yield Happens("`at-chance` at three times chance", bool(said["findings"]), at_most=0.05)
+
+
+def survival(rng, scenes, ratio, tests):
+    """The measurements of an invariance's tests. 90% of the points survive the control."""
+    control = own_rates(rng, scenes, 0.9, 0.03)[:, None]
+    own = own_rates(rng, scenes, ratio, 0.05)[:, None] * np.ones(tests)
+    changed = rng.binomial(invariance.POINTS, control * own) / invariance.POINTS
+    done = snellen.Done(
+        view_jobs(
+            [
+                {"rotation": np.column_stack([c, np.resize(k, tests)])}
+                for c, k in zip(changed, control, strict=True)
+            ]
+        )
+    )
+    return [invariance._measure(done, "rotation", i, BY_NAME["rotation"], 1.0) for i in range(tests)]
+
+
+@case(DETECTORS, scenes=SCENES, ratio=(0.01, 0.7, 0.99))
+def invariance_ratio(rng, scenes, ratio):
+    exact = exact_width(ratio, np.full(scenes, invariance.POINTS), 0.05) if ratio < 0.5 else None
+    yield Covers("`invariance`", survival(rng, scenes, ratio, 1)[0], ratio, oracle=exact)
+
+
+@case(DETECTORS, scenes=12, ratio=(0.5, 0.85))
+def invariance_claim(rng, scenes, ratio):
+    verdict = invariance._verdict("rotation", ["", ""], survival(rng, scenes, ratio, 2))
+    if ratio > invariance.TOLERANCE:
+        yield from true_claim("`invariant:…`, keeping 85%", verdict)
+    else:
+        yield from false_claim("`invariant:…`, keeping half", verdict)
+
+
+def drawn_counts(rng, images):
+    """The counts at 12 thresholds and between the people, for images that differ in size, texture and clarity."""
+    drawn = sizes(rng, images, 10_000)[:, None]
+    strictness = np.linspace(-3, 4, 12) + rng.normal(0, 0.6, (images, 1))
+    recalled = drawn * special.expit(-strictness) * own_rates(rng, images, 0.9, 0.1)[:, None]
+    false = drawn * 0.12 * unit_mean(rng, (images, 1), 0.7) * np.exp(-1.2 * np.maximum(strictness, -1.5))
+    counts = np.stack([recalled, np.broadcast_to(drawn, false.shape), recalled, recalled + false], axis=-1)
+    agreed = np.column_stack([own_rates(rng, images, rate, 0.05) for rate in (0.72, 0.9)])
+    return counts, drawn * np.insert(agreed, [1, 2], 1, axis=1)
+
+
+@functools.cache
+def true_boundaries():
+    counts, humans = drawn_counts(np.random.default_rng(0), 100_000)
+    benchmark, total = boundaries.benchmark, counts.sum(axis=0)
+    ois, people = (boundaries._f(own.sum(axis=0)) for own in (benchmark.at_own_best(counts), humans))
+    return benchmark.best_f(total), ois, benchmark.average_precision(total), people
+
+
+@case(DETECTORS, scenes=SCENES, short=10)
+def boundary_scores(rng, scenes):
+    rows = boundaries.measure(names(scenes), *drawn_counts(rng, scenes))
+    for row, truth in zip(rows, true_boundaries(), strict=True):
+        yield Covers(f"`{row.metric}`", row, truth)
+
+
+@case(DETECTORS, scenes=SCENES, short=10)
+def error_model(rng, scenes):
+    """Each scene's prediction is off by a gap that is skewed as real ones are, about as wide as its mean."""
+    gaps, outliers = np.minimum(rng.gamma(1.2, 0.03 / 1.2, scenes), 0.4), own_rates(rng, scenes, 0.1, 0.03)
+    gains, tests = 0.5 + 0.25 * errors(rng, "t3", scenes), []
+    for name, n, gap, share, gain in zip(
+        names(scenes), sizes(rng, scenes, 20), gaps, outliers, gains, strict=True
+    ):
+        points = {"found": np.arange(2 * n) < n, "probability": np.full(2 * n, 0.5 + gap), "partners": 2 * n}
+        tests.append(
+            {"scene": name, "pulls": errors(rng, "Gaussian", (n, 2)), "gain": gain * n, "outliers": share * n}
+            | points
+        )
+    rows = {row.metric: row for row in error_validation._measure(tests, {})}
+    for metric in "repeatability_error", "retention_error":
+        yield Covers(f"`{metric}`", rows[metric], 0.03, log=True)
+    yield Covers("`log_likelihood_gain`", rows["log_likelihood_gain"], 0.5)
+    yield Covers("`outlier_share`", rows["outlier_share"], 0.1, log=True)
+
+
+@functools.cache
+def own_images(scenes):
+    regions = dict.fromkeys(names(scenes), (0, 0, 64, 48))
+    return data.ImageSet(Path(), {name: [name] for name in regions}, regions)
+
+
+@case(DETECTORS, scenes=SCENES, short=10)
+def your_camera(rng, scenes):
+    """Some scenes are soft or textured, which raises their readings. A burst is one of 8 at most."""
+    truths = {"image_blur": 1.2, "image_contrast": 60, "image_noise": 3}
+    values = unit_mean(rng, (scenes, 3), np.array([0.25, 0.35, 0.6])) * list(truths.values())
+    done = view_jobs([{"values": own, "level": 100} for own in values], part="camera")
+    given = context(effort="quick", data=own_images(scenes), options={"blur": 1, "contrast": 120})
+    for row in camera.match(given, snellen.Done(done)).measurements:
+        yield Covers(f"`{row.metric}`", row, truths[row.metric], log=True)
+    if scenes == 5:
+        sensors = [0.2, 2] * (1 + 0.05 * errors(rng, "t3", (scenes, 2)))
+        done += [
+            (snellen.Job(name, 0, {"part": "burst", "scene": name}), {"sensor": [gain, read**2 + 1 / 12]})
+            for name, (gain, read) in zip(names(scenes), sensors, strict=True)
+        ]
+        for row, truth in zip(
+            camera.match(given, snellen.Done(done)).measurements[3:], (0.2, 2), strict=True
+        ):
+            yield Covers(f"`{row.metric}`", row, truth)
+
+
+@case(DETECTORS, effort=("quick", "standard"), short=10)
+def time_and_memory(rng, effort):
+    """Both are the same function of the values. One call in 20 is disturbed, and takes twice as long."""
+    given = context(effort=effort)
+    shape = (len(cost._views(given)), len(cost._sizes(given)))
+    values = unit_mean(rng, (shape[0], 1), 0.3) * (1 + (rng.random(shape) < 0.05))
+    done = snellen.Done([(snellen.Job("time", 0, {"metric": "time"}), {"values": values})])
+    for row in cost.Cost().summarise(given, done).measurements[1::2]:
+        yield Covers(f"`time`, `memory`, of {row.n} scenes", row, 1.05, log=True)

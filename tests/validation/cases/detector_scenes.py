@@ -1,0 +1,197 @@
+"""The detector studies that draw synthetic scenes: localisation, detection and honesty."""
+
+import functools
+import math
+
+import numpy as np
+from cases._draws import LAWS, SCENES, difficulties, errors
+from cases._points import DETECTORS, clustered_hits, context, exact_width, names, unit_mean, view_jobs
+from framework import Covers, Happens, case, false_claim, true_claim
+
+import snellen
+from snellen.studies.detector import honesty, position_errors, position_exhibits, scatter_check
+from snellen.studies.detector.detection import CONTRASTS
+from snellen.studies.detector.detection_scores import Level
+from snellen.studies.detector.stimuli import NOISE
+
+FEATURES, SIGMA = 24, 0.2
+MEDIAN_ONLY = (
+    "Wrong partners spoil the tails on photographs, so only the median is judged there, and heavy tails "
+    "lower it. The synthetic scenes test the same claim, and do refute it."
+)
+NO_PHOTOGRAPHS = scatter_check.Answer([], [], [], None)
+
+
+def directions(rng, shape):
+    angles = rng.uniform(0, math.tau, shape)
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+
+
+def clustered_errors(rng, law, scenes, points, dimensions):
+    """Of variance 1, a tenth of which a scene's points share, in scenes of unequal difficulty."""
+    own, shared = (errors(rng, law, (scenes, n, dimensions)) for n in (points, 1))
+    return (math.sqrt(0.9) * own + math.sqrt(0.1) * shared) * difficulties(rng, scenes)[:, None, None]
+
+
+def placed(rng, scenes, law, feature, offset, along, missed):
+    """Localisation's rows, for a detector whose scatter is that of the bound."""
+    dimensions, axes = 1 if feature == "edge" else 2, directions(rng, (scenes, FEATURES))
+    bias = offset + along * axes
+    bias = (bias * axes).sum(axis=-1, keepdims=True) if feature == "edge" else bias
+    seen = bias + SIGMA * clustered_errors(rng, law, scenes, FEATURES, dimensions)
+    lost = clustered_hits(rng, np.full(scenes, FEATURES), missed, 0.05)
+    seen[np.arange(FEATURES) < lost[:, None]] = np.nan
+    bounds = np.full((scenes, FEATURES), dimensions * SIGMA**2)
+    return position_errors.measure(names(scenes), seen, axes, bounds, {"feature": feature})
+
+
+@case(DETECTORS, scenes=SCENES, law=LAWS, feature="corner", missed=0.01, short=10)
+@case(DETECTORS, scenes=10, law="t3", feature="edge", missed=0.5, short=10)
+def localisation(rng, scenes, law, feature, missed):
+    offset, along, dimensions = np.array([0.04, -0.03]), 0.05, 1 if feature == "edge" else 2
+    rows = placed(rng, scenes, law, feature, offset, along, missed)
+    scatter = dimensions * SIGMA**2
+    square = scatter + offset @ offset * dimensions / 2 + along**2
+    for metric, truth in (
+        ("rms_error", square**0.5),
+        ("scatter", scatter**0.5),
+        ("efficiency", scatter / square),
+    ):
+        yield Covers(f"`{metric}`", rows[metric], truth, log=True)
+    for metric, truth in ("bias_x", offset[0]), ("bias_y", offset[1]), ("bias_axis", along):
+        yield Covers(f"`{metric}`", rows[metric], truth)
+    yield Covers(
+        "`miss_rate`", rows["miss_rate"], missed, oracle=exact_width(missed, np.full(scenes, FEATURES), 0.05)
+    )
+    turns = clustered_errors(rng, law, scenes, FEATURES, 1)[..., 0]
+    yield Covers(
+        "`orientation_error`", position_errors.orientation_error(names(scenes), turns, {}), 1, log=True
+    )
+
+
+@case(DETECTORS, scenes=96, law="t3", bias=(0.0, 0.1, 0.2), short=5)
+def findings_of_bias(rng, scenes, law, bias):
+    """A bias of 0.1 px is the most that is not worth a word."""
+    rows = placed(rng, scenes, law, "corner", np.array([bias, -bias]), bias, 0.01)
+    codes = [finding.code for finding in position_exhibits.findings({"corner": [rows]})]
+    for code in "constant-offset", "axis-bias":
+        if bias > 0.1:
+            yield Happens(f"`{code}` at 0.2 px", code in codes, at_least=0.95)
+        else:
+            yield Happens(f"`{code}` up to 0.1 px", code in codes, at_most=0.05)
+    yield Happens("`beats-bound` at or under the bound", "beats-bound" in codes, at_most=0.05)
+
+
+# A feature scores its contrast over 10, with noise, and is reported above CUT, as are FALSE places of each scene.
+CUT, FALSE, PLACES, PIXELS, BUDGET = 1.0, 120, 1500, 240_000, 100
+
+
+def scores(rng, law, scenes):
+    contrasts = np.repeat(CONTRASTS, 8)
+    found = contrasts / 10 * difficulties(rng, scenes)[:, None] + 0.5 * errors(
+        rng, law, (scenes, len(contrasts))
+    )
+    return contrasts, np.where(found > CUT, found, -np.inf)
+
+
+@functools.cache
+def true_rates(law):
+    """The detection rate, the ROC area, the threshold, and each contrast's rate above it."""
+    found, threshold = (
+        scores(np.random.default_rng(0), law, 40_000)[1],
+        CUT + math.log(FALSE / BUDGET * 1e6 / PIXELS),
+    )
+    accepted = FALSE / 2 / PLACES
+    outscored = np.where(found > CUT, 1 - accepted * np.exp(CUT - np.maximum(found, CUT)), (1 - accepted) / 2)
+    return (
+        np.mean(found > CUT),
+        outscored.mean(),
+        threshold,
+        (found > threshold).reshape(-1, 6, 8).mean(axis=(0, 2)),
+    )
+
+
+@case(DETECTORS, held_out=SCENES, law="t3", short=10)
+def detection(rng, held_out, law):
+    contrasts, found = scores(rng, law, 2 * held_out)
+    scenes = []
+    for own, count in zip(found, rng.poisson(FALSE * unit_mean(rng, len(found), 0.5)), strict=True):
+        false = CUT + rng.exponential(size=count)
+        sizes = {"places": np.array([PLACES]), "pixels": np.array([PIXELS]), "false_count": np.array([count])}
+        negatives = false[: rng.binomial(count, 0.5)]
+        scenes.append(
+            {"positives": own, "contrasts": contrasts, "false": false, "negatives": negatives} | sizes
+        )
+    level = Level(2, BUDGET, names(len(scenes)), scenes)
+    rate, area, threshold, by_contrast = true_rates(law)
+    above = 1e6 / PIXELS * FALSE * math.exp(CUT - level.threshold.value)
+    truths = (rate, 1e6 * FALSE / PIXELS, area, threshold, by_contrast.mean(), above)
+    for row, truth in zip(level.measure(False), truths, strict=True):
+        yield Covers(f"`{row.metric}`", row, truth)
+    # The two contrasts whose rates are near 0.01, and the one that the threshold cuts through.
+    rows = level.by_contrast(CONTRASTS)
+    yield Covers("`detection_rate_at_budget`, of a middling contrast", rows[2], by_contrast[2])
+    for i, which in (1, "faint"), (4, "strong"):
+        exact = exact_width(by_contrast[i], np.full(held_out, 8), 0)
+        yield Covers(
+            f"`detection_rate_at_budget`, of a {which} contrast", rows[i], by_contrast[i], oracle=exact
+        )
+
+
+def stated_scenes(rng, law, factor, scenes=48, levels=4):
+    """Of one type of feature, at standard effort. Stated errors grow with the noise and differ between features."""
+    stated = 0.02 * 2 ** np.arange(levels)[:, None] * unit_mean(rng, (scenes, 1, FEATURES), 0.4)
+    pulls = factor * errors(rng, law, (scenes, levels, FEATURES, 2))
+    pulls *= difficulties(rng, scenes, 0.1)[:, None, None, None]
+    covariances, axes = stated[..., None, None] ** 2 * np.eye(2), directions(rng, (scenes, FEATURES))
+    return [
+        (
+            snellen.Job(name, 0, {"feature": "blob"}),
+            {
+                "levels": [
+                    {
+                        "pulls": pulls[i, j],
+                        "stated": stated[i, j],
+                        "covariances": covariances[i, j],
+                        "axes": axes[i],
+                    }
+                    for j in range(levels)
+                ]
+            },
+        )
+        for i, name in enumerate(names(scenes))
+    ]
+
+
+@case(DETECTORS, law=LAWS, short=3)
+def true_covariance(rng, law):
+    overall, *_ = honesty.judge(stated_scenes(rng, law, 1), NOISE, NO_PHOTOGRAPHS)
+    yield from true_claim("`covariance`", overall.verdict)
+
+
+@case(DETECTORS, law="t3", factor=(0.5, 2), short=3)
+def false_covariance(rng, law, factor):
+    """At a single noise level, which is the least evidence that a standard run can have."""
+    overall, *_ = honesty.judge(stated_scenes(rng, law, factor, levels=1), NOISE[:1], NO_PHOTOGRAPHS)
+    yield from false_claim("`covariance`, σ wrong by 2", overall.verdict)
+    if factor == 2:
+        yield Happens("bias blamed where there is none", "Bias" in overall.verdict.reason, at_most=0.05)
+
+
+@case(DETECTORS, scenes=12, law=LAWS, factor=(1, 2), short=10)
+def scatter_on_photographs(rng, scenes, law, factor):
+    """The bundled photographs are 12. A point's scatter there is as stated, or twice that, in both copies."""
+    offered = np.minimum(500, rng.integers(50, 1000, scenes))
+    lost = clustered_hits(rng, offered, 0.2, 0.1)
+    pulls = (
+        factor * d * errors(rng, law, (2, n, 2)).sum(axis=0) / math.sqrt(2)
+        for n, d in zip(offered - lost, difficulties(rng, scenes, 0.15), strict=True)
+    )
+    seen = [{"levels": [{"pulls": own, "offered": n}]} for own, n in zip(pulls, offered, strict=True)]
+    answer = scatter_check.summarise(context(noise=5), snellen.Done(view_jobs(seen, part="photograph")))
+    yield Covers("`unpaired`", answer.measurements[-1], 0.2)
+    if factor == 1:
+        yield Happens("`covariance` on photographs: true claim refuted", bool(answer.fault), at_most=0.05)
+    else:
+        name = f"`covariance` on photographs, σ too small by 2, {law}: refuted"
+        yield Happens(name, bool(answer.fault), at_least=0.95, limit=MEDIAN_ONLY if law == "t3" else "")

@@ -1,0 +1,239 @@
+"""The matcher studies: matching, geometry, honesty and the mismatch model."""
+
+import functools
+import math
+from types import SimpleNamespace
+
+import numpy as np
+from cases._draws import SCENES, difficulties, errors, sizes
+from cases._points import MATCHERS, clustered_hits, context, exact_width, names, unit_mean
+from framework import Covers, Happens, case, false_claim, true_claim
+
+import snellen
+from snellen import stats
+from snellen.stats.mismatch_model import Law
+from snellen.studies import audits
+from snellen.studies.matcher import geometry, honesty, match_exhibits, match_scores, model_scores, stimuli
+from snellen.studies.matcher.observations import RIGHT, THRESHOLDS
+
+
+def records(judged, correct, possible=None):
+    """A scene's own points are twice its matches, unless they are given."""
+    possible = 2 * judged if possible is None else possible
+    return [
+        {
+            "correct": [right] * len(THRESHOLDS),
+            "judged": n,
+            "possible": own,
+            "area": 384 * 288,
+            "stereo": False,
+        }
+        for n, right, own in zip(judged.tolist(), correct.tolist(), possible.tolist(), strict=True)
+    ]
+
+
+@case(MATCHERS, scenes=SCENES, rate=(0.01, 0.7, 0.99))
+def matching(rng, scenes, rate):
+    possible, correlation = sizes(rng, scenes, 800), 0.15 if rate == 0.7 else 0.03
+    judged = np.maximum(clustered_hits(rng, possible, 0.5, 0.05), 1)
+    seen = records(judged, clustered_hits(rng, judged, rate, correlation), possible)
+    rows, exact = match_scores.measure(names(scenes), seen, {}, RIGHT), exact_width(rate, judged, correlation)
+    yield Covers("`precision`", rows.precision, rate, oracle=exact)
+    yield Covers("`recall`", rows.recall, rate / 2, oracle=exact / 2 if rate < 0.5 else None)
+    yield Covers(
+        "`correct_matches`",
+        rows.correct,
+        rate * 800.5 / 2,
+        log=rate > 0.5,
+        oracle=400 * exact if rate < 0.5 else None,
+    )
+
+
+@case(MATCHERS, scenes=SCENES, short=10)
+def by_score(rng, scenes):
+    """A match is right with the chance of its score, from 0 to 1, raised to a power that is its scene's own."""
+    judged, powers, seen = sizes(rng, scenes, 200), rng.uniform(0.1, 0.9, scenes), []
+    for pair, power in zip(records(judged, judged), powers, strict=True):
+        score = rng.random(pair["judged"])
+        seen.append(pair | {"score": score, "right": rng.random(len(score)) < score**power, "step": 1})
+    rows = match_scores.against_score(names(scenes), seen, {}, 2)[1]
+    least, exponents = rows.precision.condition["score"], np.linspace(1.1, 1.9, 161)
+    share = np.mean((1 - least**exponents) / exponents)
+    for row, truth in zip(rows, (share / (1 - least), 200.5 * share, share / 2), strict=True):
+        yield Covers(f"`{row.metric}`", row, truth, log=row is rows.correct)
+
+
+@case(MATCHERS, scenes=12, times_chance=(1, 100))
+def at_chance(rng, scenes, times_chance):
+    judged = sizes(rng, scenes, 400)
+    seen = records(judged, rng.binomial(judged, times_chance * math.pi * RIGHT**2 / (384 * 288)))
+    said = match_exhibits.sentences({}, {None: [match_scores.measure(names(scenes), seen, {}, RIGHT)]})
+    if times_chance == 1:
+        yield Happens("`at-chance` for random matches", bool(said["findings"]), at_least=0.95)
+    else:
+        yield Happens("`at-chance` at 100 times chance", bool(said["findings"]), at_most=0.05)
+
+
+def corner_errors(rng, scenes, usual):
+    """Four ever harder warps of each scene. One fit in 100 fails."""
+    own = (
+        usual
+        * np.array([0.5, 1, 2, 4])
+        * np.exp(rng.normal(0, 0.7, (scenes, 1)) + rng.normal(0, 0.5, (scenes, 4)))
+    )
+    return np.where(rng.random(own.shape) < 0.01, np.inf, own).ravel()
+
+
+@functools.cache
+def true_geometry(usual):
+    own = corner_errors(np.random.default_rng(0), 200_000, usual)
+    return np.mean(own <= RIGHT), np.maximum(1 - own / RIGHT, 0).mean()
+
+
+@case(MATCHERS, scenes=SCENES, usual_error=(0.1, 2), short=10)
+def homographies(rng, scenes, usual_error):
+    rows = geometry._homographies(
+        np.repeat(names(scenes), 4), corner_errors(rng, scenes, usual_error), {}, ""
+    )
+    accuracy, area = true_geometry(usual_error)
+    # An interval must allow for the failed fit that the sample lacks, so the oracle's is that of a rate.
+    exact = exact_width(accuracy, np.full(scenes, 4), 0) if usual_error < 1 else None
+    yield Covers("`homography_accuracy`", rows[2], accuracy, oracle=exact)
+    yield Covers("`homography_area`", rows[3], area, oracle=exact)
+
+
+@case(MATCHERS, scenes=SCENES)
+def depths(rng, scenes):
+    """`disparity_error` is the same function of other medians."""
+    counts, medians = sizes(rng, scenes, 400), 0.005 * unit_mean(rng, scenes, 0.6)
+    seen = [
+        {"depth_error": median, "disparity_error": median, "depths": n, "far_off": far}
+        for median, n, far in zip(medians, counts, clustered_hits(rng, counts, 0.01, 0.03), strict=True)
+    ]
+    depth, _, outliers = geometry._depths(names(scenes), seen, {})
+    yield Covers("`depth_error`", depth, 0.005, log=True)
+    yield Covers("`depth_outliers`", outliers, 0.01, oracle=exact_width(0.01, counts, 0.03))
+
+
+def probabilities(rng, scenes, points):
+    """Each match's true chance, its outcome and its scene. Most are nearly sure, and some scenes are harder."""
+    counts = sizes(rng, scenes, points)
+    doubt = np.repeat(rng.uniform(4, 12, scenes), counts)
+    chance = 1 - 0.9 * rng.random(counts.sum()) ** doubt
+    return chance, rng.random(len(chance)) < chance, np.repeat(np.arange(scenes), counts)
+
+
+@functools.cache
+def true_log_loss():
+    doubt = 0.9 * ((np.arange(4000) + 0.5) / 4000) ** np.linspace(4, 12, 201)[:, None]
+    return np.mean(-doubt * np.log(doubt) - (1 - doubt) * np.log1p(-doubt))
+
+
+@case(MATCHERS, scenes=SCENES)
+def log_loss(rng, scenes):
+    row = honesty._log_loss(*probabilities(rng, scenes, 100), names(scenes), {})
+    yield Covers("`log_loss`", row, true_log_loss(), log=True)
+
+
+@case(MATCHERS, scenes=25, stated=("truly", "twice as sure"), short=5)
+def probability(rng, scenes, stated):
+    """A standard run has one real scene, 12 synthetic ones and 12 photographs; real ones have more matches."""
+    chance, right, unit = probabilities(rng, scenes, 300)
+    said = chance if stated == "truly" else 1 - (1 - chance) / 2
+    verdict = audits.audit_probability(said, right, unit, {}).verdict
+    if stated == "truly":
+        yield from true_claim("`probability`", verdict)
+    else:
+        yield from false_claim("`probability`, doubt halved", verdict)
+
+
+@functools.cache
+def corner_roots():
+    """(8, 8) makes a fitted homography's pulls at the four corners, which are correlated, from independent ones."""
+
+    def slopes(xy):
+        """(2N, 8) how points move with the entries of a homography near the identity."""
+        (x, y), one, zero = xy.T, np.ones(len(xy)), np.zeros(len(xy))
+        rows = [[x, y, one, zero, zero, zero, -x * x, -x * y], [zero, zero, zero, x, y, one, -x * y, -y * y]]
+        return np.transpose(rows, (2, 0, 1)).reshape(-1, 8)
+
+    corners = np.array([[-4, -3], [4, -3], [-4, 3], [4, 3]], float)
+    matches = slopes(np.random.default_rng(0).uniform(-1, 1, (500, 2)) * corners[-1])
+    root = (slopes(corners) @ np.linalg.cholesky(np.linalg.inv(matches.T @ matches))).reshape(4, 2, 8)
+    return np.linalg.solve(np.linalg.cholesky(root @ root.swapaxes(1, 2)), root).reshape(8, 8)
+
+
+def exact_scenes(rng, law, factor, stage):
+    """The synthetic scenes of a standard run, with pulls of one stage."""
+    jobs = [
+        job for job in standard_jobs() if stage != "homography" or job.arguments["group"] == stimuli.PLANES
+    ]
+    jobs = [job for job in jobs if stage != "depth" or job.arguments["group"] == stimuli.STEREO]
+    scales = factor * difficulties(rng, len(jobs), 0.1)
+    if stage == "homography":
+        pulls = (rng.standard_normal((len(jobs), 8)) @ corner_roots().T).reshape(-1, 4, 2)
+    else:
+        pulls = [errors(rng, law, (n, 1 if stage == "depth" else 2)) for n in sizes(rng, len(jobs), 100)]
+    stated = 0.1 * np.exp(0.3 * rng.standard_normal(len(jobs)))
+    seen = [
+        {stage: scale * own, "stated": size, "right": 1, "matches found": 1}
+        for scale, own, size in zip(scales, pulls, stated, strict=True)
+    ]
+    return snellen.Done(list(zip(jobs, seen, strict=True)))
+
+
+@functools.cache
+def standard_jobs():
+    return honesty._exact_jobs(context("matcher"))
+
+
+@case(MATCHERS, stage="matches", law="t3", factor=(1, 2), short=5)
+@case(MATCHERS, stage="depth", law="t3", factor=(0.5, 1), short=5)
+@case(MATCHERS, stage="homography", law="Gaussian", factor=(0.5, 1, 2), short=5)
+def covariances(rng, stage, law, factor):
+    summary = honesty._covariances(context("matcher"), exact_scenes(rng, law, factor, stage))
+    claim = f"`{summary.verdicts[0].claim}`"
+    if factor == 1:
+        yield from true_claim(claim, summary.verdicts[0])
+        yield Covers("`stated_error`", summary.measurements[-1], 0.1, log=True)
+    else:
+        yield from false_claim(f"{claim}, σ wrong by 2", summary.verdicts[0])
+
+
+@case(MATCHERS, scenes=SCENES, mismatches=(0.1, 3, 100))
+def model_counts(rng, scenes, mismatches):
+    """The model sees most of what makes a scene hard, and predicts 1.2 times too many."""
+    foreseen = mismatches * unit_mean(rng, scenes, 0.6)
+    measured = rng.poisson(foreseen * unit_mean(rng, scenes, 0.3)).astype(float)
+    total = scenes * mismatches
+    exact = np.ptp(stats.clopper_pearson(total, 1e9)) * 1e9 if mismatches < 1 else None
+    yield Covers("measured outcomes", model_scores.total(measured, "measured"), total, oracle=exact)
+    yield Covers("predicted outcomes", model_scores.total(1.2 * foreseen, "predicted"), 1.2 * total, log=True)
+    if mismatches > 1:
+        yield Covers(
+            "`mismatch_ratio`, `rejection_ratio`", model_scores.ratio(1.2 * foreseen, measured), 1.2, log=True
+        )
+
+
+@case(MATCHERS, scenes=SCENES, short=10)
+def model_inputs(rng, scenes):
+    corners, found = sizes(rng, scenes, 500), []
+    true = np.maximum(clustered_hits(rng, corners, 0.6, 0.05), 1)
+    rivals = rng.poisson(true * 0.6 * 20 * unit_mean(rng, scenes, 0.4))
+    medians = [0.95, 0.4] + [0.01, 0.1] * errors(rng, "t3", (scenes, 2))
+    for name, n, right, wrong, (best, usual) in zip(
+        names(scenes), corners, true, rivals, medians, strict=True
+    ):
+        table, law = SimpleNamespace(score=np.full(right, best)), Law(np.array([usual]), np.ones(1))
+        found.append(
+            SimpleNamespace(
+                scene=name, table=table, true=np.ones(right, bool), wrong=law, counts=[n, n, right, wrong]
+            )
+        )
+    for row, truth in zip(model_scores.inputs(found), (0.6, 20, 0.95, 0.4), strict=True):
+        yield Covers(f"`{row.metric}`", row, truth)
+    # `share_kept` and `predicted_mismatch_rate` are the same function of other counts.
+    rate = model_scores._rate(
+        model_scores.WRONG, names(scenes), clustered_hits(rng, corners, 0.01, 0.03), corners, {}
+    )
+    yield Covers("`mismatch_rate`", rate, 0.01, oracle=exact_width(0.01, corners, 0.03, pooled=True))
