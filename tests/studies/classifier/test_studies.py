@@ -216,6 +216,22 @@ def test_one_neighbour_copies_label_noise_and_the_bayes_rule_follows_new_priors(
     assert as_trained.low < 0.8413 < as_trained.high and corrected.low < 0.9299 < corrected.high
 
 
+def test_a_classifier_of_images_gets_a_stated_subsample_of_the_digits():
+    class Guess:
+        traits = snellen.Traits(takes_images=True)
+
+        def fit(self, X, y):
+            assert len(X) <= 120
+
+        def predict(self, X):
+            return np.zeros(len(X), int)
+
+    sheet = run_study(Guess, "learning-curve")
+    assert "120 training and 100 test samples on the digits, out of 1,797" in sheet.sections[0].notes[0]
+    gain = one(rows(sheet, "gain_from_doubling"))
+    assert gain.low < gain.value == 0 < gain.high
+
+
 def test_cost_times_fitting_and_classifying():
     sheet = run_study("hog+nearest-mean", "cost", options={"train_size": 90})
     assert all(one(rows(sheet, metric)).low > 0 for metric in ("time", "training_time"))

@@ -8,6 +8,7 @@ from framework import Covers, Happens, case, false_claim, true_claim
 from scipy import spatial, special
 
 from snellen import Traits, stats
+from snellen.data.changes import CHANGES
 from snellen.stats.parzen import parzen
 from snellen.studies.representation import (
     completeness_claims,
@@ -16,7 +17,6 @@ from snellen.studies.representation import (
     redundancy,
     stability,
 )
-from snellen.studies.representation.changes import CHANGES
 from snellen.studies.representation.retrieval import query_scores
 from snellen.studies.representation.signal_to_noise import USABLE, Ratios
 

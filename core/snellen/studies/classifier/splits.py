@@ -64,9 +64,8 @@ class Task:
     def sample(self, context: Context) -> Fold:
         """The first fold, cut down for a study that fits many times."""
         train, test = self.folds[0]
-        return Fold(
-            train[: context.by_effort(1000, 10_000, None)], test[: context.by_effort(1000, 2000, None)]
-        )
+        most = context.by_effort(*((120, 500, None) if _costly(context) else (1000, 10_000, None)))
+        return Fold(train[:most], test[: context.by_effort(1000, 2000, None)])
 
     def sample_note(self, context: Context) -> str:
         train, test = map(len, self.sample(context))
@@ -87,6 +86,12 @@ def representation(context: Context) -> Spec | None:
     """What ``+`` puts before a classifier that is to be trained."""
     joined = context.subject.traits.takes_images and "+" in context.subject.name and not trained(context)
     return parse(context.subject.name).representation if joined else None
+
+
+def _costly(context: Context) -> bool:
+    """Whether it learns from the built-in images end to end, which takes milliseconds for each in every fit."""
+    images = context.data is None and context.subject.traits.takes_images
+    return images and not trained(context) and not representation(context)
 
 
 def tasks(context: Context) -> list[Task]:
@@ -169,7 +174,8 @@ def _mixture(copies: int, training: int, test: int, seed: int) -> LabelledFeatur
 
 
 def _split(context: Context, name: str, data: Labelled) -> Task:
-    usual = context.by_effort(600 if context.subject.traits.takes_images else 2000, None, None)
+    few = 300 if _costly(context) else 600 if context.subject.traits.takes_images else 2000
+    usual = context.by_effort(few, None, None)
     most_train, most_test = (
         int(context.number(size, 0, 1e9)) or usual for size in ("train_size", "test_size")
     )

@@ -144,7 +144,7 @@ def _with_decoder(stimuli: Stimuli, done: Done) -> Summary:
         f"It rebuilds its input with an error of {clean.interval.value:.1%}."
     )
     if (
-        enough := min((n for n, r in by_terms.items() if r.interval.value <= tolerance), default=None)
+        enough := min((n for n, r in by_terms.items() if r.interval.high <= tolerance), default=None)
     ) is not None:
         strengths.append(
             f"{f'{name}={enough}' if name else f'The first {enough:,} components'} would be enough."
@@ -158,7 +158,11 @@ def _with_decoder(stimuli: Stimuli, done: Done) -> Summary:
     def chart(title: str, axis: str, results: dict[Any, _Result], log: bool) -> list[Chart]:
         series = Series.of("error", results, [result.interval for result in results.values()])
         series.append(Series("tolerance", list(results), [tolerance] * len(results), role="limit"))
-        return [Chart(title, axis, "reconstruction error", series, x_log=log)] if len(results) > 1 else []
+        return (
+            [Chart(title, axis, "reconstruction error", series, x_log=log, dashes={"limit": "tolerance"})]
+            if len(results) > 1
+            else []
+        )
 
     results = [*by_noise.values(), *by_terms.values()]
     return Summary(

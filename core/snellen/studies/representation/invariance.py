@@ -21,9 +21,9 @@ from snellen import (
     Trial,
     data,
 )
+from snellen.data.changes import CHANGES, UNCHANGED, Change, changed
 from snellen.stats.retrieval import rank
 from snellen.studies.representation import blends, codes, framed
-from snellen.studies.representation.changes import CHANGES, UNCHANGED, Change, changed
 from snellen.studies.representation.exhibits import side_by_side
 from snellen.studies.representation.invariance_claims import (
     BLEND,

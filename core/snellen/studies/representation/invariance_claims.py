@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen import Array, Measurement, Metric, Verdict, stats
+from snellen.data.changes import CHANGES, Change, canonical
 from snellen.stats.class_rates import case_mean
 from snellen.stats.tolerance import WORST_FIRST
-from snellen.studies.representation.changes import CHANGES, Change, canonical
 from snellen.studies.representation.stimuli import sum_by_scene
 
 MOVEMENT = Metric(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from snellen import Array, ContractError, Image, Job, Traits, Trial, TrialFailed, data
+from snellen.data.changes import canonical
 from snellen.studies.representation import codes, resemblance
-from snellen.studies.representation.changes import canonical
 from snellen.studies.representation.exhibits import side_by_side
 from snellen.studies.representation.stimuli import Stimuli
 

@@ -137,7 +137,7 @@ class Stability:
                     "Absolute correlation between components",
                     names,
                     names,
-                    redundancy.correlations(clean[:, few]).round(2).tolist(),
+                    redundancy.correlations(clean[:, few]).tolist(),
                 )
             ],
         )
@@ -192,4 +192,11 @@ def _chart(by_level: list[Array], chosen: Array, levels: tuple[float, ...]) -> C
         for noise, ratios in zip(levels, by_level, strict=True)
     ]
     series.append(Series("usable", [numbers[0], numbers[-1]], [USABLE] * 2, role="limit"))
-    return Chart("Signal to noise of each component", "component", "signal / noise", series, y_log=True)
+    return Chart(
+        "Signal to noise of each component",
+        "component",
+        "signal / noise",
+        series,
+        y_log=True,
+        dashes={"limit": "usable"},
+    )

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import fft, spatial
 
 from snellen import Array, Image, Job, Trial, data
+from snellen.data.changes import canonical
 from snellen.data.generated_classes import SHAPE_SIDE, draw_radial
 from snellen.studies.representation import codes, resemblance
-from snellen.studies.representation.changes import canonical
 from snellen.studies.representation.exhibits import side_by_side
 from snellen.studies.representation.stimuli import Stimuli
 

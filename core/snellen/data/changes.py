@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snellen import Array, Image
-from snellen.data import translation, warp
+from snellen.contracts.arrays import Array
+from snellen.contracts.image import Image
+from snellen.data.geometry import translation
 from snellen.data.silhouettes import coverage, fill
+from snellen.data.warping import warp
 
 Rng = np.random.Generator
 
@@ -60,14 +62,14 @@ def changed(image: Image, change: Change, rng: Rng, shape: bool, other: Image) -
         float
     )
 
-    y, x = np.indices(pixels.shape[:2])
-    places = x - centre[0] + 1j * (y - centre[1])
-    fade = np.clip((_DISC[1] - np.abs((places - shift) / motion) / side) / (_DISC[1] - _DISC[0]), 0, 1)
+    places = np.arange(image.size[0]) - centre[0] + 1j * (np.arange(image.size[1])[:, None] - centre[1])
+    fade = np.clip((_DISC[1] - np.abs(places - shift) / (abs(motion) * side)) / (_DISC[1] - _DISC[0]), 0, 1)
     source = np.atleast_3d(image.pixels)
     background = source[0, 0] if shape else source.mean(axis=(0, 1))
     pixels = background + (pixels - background) * (fade**2 * (3 - 2 * fade))[..., None]
 
-    mass = np.clip(coverage(pixels[..., 0]), 0, 1) if shape else fade
+    hidden = "occlusion" in name or "clutter" in name
+    mass = np.clip(coverage(pixels[..., 0]), 0, 1) if shape and hidden else fade
     if "occlusion" in name:
         pixels += (background - pixels) * _half_plane(places, mass, level, rng)[..., None]
     if "clutter" in name:
