@@ -10,7 +10,6 @@ from snellen.contracts.errors import UsageError
 from snellen.stats import inputs
 
 _NEGLIGIBLE = 1e-13  # a variance below this share of the largest is rounding error
-_WEAK = 1e-6
 
 
 @frozen(eq=False)
@@ -65,20 +64,30 @@ def pca(samples: ArrayLike, components: int | None = None) -> Components:
     mean = centred.mean(axis=0)
     centred -= mean
     total, few = float(np.vdot(centred, centred)) / (n - 1), min(components or n, n, features)
-    # The smaller of the two matrices of products is far cheaper than the SVD.
-    products = centred.T @ centred if n >= features else centred @ centred.T
-    wanted = (len(products) - few, len(products) - 1) if 4 * few < len(products) else None
-    values, vectors = linalg.eigh(products, subset_by_index=wanted, driver="evr" if wanted else "evd")
-    variances, axes = values[::-1][:few] / (n - 1), vectors.T[::-1][:few]
-    if n < features and variances[-1] > _WEAK * variances[0]:
-        axes = axes @ centred / np.sqrt(variances * (n - 1))[:, None]
-    elif n < features:  # a weak component's axis would not come out at right angles to the others
+    if 4 * few < min(n, features) and total:  # their span is found first, in the samples' own precision
+        rough = np.float32 if getattr(samples, "dtype", None) == np.float32 else np.float64
+        basis = _leading(np.multiply(centred, total**-0.5, dtype=rough), few)
+        scores = centred @ basis
+        variances, vectors = np.linalg.eigh(scores.T @ scores / (n - 1))
+        variances, axes = variances[::-1], (basis @ vectors).T[::-1]
+    elif n >= features:  # the D×D covariance is far cheaper than the SVD of a tall matrix
+        variances, vectors = np.linalg.eigh(centred.T @ centred / (n - 1))
+        variances, axes = variances[::-1], vectors.T[::-1]
+    else:
         _, singular, axes = np.linalg.svd(centred, full_matrices=False)
         variances = singular**2 / (n - 1)
     variances = np.where(variances > _NEGLIGIBLE * variances[0], variances, 0.0)
     axes = axes[:components]
     signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
     return Components(mean, axes * signs[:, None], variances[:components], total)
+
+
+def _leading(centred: Array, count: int) -> Array:
+    """(D, count) orthonormal columns that span the leading axes, from the smaller matrix of products."""
+    tall = len(centred) >= centred.shape[1]
+    products = centred.T @ centred if tall else centred @ centred.T
+    vectors = linalg.eigh(products, subset_by_index=(len(products) - count, len(products) - 1))[1][:, ::-1]
+    return np.asarray(linalg.qr((vectors if tall else centred.T @ vectors).astype(float), mode="economic")[0])
 
 
 def whiten(samples: ArrayLike) -> Array:

@@ -73,11 +73,14 @@ class NaiveBayes(ProbabilityEstimator):
 
     def _learn(self, X: Array, labels: Array) -> None:
         self.means_, self.priors_ = class_means(X, labels), np.bincount(labels) / len(labels)
-        self.centre_, deviation = moments(X)
-        self.variances_ = np.tile(self.smoothing * deviation**2, (len(self.classes_), 1))
-        for label, mean in enumerate(self.means_):
-            residuals = X[labels == label] - mean
-            self.variances_[label] += np.einsum("nd,nd->d", residuals, residuals) / len(residuals)
+        self.centre_, within = self.priors_ @ self.means_, np.zeros(self.means_.shape)
+        for label, mean in enumerate(self.means_.astype(X.dtype)):
+            residuals = X[labels == label]
+            residuals -= mean
+            within[label] = np.square(residuals, out=residuals).mean(axis=0, dtype=np.float64)
+        deviation = np.sqrt(self.priors_ @ (within + (self.means_ - self.centre_) ** 2))
+        varies = X.max(axis=0) > X.min(axis=0)
+        self.variances_ = within + self.smoothing * np.where(varies & (deviation > 0), deviation**2, 1.0)
 
     def _scores(self, X: Array) -> Array:
         means, places = self.means_ - self.centre_, X - self.centre_  # so that the squares keep their digits

@@ -8,7 +8,17 @@ from snellen import Array, Features, Traits
 from snellen.stats.image_noise import estimate_noise
 from snellen.stats.separable import smooth
 from snellen_plugins.detectors import window_fit
-from snellen_plugins.detectors.feature_models import AMPLITUDE, BACKGROUND, BLOB, PARAMETERS, VALUE
+from snellen_plugins.detectors.feature_models import (
+    AMPLITUDE,
+    BACKGROUND,
+    BLOB,
+    MASK,
+    PARAMETERS,
+    STRIDE,
+    VALUE,
+    X,
+    Y,
+)
 from snellen_plugins.detectors.row_filters import kernel, vertex
 from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_MEAN, PRIOR_WEIGHT
 from snellen_plugins.images import grey_floats, halved
@@ -23,6 +33,10 @@ _SMALLEST_IMAGE = 9
 # Half-widths of the window, in the blob's standard deviations. The wide one pins the background's slope.
 _CLOSE, _WIDE = 2.2, 4.5
 _SPREAD = 0.08  # the variance of a blob of amplitude 1 over the close window
+_RINGS, _RING_WIDTH = 16, 0.2  # in the blob's standard deviations
+_SYMMETRIC = (
+    0.3  # a blob is taken as symmetric if its rings leave less than this share of the residuals' variance
+)
 _APART = 1.5  # px
 
 
@@ -32,8 +46,9 @@ class BlobFit:
     Peaks of the scale-normalised determinant of the Hessian are the candidates. An elliptical Gaussian on
     a sloping background is fitted to each by least squares, in a window that grows if the model fits. The
     covariance is the inverse of the information at the image's noise, and widens where the residuals
-    exceed that noise. Where the window holds no Gaussian at all, the point falls back to the candidate.
-    The score is the candidate's amplitude in full scales, and the scale is √2 times the Gaussian's width.
+    exceed that noise, unless they run in rings, as a disc's do. Where the window holds no blob at all, the
+    point falls back to the candidate. The score is the candidate's amplitude in full scales, and the scale is
+    √2 times the Gaussian's width.
 
     Args:
         threshold: The amplitude that a candidate must exceed, in standard deviations of that amplitude.
@@ -67,13 +82,18 @@ class BlobFit:
         seeds = np.concatenate([self._candidates(p, 2**octave, noise) for octave, p in enumerate(pyramid)])
         seeds = seeds[np.argsort(-np.abs(seeds[:, 3]), kind="stable")[: self.max_points]]
         octaves = np.clip(np.floor(np.log2(seeds[:, 2] / _NARROWEST_FIT)), 0, len(pyramid) - 1)
-        fits, covariances = np.empty((len(seeds), 6)), np.empty((len(seeds), 2, 2))
-        steps = 2.0 ** octaves[:, None]
-        local = np.column_stack([(seeds[:, :2] + 0.5) / steps - 0.5, seeds[:, 2:3] / steps, seeds[:, 3]])
-        for octave, pixels in enumerate(pyramid):
+        fits, covariances = np.empty((len(seeds), 7)), np.empty((len(seeds), 2, 2))
+        steps, local = np.empty((len(seeds), 1)), seeds.copy()
+        for octave in reversed(range(len(pyramid))):
             own = octaves == octave
-            fits[own], covariances[own] = _fit_all(pixels, local[own], noise / 2**octave)
-        trust, shifts = window_fit.trust_in(fits[:, 5:]), (fits[:, :2] - local[:, :2]) * steps
+            if (
+                octave < len(pyramid) - 1
+            ):  # binning aliases a disc's rim, so it is fitted again an octave finer
+                own |= (octaves == octave + 1) & (fits[:, 6] == 1)
+            steps[own] = step = 2**octave
+            local[own, :3] = (seeds[own, :3] + [0.5, 0.5, 0]) / step - [0.5, 0.5, 0]
+            fits[own], covariances[own] = _fit_all(pyramid[octave], local[own], noise / step)
+        trust, shifts = window_fit.trust_in(fits[:, 5:6]), (fits[:, :2] - local[:, :2]) * steps
         # Where the fit is in doubt, its quarrel with the candidate is a measure of the error.
         doubt = ((1 - trust) * shifts**2).sum(axis=1)[:, None, None] * np.eye(2)
         widths = np.linalg.inv(fits[:, [2, 4, 4, 3]].reshape(-1, 2, 2)) * steps[..., None]
@@ -135,11 +155,46 @@ def _peaks(levels: Array, least: Array, first: int) -> Array:
 
 
 @kernel
+def _lopsided(work: Array, count: int, state: Array, area: float, rings: Array) -> float:
+    """The residuals' variance about a straight line in each elliptical ring.
+
+    A profile that is no Gaussian, such as a disc's, leaves large residuals but does not move the centre.
+    """
+    rings[:] = 0
+    squares, freedom = 0.0, area - PARAMETERS
+    for i in range(count):
+        dx, dy = work[X + i] - state[ESTIMATE, 0], work[Y + i] - state[ESTIMATE, 1]
+        u, v = (
+            state[ESTIMATE, 2] * dx + state[ESTIMATE, 4] * dy,
+            state[ESTIMATE, 4] * dx + state[ESTIMATE, 3] * dy,
+        )
+        radius, mask, residual = (
+            math.sqrt(u * u + v * v) / _RING_WIDTH,
+            work[MASK + i],
+            work[PARAMETERS * STRIDE + i],
+        )
+        ring, squares = min(int(radius), _RINGS - 1), squares + residual * residual
+        place = mask * (radius - ring)
+        for k, term in enumerate(
+            (mask * mask + 0.0, mask * place, place * place, mask * residual + 0.0, place * residual)
+        ):
+            rings[ring, k] += term
+    for ring in range(_RINGS):
+        weight, first, second, total = rings[ring, 0], rings[ring, 1], rings[ring, 2], rings[ring, 3]
+        if weight > 0:
+            spread, trend = second - first * first / weight, rings[ring, 4] - first * total / weight
+            squares -= total * total / weight + trend * trend / (spread + 1e-6)
+            freedom -= min(weight, 2.0)
+    return max(squares, 0.0) / freedom if freedom > 10 else 1e30
+
+
+@kernel
 def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
-    """For each seed: x, y, the ellipse's three parameters and the share of misfit; and the covariance."""
+    """For each seed: x, y, the ellipse's three parameters, the share of misfit and 1 for a disc; and the covariance."""
     height, width = image.shape
-    fits, covariances = np.zeros((len(seeds), 6)), np.zeros((len(seeds), 2, 2))
+    fits, covariances = np.zeros((len(seeds), 7)), np.zeros((len(seeds), 2, 2))
     work, state, matrices = window_fit.workspace()
+    rings = np.empty((_RINGS, 5))
     for i in range(len(seeds)):
         sigma, amplitude = seeds[i, 2], seeds[i, 3]
         for a in range(PARAMETERS):
@@ -163,10 +218,14 @@ def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
                     mean += work[VALUE + j] / count
                 state[ESTIMATE, AMPLITUDE] = amplitude
                 state[ESTIMATE, BACKGROUND] = mean - amplitude * min(math.tau * sigma**2 / count, 0.5)
-            variance = window_fit.fit(BLOB, PARAMETERS, work, count, state, matrices)
+            variance = window_fit.fit(BLOB, PARAMETERS, work, count, state, matrices, 1e30)
             variance *= (count - PARAMETERS) / max(area - PARAMETERS, 1.0)
             # A blob that is not quite Gaussian is still better placed by the wide window.
             clean = window_fit.misfit(variance, count, math.hypot(1.1 * noise, 0.01 * amplitude)) == 0
+            if reach == _CLOSE and not clean:
+                lopsided = _lopsided(work, count, state, area, rings)
+                if lopsided < _SYMMETRIC * variance:
+                    variance, fits[i, 6] = lopsided, 1
             x, y = state[ESTIMATE, 0], state[ESTIMATE, 1]
             near = math.hypot(x - seeds[i, 0], y - seeds[i, 1]) < 1.5 * sigma
             within = -0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5

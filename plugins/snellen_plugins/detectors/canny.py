@@ -16,7 +16,7 @@ from snellen_plugins.detectors.edge_tracing import (
     find_ridges,
     link_contours,
 )
-from snellen_plugins.detectors.row_filters import gaussian_weights, kernel, vertex
+from snellen_plugins.detectors.row_filters import gaussian_weights, kernel, source_of, vertex
 from snellen_plugins.images import grey_floats
 
 _REACH = 3.0  # of the Gaussian, in standard deviations
@@ -68,13 +68,12 @@ class Canny:
         return Traits(finds="edges", window=window, invariant_to={"rotation"})
 
     def detect(self, image: Array) -> Features:
-        pixels = grey_floats(image)
-        places, ridge, contours, strength = self._trace(pixels)
+        places, ridge, contours, strength = self._trace(image)
         xy, score, gradient, bend = _points(places, ridge, contours, strength, _HALF_LENGTH * self.sigma)
         orientation = np.arctan2(gradient[1], gradient[0])
         if not self.errors:
             return Features(xy, score, orientation=orientation)
-        noise = self.noise or estimate_noise(pixels, 1.0)
+        noise = self.noise or estimate_noise(grey_floats(image), 1.0)
         half = self._weights()
         gaussian = np.concatenate([half[:0:-1], half])
         along, across = np.convolve(gaussian, [-0.5, 0, 0.5]), np.convolve(gaussian, [1 / 6, 4 / 6, 1 / 6])
@@ -87,20 +86,20 @@ class Canny:
 
     def edge_map(self, image: Array) -> Array:
         """The pixels that hold an edge point, as a boolean image."""
-        pixels = grey_floats(image)
-        places, _, contours, strength = self._trace(pixels)
-        edges = np.zeros(pixels.shape, bool)
+        places, _, contours, strength = self._trace(image)
+        edges = np.zeros(np.shape(image), bool)
         _mark(places, contours, strength, edges)
         return edges
 
     def _weights(self) -> Array:
         return gaussian_weights(self.sigma, math.ceil(_REACH * self.sigma))
 
-    def _trace(self, pixels: Array) -> tuple[Array, Array, Array, Array]:
-        if min(pixels.shape) < 3:
-            pixels = np.zeros((3, 3), np.float32)
-        places, ridge = find_ridges(pixels, self._weights(), (self.low * GAIN) ** 2)
-        return places, ridge, *link_contours(places, ridge, pixels.shape[1], self.high * GAIN)
+    def _trace(self, image: Array) -> tuple[Array, Array, Array, Array]:
+        source, (height, width) = source_of(image), np.shape(image)
+        if min(height, width) < 3:
+            source, width = source_of(np.zeros((3, 3), np.float32)), 3
+        places, ridge = find_ridges(source, self._weights(), (self.low * GAIN) ** 2)
+        return places, ridge, *link_contours(places, ridge, width, self.high * GAIN)
 
 
 @kernel

@@ -11,7 +11,7 @@ from snellen import Array, Features, Traits
 from snellen.stats.image_noise import estimate_noise
 from snellen_plugins.detectors import window_fit
 from snellen_plugins.detectors.corner_start import choose_model, guess_saddle, guess_sides
-from snellen_plugins.detectors.feature_models import LARGEST_WINDOW, PARAMETERS
+from snellen_plugins.detectors.feature_models import JUNCTION, LARGEST_WINDOW, PARAMETERS
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.detectors.row_filters import kernel
 from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_MEAN, PRIOR_WEIGHT
@@ -23,10 +23,9 @@ _LEAST_BLUR = 0.3  # px; a pixel's own width gives 0.29
 _PROBES, _CLEAN = 64, 0.01  # how many candidates may tell the blur's stretch, and the most misfit in them
 _STRETCH, _MOST_STRETCH = 0.2, 0.45  # the prior's standard deviation, and the limit
 _GUESSES, _FITS = 2, 3
-_ALIASING, _SHARP = (
-    0.035,
-    (0.4, 0.55),
-)  # px: the error of a side with no blur, and the blurs over which it fades
+_ALIASING = 0.035, 0.005  # px: the error of a junction's sharp side along the grid, and along a diagonal
+_CORNER_ALIASING = 1.3  # times that
+_SHARP = 0.4, 0.55  # px: the blurs over which it fades
 _APART = 2.0  # px; candidates that end closer than this found the same corner
 
 
@@ -101,14 +100,19 @@ class CornerFit:
 
 
 def _aliasing(fits: Array, window: int) -> Array:
-    """The covariance due to sharp sides that run along the pixel grid.
+    """The covariance due to sharp sides that run along the pixel grid, or along its diagonals.
 
-    Such a side shows one grey level only, which a Gaussian fits exactly, but not quite in the right place.
+    Such a side shows one or two grey levels only, which a Gaussian fits exactly, but not quite in the right
+    place. A corner's sides end at its tip, and so cross fewer rows than a junction's, and err more.
     """
-    angles = fits[:, 2:3] + fits[:, 3:4] * [1, -1]
-    drift = window * np.sin(2 * angles) / 2
-    errors = np.interp(fits[:, 4:5], _SHARP, [_ALIASING, 0]) * np.exp(-(drift**2))
-    across = errors[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    angles, junction = fits[:, 2:3] + fits[:, 3:4] * [1, -1], fits[:, PARAMETERS:] == JUNCTION
+    cosine, sine = np.cos(angles), np.sin(angles)
+    length, size = np.where(junction, window, window / 3), np.where(junction, 1, _CORNER_ALIASING)
+    drifts = length * cosine * sine, length * (cosine**2 - 0.5)
+    errors = sum(most * np.exp(-(drift**2)) for most, drift in zip(_ALIASING, drifts, strict=True))
+    across = (size * np.interp(fits[:, 4:5], _SHARP, [1, 0]) * errors)[:, None] * np.stack(
+        [cosine, sine], axis=1
+    )
     return np.asarray(across @ across.swapaxes(1, 2))
 
 
@@ -116,7 +120,7 @@ def _common_stretch(fits: Array, covariances: Array, misfit: Array) -> Array:
     """The blur's stretch from the clean fits together. One corner alone cannot tell it from a shift."""
     clean = misfit < _CLEAN
     precisions, prior = np.linalg.inv(covariances[clean]), np.eye(2) / _STRETCH**2
-    evidence = np.einsum("nij,nj->i", precisions, fits[clean, 7:])
+    evidence = np.einsum("nij,nj->i", precisions, fits[clean, 7:PARAMETERS])
     pooled = np.linalg.solve((precisions - prior).sum(axis=0) + 4 * prior, evidence)
     return np.asarray(np.clip(pooled, -_MOST_STRETCH, _MOST_STRETCH))
 
@@ -125,9 +129,9 @@ def _common_stretch(fits: Array, covariances: Array, misfit: Array) -> Array:
 def _fit_all(
     image: Array, seeds: Array, half: int, noise: float, stretch: Array, free_stretch: bool
 ) -> tuple[Array, Array, Array]:
-    """Each seed's parameters; the covariance of its position, or of a free stretch; and its share of misfit."""
+    """Each seed's parameters and model; the covariance of its position, or of a free stretch; and its misfit."""
     n, (height, width), size = len(seeds), image.shape, PARAMETERS if free_stretch else PARAMETERS - 2
-    fits, covariances, misfit = np.zeros((n, PARAMETERS)), np.zeros((n, 2, 2)), np.ones(n)
+    fits, covariances, misfit = np.zeros((n, PARAMETERS + 1)), np.zeros((n, 2, 2)), np.ones(n)
     work, state, matrices = window_fit.workspace()
     sums, reach = np.empty((5, 2)), float(half)
     for a in range(PARAMETERS):
@@ -142,7 +146,7 @@ def _fit_all(
     for i in range(n):
         if not (-1 < seeds[i, 0] < width and -1 < seeds[i, 1] < height):
             continue
-        state[ESTIMATE, 4], left, top, count = 1.2, 0, 0, 0
+        state[ESTIMATE, 4], left, top, count, model = 1.2, 0, 0, 0, 0
         for a in range(2):
             state[ESTIMATE, a], state[PRIOR_MEAN, a], state[ESTIMATE, 7 + a] = (
                 seeds[i, a],
@@ -165,14 +169,15 @@ def _fit_all(
                     state[ESTIMATE, a] = seeds[i, a] + shift
                 continue
             model, spread = choose_model(work, count, state, sums)
-            variance = window_fit.fit(model, size, work, count, state, matrices)
+            hopeless = 1.5 * noise**2 + window_fit.DISTRUSTED * spread
+            variance = window_fit.fit(model, size, work, count, state, matrices, hopeless)
             unexplained = window_fit.misfit(variance, count, noise) / max(spread - noise**2, 1e-30)
         x, y = state[ESTIMATE, 0], state[ESTIMATE, 1]
         within = -0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5
         if within and math.hypot(x - seeds[i, 0], y - seeds[i, 1]) < reach and variance < spread:
             first = 7 if free_stretch else 0
             window_fit.covariance(first, size, state, matrices, variance, count, noise, covariances[i])
-            misfit[i] = unexplained
+            misfit[i], fits[i, PARAMETERS] = unexplained, model
             for a in range(PARAMETERS):
                 fits[i, a] = state[ESTIMATE, a]
     return fits, covariances, misfit

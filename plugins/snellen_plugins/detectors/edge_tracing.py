@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from snellen import Array
-from snellen_plugins.detectors.row_filters import BLOCK, IMAGE, kernel, lowest_flag, smooth, step
+from snellen_plugins.detectors.row_filters import BLOCK, SOURCE, kernel, lowest_flag, read_row, smooth, step
 
 GAIN = 12  # of the gradient's stencil: (−1, 0, 1) along, (1, 4, 1) across
 GX, GY, BEFORE, PEAK, AFTER = range(5)  # a ridge point's gradient, and three squared magnitudes
@@ -36,14 +36,14 @@ def _flag_ridges(work: Array, up: int, here: int, down: int, stride: int, least:
 
 
 @numba.njit(
-    (IMAGE, numba.float32[::1], numba.float32),
+    (SOURCE, numba.float32[::1], numba.float32),
     cache=True,
     fastmath={"contract", "nnan", "nsz"},
     error_model="numpy",
 )
-def find_ridges(image: Array, weights: Array, least: float) -> tuple[Array, Array]:
+def find_ridges(source: tuple[Array, Array], weights: Array, least: float) -> tuple[Array, Array]:
     """The (x, y) and the five numbers of every ridge point above ``least``, row by row. Border pixels repeat."""
-    height, width = image.shape
+    height, width = len(source[0]), source[0].shape[1] + source[1].shape[1]
     reach = len(weights) - 1
     span, margin = 2 * reach + 1, (reach + 15) // 16 * 16
     length = (width + BLOCK - 1) // BLOCK * BLOCK
@@ -58,8 +58,7 @@ def find_ridges(image: Array, weights: Array, least: float) -> tuple[Array, Arra
     places, ridge = np.empty((height * width, 2), np.int32), np.empty((height * width, 5), np.float32)
     for newest in range(height + reach + 1):
         if newest < height:
-            for x in range(_u(width)):
-                work[_u(pixels + newest % span * stride) + x] = image[newest, x]
+            read_row(source, newest, work, pixels + newest % span * stride)
         y = newest - reach
         if 0 <= y < height:
             for i in range(span):

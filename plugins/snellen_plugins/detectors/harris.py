@@ -6,19 +6,19 @@ import numpy as np
 from snellen import Array, Features, Traits
 from snellen_plugins.detectors.row_filters import (
     BLOCK,
-    IMAGE,
+    SOURCE,
     gaussian_weights,
     lowest_flag,
+    read_row,
     smooth,
+    source_of,
     step,
     vertex,
 )
-from snellen_plugins.images import grey_floats
 
 _WINDOW_REACH = 2.4  # in standard deviations
 _SOBEL_GAIN = 8
 _BIN_BITS = 20  # of a float32's, which leaves eight bins to an octave
-_NO_FLOATS, _NO_BYTES = np.empty((0, 0), np.float32), np.empty((0, 0), np.uint8)
 
 
 class Harris:
@@ -65,18 +65,14 @@ class Harris:
         return Traits(finds="corners", window=2 * (_radius(self.sigma) + 2) + 1, invariant_to={"rotation"})
 
     def detect(self, image: Array) -> Features:
-        pixels = np.asarray(image)
-        raw = pixels.dtype == np.uint8 and pixels.ndim == 2
-        floats, counts = (
-            (_NO_FLOATS, np.ascontiguousarray(pixels)) if raw else (grey_floats(pixels), _NO_BYTES)
-        )
-        if min(pixels.shape) < 3:
+        source, (height, width) = source_of(image), np.shape(image)
+        if min(height, width) < 3:
             return Features([])
         weights = gaussian_weights(self.sigma, _radius(self.sigma))
         power = 2 if self.shi_tomasi else 4
         least = (self.threshold * _SOBEL_GAIN) ** power
         xy, keys = _peaks(
-            floats, counts, weights, self.k, self.shi_tomasi, least, min(self.max_points, pixels.size)
+            source, weights, self.k, self.shi_tomasi, least, min(self.max_points, height * width)
         )
         if len(keys) > self.max_points:
             keys.partition(self.max_points)
@@ -134,8 +130,7 @@ def _flag_maxima(work: Array, up: int, here: int, down: int, least: float, flags
 # The signature has it compiled on import, which is outside the time limit of a call.
 @numba.njit(
     (
-        IMAGE,
-        IMAGE.copy(dtype=numba.uint8),
+        SOURCE,
         numba.float32[::1],
         numba.float32,
         numba.boolean,
@@ -147,15 +142,14 @@ def _flag_maxima(work: Array, up: int, here: int, down: int, least: float, flags
     error_model="numpy",
 )
 def _peaks(
-    image: Array, counts: Array, weights: Array, k: float, shi_tomasi: bool, least: float, wanted: int
+    source: tuple[Array, Array], weights: Array, k: float, shi_tomasi: bool, least: float, wanted: int
 ) -> tuple[Array, Array]:
     """The local maxima above ``least``, or at least the ``wanted`` strongest, and keys that sort them so.
 
-    The pixels are ``image`` or, if that is empty, the bytes ``counts``, which are scaled as they are read.
     A key is the response's inverted bits, followed by the maximum's index.
     Beyond the border, pixels repeat for the gradient, and its products repeat for the window.
     """
-    height, width = image.shape if len(image) else counts.shape
+    height, width = len(source[0]), source[0].shape[1] + source[1].shape[1]
     reach = len(weights) - 1
     span, margin = 2 * reach + 1, (reach + 15) // 16 * 16
     length = (width + BLOCK - 1) // BLOCK * BLOCK
@@ -176,10 +170,7 @@ def _peaks(
     for newest in range(height + reach + 1):
         if newest < height:
             row = pixels + newest % 3 * stride
-            for x in range(_u(image.shape[1])):
-                work[_u(row) + x] = image[newest, x]
-            for x in range(_u(counts.shape[1])):
-                work[_u(row) + x] = np.float32(counts[newest, x]) / np.float32(255)
+            read_row(source, newest, work, row)
             work[row - 1], work[row + width] = work[row], work[row + width - 1]
         if 1 <= newest <= height:
             y = newest - 1

@@ -9,10 +9,14 @@ import math
 
 import numba
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snellen import Array
+from snellen_plugins.images import grey_floats
 
-IMAGE = numba.types.Array(numba.float32, 2, "C", readonly=True)
+SOURCE = numba.types.Tuple(
+    [numba.types.Array(kind, 2, "C", readonly=True) for kind in (numba.float32, numba.uint8)]
+)
 BLOCK = 64  # rows are padded to a multiple of this, so that no loop ends in scalar code
 
 kernel = numba.njit(cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
@@ -28,6 +32,26 @@ def gaussian_weights(sigma: float, radius: int) -> Array:
     weights = np.zeros(1 + _TAPS * math.ceil(radius / _TAPS), np.float32)
     weights[: radius + 1] = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
     return np.asarray(weights / (2 * weights.sum() - weights[0]))
+
+
+def source_of(image: ArrayLike) -> tuple[Array, Array]:
+    """A grey image as floats and as bytes, of which one has no columns. Bytes are scaled only as they are read."""
+    pixels = np.asarray(image)
+    if pixels.dtype == np.uint8 and pixels.ndim == 2:
+        both = np.empty((len(pixels), 0), np.float32), np.ascontiguousarray(pixels).view()
+    else:
+        both = grey_floats(pixels).view(), np.empty((len(pixels), 0), np.uint8)
+    both[0].flags.writeable = both[1].flags.writeable = False
+    return both
+
+
+@step
+def read_row(source: tuple[Array, Array], y: int, work: Array, start: int) -> None:
+    floats, counts = source
+    for x in range(_u(floats.shape[1])):
+        work[_u(start) + x] = floats[y, x]
+    for x in range(_u(counts.shape[1])):
+        work[_u(start) + x] = np.float32(counts[y, x]) / np.float32(255)
 
 
 @step

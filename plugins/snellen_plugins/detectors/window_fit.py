@@ -24,13 +24,14 @@ from snellen_plugins.detectors.row_filters import kernel
 
 # The rows of a fit's state, which has a column for each parameter. The weak Gaussian prior matters only
 # where the pixels say little, and keeps such a fit near its start.
-ESTIMATE, PRIOR_MEAN, PRIOR_WEIGHT, LEAST, MOST, _TRIAL, _STEP = range(7)
+ESTIMATE, PRIOR_MEAN, PRIOR_WEIGHT, LEAST, MOST, _TRIAL, _STEP, _HELD = range(8)
 
 LEAST_NOISE = 1e-5  # of full scale: what float32 and the models' series can resolve
 TRUSTED, DISTRUSTED = 0.07, 0.2  # shares of misfit
 _LANES = 64  # windows are padded to a multiple of this, so that no loop ends in scalar code
 _MOST_STEPS = 12
-_SETTLED = 0.02  # the gain in χ² below which a step is the last
+_SETTLED = 0.2  # the gain in χ² below which a step is the last
+_HOPE = 4.0  # how many more steps as good as the next are allowed for
 _MISFIT_AREA = 4.0  # px²: misfit is alike in neighbouring pixels, and so averages out more slowly than noise
 
 
@@ -38,7 +39,7 @@ _MISFIT_AREA = 4.0  # px²: misfit is alike in neighbouring pixels, and so avera
 def workspace() -> tuple[Array, Array, Array]:
     """The pixels' rows, a fit's state, and three matrices: the best products, the latest, and a factor."""
     side = PARAMETERS + 1
-    return np.zeros(END, np.float32), np.zeros((7, PARAMETERS)), np.zeros((3, side, side))
+    return np.zeros(END, np.float32), np.zeros((8, PARAMETERS)), np.zeros((3, side, side))
 
 
 @kernel
@@ -101,7 +102,7 @@ def _factorise(matrices: Array, state: Array, size: int, variance: float, dampin
         for b in range(a + 1):
             total = matrices[0, a, b]
             if a == b:
-                total = (total + variance * state[PRIOR_WEIGHT, a]) * (1 + damping)
+                total = (total + variance * state[PRIOR_WEIGHT, a]) * (1 + damping + state[_HELD, a])
             floor = 1e-7 * total + 1e-30
             for k in range(b):
                 total -= matrices[2, a, k] * matrices[2, b, k]
@@ -127,15 +128,18 @@ def _solve(matrices: Array, state: Array, size: int) -> float:
 
 
 @kernel
-def fit(model: int, size: int, work: Array, count: int, state: Array, matrices: Array) -> float:
+def fit(
+    model: int, size: int, work: Array, count: int, state: Array, matrices: Array, hopeless: float
+) -> float:
     """Improve the first ``size`` parameters on the loaded window, and return the residuals' variance.
 
-    The noise is unknown too, so the cost is (pixels − parameters)·ln(residual sum of squares).
+    The noise is unknown too, so the cost is (pixels − parameters)·ln(residual sum of squares). The fit is given
+    up once its steps show that the variance will stay above ``hopeless``.
     """
     best, variance, damping, freedom = 1e300, 1.0, 1e-3, count - size
     for a in range(PARAMETERS):
         state[_TRIAL, a] = state[ESTIMATE, a]
-    for _ in range(_MOST_STEPS):
+    for steps in range(_MOST_STEPS):
         if model == BLOB:
             spot(work, _padded(count), state[_TRIAL])
         else:
@@ -155,17 +159,23 @@ def fit(model: int, size: int, work: Array, count: int, state: Array, matrices: 
                 break
         else:
             damping = max(10 * damping, 0.1)
-        _factorise(matrices, state, size, variance, damping)
         for a in range(size):
             pull = state[PRIOR_WEIGHT, a] * (state[PRIOR_MEAN, a] - state[ESTIMATE, a])
             state[_STEP, a] = matrices[0, size, a] + variance * pull
-        settled = _solve(matrices, state, size) < _SETTLED * variance
+            # A parameter that presses on its limit is held, or the others would step as if it had moved.
+            limit = state[LEAST, a] if state[_STEP, a] < 0 else state[MOST, a]
+            state[_HELD, a] = 1e9 if state[ESTIMATE, a] == limit else 0.0
+        _factorise(matrices, state, size, variance, damping)
+        gain = _solve(matrices, state, size)
+        settled = gain < _SETTLED * variance or (steps > 0 and variance - _HOPE * gain / freedom > hopeless)
         for a in range(size):
             state[_TRIAL, a] = min(max(state[ESTIMATE, a] + state[_STEP, a], state[LEAST, a]), state[MOST, a])
             if settled:
                 state[ESTIMATE, a] = state[_TRIAL, a]
         if settled:
             break
+    for a in range(size):
+        state[_HELD, a] = 0
     return variance
 
 
@@ -206,5 +216,5 @@ def without_repeats(found: Features, apart: float) -> Features:
     """Strongest first, without the points that lie within ``apart`` of a stronger one."""
     ordered = found.strongest()
     kept = np.ones(len(ordered), bool)
-    kept[KDTree(ordered.xy).query_pairs(apart, output_type="ndarray")[:, 1]] = False
+    kept[KDTree(ordered.xy, balanced_tree=False).query_pairs(apart, output_type="ndarray")[:, 1]] = False
     return ordered.take(kept)

@@ -1,7 +1,6 @@
 """Texture by Gabor filters and by wavelets: every coefficient, or each band's energy."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -142,14 +141,20 @@ class Wavelet(_Bank):
             raise UsageError(f"{wavelet!r} is not one of PyWavelets' discrete wavelets, such as haar or db2.")
         within("levels", levels, 1, 10)
         super().__init__(pool, size)
-        self.wavelet, self.levels = wavelet, levels
+        self.wavelet, self.levels, self._filters = wavelet, levels, pywt.Wavelet(wavelet)
 
     def _bands(self, pixels: Array) -> Any:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that coarse bands wrap round
-            return pywt.wavedec2(pixels, self.wavelet, "periodization", self.levels)
+        """As ``wavedec2`` gives them, without its warning that coarse bands wrap round."""
+        details: list[Any] = []
+        for _ in range(self.levels):
+            pixels, bands = pywt.dwt2(pixels, self._filters, "periodization")
+            details.insert(0, bands)
+        return [pixels, *details]
 
     def _energies(self, pixels: Array) -> Array:
-        return np.array([np.square(band).mean() for level in self._bands(pixels)[1:] for band in level])
+        return np.array(
+            [np.vdot(band, band) / band.size for level in self._bands(pixels)[1:] for band in level]
+        )
 
     def _analyse(self, pixels: Array) -> Array:
         return np.asarray(pywt.ravel_coeffs(self._bands(pixels))[0])

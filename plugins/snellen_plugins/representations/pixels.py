@@ -1,11 +1,12 @@
 """The image itself, as the floor for every other representation."""
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
 
 from snellen import Array, Traits
-from snellen_plugins.representations.inputs import Frame, gather
+from snellen_plugins.representations.inputs import Frame
 
 
 class Pixels:
@@ -25,7 +26,8 @@ class Pixels:
         self._frame.fit(images)
 
     def encode(self, images: Sequence[Array]) -> Array:
-        return gather((stack.reshape(len(stack), -1) for stack in self._frame.stacks(images)), len(images))
+        stack = next(self._frame.stacks(images, sys.maxsize), None)
+        return np.empty((0, 0), np.float32) if stack is None else stack.reshape(len(stack), -1)
 
     def decode(self, codes: Array) -> Array:
         return np.reshape(codes, (len(codes), *self._frame.shape))

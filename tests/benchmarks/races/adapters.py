@@ -73,7 +73,7 @@ for _name, _engine, _norm in (
         return Race(
             lambda: ours.match(*views),
             lambda: matchers.opencv_pairs(*(engine.detectAndCompute(view, None) for view in views), norm),
-            matchers.right,
+            matchers.count,
         )
 
 

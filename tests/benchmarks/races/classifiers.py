@@ -30,7 +30,9 @@ def contest(name, peer, count, representation="hog", standardised=False):
     ours = snellen.load(name)
     return Race(
         lambda: ours.fit(X, y).predict(test),
-        peer and (lambda: peer(X, y, test) if callable(peer) else peer.fit(X, y).predict(test)),
+        None
+        if peer is None
+        else (lambda: peer(X, y, test) if callable(peer) else peer.fit(X, y).predict(test)),
         lambda predicted: f"{np.mean(predicted == truth):.1%}",
     )
 
@@ -80,8 +82,8 @@ against("parzen,bandwidth=0.5", 1000, "scikit-learn `rbf_kernel`", kernel_sums)
 against(
     "linear-svm,C=0.003",
     2000,
-    "`LinearSVC`, stopped after 10 dual passes",
-    svm.LinearSVC(C=0.003, dual=True, max_iter=10, random_state=0),
+    "`LinearSVC`, stopped after 25 dual passes",
+    svm.LinearSVC(C=0.003, dual=True, max_iter=25, random_state=0),
     width="1,024",
     representation="hog,cell=6,directions=16",
     standardised=True,

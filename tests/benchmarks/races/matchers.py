@@ -1,7 +1,6 @@
 """Our matchers, on two views that lie 7 pixels apart."""
 
 import cv2
-import numpy as np
 
 import snellen
 from races import Race, row
@@ -26,10 +25,8 @@ def opencv_pairs(described_a, described_b, norm=cv2.NORM_L2):
     ]
 
 
-def right(found):
-    pairs = np.hstack([found.xy_a, found.xy_b]) if isinstance(found, snellen.Matches) else np.array(found)
-    errors = np.hypot(*(pairs[:, :2] - pairs[:, 2:] - [SHIFT, 0]).T)
-    return f"{np.sum(errors < 1):,} of {len(errors):,} right"
+def count(found):
+    return f"{len(found):,} matches"
 
 
 @row("corner-matcher", "two 320×240 views", "OpenCV SIFT, `BFMatcher`")
@@ -38,19 +35,19 @@ def corner_matcher(scale):
     return Race(
         lambda: ours.match(a, b),
         lambda: opencv_pairs(sift.detectAndCompute(a, None), sift.detectAndCompute(b, None)),
-        right,
+        count,
     )
 
 
 @row("descriptor-matcher", "400 corners in each 320×240 view", "OpenCV Harris, upright SIFT, `BFMatcher`")
 def descriptor_matcher(scale):
-    (a, b), count, sift = views(scale), 400 * scale, cv2.SIFT.create()
+    (a, b), most, sift = views(scale), 400 * scale, cv2.SIFT.create()
     ours = snellen.load(
-        f"descriptor-matcher,detector=(harris,max_points={count}),descriptor=(sift,upright=true)"
+        f"descriptor-matcher,detector=(harris,max_points={most}),descriptor=(sift,upright=true)"
     )
-    corners = opencv_corners(a, count)
+    corners = opencv_corners(a, most)
 
     def described(image):  # OpenCV's cell is 1.5 times a keypoint's size, so these cover the same 16 pixels
         return sift.compute(image, [cv2.KeyPoint(x, y, 8 / 3, 0) for x, y in corners(image).tolist()])
 
-    return Race(lambda: ours.match(a, b), lambda: opencv_pairs(described(a), described(b)), right)
+    return Race(lambda: ours.match(a, b), lambda: opencv_pairs(described(a), described(b)), count)

@@ -105,6 +105,18 @@ def test_sharp_sides_along_the_grid_are_not_overconfident():
     assert 0.6 < np.sqrt(np.mean(np.square(pulls))) < 1.5
 
 
+@pytest.mark.parametrize(("junction", "degrees"), [(True, 45), (False, 45), (False, 7)])
+def test_nor_are_those_near_it_or_along_its_diagonal(junction, degrees):
+    pulls, fine = [], (np.arange(16 * 16) + 0.5) / 16 - 0.5
+    for truth in 7.5 + np.random.default_rng(0).random((30, 2)):
+        z = (fine - truth[0] + 1j * (fine - truth[1])[:, None]) * np.exp(-1j * np.radians(degrees))
+        u, v = (np.clip(0.5 + 16 * part, 0, 1) for part in (z.real, z.imag))
+        cover = (u * v + junction * (1 - u) * (1 - v)).reshape(16, 16, 16, 16).mean(axis=(1, 3))
+        found = CornerFit(noise=0.3 / 255).refine(np.rint(25 + 200 * cover).astype(np.uint8), [truth + 0.4])
+        pulls.append(stats.standardise(found.xy - truth, found.covariance))
+    assert 0.4 < np.sqrt(np.mean(np.square(pulls))) < 1.4
+
+
 @pytest.mark.parametrize(("radius", "blur"), [(6, 1), (12, 3), (25, 1)])
 def test_a_disc_is_placed_although_it_is_no_gaussian(radius, blur):
     rng, (y, x) = np.random.default_rng(0), np.mgrid[:140, :140]
@@ -112,6 +124,16 @@ def test_a_disc_is_placed_although_it_is_no_gaussian(radius, blur):
         disc = 20 + 200 * special.ndtr((np.hypot(x - truth[0], y - truth[1]) - radius) / blur)
         found = BlobFit().detect(data.add_noise(snellen.Image(disc), 1, rng).pixels).strongest(1)
         assert found.xy[0] == pytest.approx(truth, abs=0.04)
+
+
+@pytest.mark.parametrize("radius", [4, 9])
+def test_a_discs_error_is_about_as_stated(radius):
+    rng, (y, x), pulls = np.random.default_rng(0), np.mgrid[:70, :70], []
+    for truth in 33 + 4 * rng.random((20, 2)):
+        disc = 40 + 170 * special.ndtr(np.hypot(x - truth[0], y - truth[1]) - radius)
+        found = BlobFit().detect(data.add_noise(snellen.Image(disc), 3, rng).pixels).strongest(1)
+        pulls.append(stats.standardise(found.xy - truth, found.covariance))
+    assert 0.4 < np.sqrt(np.mean(np.square(pulls))) < 1.3
 
 
 def test_a_covariance_widens_where_the_model_does_not_fit():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import spatial
 
-from snellen import Features, data
+from snellen import Features, data, stats
 from snellen_plugins.representations.bottlenecks import Autoencoder, Pca
 from snellen_plugins.representations.gradient_histograms import Blocks, histograms
 from snellen_plugins.representations.hog import Hog
@@ -112,3 +112,14 @@ def test_a_bottleneck_finds_a_plane_of_images(algorithm, error):
     images = list((0.5 + rng.uniform(-1, 1, (300, 2)) @ rng.normal(0, 0.15, (2, 16))).reshape(-1, 4, 4))
     algorithm.fit(images[:250])
     assert np.std(algorithm.decode(algorithm.encode(images[250:])) - images[250:]) < error
+
+
+@pytest.mark.parametrize("shape", [(200, 40), (40, 200)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_few_components_are_the_first_of_all(shape, dtype):
+    samples = (np.random.default_rng(0).normal(size=shape) * 0.9 ** np.arange(shape[1])).astype(dtype)
+    few, every = stats.pca(samples, 5), stats.pca(samples)
+    assert few.axes == pytest.approx(every.axes[:5], abs=1e-4)
+    assert [*few.variances, few.total_variance] == pytest.approx(
+        [*every.variances[:5], every.variances.sum()]
+    )
