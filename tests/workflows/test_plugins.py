@@ -23,6 +23,17 @@ STUDY = {
     "operator": "stability",
     "estimator": "honesty",
 }
+# Run beside the plugins' own tests, so that all six kinds share one process and its imports.
+INSTALLED = f"""
+import pytest
+from harness import run_study
+from snellen import testing
+
+@pytest.mark.parametrize(("kind", "study"), {list(STUDY.items())})
+def test_it_passes_every_check_and_is_measured(kind, study):
+    testing.check(f"my-{{kind}}")
+    assert not testing.diagnose(f"my-{{kind}}") and run_study(f"my-{{kind}}", study).measurements
+"""
 PLUGIN = """
 import snellen
 
@@ -70,15 +81,14 @@ def test_a_new_plugin_of_each_kind_installs_is_checked_and_characterised_and_goe
     rows = listed(with_uv, tmp_path)
     for name, kind in kinds.items():
         assert (rows[name]["kind"], rows[name]["status"], rows[name]["datasheet"]) == (kind, "ready", None)
-    checked = snellen("check", *kinds)
-    assert checked.count("keeps its contract") == len(kinds) and "found" not in checked
-    own_tests = ["-k", "not contract", "-p", "no:hypothesispytest", "--import-mode=importlib"]
-    assert f"{len(kinds)} passed" in with_uv.run("pytest", *kinds, *own_tests, cwd=tmp_path)
-    for name, kind in kinds.items():
-        snellen("characterise", name, "--effort", "quick", "--study", STUDY[kind], "--jobs", "1")
-    rows = listed(with_uv, tmp_path)
-    for name in kinds:
-        assert json.loads(Path(rows[name]["datasheet"]).with_name("results.json").read_text())["measurements"]
+    (tmp_path / "test_installed.py").write_text(INSTALLED)
+    options = ["-k", "not contract", "-p", "no:hypothesispytest", "--import-mode=importlib"]
+    options += ["-o", f"pythonpath='{Path(__file__).parents[1] / 'support'}'"]
+    said = with_uv.run("pytest", "test_installed.py", *kinds, *options, cwd=tmp_path)
+    assert f"{2 * len(kinds)} passed" in said
+    snellen("characterise", "my-estimator", "--effort", "quick", "--study", "honesty", "--jobs", "1")
+    page = Path(listed(with_uv, tmp_path)["my-estimator"]["datasheet"])
+    assert json.loads(page.with_name("results.json").read_text())["measurements"]
     snellen("uninstall", *(name.replace("-", "_") for name in kinds))
     assert listed(with_uv, tmp_path).keys().isdisjoint(kinds)
 
