@@ -16,6 +16,16 @@ def test_a_planted_error_scale_is_found(scale, verdict, codes):
     assert audit.measurements[0].value == pytest.approx(scale, rel=0.07)
 
 
+def test_each_scene_has_its_own_scale_and_coverage():
+    pulls = {str(n): np.random.default_rng(n).normal(0, 1.5, (n, 2)) for n in (7, 0, 20)}
+    for row, statistic in zip(
+        audit_covariance(pulls, {}).measurements, (stats.error_scale, stats.coverage), strict=True
+    ):
+        assert list(row.scenes.values()) == pytest.approx(
+            [statistic([own]).value for own in pulls.values()], nan_ok=True
+        )
+
+
 def test_a_right_median_does_not_excuse_heavy_tails():
     rng = np.random.default_rng(0)
     pulls = {

@@ -48,3 +48,18 @@ def error_scale(pulls: Sequence[Array]) -> Interval:
         ends = list(np.quantile(squares, np.clip(np.array(share[1:3]) - share.value + 0.5, 0, 1)))
     expected = special.chdtri(pulls[0].shape[1], 0.5)
     return Interval(median, ends[0], ends[1], share.n).map(lambda square: np.sqrt(square / expected))
+
+
+def by_scene(pulls: Sequence[Array]) -> tuple[Array, Array]:
+    """Each scene's own :func:`error_scale` and 95% :func:`coverage`. NaN for a scene without pulls."""
+    squares, counts = squared_lengths(pulls), np.array([len(scene) for scene in pulls])
+    middle, edge = special.chdtri(pulls[0].shape[1], [0.5, 0.05])
+    medians, inside = np.full((2, len(pulls)), math.nan)
+    for index, own in enumerate(np.split(squares, counts.cumsum()[:-1])):
+        if n := len(own):
+            own.sort()  # np.median costs ten times as much on so few
+            medians[index], inside[index] = (
+                (own[(n - 1) // 2] + own[n // 2]) / 2,
+                own.searchsorted(edge, "right") / n,
+            )
+    return np.sqrt(medians / middle), inside

@@ -1,6 +1,5 @@
 """The audit of a ``covariance`` or a ``probability`` claim, which is the same for every kind."""
 
-import math
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from scipy import special
 
 from snellen import Array, Chart, Finding, Measurement, Metric, Series, Verdict, stats
 from snellen.stats.class_rates import stretched
-from snellen.stats.pulls import squared_lengths
+from snellen.stats.pulls import by_scene, squared_lengths
 
 SCALE_TOLERANCE = (0.8, 1.25)
 CALIBRATION_TOLERANCE = 0.05
@@ -87,12 +86,7 @@ def audit_covariance(
     elif tails.verdict == "refuted":
         message = f"{1 - covered.value:.0%} of its errors lie outside their stated 95% regions."
         findings.append(Finding(code="heavy-tails", message=message))
-    lengths = {name: squared_lengths([scene]) for name, scene in pulls.items()}
-    middle = special.chdtri(dimensions, 0.5)
-    scales = {
-        name: math.sqrt(np.median(own) / middle) if len(own) else math.nan for name, own in lengths.items()
-    }
-    shares = {name: np.count_nonzero(own <= edge) / (len(own) or math.nan) for name, own in lengths.items()}
+    scales, shares = (dict(zip(pulls, own.tolist(), strict=True)) for own in by_scene(scenes))
     rows = [
         ERROR_SCALE.measure(scale, condition, scenes=scales, headline=headline),
         COVERAGE.measure(covered, condition, scenes=shares),

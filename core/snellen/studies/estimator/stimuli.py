@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import linalg
 
 from snellen import Array
 from snellen.studies.estimator.information import Case
@@ -27,8 +28,9 @@ def unit_noise(law: str, shape: tuple[int, int], rng: np.random.Generator) -> Ar
     noise = rng.standard_normal(shape)
     if law == "correlated":  # each row with the one before; in a lone row, each column
         series = noise if shape[0] > 1 else noise.T
-        for index in range(1, len(series)):
-            series[index] = CORRELATION * series[index - 1] + math.sqrt(1 - CORRELATION**2) * series[index]
+        series[1:] *= math.sqrt(1 - CORRELATION**2)
+        bands = np.repeat([[1], [-CORRELATION]], len(series), axis=1)  # of xᵢ − ρ·xᵢ₋₁
+        series[:] = linalg.solve_banded((1, 0), bands, series)
     return noise
 
 
