@@ -9,6 +9,7 @@ from scipy import special
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.stats import inputs
+from snellen.stats.calibration import equal_count_bins
 
 
 class ChiSquare(NamedTuple):
@@ -100,8 +101,5 @@ def independence_test(x: ArrayLike, y: ArrayLike, bins: int | None = None) -> Ch
 
 
 def _groups(values: Array, bins: int) -> Array:
-    levels, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if len(levels) <= bins:
-        return level
-    middles = (np.cumsum(counts) - counts / 2) / len(values)  # so that ties stay together
-    return np.asarray(np.unique((middles * bins).astype(int), return_inverse=True)[1][level])
+    levels, level = np.unique(values, return_inverse=True)
+    return level if len(levels) <= bins else equal_count_bins(values, bins)
