@@ -12,7 +12,10 @@ from snellen.studies.audits import audit_covariance, audit_probability
 
 GROUP = "Audits of claims"
 NO_EVENT = "where hardly a case is wrong, the interval allows for errors that come in clusters, and the oracle does not."
-FEW_PULLS = "in one dimension it takes about 2,000 errors to tell heavy tails from a σ that is too large."
+FEW_SCENES = "five scenes cannot show that they are alike, which the oracle knows."
+FEW_PULLS = (
+    "in one dimension it takes 2,000 errors from unequal scenes to tell heavy tails from too large a σ."
+)
 
 
 def pulls(rng, law, counts, spread, dimensions=2):
@@ -66,9 +69,14 @@ def forecasts(rng, scenes, points, kind, gap, spread):
 @case(GROUP, scenes=(100, 1000), points=1, stated=("middling", "near 0.99"), gap=(0, 0.03, 0.15))
 def calibration(rng, scenes, points, stated, gap):
     probability, correct, unit = forecasts(rng, scenes, points, stated, gap, 0.5)
+    limit = FEW_SCENES if scenes == 5 and stated != "middling" else ""
     oracle = exact_width(0.99, len(correct)) if gap and stated != "middling" else None
     yield Covers(
-        "`calibration_error`", stats.calibration_error(probability, correct, unit), gap, oracle=oracle
+        "`calibration_error`",
+        stats.calibration_error(probability, correct, unit),
+        gap,
+        oracle=oracle,
+        limit=limit,
     )
     if gap:
         return

@@ -97,9 +97,11 @@ def _locate(summary: Summary, failures: list[Measurement]) -> None:
     rates = np.array([stats.Interval.of(row)[:3] for row in failures])
     point, high, low = (stats.first_crossing(SHARES, -curve, -0.5) for curve in rates.T)
     condition, known = {"noise": failures[0].condition["noise"]}, not math.isnan(point)
-    # The curve between two shares is unknown, so the interval reaches out to shares that were tried.
-    low = max((share for share in SHARES if share <= low), default=0.0) if known else math.nan
-    high = min((share for share in SHARES if share >= high), default=1.0) if known else math.nan
+    if known:  # the curve between two shares is unknown, so the interval holds those on either side
+        low = float(np.fmin(low, max(share for share in SHARES if share <= point)))
+        high = 1.0 if math.isnan(high) else max(high, min(share for share in SHARES if share >= point))
+    else:
+        low = high = math.nan
     headline = "Breaks down at outlier share" if known else None
     summary.measurements.append(
         BREAKDOWN.measure((point, low, high, failures[0].n), condition, headline=headline)
