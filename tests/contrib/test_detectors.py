@@ -6,7 +6,6 @@ from skimage.feature import blob
 
 import snellen
 from snellen.contracts.image import Image
-from snellen_contrib.detectors.blob_search import search
 
 Y, X = np.indices((120, 200))
 
@@ -71,24 +70,7 @@ def test_the_orb_matcher_declares_the_smallest_image_that_it_takes():
     snellen.testing.check("opencv-orb-matcher", "tiny")
 
 
-@pytest.mark.parametrize(("method", "threshold"), [("log", 0.05), ("dog", 0.05), ("doh", 0.002)])
-def test_the_fast_search_gives_scikit_images_blobs_but_for_the_order_of_pruning(method, threshold):
-    noise = np.random.default_rng(0).normal(0, 0.004, (70, 90))
-    image = (data.camera()[100:170, 180:270] / 255 + noise).astype(float if method == "doh" else np.float32)
-    searched = search(image, method, 1, 10, threshold, method != "doh")
-    for kept, view in zip(searched, (image, 1 - image), strict=False):
-        peaks = getattr(blob, f"blob_{method}")(view, 1, 10, threshold=threshold, overlap=1).astype(float)
-        ours = KDTree(kept).query(peaks)[0] < 1e-4
-        assert ours.sum() == len(kept) > 5
-        assert len(blob._prune_blobs(kept.copy(), 0.5)) == len(kept)
-        for dropped in peaks[~ours]:
-            assert any(
-                blob._blob_overlap(dropped, p) > 0.5 and (p != dropped).any()
-                for p in peaks[peaks[:, 2] >= dropped[2]]
-            )
-
-
-def test_the_librarys_own_function_can_be_asked_for():
+def test_the_blobs_are_scikit_images_own():
     image = data.camera()[100:170, 180:270] / np.float32(255)
     expected = blob.blob_dog(image, 1, 10, threshold=0.05)[:, 1::-1]
-    assert snellen.load("skimage-dog,library=true,dark=false").detect(image).xy.tolist() == expected.tolist()
+    assert snellen.load("skimage-dog,dark=false").detect(image).xy.tolist() == expected.tolist()

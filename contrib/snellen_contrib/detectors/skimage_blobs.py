@@ -7,7 +7,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from skimage import feature, img_as_float
 
 from snellen import Array, Features, Traits
-from snellen_contrib.detectors.blob_search import search
 
 # Each finds a Gaussian blob of about 25 grey levels. scikit-image's own defaults for the first two, 0.2 and
 # 0.5, need 100 and more than 255.
@@ -15,7 +14,7 @@ _THRESHOLDS = {"log": 0.05, "dog": 0.05, "doh": 0.0005}
 
 
 class Blobs:
-    """``blob_log``, ``blob_dog`` or ``blob_doh``, by a much faster search that breaks their ties in another order.
+    """``blob_log``, ``blob_dog`` or ``blob_doh``.
 
     scikit-image returns no strength, so the score is the scale-normalised Laplacian's size at each blob.
 
@@ -24,7 +23,6 @@ class Blobs:
         min_sigma, max_sigma: The range of scales, in pixels.
         threshold: The least response; by default, one that suits the method.
         dark: Whether to search the negative image too, as log and dog find only bright blobs.
-        library: Whether to call scikit-image's own function, for a datasheet that shows its cost.
     """
 
     traits = Traits(finds="blobs")
@@ -36,7 +34,6 @@ class Blobs:
         max_sigma: float = 10.0,
         threshold: float | None = None,
         dark: bool = True,
-        library: bool = False,
     ) -> None:
         if method not in _THRESHOLDS:
             raise ValueError(f"method must be one of {', '.join(_THRESHOLDS)}")
@@ -44,19 +41,13 @@ class Blobs:
             raise ValueError("min_sigma must be above 0, and max_sigma from min_sigma to 200")
         self.method, self.min_sigma, self.max_sigma, self.dark = method, min_sigma, max_sigma, dark
         self.threshold = _THRESHOLDS[method] if threshold is None else threshold
-        self.library = library
 
     def detect(self, image: Array) -> Features:
         # doh finds both signs, and its integral image needs more digits than float32's.
         pixels = np.asarray(img_as_float(image), float if self.method == "doh" else np.float32)
-        sigmas, dark = (self.min_sigma, self.max_sigma), self.dark and self.method != "doh"
-        if self.library:
-            find = getattr(feature, f"blob_{self.method}")
-            found = [
-                find(view, *sigmas, threshold=self.threshold) for view in (pixels, 1 - pixels)[: 1 + dark]
-            ]
-        else:
-            found = search(pixels, self.method, *sigmas, self.threshold, dark)
+        views = [pixels, 1 - pixels] if self.dark and self.method != "doh" else [pixels]
+        find = getattr(feature, f"blob_{self.method}")
+        found = [find(view, self.min_sigma, self.max_sigma, threshold=self.threshold) for view in views]
         blobs = np.vstack(found).astype(float)
         radii = blobs[:, 2] * (1 if self.method == "doh" else math.sqrt(2))  # doh's sigma is a radius already
         scores = np.empty(len(blobs))
