@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from snellen import Features
 from snellen.stats.descriptor_matches import mutual_matches
-from snellen.stats.nearest_descriptors import mutual_neighbours
+from snellen.stats.nearest_descriptors import mutual_neighbours, near_pairs
 
 
 def assert_agrees(found, distance):
@@ -68,3 +68,13 @@ def test_a_covariance_turns_and_grows_with_its_feature():
     a = Features([[0, 0]], covariance=[np.diag([4, 1])], scale=[1], orientation=[0], descriptors=[[0.0]])
     b = Features([[5, 5]], covariance=[np.eye(2)], scale=[2], orientation=[np.pi / 2], descriptors=[[0.0]])
     assert mutual_matches(a, b).covariance[0] == pytest.approx(np.diag([5, 17]))
+
+
+def test_near_pairs_of_bits_are_those_among_either_sides_nearest():
+    a, b = np.split(np.random.default_rng(0).integers(0, 256, (50, 40), np.uint8), [30])
+    table = np.unpackbits(a[:, None] ^ b, axis=2).sum(axis=2)
+    i, j, distances = near_pairs(a, b, 3)
+    assert distances.tolist() == table[i, j].tolist()
+    third = np.maximum(np.sort(table, axis=1)[:, 2:3], np.sort(table, axis=0)[2])
+    assert (distances <= third[i, j]).all()
+    assert {*zip(*np.nonzero(table < third), strict=True)} <= {*zip(i, j, strict=True)}

@@ -82,15 +82,30 @@ def mutual_neighbours(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Nei
     return Neighbours(rows, best[rows] & _INDEX, nearest, ratio)
 
 
-def all_distances(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Array:
-    """The (N, M) distances between two sets of descriptors, as :func:`mutual_neighbours` measures them."""
+def near_pairs(a: ArrayLike, b: ArrayLike, count: int, distance: str = "auto") -> tuple[Array, Array, Array]:
+    """Both indices and the distance of every pair in which one is among the other's ``count`` nearest."""
     first, second = np.asarray(a), np.asarray(b)
     if hamming := _is_hamming(first, second, distance):
         first, second = (np.unpackbits(_words(side).view(np.uint8), axis=1) for side in (first, second))
     origin = first[0].astype(float)
     first, second = first - origin, second - origin
-    squares = np.square(first).sum(axis=1)[:, None] + np.square(second).sum(axis=1) - 2 * first @ second.T
-    return np.asarray(squares if hamming else np.sqrt(np.maximum(squares, 0)))
+    found = []
+    for own, others in (first, second), (second, first):
+        lengths, kept = np.vecdot(others, others), min(count, len(others))
+        for start in range(0, len(own), _TILE):
+            block = own[start : start + _TILE]
+            squares = lengths - 2 * block @ others.T
+            near = squares.argpartition(kept - 1)[:, :kept]
+            rows = start + np.arange(len(block))[:, None]
+            keys = rows * len(second) + near if own is first else near * len(second) + rows
+            found.append((keys, np.take_along_axis(squares, near, 1) + np.vecdot(block, block)[:, None]))
+    keys, squares = (np.concatenate(parts, axis=None) for parts in zip(*found, strict=True))
+    keys, once = np.unique(keys, return_index=True)
+    return (
+        keys // len(second),
+        keys % len(second),
+        squares[once] if hamming else np.sqrt(squares[once].clip(0)),
+    )
 
 
 def _is_hamming(a: Array, b: Array, distance: str) -> bool:

@@ -3,14 +3,18 @@
 from typing import Any
 
 import attrs
+import numpy as np
 
 from snellen import Array, Detector, Features, Matches, Representation, Traits
 from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
-from snellen.stats.nearest_descriptors import DISTANCES
+from snellen.stats.nearest_descriptors import DISTANCES, near_pairs
 from snellen_plugins import inner
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.matchers import probabilities
 from snellen_plugins.representations.sift import Sift
+
+_RIVALS = 16  # the further ones never decide a match
+_NEAREST = 1e-3  # of the mean distance, so that equal descriptors have a finite score
 
 
 class DescriptorMatcher:
@@ -61,6 +65,16 @@ class DescriptorMatcher:
     @property
     def traits(self) -> Traits:
         return inner.joint_traits(self.detector, self._describer)
+
+    def candidates(self, a: Array, b: Array) -> Matches:
+        """Each feature with its 16 nearest, scored by −ln(distance), so that a ratio r is a lead of δ = −ln r."""
+        first, second = self._described(a), self._described(b)
+        if first.descriptors is None or second.descriptors is None or not (len(first) and len(second)):
+            return Matches([], [])
+        i, j, distances = near_pairs(first.descriptors, second.descriptors, _RIVALS, self.distance)
+        return Matches(
+            first.xy[i], second.xy[j], -np.log(np.maximum(distances, _NEAREST * distances.mean() or 1.0))
+        )
 
     def match(self, a: Array, b: Array) -> Matches:
         found = mutual_matches(self._described(a), self._described(b), self.distance)

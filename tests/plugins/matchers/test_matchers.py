@@ -11,6 +11,7 @@ from snellen.data.image_pairs import ImagePair
 from snellen.data.layered_scenes import planar_scene, stereo_scene
 from snellen.data.layouts.middlebury import Middlebury
 from snellen.data.pair_sets import load_pair
+from snellen.stats.uniqueness import best_rivals
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.matchers.corner_matcher import CornerMatcher
 from snellen_plugins.matchers.descriptor_matcher import DescriptorMatcher
@@ -136,3 +137,20 @@ def test_the_manual_s_example_finds_more_correct_matches_in_the_band():
     exec(re.search(r"## Worked example.*?```python\n(.*?)```", page, re.DOTALL)[1], names)
     first, inliers, second = (names["tally"](names[name]) for name in ("first", "inliers", "second"))
     assert second[0] > 1.1 * first[0] and inliers[1] < first[1]
+
+
+def test_a_descriptor_matchers_unbeaten_candidates_are_its_mutual_matches(stereo):
+    matcher = DescriptorMatcher(Harris(max_points=200), ratio=1, probability=False)
+    every, found = (
+        method(stereo.a.pixels, stereo.b.pixels) for method in (matcher.candidates, matcher.match)
+    )
+    a, b = (np.unique(xy, axis=0, return_inverse=True)[1] for xy in (every.xy_a, every.xy_b))
+    lead = every.score - best_rivals(a, b, every.score)
+    unbeaten = {
+        tuple(row): own for row, own in zip(np.hstack([every.xy_a, every.xy_b]), lead, strict=True) if own > 0
+    }
+    leads = [unbeaten.pop(tuple(row)) for row in np.hstack([found.xy_a, found.xy_b])]
+    assert not unbeaten and len(leads) > 50
+    assert (
+        leads <= 1e-4 - np.log(1 - found.score)
+    ).all()  # the ratio test heeds the first image's rivals only

@@ -217,8 +217,8 @@ def test_sift_s_precision_on_oxford_is_that_of_a_direct_script(public_data, monk
     folder = public_data / "oxford-affine" / sequence
     monkeypatch.setattr(stimuli, "views", lambda context: [])  # the real pairs alone
     images = Sequences().open(snellen.DataRequest(folder))
-    sheet = run_study("opencv-sift-matcher", "matching", data=images)
-    sift, search, expected = cv2.SIFT.create(), cv2.BFMatcher(cv2.NORM_L2), []
+    sheet = run_study("opencv-sift-matcher,max_points=500", "matching", data=images)
+    sift, search, expected = cv2.SIFT.create(500), cv2.BFMatcher(cv2.NORM_L2), []
     points_a, first = sift.detectAndCompute(
         cv2.imread(str(*folder.glob("img1.*")), cv2.IMREAD_GRAYSCALE), None
     )

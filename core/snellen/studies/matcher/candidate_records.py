@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -58,11 +59,15 @@ def rows_of(matches: Matches, pairs: Matches) -> Array:
 
 def observe(pair: ImagePair, pairs: Matches, matches: Matches, rng: np.random.Generator) -> dict[str, Any]:
     """A :class:`Record` as plain data, without its scene."""
-    table, errors = Candidates.of(pairs), pair.errors(pairs.xy_a, pairs.xy_b)
+    table = Candidates.of(pairs)
+    corners = np.empty((table.a.max() + 1, 2))
+    corners[table.a] = pairs.xy_a
+    truth = pair.locate(corners)[table.a]  # once for each corner, and not for each of its many candidates
+    errors = attrs.evolve(pair, locate=lambda xy: truth).errors(pairs.xy_a, pairs.xy_b)
     true, judged = table.true_pairs(errors), ~np.isnan(errors)
     wrong, output = judged & ~true, np.isin(np.arange(len(pairs)), rows_of(matches, pairs))
 
-    narrowed = _narrowed(pairs, table)
+    narrowed = _narrowed(pairs, table, corners)
     kept = judged & (true | output | narrowed.any(axis=1) | (table.disagreement[:, 1] <= 2 * RADIUS))
     others = np.flatnonzero(judged & ~kept)
     best, others = np.split(others[np.argsort(-table.score[others], kind="stable")], [_SAMPLED])
@@ -84,10 +89,10 @@ def observe(pair: ImagePair, pairs: Matches, matches: Matches, rng: np.random.Ge
     }
 
 
-def _narrowed(pairs: Matches, table: Candidates) -> Array:
+def _narrowed(pairs: Matches, table: Candidates, corners: Array) -> Array:
     """(N, areas) which pairs are unbeaten once each search region shrinks along x, towards the neighbours' shift."""
     unbeaten, leaders = np.zeros((len(pairs), len(AREAS)), bool), np.flatnonzero(table.leading)
-    shift, corners = pairs.xy_b[:, 0] - pairs.xy_a[:, 0], pairs.xy_a[np.unique(table.a, return_index=True)[1]]
+    shift = pairs.xy_b[:, 0] - pairs.xy_a[:, 0]
     if not len(leaders):
         return unbeaten
     near = KDTree(pairs.xy_a[leaders]).query(corners, range(1, min(_GUIDES, len(leaders)) + 1))[1]

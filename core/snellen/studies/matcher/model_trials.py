@@ -127,7 +127,13 @@ def hold_out(
                         for c in choices
                     ]
                 ),
-                np.sum([[*record.returned, *_foreseen(record, odds, credit)] for record in own], axis=0),
+                np.sum(
+                    [
+                        [*record.returned, *_foreseen(record, _returned(record, odds), credit)]
+                        for record in own
+                    ],
+                    axis=0,
+                ),
                 np.array(
                     [[*occur, *growth * np.nan], [*foreseen, *foreseen[-1] * growth], corners * by_area]
                 ),
@@ -151,20 +157,26 @@ def output_credit(records: Sequence[Record], odds: CandidateOdds) -> float:
     It is the most probable value under a unit Gaussian prior, so a few mismatches move it little.
     """
     useful = [record for record in records if record.output.any()]
-    wrong = sum(record.returned[1] for record in useful)
+    wrong, chances = sum(record.returned[1] for record in useful), [_returned(r, odds) for r in useful]
 
     def excess(credit: float) -> float:
-        return float(sum(_foreseen(record, odds, credit)[1] for record in useful) - wrong - credit)
+        return float(
+            sum(_foreseen(*own, credit)[1] for own in zip(useful, chances, strict=True)) - wrong - credit
+        )
 
     return float(optimize.brentq(excess, -50, 50, xtol=1e-6))
 
 
-def _foreseen(record: Record, odds: CandidateOdds, credit: float) -> tuple[float, float]:
+def _returned(record: Record, odds: CandidateOdds) -> Array:
+    """The chances of the candidates that the matcher returned."""
+    return odds.chances(record.table.take(record.output))
+
+
+def _foreseen(record: Record, chances: Array, credit: float) -> tuple[float, float]:
     """How many matches it returned, and the wrong ones to expect. Any that is no candidate is like the rest."""
     if not record.output.any():
         return 0, 0
-    right = credited(odds.chances(record.table.take(record.output)), credit)
-    return record.returned[0], record.returned[0] * (1 - right.mean())
+    return record.returned[0], record.returned[0] * (1 - credited(chances, credit).mean())
 
 
 def _narrowed(record: Record, odds: CandidateOdds, rho: float) -> Array:
