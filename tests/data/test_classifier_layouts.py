@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from snellen import DataRequest, Settings, UsageError
+from snellen.data.features import LabelledFeatures
 from snellen.data.layouts.cifar import CLASSES, Cifar
 from snellen.data.layouts.feature_tables import FeatureTables
 from snellen.data.layouts.idx import Idx
@@ -170,3 +171,9 @@ def test_an_archive_holds_features_or_images_but_never_objects(tmp_path):
     np.savez(file, X=np.array([{}], object), label=[0])
     with pytest.raises(UsageError, match="plain arrays"):
         opened(Archives, file)
+
+
+def test_genotypes_that_differ_in_letter_case_stay_apart():
+    labels = ["AA", "Aa", "aa", "AaBb", "AAbb", "No", "No", "NO"]
+    rows = LabelledFeatures.of(np.zeros((len(labels), 1)), labels)
+    assert sorted(rows.classes) == sorted(labels[:6])

@@ -1,6 +1,7 @@
 """Rows of features with class labels."""
 
 import hashlib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -10,7 +11,9 @@ from attrs import field, frozen
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.results import Finding
-from snellen.data.image_files import natural_order
+from snellen.data.folders import natural_order
+
+_CASED = re.compile(r".|(?:(.)\1)+")  # the letter a is not A, nor is the genotype Aa AA
 
 
 def label_text(label: object) -> str:
@@ -22,12 +25,13 @@ def label_text(label: object) -> str:
 
 
 def unified(labels: Iterable[object]) -> list[str]:
-    """Labels as text, each in its commonest letter case. Single letters keep theirs: a is not A."""
+    """Labels as text, each in its commonest letter case. Single and doubled letters keep theirs."""
     texts = [label_text(label) for label in labels]
     spelling: dict[str, str] = {}
     for text, _ in Counter(texts).most_common():
-        spelling.setdefault(text.casefold(), text)
-    return [spelling[text.casefold()] if len(text) > 1 else text for text in texts]
+        if not _CASED.fullmatch(text.casefold()):
+            spelling.setdefault(text.casefold(), text)
+    return [spelling.get(text.casefold(), text) for text in texts]
 
 
 @frozen(eq=False)

@@ -12,7 +12,6 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.data import dicom
 from snellen.data.folders import check_file, walk
-from snellen.data.folders import natural_order as natural_order
 from snellen.data.raw_image import MOST_PIXELS, Raw, check_size
 
 SUFFIXES = frozenset(
