@@ -8,22 +8,15 @@ is left out without it.
 """
 
 import argparse
-import re
 import warnings
-from pathlib import Path
 
+import page
+from page import duration, figure
 from races import ROWS, by_kind
 from timing import race, restart_fairly
 
 import snellen
 from snellen.registry.catalogue import catalogue
-
-PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
-START, END = "<!-- algorithms.py writes from here -->\n", "<!-- to here -->\n"
-HEAD = (
-    "| Algorithm | Job, and the small input | Small | Large | Growth | Peer | Ratio, small | Ratio, large "
-    "| Outcome, ours and the peer's |\n|---|---|--:|--:|--:|---|--:|--:|---|\n"
-)
 
 
 def without_a_row():
@@ -31,17 +24,8 @@ def without_a_row():
     return built_in - {name for row in ROWS for name in row.names}
 
 
-def duration(seconds):
-    size, unit = (1, "s") if seconds >= 0.995 else (1e-3, "ms") if seconds >= 0.995e-3 else (1e-6, "µs")
-    return f"{figure(seconds / size)} {unit}"
-
-
-def figure(value):
-    return f"{float(f'{value:.2g}'):,g}" if value >= 9.95 else f"{value:#.2g}"
-
-
 def measure(row):
-    """The row's line of the table."""
+    """The row's cells."""
     small, large = row.build(1), row.build(10)
     for call in small.calls:  # to compile and import
         call()
@@ -49,7 +33,8 @@ def measure(row):
     (ours_large, *peer_large), answers = race(large.calls)
     ratios = [figure(peer[0] / ours), figure(peer_large[0] / ours_large)] if peer else ["", ""]
     outcome = "; ".join(map(large.outcome, answers)) if large.outcome else ""
-    cells = [
+    return [
+        *row.start,
         duration(ours / small.each),
         duration(ours_large / large.each),
         figure(ours_large / ours),
@@ -57,15 +42,6 @@ def measure(row):
         *ratios,
         outcome,
     ]
-    return f"{row.start} {' | '.join(cells)} |\n"
-
-
-def write(lines):
-    """Replace what lies between the markers. A row that was not run keeps its line."""
-    before, table, after = re.split(f"{START}|{END}", PAGE.read_text("utf-8"))
-    old = {row: line for row in ROWS for line in table.splitlines(True) if line.startswith(row.start)}
-    rows = "".join((old | lines).get(row, "") for row in ROWS)
-    PAGE.write_text(f"{before}{START}\n{HEAD}{rows}\n{END}{after}", "utf-8")
 
 
 def main():
@@ -83,19 +59,19 @@ def main():
         parser.error(f"there is no row or kind named {', '.join(sorted(unknown))}")
 
     warnings.simplefilter("ignore")
-    print(HEAD, end="")
-    lines = {}
+    [b"1" * 2**24 for _ in range(40)]  # memory touched for the first time would slow whoever went first
+    measured = []
     for row in (row for kind, rows in kinds.items() for row in rows if wanted & {kind, *row.names}):
         try:
-            lines[row] = measure(row)
+            measured.append(measure(row))
         except (ImportError, snellen.UsageError) as error:
             if not row.optional:
                 raise
-            print(f"{row.start} left out: {error}")
+            print(f"{row.names[0]} left out: {error}")
         else:
-            print(lines[row], end="", flush=True)
+            print(page.line(measured[-1]), end="", flush=True)
     if arguments.write:
-        write(lines)
+        page.write_races([row.start for row in ROWS], measured)
 
 
 if __name__ == "__main__":

@@ -1,78 +1,50 @@
-"""Whole commands: their time, the gain from a second worker, and the largest process.
+"""Every built-in's quick and standard datasheet through the command line, and the harness's share of the latter.
 
-With --large, also a folder of 200 12-bit images of 20 megapixels, which needs 6 GB of temporary disk.
+    python tests/benchmarks/datasheets.py [--write] [NAME or KIND...]
+
+--write puts the figures into docs/performance.md. Two workers are used, and all of it takes about 40 minutes.
+The exit status is 1 if a datasheet is over its budget. The first run of an algorithm compiles its kernels.
 """
 
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
+from collections import Counter
 
-import imagecodecs
-import numpy as np
+import page
+from processes import command
 
-from snellen import Image, data
+from snellen.engine.targets import missing_requirement
+from snellen.registry.catalogue import catalogue
 
-
-def command(*arguments, cache=None):
-    """The seconds that a command takes, and the most megabytes that any one of its processes holds."""
-    environment = os.environ | ({"NUMBA_CACHE_DIR": cache, "XDG_CACHE_HOME": cache} if cache else {})
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        main = subprocess.Popen(
-            [sys.executable, "-m", "snellen", *arguments],
-            cwd=folder,
-            env=environment,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(main.pid, 0)
-        assert status == 0, arguments
-        peak = usage.ru_maxrss / 1e3  # covers the workers too, as the main process waits for them
-        return time.perf_counter() - started, peak
+BUDGETS = {"quick": 15, "standard": 60}
+# These have no datasheet until they are given a program, a table or a model.
+INCOMPLETE = ("command", "command-matcher", "predictions", "hugging-face")
 
 
-def report(label, *arguments, repeats=1, cache=None):
-    runs = [command(*arguments, cache=cache) for _ in range(repeats)]
-    seconds = statistics.median(run[0] for run in runs)
-    print(f"{label}: {seconds:.2f} s, largest process {max(run[1] for run in runs):.0f} MB")
-    return seconds
-
-
-def write_large_images(folder):
-    photographs = data.photographs(4095)
-    names = list(photographs.scenes)
-
-    def write(index):
-        tile = photographs.load(names[index % len(names)]).pixels
-        pixels = np.pad(tile, ((0, 3648 - tile.shape[0]), (0, 5472 - tile.shape[1])), "symmetric")
-        noisy = data.add_noise(Image(pixels, 4095), 8, np.random.default_rng(index))
-        Path(folder, f"{index}.png").write_bytes(imagecodecs.png_encode(noisy.pixels, level=1))
-
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(write, range(200)))
+def measure(name):
+    """The seconds at each effort, and the standard run's CPU seconds by share."""
+    quick, standard = (
+        command("characterise", name, "--effort", effort, "--jobs", 2, sample=effort == "standard")
+        for effort in BUDGETS
+    )
+    shares = Counter()
+    for (share, _), seconds in standard.shares.items():
+        shares[share] += seconds
+    return {"quick": quick.seconds, "standard": standard.seconds}, shares
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as empty:
-        report("first run, with compilation", "characterise", "harris", "--effort", "quick", cache=empty)
-    command("characterise", "harris", "corner-fit", "--effort", "quick")  # compiles them
-    report("list", "list", repeats=9)
-    for name in "harris", "opencv-harris", "opencv-sift", "corner-fit", "random-points":
-        for effort in "quick", "standard":
-            report(f"{name}, {effort}", "characterise", name, "--effort", effort, "--jobs", "2")
-    ratios = [
-        command("characterise", "harris", "--jobs", "1")[0]
-        / command("characterise", "harris", "--jobs", "2")[0]
-        for _ in range(3)
-    ]
-    print(f"two workers against one: {statistics.median(ratios):.2f}×")
-    if "--large" in sys.argv:
-        with tempfile.TemporaryDirectory() as images:
-            with ProcessPoolExecutor(1) as apart:  # or our peak memory would be passed on to the command
-                apart.submit(write_large_images, images).result()
-            report("200 images of 20 megapixels", "characterise", "harris", "--data", images, "--jobs", "2")
+    wanted, over = {word for word in sys.argv[1:] if not word.startswith("--")}, []
+    for entry in {entry.name: entry for entry in catalogue().lookup().values()}.values():
+        chosen = not wanted or wanted & {entry.name, entry.kind}
+        usable = entry.name not in INCOMPLETE and not missing_requirement(entry)
+        if chosen and usable and entry.target.startswith("snellen_"):
+            seconds, shares = measure(entry.name)
+            over += [f"{entry.name} {effort}" for effort in BUDGETS if seconds[effort] > BUDGETS[effort]]
+            cells = [*map(page.duration, seconds.values()), f"{shares['harness'] / shares.total():.0%}"]
+            print(
+                entry.name, *cells, *(f"{k} {v:.1f}" for k, v in shares.most_common()), sep="; ", flush=True
+            )
+            if "--write" in sys.argv:
+                page.write_datasheet(entry.name, cells)
+    if over:
+        sys.exit(f"Over budget: {', '.join(over)}.")

@@ -26,14 +26,14 @@ def restart_fairly():
 def race(calls, seconds=0.2):
     """The median seconds of each call, and its answer. They take turns, so that all meet the same machine.
 
-    Calls that together outlast ``seconds`` are made once, so anything to compile must have been run before.
+    Calls that together outlast twice ``seconds`` are made once, so anything to compile must have been run before.
     """
     first, answers = zip(*(_timed(call, 1) for call in calls), strict=True)
-    if sum(first) > seconds:
+    if sum(first) > 2 * seconds:
         return first, answers
     repeats = [max(1, round(_TURN / own)) for own in first]
     turns, end = [], time.perf_counter() + seconds
-    while len(turns) < 3 or time.perf_counter() < end:
+    while len(turns) < 2 or time.perf_counter() < end:
         turns.append([_timed(call, count)[0] for call, count in zip(calls, repeats, strict=True)])
     return [statistics.median(own) for own in zip(*turns, strict=True)], answers
 

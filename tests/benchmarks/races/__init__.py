@@ -43,7 +43,7 @@ class Row(NamedTuple):
     @property
     def start(self):
         """Its first two cells."""
-        return f"| {', '.join(f'`{name}`' for name in self.names)} | {self.job} |"
+        return ", ".join(f"`{name}`" for name in self.names), self.job
 
 
 def row(names, job, peer="", optional=False):

@@ -94,11 +94,11 @@ against(
     "forest,trees=50", 1000, "scikit-learn's", ensemble.RandomForestClassifier(50, random_state=0), "50 trees"
 )
 against(
-    "adaboost,rounds=5",
+    "adaboost,rounds=2",
     300,
     "scikit-learn's, which it wraps",
-    ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(max_depth=4), n_estimators=5, random_state=0),
-    "5 rounds",
+    ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(max_depth=4), n_estimators=2, random_state=0),
+    "2 rounds",
 )
 against(
     "mlp,epochs=10",

@@ -163,6 +163,13 @@ def triangulation(scale):
     return Race(lambda: [ours.estimate(pair, 0.2) for pair in pairs], lambda: [triangulate(p) for p in pairs])
 
 
+@row("triangulation", "1,000 pairs in one call of `StereoRig.triangulate`", "OpenCV `triangulatePoints`")
+def triangulations(scale):
+    rig = snellen.load("triangulation").problem.rig
+    pairs = problems.Plane(rig, 1000 * scale).draw(np.random.default_rng(2027)).measurements
+    return Race(lambda: rig.triangulate(pairs, 0.2), lambda: triangulate(pairs))
+
+
 @row("intensity-registration", "rigid, 160×120", "OpenCV `findTransformECC`")
 def registration(scale):
     ours, rng = snellen.load("intensity-registration"), np.random.default_rng(2027)
