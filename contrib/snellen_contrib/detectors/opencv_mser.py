@@ -30,11 +30,14 @@ class Mser:
         regions, _ = self._mser.detectRegions(image)  # each is its pixels' (column, row)
         if not len(regions):
             return Features([])
-        centres, moments = [], []
-        for region in regions:
-            centres.append(region.mean(axis=0))
-            offsets = region - centres[-1]
-            moments.append(offsets.T @ offsets / len(region))
+        sizes = np.array([len(region) for region in regions])
+        sums = np.empty((len(regions), 2, 3))
+        for own, region in zip(sums, regions, strict=True):
+            xy = region.astype(float)
+            own[:, :2], own[:, 2] = xy.T @ xy, np.ones(len(xy)) @ xy
+        means = sums / sizes[:, None, None]
+        centres = means[:, :, 2]
+        moments = means[:, :, :2] - centres[:, :, None] * centres[:, None]
         # A pixel's own area adds 1/12, and a filled ellipse S has the second moments S/4.
-        shape = 4 * (np.array(moments) + np.eye(2) / 12)
+        shape = 4 * (moments + np.eye(2) / 12)
         return Features(centres, scale=np.linalg.det(shape) ** 0.25, shape=shape)

@@ -1,10 +1,9 @@
 """scikit-image's Canny edges."""
 
 import numpy as np
-from scipy import ndimage
 from skimage import feature
 
-from snellen import Array, Features, Traits
+from snellen import Array, Features, Traits, stats
 
 
 class Canny:
@@ -26,6 +25,6 @@ class Canny:
 
     def detect(self, image: Array) -> Features:
         y, x = np.nonzero(feature.canny(image, self.sigma, self.low, self.high))
-        smooth = ndimage.gaussian_filter(image, self.sigma, mode="nearest")
-        gx, gy = ndimage.sobel(smooth, 1)[y, x], ndimage.sobel(smooth, 0)[y, x]
+        smooth = stats.gaussian_filter(image, self.sigma, mode="nearest")
+        gx, gy = stats.sobel(smooth, 1)[y, x], stats.sobel(smooth, 0)[y, x]
         return Features(np.column_stack([x, y]), np.hypot(gx, gy), orientation=np.arctan2(gy, gx))

@@ -10,7 +10,7 @@ from snellen.contracts.arrays import Array
 from snellen.stats.intervals import TAIL, Interval, clopper_pearson, student_factor
 
 # A few scenes may show too little of how their cases are right or wrong together. So the correlation within a
-# scene is taken to be at least this over the effective number of scenes, as set by simulation.
+# scene is taken to be at least this over the effective number of scenes, up to ½, as set by simulation.
 _LEAST_ALIKE = 1.7
 
 
@@ -80,7 +80,7 @@ def influence_interval(
     crowds = np.bincount(kind, weights * together, kinds) / sizes
     seen = variance / independent if independent > 1e-24 and cases is None else math.inf
     shares = np.bincount(unit, weights * (room.sum(axis=0) / sizes)[kind])
-    alike = 0 if classes is None else _LEAST_ALIKE * (shares @ shares) / shares.sum() ** 2
+    alike = 0 if classes is None else min(0.5, _LEAST_ALIKE * (shares @ shares) / shares.sum() ** 2)
     worth = np.where(crowds < sizes, np.clip(seen, 1 + alike * (crowds - 1), crowds), sizes)
     steps = np.max(room * worth / (sizes + worth), axis=1)
     normal = -float(special.ndtri(TAIL))

@@ -3,14 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from snellen import Array, UsageError, stats
+from snellen import UsageError, stats
 from snellen.stats.inputs import positive
 from snellen_plugins.operators.formulas import Formula
 
 _ALMOST_ZERO = 1e-100  # where a root's slope is still finite
-_BAND = 2**16  # pixels
 
 
 def _at_least(image: Any, floor: float) -> Any:
@@ -18,26 +16,14 @@ def _at_least(image: Any, floor: float) -> Any:
     return np.maximum(image, np.full(image.shape[-1], floor, getattr(image, "dtype", float)))
 
 
-class _Pointwise(Formula):
-    def apply(self, image: ArrayLike) -> Array:
-        """A band of rows at a time, so that the checks and every step find it in the cache."""
-        pixels = np.asarray(image)
-        if pixels.dtype != np.float32 or pixels.ndim != 2 or pixels.size <= _BAND:
-            return super().apply(pixels)
-        output, rows = np.empty(pixels.shape, np.float32), 1 + _BAND // pixels.shape[1]
-        for top in range(0, len(pixels), rows):
-            output[top : top + rows] = super().apply(pixels[top : top + rows])
-        return output
-
-
-class SquareRoot(_Pointwise):
+class SquareRoot(Formula):
     """√x, which makes photon noise uniform. Negative values give 0."""
 
     def formula(self, image: Any) -> Any:
         return np.sqrt(_at_least(image, _ALMOST_ZERO))
 
 
-class Anscombe(_Pointwise):
+class Anscombe(Formula):
     """2√(n + 3/8) of the photon count n, which has unit noise from about 4 photons up.
 
     Args:
@@ -51,7 +37,7 @@ class Anscombe(_Pointwise):
         return np.sqrt(_at_least(image, 0) * (4 * self.photons) + 4 * 3 / 8)
 
 
-class Logarithm(_Pointwise):
+class Logarithm(Formula):
     """ln x, which makes proportional noise uniform.
 
     Args:

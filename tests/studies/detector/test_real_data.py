@@ -9,10 +9,25 @@ import snellen
 from snellen import data
 from snellen.data.layouts.sequences import Sequences
 
+# One level of each of the costly perturbations, for tests that are about something else.
+FEW_LEVELS = {
+    "poisson": [300],
+    "blur": [1],
+    "jpeg": [50],
+    "rotation": [0.3],
+    "scale": [2],
+    "viewpoint": [0.2],
+}
+
 
 def test_every_oxford_pair_gets_a_figure(public_data):
     results = snellen.characterise(
-        "harris", data=public_data / "oxford-affine", study="repeatability", effort="quick"
+        "harris",
+        data=public_data / "oxford-affine",
+        study="repeatability",
+        effort="quick",
+        jobs=1,
+        perturbations=FEW_LEVELS,
     )
     assert not results.failures
     for sequence in "graf", "boat", "bikes", "leuven":
@@ -30,7 +45,11 @@ def test_a_shifted_copy_repeats_with_or_without_a_region(tmp_path, roi):
     (tmp_path / "H1to2p").write_text("-2 0 38\n0 -2 14\n0 0 -2")
     images = Sequences().open(snellen.DataRequest(tmp_path, snellen.Settings(roi=roi)))
     assert (
-        one(run_study("harris", "repeatability", data=images).select("repeatability", pair="1-2")).value
+        one(
+            run_study("harris", "repeatability", data=images, perturbations=FEW_LEVELS).select(
+                "repeatability", pair="1-2"
+            )
+        ).value
         > 0.95
     )
 
@@ -47,7 +66,7 @@ def test_cost_sees_planted_time_and_memory():
 
 
 def test_the_users_levels_and_shot_noise_reach_the_stimuli_and_the_bound():
-    levels = {"scale": [2.0, 0.5, 0.8], "gamma": [2.0]}
+    levels = FEW_LEVELS | {"scale": [2.0, 0.5, 0.8], "gamma": [2.0]}
     results = run_study("harris", "repeatability", noise=[2], perturbations=levels)
     assert [row.condition["level"] for row in results.select("repeatability", perturbation="scale")] == [
         0.8,
@@ -72,5 +91,7 @@ def test_unscored_points_in_raster_order_score_chance():
             xy = np.random.default_rng(self.seed).random((1500, 2)) * image.shape[::-1] - 0.5
             return snellen.Features(xy[np.argsort(xy[:, 1])])
 
-    row = run_study(Sorted, "repeatability", noise=[2]).select("repeatability", perturbation="none")[0]
+    row = run_study(Sorted, "repeatability", noise=[2], perturbations=FEW_LEVELS).select(
+        "repeatability", perturbation="none"
+    )[0]
     assert row.value == pytest.approx(row.chance, abs=0.02)

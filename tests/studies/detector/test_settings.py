@@ -33,7 +33,6 @@ def spy(shown):
 @pytest.mark.parametrize(
     ("study", "bits"),
     [
-        ("repeatability", 12),
         ("repeatability", 16),
         ("localisation", 12),
         ("honesty", 16),

@@ -28,7 +28,7 @@ CHANCE = 0.07
 def pair_scores(rng, offered, repeated, chance=CHANCE):
     """A score for each scene. A repeat lies 0.5 px away on average, but further in some scenes."""
     distance = (
-        rng.gamma(np.maximum(2 * repeated, 1e-9), 0.25) * unit_mean(rng, len(offered), 0.4) * (repeated > 0)
+        rng.gamma(np.maximum(2 * repeated, 1e-9), 0.25) * unit_mean(rng, len(offered), 0.55) * (repeated > 0)
     )
     return np.column_stack([repeated, offered, np.full(len(offered), chance), distance, offered, repeated])
 

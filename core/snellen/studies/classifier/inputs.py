@@ -101,7 +101,8 @@ class Inputs:
     def _flattened(self, images: list[Image]) -> Array:
         ready = (*self._size[::-1], *([3] if self._colour else [])), images[0].white
         if all((image.pixels.shape, image.white) == ready for image in images):
-            return np.reshape([image.pixels for image in images], (len(images), -1)) / np.float32(ready[1])
+            rows = np.reshape([image.pixels for image in images], (len(images), -1))
+            return np.asarray(rows / np.float32(ready[1]))
         return np.array([self._pixels(image) for image in images])
 
     def _pixels(self, image: Image) -> Array:

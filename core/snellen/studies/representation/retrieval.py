@@ -139,14 +139,19 @@ def _score(job: Job, trial: Trial, fold: gallery.Fold, found: dict[int, Any]) ->
         column[queries, None] == column[fold.gallery] for column in (images.labels, images.groups)
     )
     others = ~others
-    table = np.where(np.isnan(table), _FAILED, np.minimum(table, _FAILED))
+    table = np.fmin(table, _FAILED)
     apart, own_scene = np.where(others, table, np.inf), images.test is None
     answered = apart.min(axis=1) < _FAILED
-    by_chance = (queries[:, None] != fold.gallery).astype(np.float32)  # itself first, and then all alike
+    # By chance it finds itself first and then all alike, so one query stands for all with the same counts.
+    counts = np.transpose([part.sum(axis=1) for part in (relevant, others, relevant & others)])
+    _, first, kind = np.unique(counts, axis=0, return_index=True, return_inverse=True)
+    chances = query_scores(
+        1.0 * (queries[first, None] != fold.gallery), relevant[first], others[first], own_scene
+    )
     return {
         "rows": queries,
         "scores": query_scores(table, relevant, others, own_scene) * answered[:, None],
-        "chances": query_scores(by_chance, relevant, others, own_scene),
+        "chances": chances[kind.ravel()],
         "nearest": np.where(answered, fold.gallery[apart.argmin(axis=1)], -1),
     }
 
