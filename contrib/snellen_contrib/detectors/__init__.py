@@ -11,7 +11,7 @@ def _corners(name: str, summary: str, **parameters: object) -> Algorithm:
 
 
 def _blobs(method: str, response: str) -> Algorithm:
-    summary = f"scikit-image's blobs, by the {response}, from a faster search."
+    summary = f"scikit-image's blobs, by the {response}."
     return scikit_image(method, "detector", "skimage_blobs:Blobs", summary, parameters={"method": method})
 
 
