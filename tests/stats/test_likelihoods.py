@@ -120,3 +120,17 @@ def test_points_on_a_circle_are_uncorrelated_and_dependent():
 def test_bad_input_is_named(call, cause):
     with pytest.raises(UsageError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("shape", [(200, 40), (40, 200)])
+def test_weak_components_of_float32_samples_survive_beside_a_strong_one(shape):
+    rng = np.random.default_rng(0)
+    samples = rng.normal(size=shape) + 1e4 * np.outer(rng.normal(size=shape[0]), rng.normal(size=shape[1]))
+    samples = samples.astype(np.float32)
+    exact = np.linalg.svd(samples - samples.mean(axis=0, dtype=float))[1][:5] ** 2 / (shape[0] - 1)
+    assert stats.pca(samples, 5).variances == pytest.approx(exact, rel=1e-4)
+
+
+def test_a_few_components_are_found_among_many_equal_ones():
+    for n in range(9, 40):
+        assert stats.pca(np.eye(n), 2).variances == pytest.approx([1 / (n - 1)] * 2)

@@ -10,6 +10,7 @@ from snellen.contracts.errors import UsageError
 from snellen.stats import inputs
 
 _NEGLIGIBLE = 1e-13  # a variance below this share of the largest is rounding error
+_SINGLE_PRECISION = 1e-4  # and float32 finds the axis of one below this share only roughly
 
 
 @frozen(eq=False)
@@ -66,7 +67,7 @@ def pca(samples: ArrayLike, components: int | None = None) -> Components:
     total, few = float(np.vdot(centred, centred)) / (n - 1), min(components or n, n, features)
     if 4 * few < min(n, features) and total:  # their span is found first, in the samples' own precision
         rough = np.float32 if getattr(samples, "dtype", None) == np.float32 else np.float64
-        basis = _leading(np.multiply(centred, total**-0.5, dtype=rough), few)
+        basis = _leading(centred, few, total**-0.5, rough)
         scores = centred @ basis
         variances, vectors = np.linalg.eigh(scores.T @ scores / (n - 1))
         variances, axes = variances[::-1], (basis @ vectors).T[::-1]
@@ -82,12 +83,17 @@ def pca(samples: ArrayLike, components: int | None = None) -> Components:
     return Components(mean, axes * signs[:, None], variances[:components], total)
 
 
-def _leading(centred: Array, count: int) -> Array:
+def _leading(centred: Array, count: int, scale: float, dtype: type) -> Array:
     """(D, count) orthonormal columns that span the leading axes, from the smaller matrix of products."""
-    tall = len(centred) >= centred.shape[1]
-    products = centred.T @ centred if tall else centred @ centred.T
-    vectors = linalg.eigh(products, subset_by_index=(len(products) - count, len(products) - 1))[1][:, ::-1]
-    return np.asarray(linalg.qr((vectors if tall else centred.T @ vectors).astype(float), mode="economic")[0])
+    scaled, tall = np.multiply(centred, scale, dtype=dtype), len(centred) >= centred.shape[1]
+    products = scaled.T @ scaled if tall else scaled @ scaled.T
+    values, vectors = linalg.eigh(products, subset_by_index=(len(products) - count, len(products) - 1))
+    if len(values) < count:  # LAPACK cannot always part equal eigenvalues
+        values, vectors = (part[..., -count:] for part in np.linalg.eigh(products))
+    if dtype is np.float32 and values[0] < _SINGLE_PRECISION * values[-1]:
+        return _leading(centred, count, scale, np.float64)
+    vectors = vectors[:, ::-1]
+    return np.asarray(linalg.qr((vectors if tall else scaled.T @ vectors).astype(float), mode="economic")[0])
 
 
 def whiten(samples: ArrayLike) -> Array:
