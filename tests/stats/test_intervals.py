@@ -5,6 +5,7 @@ import pytest
 import scipy.stats
 
 from snellen import stats
+from snellen.stats.class_rates import case_mean
 
 REPEATS = 600
 LEAST_COVERAGE = 0.95 - 3 * math.sqrt(0.95 * 0.05 / REPEATS)
@@ -62,3 +63,15 @@ def test_roc_area_of_two_gaussians_and_of_ties():
         0.7602, abs=0.006
     )
     assert stats.roc_area([-np.inf, 1], [-np.inf]) == 0.75
+
+
+@pytest.mark.parametrize("towards", [0, 99])
+def test_a_rate_that_misses_one_by_rounding_has_the_interval_of_one(towards):
+    trials = np.random.default_rng(0).uniform(40, 80, 10)
+    hits = np.append(np.nextafter(trials[:8], towards), trials[8:])
+    assert stats.rate_interval(hits, trials) == stats.rate_interval(trials, trials)
+
+
+def test_no_cases_give_no_rate():
+    for interval in stats.case_rate([]), case_mean([]), stats.accuracy_under_priors([], []):
+        assert interval.n == 0 and math.isnan(interval.value)

@@ -40,6 +40,8 @@ def case_mean(
 ) -> Interval:
     """The mean over the cases of a value that can only lie ``within`` these limits."""
     cases = np.asarray(values, float)
+    if not len(cases):
+        return Interval(math.nan, math.nan, math.nan, 0)
     mean = float(cases.mean())
     room = np.array([[mean - within[0]], [within[1] - mean]])
     return influence_interval(mean, (cases - mean) / len(cases), room, scenes)
@@ -106,6 +108,8 @@ def accuracy_under_priors(
     0.5
     """
     hits, classes = np.asarray(correct, float), np.asarray(labels)
+    if not len(hits):
+        return Interval(math.nan, math.nan, math.nan, 0)
     tries = None if cases is None else np.asarray(cases, float)
     counts = np.bincount(classes, tries)
     shares = (counts > 0) * (1.0 if priors is None else np.asarray(priors, float)[: len(counts)])

@@ -164,7 +164,8 @@ def count_interval(events: ArrayLike, exposures: ArrayLike) -> Interval:
 def _rate(hits: ArrayLike, trials: ArrayLike, equal_scenes: bool, correlation: float) -> Interval:
     successes, counts = np.asarray(hits, float), np.asarray(trials, float)
     successes, counts = successes[counts > 0], counts[counts > 0]
-    n = len(counts)
+    # Weighted counts can miss a rate of 1 by rounding alone, which would pass for scatter.
+    successes, n = np.where(np.abs(successes - counts) < 1e-12 * counts, counts, successes), len(counts)
     if n == 0:
         return Interval(math.nan, math.nan, math.nan, 0)
     rates = successes / counts

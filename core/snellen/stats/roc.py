@@ -34,7 +34,7 @@ def _tallies(scores: Array, positive: Array) -> tuple[Array, Array, Array]:
 def roc_interval(
     scores: ArrayLike, positive: ArrayLike, scenes: ArrayLike | None = None, folds: ArrayLike | None = None
 ) -> Interval:
-    """The ROC area, with DeLong's variance, which takes one sort and no resampling.
+    """The ROC area, with an interval from DeLong's influences, which take one sort and no resampling.
 
     With (N, K) arguments it is the mean area of the columns that have both positives and negatives.
     ``scenes`` labels each case's independent unit (Obuchowski 1997). ``folds`` labels the model that
