@@ -73,3 +73,18 @@ def test_a_noise_that_nothing_is_left_to_show_is_asked_for():
     assert stats.fit_homography(a, 2 * a, 1).matrix == pytest.approx(np.diag([2, 2, 1]))
     with pytest.raises(stats.Undetermined, match="give sigma"):
         stats.fit_homography(a, 2 * a)
+
+
+@pytest.mark.parametrize("robust", [True, False])
+@pytest.mark.parametrize("fit", [stats.fit_rigid, stats.fit_homography, stats.fit_fundamental])
+def test_points_that_coincide_determine_nothing(fit, robust):
+    spread, same = np.random.default_rng(0).uniform(0, 400, (40, 2)), np.full((40, 2), 5.1)
+    for a, b in (same, spread), (same, same + 0.6):
+        with pytest.raises(stats.Undetermined):
+            fit(a, b, 1, robust=robust)
+
+
+def test_a_noise_too_large_to_square_keeps_every_pair():
+    rng = np.random.default_rng(0)
+    a = rng.uniform(0, 400, (20, 2))
+    assert stats.fit_rigid(a, a + rng.normal(size=a.shape), 1e200).inliers.all()

@@ -181,7 +181,7 @@ _either_way: Any = register_jitable(error_model="numpy")
 def agree(model: Any, rows: int, plan: Plan) -> tuple[Array, Array, float]:
     """The fitted value, its inliers, and the noise, which is 0 if too few rows agree to tell it."""
     inliers, order, noise = np.ones(rows, np.bool_), np.arange(rows), plan.noise
-    robust, gate = plan.gate < math.inf, plan.gate * noise**2
+    robust, gate = plan.gate < math.inf, min(plan.gate * noise**2, FAR)
     samples = np.empty((_BATCH, plan.sample), np.int64) if robust else order.reshape(1, rows)
     state, drawn, needed, best, best_sample = plan.state, 0, MOST_SAMPLES, math.inf, math.inf
     value = np.empty(0)

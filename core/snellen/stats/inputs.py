@@ -20,9 +20,8 @@ def finite(value: ArrayLike, name: str, shape: tuple[int | None, ...] | None = N
 
 
 def positive(value: ArrayLike, name: str, *, or_zero: bool = False) -> Array:
-    if (
-        isinstance(value, float) and 0 < value < np.inf
-    ):  # the usual case, at a tenth of the general check's cost
+    # The usual case, at a tenth of the general check's cost.
+    if isinstance(value, float) and 0 < value < np.inf:
         return np.array(value)
     array = finite(value, name)
     if (array < 0 if or_zero else array <= 0).any():

@@ -20,7 +20,9 @@ def _normalise(xy: Array, noise: Array, scale: float, image: int, pairs: Array) 
     x, y = x / count, y / count
     for i in range(count):
         spread += abs(xy[i, 0] - x) + abs(xy[i, 1] - y)
-    scale = scale or (2 * count / spread if spread else 1.0)
+    if spread <= 1e-13 * count * (abs(x) + abs(y)):  # the points coincide, but for the mean's rounding
+        x, y, spread = xy[0, 0], xy[0, 1], 2.0 * count
+    scale = scale or 2 * count / spread
     for i in range(count):
         pairs[2 * image, i], pairs[2 * image + 1, i] = scale * (xy[i, 0] - x), scale * (xy[i, 1] - y)
         for k in range(3):
