@@ -181,7 +181,7 @@ def _correlate(summary: Summary, scenes: Scenes, noise: float) -> None:
     for axis in "xy":
         rows = []
         for index, lag in enumerate(output_noise.LAGS.tolist()):
-            each: dict[str, Any] = {name: cases[0][axis][index] for name, cases in scenes.items()}
+            each: dict[str, Any] = {name: c[0][axis][index] for name, c in scenes.items() if axis in c[0]}
             condition = condition_of((noise, "gaussian", "high"), axis=axis, lag=lag)
             rows.append(CORRELATION.measure(stats.mean_interval(list(each.values())), condition, scenes=each))
         rows = [row for row in rows if row.n]
@@ -206,7 +206,7 @@ def _follow_stages(summary: Summary, groups: dict[Key, Scenes], noise: float, na
     curves, lost = [], []
     for signal in ("high", "low") if names else ():
         key = noise, "gaussian", signal
-        scenes = {name: cases[0]["stages"] for name, cases in groups.get(key, {}).items()}
+        scenes = {name: c[0]["stages"] for name, c in groups.get(key, {}).items() if "stages" in c[0]}
         rows = [
             _variation(
                 {scene: squares[index] for scene, squares in scenes.items()},

@@ -14,12 +14,10 @@ def audit(summary: Summary, groups: dict[Key, Scenes]) -> None:
     for key, scenes in groups.items():
         for stratum, where in output_noise.STRATA.items():
             samples = {
-                name: np.concatenate([[], *(case.get("pulls", {}).get(stratum, []) for case in cases)])[
-                    :, None
-                ]
+                name: np.concatenate([case.get("pulls", {}).get(stratum, []) for case in cases])
                 for name, cases in scenes.items()
             }
-            if not (pulls := {name: sample for name, sample in samples.items() if len(sample)}):
+            if not (pulls := {name: sample[:, None] for name, sample in samples.items() if len(sample)}):
                 continue
             headline = f"Actual over stated noise on {stimuli.SIGNALS[key[2]]}" if not results else None
             found = audits.audit_covariance(
