@@ -17,6 +17,7 @@ _RANK = 1024
 _SKETCHED_ROWS = 12_000
 _MEMORY = 10
 _MOST_STEPS = 300
+_RAREST_FLAG = 0.01  # of the samples
 
 
 class Design:
@@ -24,7 +25,7 @@ class Design:
 
     def __init__(self, X: Array, standardise: bool) -> None:
         self.mean, deviation = moments(X)
-        self.scale = deviation / np.sqrt(_share_active(X)) if standardise else np.ones_like(deviation)
+        self.scale = _scales(X, self.mean, deviation) if standardise else np.ones_like(deviation)
         self._shift, self._gain = self.mean.astype(np.float32), (1 / self.scale).astype(np.float32)
         if X.size <= _LARGEST_COPY or X.dtype != np.float32:
             self._X = np.empty(X.shape, np.float32)
@@ -83,14 +84,18 @@ class Design:
         return np.hstack([along @ self.vectors.T + rest * gradients[:, :-1], gradients[:, -1:] / stiffness])
 
 
-def _share_active(X: Array) -> Array:
-    """The share of the samples in which each feature is not 0, as if one at least.
+def _scales(X: Array, mean: Array, deviation: Array) -> Array:
+    """The divisors that make each feature's variance the share of the samples in which it is not 0.
 
     A feature that is nearly always 0, such as the count of a rare word, has a tiny deviation. At unit variance
     its few values would be huge, and would decide their samples' classes at no cost in the penalty.
+    A feature of 0 or 1, such as a table's category, does get unit variance unless it is very rare, or the
+    other columns' noise would drown it.
     """
     active = sum(np.count_nonzero(X[rows], axis=0) for rows in blocks(*X.shape))
-    return np.asarray(np.maximum(active, 1) / len(X))
+    share = np.maximum(active, 1) / len(X)
+    flag = np.isclose(mean, share) & np.isclose(deviation**2, share * (1 - share), rtol=1e-4)
+    return np.where(flag & (share >= _RAREST_FLAG), deviation, deviation / np.sqrt(share))
 
 
 def minimise(design: Design, signs: Array, C: float, start: Array, tolerance: float) -> tuple[Array, Array]:

@@ -37,6 +37,7 @@ class LinearSvm(Choosing, ScoringEstimator):
             samples gains, and the best value is then fitted to them all.
         standardise: Whether each feature is first scaled to a variance equal to the share of the training
             samples in which it is not 0. That is unit variance, except that rare features are not blown up.
+            A feature of 0 or 1 gets unit variance if at least 1% of the samples have it.
         tolerance: The relative fall of the objective at which to stop.
 
     >>> svm = LinearSvm(C=1e4).fit([[-1], [1]], [-1, 1])
