@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, special
 
 from snellen import Array
-from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments
+from snellen_plugins.classifiers.estimator import ProbabilityEstimator, moments, unless_constant
 from snellen_plugins.classifiers.templates import class_means
 from snellen_plugins.parameters import require_positive
 
@@ -37,10 +37,13 @@ class GaussianBayes(ProbabilityEstimator):
         residuals = X - self.means_[labels]
         # A feature that is constant within the classes still gets some of its overall variance.
         diagonal = np.diag(np.mean(residuals**2, axis=0) + 1e-6 * moments(X)[1] ** 2)
+        # One that never varies gets the same width in every class, and so has no say.
+        constant = np.diag(X.max(axis=0) == X.min(axis=0))
 
         def factor(rows: Array) -> Array:
             weight = self.shrinkage or X.shape[1] / (X.shape[1] + len(rows))
-            return np.linalg.cholesky((1 - weight) * (rows.T @ rows) / len(rows) + weight * diagonal)
+            covariance = (1 - weight) * (rows.T @ rows) / len(rows) + weight * diagonal
+            return np.linalg.cholesky(np.where(constant, 1.0, covariance))
 
         count = len(self.classes_)
         self.factors_ = (
@@ -79,8 +82,7 @@ class NaiveBayes(ProbabilityEstimator):
             residuals -= mean
             within[label] = np.square(residuals, out=residuals).mean(axis=0, dtype=np.float64)
         deviation = np.sqrt(self.priors_ @ (within + (self.means_ - self.centre_) ** 2))
-        varies = X.max(axis=0) > X.min(axis=0)
-        self.variances_ = within + self.smoothing * np.where(varies & (deviation > 0), deviation**2, 1.0)
+        self.variances_ = within + self.smoothing * unless_constant(deviation, self.centre_, X) ** 2
 
     def _scores(self, X: Array) -> Array:
         means, places = self.means_ - self.centre_, X - self.centre_  # so that the squares keep their digits
