@@ -13,6 +13,7 @@ from snellen_plugins.estimators.line_search import ABSOLUTE, CAUCHY, TRUNCATED, 
 _MOST_CELLS = 1024  # along each axis of the accumulator
 _REWEIGHTED = {"truncated": TRUNCATED, "cauchy": CAUCHY}
 _START_STEPS, _MOST_STEPS = 50, 200
+_EXACT = 1e-6  # standard deviations
 _TRUNCATED = stats.Loss("truncated")
 
 
@@ -42,9 +43,10 @@ def _least_squares(x: Array, y: Array) -> tuple[tuple[float, float], Array]:
 
 def _robust(x: Array, y: Array, sigma: float, loss: stats.Loss, start: tuple[float, float]) -> Estimate:
     line = reweighted(x, y, start, _REWEIGHTED[loss.name], loss.width * sigma, _MOST_STEPS)
-    return Estimate(
-        line, stats.sandwich_covariance(_design(x) / sigma, (y - line[0] - line[1] * x) / sigma, loss)
-    )
+    residuals = (y - line[0] - line[1] * x) / sigma
+    if np.abs(loss.influence(residuals)).max() < _EXACT and (on := np.abs(residuals) < _EXACT).sum() > 2:
+        return Estimate(line, _least_squares(x[on], y[on])[1] * sigma**2)  # the sandwich would be 0
+    return Estimate(line, stats.sandwich_covariance(_design(x) / sigma, residuals, loss))
 
 
 class LineFit:

@@ -112,3 +112,14 @@ def test_a_line_is_that_of_the_general_fit(loss, sigma):
     general = stats.fit_linear(np.column_stack([np.ones(60), x]), y, sigma, loss=loss)
     assert (found.value - general.value) / general.deviations == pytest.approx(0, abs=1e-3)
     assert found.covariance == pytest.approx(general.covariance, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "wrong"), [(HoughLine(), 2), (LineFit("truncated"), 2), (LineFit("cauchy"), 0)]
+)
+def test_points_exactly_on_a_line_give_it_with_the_error_of_the_stated_noise(estimator, wrong):
+    x = np.arange(20.0)
+    points = np.column_stack([x, 1 + 2 * x + 50 * (x < wrong)])
+    found = estimator.estimate(points, 0.5)
+    assert found.value == pytest.approx([1, 2])
+    assert found.covariance == pytest.approx(LineFit().estimate(points[wrong:], 0.5).covariance)
