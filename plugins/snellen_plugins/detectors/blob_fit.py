@@ -24,9 +24,7 @@ from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_ME
 from snellen_plugins.images import grey_floats, halved
 
 _SCALES = 1.6 * math.sqrt(2) ** np.arange(-1, 3)  # of one octave; peaks are sought in the middle two
-_NARROWEST_FIT = (
-    2.2  # px: a blob is fitted in the coarsest octave where it is this wide, which loses under 3%
-)
+_NARROWEST_FIT = 2.2  # px: a blob is fitted in the coarsest octave where it is this wide, at a loss under 3%
 _NOISE_GAIN = 0.8  # a candidate's amplitude has this much noise, divided by its scale
 _LEAST_AMPLITUDE = 2e-3  # of full scale
 _SMALLEST_IMAGE = 9
@@ -34,9 +32,7 @@ _SMALLEST_IMAGE = 9
 _CLOSE, _WIDE = 2.2, 4.5
 _SPREAD = 0.08  # the variance of a blob of amplitude 1 over the close window
 _RINGS, _RING_WIDTH = 16, 0.2  # in the blob's standard deviations
-_SYMMETRIC = (
-    0.3  # a blob is taken as symmetric if its rings leave less than this share of the residuals' variance
-)
+_SYMMETRIC = 0.3  # a blob is symmetric if its rings leave less than this share of the residuals' variance
 _APART = 1.5  # px
 
 
@@ -86,9 +82,7 @@ class BlobFit:
         steps, local = np.empty((len(seeds), 1)), seeds.copy()
         for octave in reversed(range(len(pyramid))):
             own = octaves == octave
-            if (
-                octave < len(pyramid) - 1
-            ):  # binning aliases a disc's rim, so it is fitted again an octave finer
+            if octave < len(pyramid) - 1:  # binning aliases a disc's rim, so it is refitted an octave finer
                 own |= (octaves == octave + 1) & (fits[:, 6] == 1)
             steps[own] = step = 2**octave
             local[own, :3] = (seeds[own, :3] + [0.5, 0.5, 0]) / step - [0.5, 0.5, 0]

@@ -129,14 +129,7 @@ def _flag_maxima(work: Array, up: int, here: int, down: int, least: float, flags
 
 # The signature has it compiled on import, which is outside the time limit of a call.
 @numba.njit(
-    (
-        SOURCE,
-        numba.float32[::1],
-        numba.float32,
-        numba.boolean,
-        numba.float32,
-        numba.int64,
-    ),
+    (SOURCE, numba.float32[::1], numba.float32, numba.boolean, numba.float32, numba.int64),
     cache=True,
     fastmath={"contract", "nnan", "nsz"},
     error_model="numpy",

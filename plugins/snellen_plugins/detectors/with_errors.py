@@ -7,11 +7,12 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from snellen import Array, Detector, Features, Image, Traits, UsageError, data
+from snellen import Array, Detector, Features, Image, UsageError, data
 from snellen.data import noise_trials
 from snellen.stats.error_model import LEAST_POINTS, ErrorModel
 from snellen.stats.image_noise import estimate_sensor
 from snellen.stats.local_structure import local_structure
+from snellen_plugins.inner import traits_of
 
 _DEEP = 2**16 - 1
 
@@ -35,7 +36,7 @@ class WithErrors:
         if not 0 <= noise <= 1:
             raise ValueError("noise must be from 0 to 1")
         self.detector, self.noise = detector, noise
-        self.traits: Traits = getattr(detector, "traits", Traits())
+        self.traits = traits_of(detector)
         self._saved = _read(Path(model)) if model else None
 
     def detect(self, image: Array) -> Features:

@@ -60,9 +60,7 @@ class _PairFit(Registration):
 
     def __init__(self, robust: bool = True, seed: int | None = 0) -> None:
         self.robust, self.seed = robust, seed
-        importlib.import_module(
-            "snellen.stats.pair_fit"
-        )  # which compiles it, outside the time limit of a call
+        importlib.import_module("snellen.stats.pair_fit")  # compiles it, outside the time limit of a call
 
     @property
     def problem(self) -> str:

@@ -30,7 +30,6 @@ class DescriptorMatcher:
         distance: ``"euclidean"``, ``"hamming"``, or ``"auto"``: Hamming for uint8, which is packed bits.
         probability: Whether to state each match's chance of lying within 3 px of the truth.
 
-    >>> import numpy as np
     >>> first = np.random.default_rng(0).random((60, 90), np.float32)
     >>> found = DescriptorMatcher().match(first, np.roll(first, 5, axis=0))
     >>> np.median(found.xy_b - found.xy_a, axis=0).round(3)

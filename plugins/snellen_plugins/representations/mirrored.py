@@ -6,7 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from snellen import Array, Representation, Traits, UsageError
+from snellen import Array, Representation, UsageError
+from snellen_plugins.inner import traits_of
 from snellen_plugins.representations.hog import Hog
 
 
@@ -23,7 +24,7 @@ class Mirrored:
         if isinstance(inner, str) and inner != "hog":  # the engine builds any name
             raise UsageError("Called directly, inner must be a representation and not its name.")
         self.inner: Any = Hog() if isinstance(inner, str) else inner
-        self.traits = attrs.evolve(getattr(self.inner, "traits", Traits()), invariant_to="mirroring")
+        self.traits = attrs.evolve(traits_of(self.inner), invariant_to="mirroring")
 
     def fit(self, images: Sequence[Array]) -> None:
         if hasattr(self.inner, "fit"):

@@ -32,7 +32,7 @@ def _normalised(mass: Array, count: int) -> Array:
                 centre_x + np.int32(x) * mass[y, x],
                 centre_y + y * mass[y, x],
             )
-    if not total > 0:
+    if total <= 0:
         return eta
     powers, unit = np.ones((count, width)), 1 / np.sqrt(total)
     for p in range(1, count):
@@ -73,10 +73,8 @@ def _mass(image: Array, threshold: bool) -> Array:
     cover = coverage(floats(image))
     if not threshold:
         return cover
-    near = (
-        cover > 0.5
-    )  # with its neighbours: the edge's partly covered pixels place it to a fraction of a pixel
-    for lines in near, near.T:
+    near = cover > 0.5
+    for lines in near, near.T:  # add the edge's partly covered pixels, which place it to a fraction of one
         inside = lines.copy(order="K")
         lines[1:] |= inside[:-1]
         lines[:-1] |= inside[1:]
