@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snellen.contracts.arrays import Array, checked
+from snellen.contracts.arrays import Array, checked, stable_order
 
 
 def associate(a: ArrayLike, b: ArrayLike, radius: float) -> tuple[Array, Array, Array]:
@@ -21,8 +21,7 @@ def associate(a: ArrayLike, b: ArrayLike, radius: float) -> tuple[Array, Array, 
     if not (len(first) and len(second)):
         return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
     pairs, squares = _neighbours(first, second, float(radius))
-    order = np.argsort(squares, kind="stable")
-    kept = _take_greedily(pairs, order, len(first), len(second))
+    kept = _take_greedily(pairs, stable_order(squares), len(first), len(second))
     return pairs[kept, 0], pairs[kept, 1], np.sqrt(squares[kept])
 
 

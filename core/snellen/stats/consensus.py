@@ -7,7 +7,8 @@ for which ``pair_models`` has its own forms of the steps that touch a model or i
 import functools
 import math
 import random
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 from numba.extending import register_jitable
@@ -27,6 +28,7 @@ _MISS = 1e-4  # the accepted chance that no sample was free of outliers
 _WIDENING = (4.0, 2.0, 1.0)  # of the squared gate, as a minimal sample's model is rough at first
 _STEP = 1e-7
 _MULTIPLIER, _MODULUS = 48271, 2**31 - 1  # Park and Miller's generator, whose products fit in 64 bits
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Model(Protocol):
@@ -174,10 +176,12 @@ def _linearise(model: Model, value: Array) -> tuple[Array, Array, Array]:
     return residuals[0], np.moveaxis(residuals[1:] - residuals[0], 0, -1) / _STEP, tangents
 
 
-_either_way: Any = register_jitable(error_model="numpy")
+def jitable(**options: Any) -> Callable[[_Function], _Function]:
+    """Leaves a function as plain Python, and lets compiled code call it too."""
+    return cast(Callable[[_Function], _Function], register_jitable(**options))
 
 
-@_either_way
+@jitable(error_model="numpy")
 def agree(model: Any, rows: int, plan: Plan) -> tuple[Array, Array, float]:
     """The fitted value, its inliers, and the noise, which is 0 if too few rows agree to tell it."""
     inliers, order, noise = np.ones(rows, np.bool_), np.arange(rows), plan.noise
@@ -225,7 +229,7 @@ def agree(model: Any, rows: int, plan: Plan) -> tuple[Array, Array, float]:
     return value, inliers, noise
 
 
-@_either_way
+@jitable(error_model="numpy")
 def _refine(model: Any, value: Array, squares: Array, inliers: Array, steps: int) -> tuple[Array, Array]:
     """Gauss–Newton on the inliers, with steps halved until they help. ``squares`` go with ``value``."""
     for _ in range(steps):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 from attrs import frozen
-from scipy import optimize, special
+from scipy import optimize
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
@@ -87,6 +87,7 @@ class ErrorModel:
         """Maximum likelihood, with a ridge, on a fixed sample of at most ``points``."""
         rng = np.random.default_rng(0)
         rows = rng.permutation(len(repeats.moves))[:points]
+        rows, found = rows[np.argsort(~repeats.found[rows], kind="stable")], slice(repeats.found[rows].sum())
         inputs, axes, moves = (column[rows] for column in repeats)
         low, high = np.quantile(inputs, [0.001, 0.999], axis=0)
         scaling = np.array([inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 0.05), low, high], float)
@@ -95,10 +96,10 @@ class ErrorModel:
             -2.0,
             math.log(np.nanmedian(np.r_[moves.ravel() ** 2, 1]) + 1e-6),
         )
-        arguments = (_standardised(inputs, scaling), axes.T.copy(), moves.T.copy())
+        arguments = (_standardised(inputs, scaling), axes[found].T.copy(), moves[found].T.copy())
         fitted = optimize.minimize(_loss, start, arguments, "L-BFGS-B", jac=True, options={"maxfun": steps})
-        model, found = cls(fitted.x, scaling, noise_range, whole_pixels), ~np.isnan(moves[:, 0])
-        if whole_pixels or not found.any():
+        model = cls(fitted.x, scaling, noise_range, whole_pixels)
+        if whole_pixels or not found.stop:
             return model
         pulls = standardise(moves[found].astype(float), model.apply(inputs[found], axes[found]).covariance)
         return attrs.evolve(model, median_factor=error_scale([pulls]).value ** 2)
@@ -110,21 +111,21 @@ class ErrorModel:
         return self.apply(*structure.inputs(known, present), np.maximum(wanted / known, 0.01) ** 2)
 
     def apply(self, inputs: Array, axes: Array, factor: Array | float = 1.0) -> Prediction:
-        out = _forward(self.weights, _standardised(inputs, self.scaling))[1].astype(float)
+        out = _forward(self.weights, _standardised(inputs, self.scaling)).astype(float)
         p, q = (out[3:] * axes.T).sum(axis=1)
-        outliers = special.expit(out[1])
+        outliers = _logistic(out[1])
         widening = -np.log2(1 - 0.5 / (1 - np.minimum(outliers, _MOST_WIDENING)))
         variances = np.exp(np.clip(out[2], *_LOG_VARIANCE) + np.outer([1, -1], np.minimum(np.hypot(p, q), 6)))
         floor = WHOLE_PIXEL_VARIANCE if self.whole_pixels else 1e-8
         most, least = np.clip(variances * widening * factor * self.median_factor, floor, RADIUS**2)
         angle, mean, half = np.arctan2(q, p), (most + least) / 2, (most - least) / 2
         entries = [mean + half * np.cos(angle), *[half * np.sin(angle)] * 2, mean - half * np.cos(angle)]
-        return Prediction(special.expit(out[0]), outliers, np.stack(entries, axis=-1).reshape(-1, 2, 2))
+        return Prediction(_logistic(out[0]), outliers, np.stack(entries, axis=-1).reshape(-1, 2, 2))
 
     def log_likelihood(self, repeats: Repeats) -> Array:
         """The log density of each move, given that the point was found again."""
         inputs, axes, moves = (column[repeats.found] for column in repeats)
-        out = _forward(self.weights, _standardised(inputs, self.scaling))[1]
+        out = _forward(self.weights, _standardised(inputs, self.scaling))
         return _scatter(out, axes.T, moves.T)[0]
 
     def to_plain(self) -> dict[str, Any]:
@@ -169,7 +170,7 @@ def constant_log_likelihood(training: Array, moves: Array) -> Array:
     covariance, outliers = np.eye(2) * (np.median(training**2) * 2 + 1e-6), 0.1
 
     def densities(of: Array) -> tuple[Array, float]:
-        squares = ((of @ np.linalg.inv(covariance)) * of).sum(axis=1)
+        squares = ((of @ np.linalg.inv(covariance)) * of) @ np.ones(2)
         core = np.exp(-squares / 2) / (math.tau * math.sqrt(np.linalg.det(covariance)))
         return (1 - outliers) * core, outliers * math.exp(-_LOG_AREA)
 
@@ -182,18 +183,24 @@ def constant_log_likelihood(training: Array, moves: Array) -> Array:
 
 
 def _standardised(inputs: Array, scaling: Array) -> Array:
-    """(inputs + 1, N), ending in a row of ones. Nothing is extrapolated."""
+    """The (units, N) room for the hidden units, then the inputs, then ones. Nothing is extrapolated."""
     mean, spread, low, high = scaling
-    return np.vstack(
-        [((np.clip(inputs, low, high) - mean) / spread).T, np.ones(len(inputs))], dtype=np.float32
-    )
+    units = np.ones((_HIDDEN + INPUTS + 1, len(inputs)), np.float32)
+    units[_HIDDEN:-1] = ((np.clip(inputs, low, high) - mean) / spread).T
+    return units
 
 
-def _forward(weights: Array, inputs: Array) -> tuple[Array, Array]:
-    """The hidden units above the inputs, and the outputs, which see both."""
+def _forward(weights: Array, units: Array) -> Array:
+    """Fill in the hidden units, and give the outputs, which see them and the inputs."""
     first, second = np.split(weights.astype(np.float32), [_SPLIT])
-    units = np.vstack([np.tanh(first.reshape(-1, _HIDDEN).T @ inputs), inputs])
-    return units, second.reshape(-1, _OUTPUTS).T @ units
+    hidden = np.matmul(first.reshape(-1, _HIDDEN).T, units[_HIDDEN:], out=units[:_HIDDEN])
+    np.tanh(hidden, out=hidden)
+    return np.asarray(second.reshape(-1, _OUTPUTS).T @ units)
+
+
+def _logistic(x: Array) -> Array:
+    """As scipy's ``expit``, which is not vectorised."""
+    return np.asarray(1 / (1 + np.exp(-np.maximum(x, -80))))
 
 
 def _scatter(out: Array, axes: Array, moves: Array) -> tuple[Array, Array]:
@@ -207,7 +214,7 @@ def _scatter(out: Array, axes: Array, moves: Array) -> tuple[Array, Array]:
     whole, plus, cross = inverse * (x * x + y * y), inverse * (x * x - y * y), inverse * 2 * x * y
     aligned = p * plus + q * cross
     square = np.maximum(cosh * whole - ratio * aligned, 0)
-    outliers = np.clip(special.expit(out[1]), 1e-6, 1 - 1e-6)
+    outliers = np.clip(_logistic(out[1]), 1e-6, 1 - 1e-6)
     core = (1 - outliers) * inverse / math.tau * np.exp(-np.minimum(square / 2, 60))
     density = core + outliers * math.exp(-_LOG_AREA)
     share, by_r = core / density, ratio * whole - (cosh - ratio) / (r * r) * aligned
@@ -216,15 +223,18 @@ def _scatter(out: Array, axes: Array, moves: Array) -> tuple[Array, Array]:
     return np.log(density), np.vstack([1 - share - outliers, by_size, -0.5 * share * by_axes])
 
 
-def _loss(weights: Array, inputs: Array, axes: Array, moves: Array) -> tuple[float, Array]:
-    units, out = _forward(weights, inputs)
-    found, n = ~np.isnan(moves[0]), inputs.shape[1]
-    densities, slopes = _scatter(out, axes, np.where(found, moves, 0))
+def _loss(weights: Array, units: Array, axes: Array, moves: Array) -> tuple[float, Array]:
+    """The points that were found come first in ``units``, and they alone have ``axes`` and ``moves``."""
+    out, found, n = _forward(weights, units), moves.shape[1], units.shape[1]
+    densities, slopes = _scatter(out[:, :found], axes, moves)
     lost = np.maximum(out[0], 0) + np.log1p(np.exp(-np.abs(out[0])))
-    loss = (lost - found * (out[0] + densities)).mean(dtype=float)
-    by_out = np.vstack([special.expit(out[0]) - found, -slopes * found]) / np.float32(n)
-    onward = weights[_SPLIT:].reshape(-1, _OUTPUTS)[:_HIDDEN].astype(np.float32)
-    by_hidden = (onward @ by_out) * (1 - units[:_HIDDEN] ** 2)
-    gradient = np.r_[(inputs @ by_hidden.T).ravel(), (units @ by_out.T).ravel()]
+    loss = (lost.sum(dtype=float) - (out[0, :found] + densities).sum(dtype=float)) / n
+    out[0] = _logistic(out[0])  # from here on, the derivatives by the outputs
+    out[0, :found] -= 1
+    out[1:, :found], out[1:, found:] = -slopes, 0
+    by_second, hidden = units @ out.T, units[:_HIDDEN]
+    np.subtract(1, np.square(hidden, out=hidden), out=hidden)
+    hidden *= weights[_SPLIT:].reshape(-1, _OUTPUTS)[:_HIDDEN].astype(np.float32) @ out
+    gradient = np.r_[(units[_HIDDEN:] @ hidden.T).ravel(), by_second.ravel()] / n
     held = np.r_[weights[:-_OUTPUTS], np.zeros(_OUTPUTS)]  # the last biases are free
     return float(loss + _RIDGE * held @ held), gradient + 2 * _RIDGE * held

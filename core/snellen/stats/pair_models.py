@@ -3,17 +3,12 @@
 import math
 
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import overload
 
 from snellen.contracts.arrays import Array
 from snellen.stats import consensus
-from snellen.stats.consensus import FAR
-from snellen.stats.pair_residuals import (
-    OPTIONS,
-    Pairs,
-    linearise,
-    measure,
-)
+from snellen.stats.consensus import FAR, jitable
+from snellen.stats.pair_residuals import OPTIONS, Pairs, linearise, measure
 from snellen.stats.pair_solvers import (
     cofactors,
     factorise,
@@ -27,7 +22,7 @@ from snellen.stats.pair_solvers import (
 from snellen.stats.two_view import FUNDAMENTAL, HOMOGRAPHY, RIGID
 
 
-@register_jitable(**OPTIONS)
+@jitable(**OPTIONS)
 def information(model: Pairs, value: Array, inliers: Array) -> tuple[Array, bool]:
     """(K, 10): K directions in which ``value`` is free, whitened by the inliers, with the residuals along each.
 

@@ -8,18 +8,17 @@ as numba compiles array expressions slowly.
 import math
 from typing import Any, TypeAlias
 
-from numba.extending import register_jitable
-
 from snellen.contracts.arrays import Array
+from snellen.stats.consensus import jitable
 from snellen.stats.two_view import FUNDAMENTAL
 
 Pairs: TypeAlias = tuple[int, Array]
 Numbers: TypeAlias = tuple[float, ...]
 
-OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 # These allocate nothing, and without reference counts they compile far sooner.
-step: Any = register_jitable(_nrt=False, **OPTIONS)
-inline: Any = register_jitable(_nrt=False, forceinline=True, **OPTIONS)
+step = jitable(_nrt=False, **OPTIONS)
+inline = jitable(_nrt=False, forceinline=True, **OPTIONS)
 
 
 @inline

@@ -3,14 +3,7 @@
 import math
 
 from snellen.contracts.arrays import Array
-from snellen.stats.pair_residuals import (
-    Numbers,
-    Pairs,
-    inline,
-    pair_at,
-    put,
-    step,
-)
+from snellen.stats.pair_residuals import Numbers, Pairs, inline, pair_at, put, step
 from snellen.stats.two_view import FUNDAMENTAL, RIGID
 
 _SINGULAR = 1e-14  # of its diagonal entry: a smaller pivot is rounding error

@@ -147,8 +147,8 @@ def _fit(
         variance = np.median(np.trace(noise_a + noise_b, axis1=1, axis2=2)) / 2
     rough = float(inputs.positive(threshold, "threshold")) / 3 / math.sqrt(variance)
     plan = consensus.Plan.of(_SIZES[kind], sigma, rough, robust, seed)
-    determined, *found = pair_fit.fit(kind, a, b, noise_a, noise_b, tuple(plan))
-    fit = TwoViewFit(*found)
+    found = pair_fit.fit(kind, a, b, noise_a, noise_b, tuple(plan))
+    determined, fit = found[0], TwoViewFit(*found[1:])
     if not fit.sigma:
         raise inputs.Undetermined(consensus.TOO_FEW_AGREE)
     if not determined:

@@ -28,7 +28,7 @@ class Residuals(EstimatorStudy):
         """For all the rows and then the good ones: how many residuals, and how many beyond each threshold."""
         sizes = np.abs(case.studentised(rows, value)) / noise
         parts = sizes, sizes[good]
-        return [np.count_nonzero(part >= threshold) for part in parts for threshold in (0, *THRESHOLDS)]
+        return [int(np.count_nonzero(part >= threshold)) for part in parts for threshold in (0, *THRESHOLDS)]
 
     def conclude(self, context: Context, setting: Setting, outcomes: list[Outcomes]) -> Summary:
         curves = {"clean data": _shares(outcomes[0], "all")}
