@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from snellen import ContractError, Estimate, Features, Image, Matches, Traits
+from snellen.contracts.arrays import stable_order
 from snellen.contracts.returns import check_return
 
 
@@ -58,3 +59,8 @@ def test_an_algorithm_cannot_change_the_stimulus():
     image = Image(np.ones((2, 3), np.uint8))
     image.convert(Traits(pixels="uint8"))[:] = 0
     assert image.pixels.all()
+
+
+def test_many_ties_keep_their_order():
+    values = np.random.default_rng(0).integers(-500, 500, 5000) / 3
+    assert (stable_order(values) == np.argsort(values, kind="stable")).all()

@@ -11,6 +11,7 @@ Array: TypeAlias = NDArray[Any]
 
 # Relative to a matrix's largest entry; float32 arithmetic stays well inside it.
 _SYMMETRY_TOLERANCE = 1e-4
+_MANY = 3000
 
 
 def as_array(value: Any, name: str, dtype: type | None = np.float64) -> Array:
@@ -39,6 +40,15 @@ def checked(value: Any, name: str, shape: tuple[int | None, ...], dtype: type | 
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
         raise ContractError(f"{name} holds NaN, infinity or something that is not a number.")
     return array
+
+
+def stable_order(values: Array) -> Array:
+    """A stable ``argsort`` of finite values, by two vectorised sorts, which are several times faster on many."""
+    if len(values) < _MANY:
+        return np.argsort(values, kind="stable")
+    order = np.argsort(values)
+    ranks = np.r_[0, np.cumsum(np.diff(values[order]) != 0)]
+    return np.asarray(np.sort(ranks << 32 | order) & 0xFFFFFFFF)
 
 
 def covariances(value: Any, name: str, shape: tuple[int, ...]) -> Array:

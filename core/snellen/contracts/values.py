@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
 
-from snellen.contracts.arrays import Array, checked, covariances, probabilities
+from snellen.contracts.arrays import Array, checked, covariances, probabilities, stable_order
 
 
 def _optional(check: Callable[..., Array], value: Any, *arguments: Any) -> Array | None:
@@ -26,9 +26,13 @@ class _Rows:
     def take(self, rows: Array | slice) -> Self:
         """The chosen rows of every field."""
         chosen = object.__new__(type(self))  # the rows are checked already
+        # Where it serves, take() is several times faster than indexing.
+        numbered = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"
         for name in attrs.fields_dict(type(self)):  # type: ignore[arg-type]
             column = getattr(self, name)
-            object.__setattr__(chosen, name, None if column is None else column[rows])
+            if column is not None:
+                column = column.take(rows, axis=0) if numbered else column[rows]
+            object.__setattr__(chosen, name, column)
         return chosen
 
     def strongest(self, count: int | None = None) -> Self:
@@ -37,7 +41,7 @@ class _Rows:
         Ties are shuffled, always in the same way: their order is often the raster's, which would bias any choice.
         """
         shuffled = np.random.default_rng(0).permutation(len(self))
-        return self.take(shuffled[np.argsort(-self.score[shuffled], kind="stable")[:count]])
+        return self.take(shuffled[stable_order(-self.score[shuffled])[:count]])
 
 
 @frozen(init=False, eq=False)

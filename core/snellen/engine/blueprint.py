@@ -73,10 +73,17 @@ class Blueprint:
         return {"representation": self.representation, "classifier": classifier}[kind]
 
     @property
+    def inside(self) -> list["Blueprint"]:
+        return [part for part in (*self.parts.values(), self.representation) if part]
+
+    def names(self) -> set[str]:
+        """Its own name, and those of all the algorithms inside it."""
+        return {self.spec.name}.union(*(part.names() for part in self.inside))
+
+    @property
     def seeded(self) -> bool:
         """Whether it, or an algorithm inside it, takes a seed."""
-        inside = [*self.parts.values(), self.representation]
-        return any(n in self.declared for n in SEED_NAMES) or any(p and p.seeded for p in inside)
+        return not self.declared.keys().isdisjoint(SEED_NAMES) or any(part.seeded for part in self.inside)
 
     def build(self, seed: int | None = None, **changes: Any) -> Any:
         """A new algorithm. ``seed`` is mixed into its own, so that a user's choice still tells runs apart."""

@@ -39,6 +39,7 @@ class Description:
     annotations: dict[str, str]
     versions: dict[str, str]
     files: list[Path]  # the user's own, which a remote worker must be sent
+    names: set[str]  # of the algorithms that it is made of
 
 
 @frozen

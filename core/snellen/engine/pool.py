@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
+import attrs
+
 from snellen.contracts.errors import UsageError
 from snellen.contracts.hooks import Algorithm, Dataset, Study
 from snellen.contracts.results import DataRecord
@@ -94,6 +96,9 @@ class Pool:
         cluster: Cluster | None = None,
     ) -> list[Inquiry]:
         lanes: Sequence[Asker] = self._lanes
+        # It goes with every job, and the whole registry would cost more than a small one.
+        needed = {name: entry for name, entry in assignment.known.items() if name in description.names}
+        assignment = attrs.evolve(assignment, known=needed)
         try:
             if cluster:
                 lanes = cluster.lanes(assignment, description, studies, self._lanes[0])

@@ -32,7 +32,7 @@ class Pulse:
             self._memory = mmap.mmap(file.fileno(), _LAYOUT.size)
 
     def beat(self, phase: Phase, step: int = 0, total: int = 0) -> None:
-        self._memory[:] = _LAYOUT.pack(self.read().serial + 1, phase, step, total)
+        self._memory[:] = _LAYOUT.pack(_LAYOUT.unpack_from(self._memory)[0] + 1, phase, step, total)
 
     def read(self) -> Beat:
         return Beat(*_LAYOUT.unpack_from(self._memory))

@@ -65,7 +65,7 @@ def of_algorithm(blueprint: Blueprint) -> tuple[str, list[Path]]:
     """The digest of an algorithm and of those inside it, and those of its files that no package installs."""
     code = [] if blueprint.spec.pickled else source_files(blueprint.target)
     named = named_files(blueprint.values.values())
-    inner = [of_algorithm(part) for part in (*blueprint.parts.values(), blueprint.representation) if part]
+    inner = [of_algorithm(part) for part in blueprint.inside]
     own = [path for path in code if not blueprint.entry and "site-packages" not in path.parts]
     extra = (blueprint.spec.pickled or b"") + "".join(text for text, _ in inner).encode()
     return digest([*code, *named], extra), [*own, *named, *(path for _, files in inner for path in files)]

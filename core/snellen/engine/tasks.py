@@ -91,6 +91,7 @@ class Tasks:
             {name: annotation(parameter) for name, parameter in blueprint.declared.items()},
             _library_versions(),
             files,
+            blueprint.names(),
         )
 
     def digests(self, spec: Spec, known: Mapping[str, Algorithm], studies: Sequence[str]) -> dict[str, str]:

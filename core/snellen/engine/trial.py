@@ -52,11 +52,11 @@ class GuardedTrial:
         self._own: Any = None
         self._changes: dict[str, Any] = {}
         self._settled = False  # fitted or restored, so that building it again would lose something
-        self._whole, self._part = blueprint, ""
+        self._whole, self._part, self.seeded = blueprint, "", blueprint.seeded
 
     @property
     def algorithm(self) -> Any:
-        if self._own is None and (self._changes or self._blueprint.seeded):
+        if self._own is None and (self._changes or self.seeded):
             self._own = self._build()
         if self._own is not None:
             return self._own
@@ -64,6 +64,7 @@ class GuardedTrial:
 
     def use_part(self, kind: str) -> None:
         self._blueprint, self._part = self._whole.part(kind), kind
+        self.seeded = self._blueprint.seeded
         self.use()
 
     def use(self, algorithm: Any = None, **parameters: Any) -> None:
@@ -80,7 +81,7 @@ class GuardedTrial:
             raise TrialFailed
         try:
             per_image = method == REQUIRED_METHOD[self._blueprint.kind] and method not in _BATCH_METHODS
-            if method == "fit" or (per_image and self._blueprint.seeded and not self._settled):
+            if method == "fit" or (per_image and self.seeded and not self._settled):
                 self._own, self._settled = self._build(), method == "fit"
             bound = getattr(self.algorithm, method)
             self._pulse.beat(Phase.BATCH if method in _BATCH_METHODS else Phase.CALL, self.calls)
@@ -95,10 +96,6 @@ class GuardedTrial:
             self._pulse.beat(Phase.HARNESS, self.calls)
         self.successes += 1
         return value
-
-    @property
-    def seeded(self) -> bool:
-        return self._blueprint.seeded
 
     def fresh(self) -> Any:
         self._pulse.beat(Phase.BUILD, self.calls)

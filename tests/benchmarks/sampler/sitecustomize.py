@@ -24,7 +24,7 @@ def _classify(frame):
         frame = frame.f_back
     ours = [(file.rpartition("/snellen/")[2], name) for file, name in calls if "/snellen/" in file]
     place = ":".join(ours[0]) if ours else "python"
-    files = [file for file, _ in ours]
+    files = [file for file, name in ours if name != "learn_from"]  # which fits a model, in the data layer
     if _in_algorithm() and "contracts/returns.py" not in files:
         return "algorithm", ""
     if not ours or any("importlib._bootstrap" in file or name == "_compile_for_args" for file, name in calls):

@@ -57,8 +57,8 @@ def test_a_burst_is_measured_and_must_be_grouped(tmp_path):
 
 def test_the_likelihoods_gradient_is_right():
     rng = np.random.default_rng(0)
-    moves = np.where(rng.random(200) < 0.2, np.nan, rng.normal(0, 0.5, (2, 200)))
-    arguments = rng.normal(size=(INPUTS + 1, 200)), rng.normal(0, 0.3, (2, 4, 200)), moves
+    units = rng.normal(size=(error_model._HIDDEN + INPUTS + 1, 200))
+    arguments = units, rng.normal(0, 0.3, (2, 4, 160)), rng.normal(0, 0.5, (2, 160))
     weights = rng.normal(0, 0.05, error_model._WEIGHTS)
     numeric = optimize.approx_fprime(weights, lambda w: error_model._loss(w, *arguments)[0], 1e-4)
     assert error_model._loss(weights, *arguments)[1] == pytest.approx(numeric, abs=1e-3)
