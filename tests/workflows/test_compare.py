@@ -138,7 +138,7 @@ def test_the_gate_minds_claims_failures_lost_figures_doubt_and_timings():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"studies": {"detector s": 2}}, "version was 2"),
+        ({"studies": {"detector s": 2}}, r"changed .*: s \(version 2 against 1\)\. Make the older run again"),
         ({"data": [DataRecord(path="mine", layout="", digest="x")]}, "data differs"),
     ],
 )
@@ -146,6 +146,19 @@ def test_a_baseline_from_other_stimuli_is_refused(change, cause):
     run = results("a", {ERROR: np.ones(8)})
     with pytest.raises(snellen.UsageError, match=cause):
         snellen.compare(run, baseline=attrs.evolve(run, provenance=attrs.evolve(run.provenance, **change)))
+
+
+def test_stored_runs_are_compared_in_the_studies_that_have_not_changed():
+    run = results("a", {ERROR: np.ones(8)})
+    old, new = (
+        attrs.evolve(
+            run, provenance=attrs.evolve(run.provenance, studies={"detector s": 1, "detector cost": v})
+        )
+        for v in (1, 2)
+    )
+    with pytest.raises(snellen.UsageError, match=r"cost \(version 1 against 2\).*--study s$"):
+        snellen.compare(new, baseline=old)
+    assert snellen.compare(new, baseline=old, study="s").passed
 
 
 def test_a_gate_replays_its_baseline_and_writes_a_summary(cli, tmp_path):

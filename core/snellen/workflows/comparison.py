@@ -1,5 +1,6 @@
 """``snellen.compare``: algorithms and finished runs, side by side on the same stimuli."""
 
+import itertools
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -56,9 +57,11 @@ def compare(
     stored = [_stored(contender) for contender in named]
     base = baseline if isinstance(baseline, Results | None) else _read("baseline", baseline)
     runs = [run for run in (base, *stored) if run is not None]
-    for run in runs[1:]:
-        if changes := sameness.stimulus_changes(runs[0].provenance, run.provenance):
-            raise UsageError(f"The stored runs cannot be compared: {'; '.join(changes)}.")
+    asked = chosen.get("study", [])
+    for one, other in itertools.combinations(runs, 2):
+        sameness.refuse_unpaired(
+            one.provenance, other.provenance, "The stored runs cannot be compared", asked
+        )
     count = sum(len(run.provenance.algorithms) if run else 1 for run in stored)
     if count != 1 if base else count < 2:
         raise UsageError(
@@ -72,7 +75,6 @@ def compare(
     requirements = [Requirement.parse(text) for text in chosen.pop("requirements", [])]
     fresh = [contender for contender, run in zip(named, stored, strict=True) if run is None]
 
-    asked = chosen.get("study", [])
     if base and len(base.provenance.algorithms) > 1 and fresh:
         _counterpart(base, str(specify(fresh[0])))
     if ignored := [name for name, value in chosen.items() if not fresh and name != "study" and value != {}]:

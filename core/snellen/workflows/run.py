@@ -114,8 +114,8 @@ class Run:
 
     def _refuse_changes(self) -> None:
         now, earlier = self._provenance(), self._earlier
-        if self._baseline and (changes := sameness.stimulus_changes(self._baseline, now)):
-            raise UsageError(f"The stored run cannot be compared with this one: {'; '.join(changes)}.")
+        if self._baseline:
+            sameness.refuse_unpaired(self._baseline, now, "The stored run cannot be compared with this one")
         if earlier and (
             changes := sameness.stimulus_changes(earlier, now) + sameness.code_changes(earlier, now)
         ):

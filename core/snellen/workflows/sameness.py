@@ -1,8 +1,9 @@
 """Whether two runs showed the same stimuli to the same code."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
+from snellen.contracts.errors import UsageError
 from snellen.contracts.results import Provenance
 
 
@@ -13,12 +14,9 @@ def _changed(what: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[st
 
 
 def stimulus_changes(old: Provenance, new: Provenance) -> list[str]:
-    """The reasons why the two runs' figures cannot be paired."""
+    """How the two runs' settings and data differ."""
     settings = [{k: v for k, v in run.settings.items() if k != "studies"} for run in (old, new)]
-    changes = [
-        *_changed("the setting {}", *settings),
-        *_changed("the {} study's version", old.studies, new.studies),
-    ]
+    changes = list(_changed("the setting {}", *settings))
     digests = [{record.digest for record in run.data} for run in (old, new)]
     if old.studies and new.studies and not (digests[0] & digests[1] or digests[0] == digests[1]):
         names = [run.data[0].path if run.data else "the default data" for run in (old, new)]
@@ -26,9 +24,29 @@ def stimulus_changes(old: Provenance, new: Provenance) -> list[str]:
     return changes
 
 
+def refuse_unpaired(old: Provenance, new: Provenance, what: str, asked: Collection[str] = ()) -> None:
+    """Refuse two runs whose figures cannot be paired, in the studies ``asked`` for or else in all."""
+    if changes := stimulus_changes(old, new):
+        raise UsageError(f"{what}: {'; '.join(changes)}.")
+    changed, same = [], []
+    for key in (key for key in old.studies if key in new.studies):
+        name = key.partition(" ")[2]
+        if old.studies[key] == new.studies[key]:
+            same.append(name)
+        elif name in asked or not asked:
+            changed.append(f"{name} (version {old.studies[key]} against {new.studies[key]})")
+    if changed:
+        raise UsageError(
+            f"{what}, as these studies have changed their stimuli or their figures: {', '.join(changed)}. "
+            "Make the older run again with what is installed now"
+            + (f", or compare the rest with --study {','.join(same)}" if same else ".")
+        )
+
+
 def code_changes(old: Provenance, new: Provenance) -> list[str]:
     """The reasons why ``new`` cannot continue ``old``, besides its stimuli."""
     changes = list(_changed("{}'s version", old.versions, new.versions))
+    changes += _changed("the {} study's version", old.studies, new.studies)
     if sorted(old.settings.get("studies", [])) != sorted(new.settings.get("studies", [])):
         changes.append("other studies are asked for")
     for before, now in zip(old.algorithms, new.algorithms, strict=False):
