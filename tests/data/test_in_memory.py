@@ -26,3 +26,12 @@ def test_a_model_fitted_to_a_frame_is_scored_on_the_frame_s_own_values():
 def test_rows_of_one_group_are_one_unit():
     table = given_features(np.eye(4), [1.0, 0.0, 1.0, 0.0], ["a", "b", "a", "c"])
     assert table.classes == ["0", "1"] and table.groups.tolist() == [0, 1, 0, 3]
+
+
+def test_labels_that_differ_in_letter_case_stay_apart_as_the_model_has_them():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 1))
+    y = np.array(["Co", "CO", "other"])[np.digitize(X[:, 0] + rng.normal(size=200), [-0.5, 0.5])]
+    model = LogisticRegression().fit(X, y)
+    sheet = run_study(model, "accuracy", data=given_features(X, y))
+    assert one(sheet.select("accuracy")).value == pytest.approx(model.score(X, y))

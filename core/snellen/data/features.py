@@ -34,6 +34,14 @@ def unified(labels: Iterable[object]) -> list[str]:
     return [spelling.get(text.casefold(), text) for text in texts]
 
 
+def class_labels(labels: Iterable[object]) -> tuple[list[str], list[str]]:
+    """The :func:`unified` labels, and a note for the report if that joined any classes."""
+    written = [label_text(label) for label in labels]
+    texts = unified(written)
+    joined = ", ".join(sorted(set(written) - set(texts)))
+    return texts, [f"Labels joined to a class in another letter case: {joined}."] if joined else []
+
+
 @frozen(eq=False)
 class LabelledFeatures:
     """N samples, with the attributes that :class:`LabelledImages` has. :meth:`of` builds one.
@@ -70,11 +78,9 @@ class LabelledFeatures:
         categories: dict[int, list[str]] | None = None,
         bayes_accuracy: float | None = None,
         notes: Sequence[str] = (),
+        keep_case: bool = False,
     ) -> "LabelledFeatures":
-        written = [label_text(label) for label in labels]
-        texts = unified(written)
-        if merged := sorted(set(written) - set(texts)):
-            notes = [*notes, f"Labels joined to a class in another letter case: {', '.join(merged)}."]
+        texts, joined = (list(map(label_text, labels)), []) if keep_case else class_labels(labels)
         classes = sorted(set(texts), key=natural_order)
         index = {name: number for number, name in enumerate(classes)}
         numbers = np.array([index[text] for text in texts], np.intp)
@@ -102,7 +108,7 @@ class LabelledFeatures:
             categories or {},
             bayes_accuracy,
             digest.hexdigest(),
-            [census, *notes],
+            [census, *notes, *joined],
         )
 
     def __len__(self) -> int:

@@ -41,6 +41,7 @@ def given_features(X: Any, y: Any, groups: Any = None) -> GivenFeatures:
         names=[f"index {key}" for key in X.index] if columns else [f"X[{i}]" for i in range(len(values))],
         groups=None if groups is None else _column(groups, "groups", len(values)).tolist(),
         categories={i: [str(cell) for cell in own] for i, own in cells.items()},
+        keep_case=True,  # as the user's own model and metrics do
     )
     assert isinstance(table, GivenFeatures)
     return attrs.evolve(table, cells=cells)
@@ -59,12 +60,17 @@ def _from_array(X: Any) -> Array:
 def _from_frame(frame: Any) -> tuple[Array, dict[int, Any]]:
     """A column that is not numeric becomes indices into its distinct values, of which a missing one is one."""
     values, cells = np.empty(frame.shape), {}
-    for i, (_, column) in enumerate(frame.items()):
+    for i, (name, column) in enumerate(frame.items()):
         if column.dtype.kind in "biuf":
             values[:, i] = column.to_numpy(float, na_value=np.nan)
-        else:
+            continue
+        try:
             values[:, i], distinct = column.factorize(sort=True, use_na_sentinel=False)
-            cells[i] = distinct.array
+        except TypeError:
+            raise UsageError(
+                f"The column {name} of X must hold one number or one text in each row."
+            ) from None
+        cells[i] = distinct.array
     return values, cells
 
 

@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
-from snellen.data.features import label_text, unified
+from snellen.data.features import class_labels, unified
 from snellen.data.image_files import find_images
 from snellen.data.labelled import Files, LabelledImages
 from snellen.data.layouts.folder import scene_of
@@ -52,20 +52,23 @@ class ClassFolders:
         return open_entries(request, request.path, entries, notes)
 
 
+def held_out(splits: Collection[str | None]) -> list[bool]:
+    """Which samples are for testing: the test split or, where there is none, the validation split."""
+    chosen = "test" if "test" in splits else "validation"
+    return [split == chosen for split in splits]
+
+
 def open_entries(
     request: DataRequest, root: Path, entries: Sequence[Entry], notes: list[str]
 ) -> LabelledImages:
-    """The usable images of ``entries``. A validation split is the test set only if there is no other."""
+    """The usable images of ``entries``."""
     images = survey(request, root, {"all": [entry.name for entry in entries]})
     entries = [entry for entry in entries if entry.name in images.regions]
-    written = [label_text(entry.label) for entry in entries]
-    labels = unified(written)
-    if merged := sorted(set(written) - set(labels)):
-        notes = [*notes, f"Labels joined to a class in another letter case: {', '.join(merged)}."]
+    labels, joined = class_labels(entry.label for entry in entries)
+    notes = [*notes, *joined]
     if len(set(labels)) < 2:
         raise UsageError(f"{request.path} has usable images of only one class. {' '.join(images.notes[2:])}")
     splits = {entry.split for entry in entries}
-    held_out = "test" if "test" in splits else "validation"
     if "validation" in splits and len(splits) > 1:
         notes = [
             *notes,
@@ -78,7 +81,7 @@ def open_entries(
         Files(images, names),
         names,
         labels,
-        test=[entry.split == held_out for entry in entries],
+        test=held_out([entry.split for entry in entries]),
         groups=[entry.group or series.get(entry.name) or scene_of(entry.name, group_by) for entry in entries],
         white=images.white,
         notes=[*images.notes[1:], *notes],  # the first counts scenes, of which there are none here

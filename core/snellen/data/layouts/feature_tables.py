@@ -12,7 +12,7 @@ from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.features import LabelledFeatures, unified
 from snellen.data.folders import natural_order
-from snellen.data.layouts.class_folders import SPLITS
+from snellen.data.layouts.class_folders import SPLITS, held_out
 from snellen.data.predictions import is_predicted
 from snellen.data.tables import MISSING, SUFFIXES, Table, is_number, read_table
 
@@ -102,7 +102,7 @@ def _filled(table: Table, name: str) -> list[str]:
 
 
 def _split(table: Table, name: str) -> Array:
-    """Which rows are held out: the test rows or, where there are none, the validation rows."""
+    """Which rows the column ``name`` holds out."""
     cells = table.text(name)
     parts = [SPLITS.get(cell.casefold()) for cell in cells]
     if None in parts:
@@ -110,7 +110,7 @@ def _split(table: Table, name: str) -> Array:
         raise UsageError(
             f"{table.path}, line {table.lines[row]}: {name} must be train, validation or test, not {cells[row]!r}."
         )
-    return np.asarray(np.array(parts) == ("test" if "test" in parts else "validation"))
+    return np.array(held_out(parts))
 
 
 def _feature(table: Table, name: str) -> tuple[Array, list[str]] | None:

@@ -9,10 +9,10 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.depth import read_stack
-from snellen.data.features import LabelledFeatures, unified
+from snellen.data.features import LabelledFeatures, class_labels, unified
 from snellen.data.folders import is_stray
 from snellen.data.labelled import Arrays, LabelledImages
-from snellen.data.layouts.class_folders import SPLITS
+from snellen.data.layouts.class_folders import SPLITS, held_out
 from snellen.data.layouts.feature_tables import LABEL_NAMES
 
 _LARGEST_BYTES = 8 * 10**9
@@ -53,7 +53,7 @@ class Archives:
         parts = [] if split is None else [SPLITS.get(name.lower()) for name in unified(split)]
         if None in parts:
             raise UsageError(f"{path}: each value of split must be train, validation or test.")
-        test = [part == ("test" if "test" in parts else "validation") for part in parts] or None
+        test = held_out(parts) or None
         units = None if groups is None else unified(groups)
         classes = arrays.pop("classes", None)
         if (
@@ -76,14 +76,15 @@ class Archives:
         if len(chosen) == 1 and _holds_images(name, stack):
             stack = stack[..., 0] if stack.shape[3:] == (1,) else stack
             counts, depth = read_stack(name, stack, request.settings.bit_depth)
+            texts, joined = class_labels(labels)
             return LabelledImages.of(
                 Arrays(counts, depth.white),
                 [f"image {row}" for row in range(len(labels))],
-                unified(labels),
+                texts,
                 test=test,
                 groups=units,
                 white=depth.white,
-                notes=[depth.note],
+                notes=[depth.note, *joined],
                 progress=request.progress,
             )
         blocks = {name: array.reshape(len(labels), -1) for name, array in chosen.items()}
