@@ -18,6 +18,8 @@ X, y = np.arange(12.0).reshape(6, 2), list("aabbab")
         ({"timeout": "60"}, "timeout must be a number"),
         ({"study": 3}, "study must be text"),
         ({"roi": "0,0,9,9"}, "roi must be"),
+        ({"roi": (0, 0, np.nan, 9)}, "roi must be"),
+        ({"data": [X, y]}, r"as \(X, y\), not this list"),
         ({"perturbations": "blur"}, "perturbations must be a dictionary"),
         ({"options": "label=x"}, "options must be a dictionary"),
         ({"out": True}, "out must be a path"),
@@ -40,6 +42,7 @@ def test_a_setting_in_the_wrong_form_is_refused_with_the_right_one(settings, sai
     [
         (lambda: snellen.characterise("knn", X, y), r"data=\(X, y\)"),
         (lambda: snellen.compare("harris", "corner-fit", efort="quick"), "Did you mean effort"),
+        (lambda: snellen.Settings(noise="12"), "as numbers"),
         (lambda: snellen.load("haris"), "Did you mean harris"),
         (lambda: snellen.predict(snellen.Results(), X), "must be a path"),
         (lambda: snellen.predict(snellen.Results()), "at least one image"),

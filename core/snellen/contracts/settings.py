@@ -34,6 +34,8 @@ def derive_seed(*parts: object) -> int:
 def _levels(noise: float | Iterable[float] | None) -> tuple[float, ...] | None:
     if noise is None:
         return None
+    if isinstance(noise, str):  # or "12" would be the levels 1 and 2
+        raise UsageError(f"Give noise levels as numbers, not as the text {noise!r}.")
     levels = sorted({float(level) for level in (noise if isinstance(noise, Iterable) else [noise])})
     if not levels or not all(math.isfinite(level) and level >= 0 for level in levels):
         raise UsageError("Noise levels must be finite numbers, 0 or more.")

@@ -67,7 +67,7 @@ SETTINGS: dict[str, tuple[Convert, str]] = {
     "perturbations": (_by_name(_several(_number)), 'a dictionary such as {"blur": [1, 2]}'),
     "seed": _WHOLE,
     "bit_depth": _WHOLE,
-    "roi": (_several(_number), "(x, y, width, height)"),
+    "roi": (_several(lambda value: int(_number(value))), "(x, y, width, height)"),
     "group_by": _TEXT,
     "options": (_by_name(lambda value: value), 'a dictionary such as {"label": "species"}'),
     "requirements": _TEXTS,
@@ -94,7 +94,9 @@ def converted(name: str, value: Any) -> Any:
     convert, form = _FORMS[name]
     try:
         return convert(value)
-    except TypeError:
+    except UsageError:
+        raise
+    except (TypeError, ValueError, OverflowError):
         raise UsageError(f"{name} must be {form}, not {_shown(value)}.") from None
 
 
@@ -106,5 +108,7 @@ def path(name: str, value: Any) -> Path:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, list | tuple) and any(hasattr(item, "ndim") and item.ndim for item in value):
+        return f"this {type(value).__name__}"
     simple = isinstance(value, str | int | float | list | tuple | dict | None)
     return reprlib.repr(value) if simple else f"this {type(value).__name__}"
