@@ -68,10 +68,10 @@ def print_failures(failures: Sequence[Failure], console: Console, tracebacks: in
 
 def _print_table(console: Console, title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=None, header_style="dim", pad_edge=False)
-    for name in columns:
-        table.add_column(literal(name), overflow="fold")
-    for row in rows:
-        table.add_row(*map(literal, row))
+    for heading in columns:
+        table.add_column(literal(heading), overflow="fold")
+    for name, *cells in rows:  # an interval goes under its value, or it would be folded anywhere
+        table.add_row(literal(name), *(literal(cell.replace(" (", "\n(", 1)) for cell in cells))
     console.print(literal(title, "bold"), table, "", sep="\n")
 
 

@@ -48,9 +48,7 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
     ]
     differences, notes = rank(contests), [_METHOD.format(len(contests))]
     if any(sum(key in own for own in chosen.values()) == 1 for own in chosen.values() for key in own):
-        notes.append(
-            "A figure that only one of them has, as they look for different things, is not compared."
-        )
+        notes.append("A figure that only one of them has is not compared.")
     return Decision(
         kind="comparison",
         title=" against ".join(chosen) if len(chosen) == 2 else f"{len(chosen)} algorithms compared",
