@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from skimage import feature, img_as_float
+from skimage import feature
+from skimage.util import img_as_float
 
 from snellen import Array, Features, Traits
 
@@ -66,4 +67,5 @@ def _laplacians(image: Array, places: Array, sigma: float) -> Array:
     kernel = (square - 2) * np.exp(-square / 2) / (math.tau * sigma**2)
     windows, weights = sliding_window_view(np.pad(image, reach, "edge"), kernel.shape), kernel - kernel.mean()
     parts = np.array_split(places, 1 + len(places) * kernel.size // 2**22)
-    return np.abs(np.concatenate([np.tensordot(windows[part[:, 0], part[:, 1]], weights) for part in parts]))
+    responses = [np.tensordot(windows[part[:, 0], part[:, 1]], weights) for part in parts]
+    return np.asarray(np.abs(np.concatenate(responses)))

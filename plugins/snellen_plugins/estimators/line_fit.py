@@ -69,8 +69,8 @@ class LineFit:
         line, covariance = _least_squares(x, y)
         noise = None if sigma is None else positive(sigma, "sigma")
         one_level = noise is not None and not noise.ndim
-        if loss.name == "quadratic" and one_level:
-            return Estimate(line, covariance * np.square(noise))
+        if loss.name == "quadratic" and noise is not None and one_level:
+            return Estimate(line, covariance * noise**2)
         if loss.name in _REWEIGHTED:  # these have local minima, so they start from the least absolute line
             size = float(np.abs(y - line[0] - line[1] * x).mean())
             start = reweighted(x, y, line, ABSOLUTE, 1e-6 * size, _START_STEPS) if size else line

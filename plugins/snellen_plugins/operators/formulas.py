@@ -20,9 +20,10 @@ class Formula(ABC):
 
     def apply(self, image: ArrayLike) -> Array:
         """The output, in float32 if the image is."""
-        ready = isinstance(image, np.ndarray) and image.dtype == np.float32 and image.ndim == 2
+        given = image if isinstance(image, np.ndarray) else np.empty(0)
+        ready = given.dtype == np.float32 and given.ndim == 2
         # The sum is finite only if every pixel is, and takes no copy.
-        pixels = image if ready and np.isfinite(np.vdot(image, image)) else _grey(image)
+        pixels = given if ready and np.isfinite(np.vdot(given, given)) else _grey(image)
         output = np.asarray(self.formula(pixels))
         return output.copy() if output is image else output
 

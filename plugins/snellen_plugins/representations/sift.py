@@ -92,7 +92,7 @@ class Sift:
         descriptors = np.empty((len(features), CELLS**2 * DIRECTIONS), np.float32)
         for level in np.unique(levels).tolist():
             pixels, spacing = level_image(level)
-            pixels = np.require(pixels, requirements="CW")
+            pixels = np.require(pixels, requirements=["C", "W"])
             chosen = np.flatnonzero(levels == level)
             for start in range(0, len(chosen), _POINTS_AT_ONCE):
                 rows = chosen[start : start + _POINTS_AT_ONCE]
