@@ -1,9 +1,12 @@
 """Changing an image's size."""
 
+import math
+
 import numpy as np
 import PIL.Image
 
 from snellen.contracts.arrays import Array
+from snellen.contracts.image import Image
 
 
 def resize(pixels: Array, size: tuple[int, int]) -> Array:
@@ -17,3 +20,10 @@ def resize(pixels: Array, size: tuple[int, int]) -> Array:
     if pixels.ndim == 3:
         return np.stack([resize(pixels[..., channel], size) for channel in range(pixels.shape[2])], axis=-1)
     return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BILINEAR))
+
+
+def enlarged(image: Image, least: tuple[int, int]) -> Image:
+    """``image`` in its own proportions, with at least this (width, height)."""
+    zoom = max(least[0] / image.size[0], least[1] / image.size[1])
+    size = math.ceil(image.size[0] * zoom), math.ceil(image.size[1] * zoom)
+    return image if zoom <= 1 else Image.quantised(resize(image.pixels, size), image.white)

@@ -36,6 +36,10 @@ class Interval(NamedTuple):
         value, low, high = (math.nan if x is None else x for x in (row.value, row.low, row.high))
         return cls(value, low, high, row.n)
 
+    def as_share(self) -> str:
+        """For a sentence, such as "12.0% (9.5% to 15.1%)"."""
+        return f"{self.value:.1%}" + ("" if math.isnan(self.low) else f" ({self.low:.1%} to {self.high:.1%})")
+
     def map(self, function: Callable[[float], float]) -> "Interval":
         """The interval of a monotonic function of the value."""
         with np.errstate(all="ignore"):
@@ -91,8 +95,8 @@ def pooled_interval(
     return Interval(value, value - half, value + half, n)
 
 
-def ratio_interval(amounts: ArrayLike, sizes: ArrayLike, *, exact: bool = False) -> Interval:
-    """The total of ``amounts`` over the total of ``sizes``, none of them negative.
+def ratio_interval(numerators: ArrayLike, denominators: ArrayLike, *, exact: bool = False) -> Interval:
+    """The total of ``numerators`` over that of ``denominators``, none of them negative.
 
     The interval is found for the logarithm, and reaches further up than down, for the rare large amount
     that the sample lacks. If it is the denominator that has such a tail, invert the ratio and map it back.
@@ -101,7 +105,7 @@ def ratio_interval(amounts: ArrayLike, sizes: ArrayLike, *, exact: bool = False)
         exact: Whether 0 in every scene means 0 always, as for an invariant code's movement. If not, such
             a total has no upper end. For events that are counted, see :func:`count_interval`.
     """
-    table = np.array([amounts, sizes], float)
+    table = np.array([numerators, denominators], float)
     table = table[:, table.any(axis=0)]
     n, (top, bottom) = table.shape[1], table.sum(axis=1)
     with np.errstate(all="ignore"):

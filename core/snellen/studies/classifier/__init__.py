@@ -17,7 +17,12 @@ _DATA = {
 
 def _study(name: str, target: str, summary: str, options: dict[str, Any] = _DATA) -> Study:
     return Study(
-        name=name, kind="classifier", target=f"{__name__}.{target}", summary=summary, options=options
+        name=name,
+        kind="classifier",
+        target=f"{__name__}.{target}",
+        summary=summary,
+        options=options,
+        version=2,
     )
 
 

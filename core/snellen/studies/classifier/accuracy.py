@@ -28,7 +28,7 @@ from snellen.studies.classifier.codes import Codes
 from snellen.studies.classifier.inputs import input_notes
 from snellen.studies.classifier.rates import BALANCED, PRECISION, RECALL, ROC_AREA, Rates
 from snellen.studies.classifier.splits import Task
-from snellen.studies.classifier.staging import ACCURACY, Scored, Step, scored, span
+from snellen.studies.classifier.staging import ACCURACY, Scored, Step, scored
 
 TEST_SIZE = Metric(
     "test_set_size", "Independent test samples that measure this error rate to within a fifth.", "samples"
@@ -116,7 +116,7 @@ def _overall(summary: Summary, task: Task, rates: Rates, chance: float) -> None:
             BALANCED.measure(rates.balanced(), task.condition, chance=1 / len(np.unique(rates.labels))),
         ]
     )
-    sentence = f"It is right {span(accuracy)} of the time{task.where}, against {chance:.1%} by chance"
+    sentence = f"It is right {accuracy.as_share()} of the time{task.where}, against {chance:.1%} by chance"
     if not accuracy.low > chance:
         summary.weaknesses.append(f"{sentence}, so it is not shown to beat a constant answer.")
     elif limit is not None and accuracy.high < limit - 0.02:
@@ -151,7 +151,7 @@ def _by_class(summary: Summary, task: Task, rates: Rates, answers: Answers) -> N
         wrong = answers.predicted[(rates.labels == label) & ~rates.correct]
         usual = mistakes.class_name(task, int(np.bincount(wrong + 1).argmax()) - 1)
         summary.weaknesses.append(
-            f"It finds only {span(recalls[label])} of the class {classes[label]}{task.where}, which it most "
+            f"It finds only {recalls[label].as_share()} of the class {classes[label]}{task.where}, which it most "
             f"often takes for {usual}."
         )
 

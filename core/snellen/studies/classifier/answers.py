@@ -145,7 +145,8 @@ class Model:
         if own and label not in own and label.isdecimal() and int(label) < len(own):
             label = own[int(label)]
         if (named := class_index(label, self._classes)) is not None:
-            return named
+            apart = label != self._classes[named] and label in own and self._classes[named] in own
+            return count if apart else named  # a model that knows both Co and CO means two things
         by_index = label.isdecimal() and not any(name.lstrip("-").isdecimal() for name in self._classes)
         return min(int(label), count) if by_index else count
 

@@ -24,7 +24,7 @@ from snellen import (
 )
 from snellen.data.figures import FOCAL, PARTS, SIZE, Figure, figure
 from snellen.stats.class_rates import accuracy_under_priors, confusion
-from snellen.studies.classifier.staging import NO_ANSWER, span
+from snellen.studies.classifier.staging import NO_ANSWER
 
 ACCURACY = Metric(
     "accuracy",
@@ -111,8 +111,10 @@ class BodyParts:
             measurements=rows,
             weaknesses=[f"Its hardest part is the {PARTS[hardest]}, at {shares[hardest, hardest]:.0%}."],
             notes=[
-                f"The figures are {_training_size(context)} for training and {len(counts)} for testing, made of "
-                f"capsules, at {SIZE[0]}×{SIZE[1]} pixels. Real people are harder, and --data plays no part."
+                f"The {len(counts)} test figures are made of capsules, at {SIZE[0]}×{SIZE[1]} pixels. Real people "
+                "are harder, and --data plays no part.",
+                *[f"It was trained on {_training_size(context)} others."]
+                * ("fit" in context.subject.methods),
             ],
             grids=[
                 Grid(
@@ -128,7 +130,7 @@ class BodyParts:
                 _picture(_test_figure(job.seed, seen["worst"]), seen["labels"]) for job, seen in tested[:4]
             ],
         )
-        sentence = f"It labels {span(accuracy)} of the pixels rightly, averaged over {len(PARTS)} parts."
+        sentence = f"It labels {accuracy.as_share()} of the pixels rightly, averaged over {len(PARTS)} parts."
         (summary.strengths if accuracy.low > 0.5 else summary.weaknesses).append(sentence)
         for _, seen in done.where(step="time"):
             rate = frame_rate(seen["seconds"][1:])  # the first pays for compilation

@@ -10,7 +10,7 @@ from snellen.contracts.errors import unknown
 from snellen.studies.classifier import splits
 from snellen.studies.classifier.answers import Model
 from snellen.studies.classifier.splits import Fold, Task
-from snellen.studies.classifier.staging import NO_ANSWER, Staged, Step, accuracy_of, share_right, span
+from snellen.studies.classifier.staging import NO_ANSWER, Staged, Step, accuracy_of, share_right
 
 TRAINING_ERROR = Metric("training_error", "Share of its own training samples that it gets wrong.", "fraction")
 HELD_OUT_ERROR = Metric(
@@ -90,8 +90,8 @@ class Capacity(Staged):
         series = Series.of("training", values, own) + Series.of("held out", values, fresh)
         notes = [
             f"It trained on {len(train):,} samples{task.where}, and {len(held_out):,} were held out.",
-            f"The held-out error is least at {name} = {values[best]:g}: {span(fresh[best])}, where the training error "
-            f"is {own[best].value:.1%}. Being the least of several, that figure is a little optimistic.",
+            f"The held-out error is least at {name} = {values[best]:g}: {fresh[best].as_share()}, where the "
+            f"training error is {own[best].value:.1%}. As the least of several, it is a little optimistic.",
         ]
         overfitted = [
             f"{value:g}"

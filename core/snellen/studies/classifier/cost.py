@@ -1,11 +1,11 @@
 """How much time and memory does a classifier take?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from snellen import Context, Done, Metric, Skip, Summary, stats
+from snellen import Array, Context, Done, Metric, Skip, Summary, stats
 from snellen.data.labelled import LabelledImages
 from snellen.studies.classifier import splits
 from snellen.studies.classifier.answers import Model
@@ -21,12 +21,20 @@ TIME = _timing("time", "Time to classify one sample of a batch, with any encodin
 TRAINING_TIME = _timing("training_time", "Time to fit the classifier, on one thread.", "s")
 MEMORY = _timing("memory", "Most memory that classifying the batch adds.", "MB")
 
-_REPEATS = 3
+# Three timings give a very wide interval, so there are more for as long as they are quick.
+_FEWEST, _MOST, _PATIENCE = 3, 10, 0.5  # s
 
 
 def _rows(context: Context, task: Task) -> Fold:
     train, test = task.sample(context)
     return Fold(train[: context.by_effort(500, 2000, None)], test[: context.by_effort(100, 250, 1000)])
+
+
+def _repeated(seconds: Callable[[], float]) -> Array:
+    times: list[float] = []
+    while len(times) < _FEWEST or (len(times) < _MOST and sum(times) < _PATIENCE):
+        times.append(seconds())
+    return np.array(times, float)
 
 
 class Cost(Staged):
@@ -39,22 +47,29 @@ class Cost(Staged):
     def observe(self, model: Model, arguments: dict[str, Any], seed: int) -> dict[str, Any]:
         inputs, trial = model.inputs, model.inputs.trial
         (train, test), data = _rows(trial.context, inputs.task), inputs.task.data
-        encoding, training, predicting = np.zeros(_REPEATS + 1), [], []
+
+        def seconds(method: str, argument: Any) -> float:
+            trial.call(method, argument)
+            return trial.seconds
+
+        def fitting(rows: Array) -> float:
+            model.fit(rows)
+            return trial.seconds
+
+        encoding, training = np.zeros(_MOST), np.zeros(0)
         if inputs.codes and isinstance(data, LabelledImages):
             images = list(data.source.read(test[:20]))
             inputs.images(images[:1])
-            for repeat in range(_REPEATS + 1):
-                trial.call("encode", images)
-                encoding[repeat] = trial.seconds / len(images)
-        for repeat in range(_REPEATS + 1):  # the first pays for imports and compilation
-            if len(train):
-                model.fit(train if repeat else train[: max(100, 5 * len(data.classes))])
-                training.append(trial.seconds)
-            trial.call("predict", inputs.rows(test))
-            predicting.append(trial.seconds / len(test))
+            seconds("encode", images)  # each first call pays for imports and compilation
+            encoding = _repeated(lambda: seconds("encode", images)) / len(images)
+        if len(train):
+            fitting(train[: max(100, 5 * len(data.classes))])
+            training = _repeated(lambda: fitting(train))
+        seconds("predict", inputs.rows(test))
+        predicting = _repeated(lambda: seconds("predict", inputs.rows(test))) / len(test)
         return {
-            TIME.name: 1e3 * (encoding + predicting)[1:],
-            TRAINING_TIME.name: training[1:],
+            TIME.name: 1e3 * (encoding[: len(predicting)] + predicting[: len(encoding)]),
+            TRAINING_TIME.name: training,
             MEMORY.name: [trial.peak_memory("predict", inputs.rows(test)) / 1e6],
         }
 
@@ -73,8 +88,8 @@ class Cost(Staged):
             )
         return Summary(
             method=(
-                f"After a warm-up, fitting and classifying are each timed {_REPEATS} times on one thread while no "
-                "other job runs. Memory is the peak that one call adds."
+                f"After a warm-up, fitting and classifying are each timed {_FEWEST} to {_MOST} times on one thread "
+                "while no other job runs. Memory is the peak that one call adds."
             ),
             metrics=[TIME, TRAINING_TIME, MEMORY],
             measurements=[

@@ -20,7 +20,6 @@ from snellen.studies.classifier.staging import (
     accuracy_of,
     gain_of,
     share_right,
-    span,
 )
 
 CORRECTED = Metric(
@@ -169,7 +168,7 @@ def _images(summary: Summary, context: Context, task: Task, answers: Answers, pe
     if shown_below(gain, -0.02, len(gains)):
         summary.weaknesses.append(
             f"It suffers most from {name}: at {level:g} ({_UNITS.get(name, 'level')}) its accuracy{task.where} falls "
-            f"from {before.value:.1%} to {span(accuracy)}."
+            f"from {before.value:.1%} to {accuracy.as_share()}."
         )
 
 
@@ -198,7 +197,9 @@ def add_label_noise(summary: Summary, done: Done, task: Task, answers: Answers) 
         shuffled = case_rate(seen["correct"])
         summary.measurements.append(SHUFFLED.measure(shuffled, task.condition, chance=chance))
         if shuffled.value - chance > 2 * (shuffled.value - shuffled.low):
-            message = f"With shuffled labels it still scores {span(shuffled)}, where chance is {chance:.1%}."
+            message = (
+                f"With shuffled labels it still scores {shuffled.as_share()}, where chance is {chance:.1%}."
+            )
             summary.findings.append(Finding(code="beats-chance-on-shuffled-labels", message=message))
 
 

@@ -118,9 +118,3 @@ def accuracy_of(task: Task, rows: Array, correct: Array) -> stats.Interval:
 def gain_of(task: Task, rows: Array, before: Array, after: Array) -> stats.Interval:
     """The paired change in accuracy."""
     return case_mean(np.subtract(after, before, dtype=float), task.data.groups[rows], (-1, 1))
-
-
-def span(interval: stats.Interval) -> str:
-    """A rate with its interval, for a sentence."""
-    ends = "" if np.isnan(interval.low) else f" ({interval.low:.1%} to {interval.high:.1%})"
-    return f"{interval.value:.1%}{ends}"

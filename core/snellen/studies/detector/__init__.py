@@ -12,6 +12,7 @@ STUDIES = [
         summary="How precisely does it place a feature, and how near is that to the physical limit?",
         options=_SCENES | {"contrast": 120.0, "burst": False},
         follows=("gain",),
+        version=2,
     ),
     Study(
         name="detection",
@@ -28,6 +29,7 @@ STUDIES = [
         summary="Does it find the same points again when a photograph changes?",
         options={"protocol": "default"},
         follows=("gain", "perturbations"),
+        version=2,
     ),
     Study(
         name="honesty",
@@ -36,6 +38,7 @@ STUDIES = [
         summary="Can its own covariances be believed?",
         options=_SCENES | {"contrast": 120.0},
         follows=("gain",),
+        version=2,
     ),
     Study(
         name="invariance",
@@ -43,6 +46,7 @@ STUDIES = [
         target="snellen.studies.detector.invariance:Invariance",
         summary="Is it as invariant as it claims?",
         follows=("gain", "perturbations"),
+        version=2,
     ),
     Study(
         name="boundaries",
@@ -56,6 +60,7 @@ STUDIES = [
         target="snellen.studies.detector.error_learning:ErrorLearning",
         summary="Which of its points will be found again under noise, and how precisely?",
         options={"burst": False},
+        version=2,
     ),
     Study(
         name="cost",

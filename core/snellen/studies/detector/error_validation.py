@@ -57,16 +57,17 @@ def summarise(tests: Sequence[Test]) -> Summary:
     overall = _measure(added, {"noise_is": "added"}, "Error model: actual over predicted scatter")
     rows = [_measure(own, {"noise_is": "added", "noise": noise}) for noise, own in by_noise.items()]
     wrapped = _measure(present, {"noise_is": "present"}) if present else []
-    scale, _, _, gap, gain, _ = (row.value or 0.0 for row in overall)
+    scale, _, _, gap, gain, _ = map(stats.Interval.of, overall)
     text = (
-        f"On unseen images its error model predicts the share of points found again to within {100 * gap:.1f} "
-        f"points on average, and the scatter is {scale:.2f} times the predicted."
+        f"On unseen images its error model predicts the share of points found again to within {100 * gap.value:.1f} "
+        f"points on average, and the scatter is {scale.value:.2f} times the predicted."
     )
-    good = (
-        audits.SCALE_TOLERANCE[0] <= scale <= audits.SCALE_TOLERANCE[1]
-        and gap <= _GOOD_PREDICTION
-        and gain > 0
-    )
+    verdicts = {
+        stats.judge(scale, *audits.SCALE_TOLERANCE).verdict,
+        stats.judge(gap, 0, _GOOD_PREDICTION).verdict,
+        stats.judge(gain, 0, np.inf).verdict,
+    }
+    good, bad = verdicts == {"supported"}, "refuted" in verdicts
     guesses = [
         Series(
             f"noise {n:g}",
@@ -83,8 +84,11 @@ def summarise(tests: Sequence[Test]) -> Summary:
         metrics=METRICS,
         measurements=[*overall, *wrapped, *(row for own in rows for row in own)],
         strengths=[text] if good else [],
-        weaknesses=[] if good else [text],
-        notes=["The outliers lie beyond the stated covariance, so its 95% region holds less than 95%."],
+        weaknesses=[text] if bad else [],
+        notes=[
+            *([] if good or bad else [f"{text} More scenes would show whether that is good enough."]),
+            "The outliers lie beyond the stated covariance, so its 95% region holds less than 95%.",
+        ],
         charts=[
             Chart(
                 "Points found again, for each held-out image",

@@ -8,6 +8,7 @@ STUDIES = [
         kind="operator",
         target="snellen.studies.operator.stability:Stability",
         summary="Does uniform noise stay uniform through it, and is its stated variance right?",
+        version=2,
     )
 ]
 DATASETS: list[Dataset] = []

@@ -3,14 +3,13 @@
 Codes are held in lists, one for each image, with None where the algorithm failed.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from snellen import Array, Context, ContractError, Done, Image, Job, Skip, Trial, TrialFailed
-from snellen.data.resizing import resize
+from snellen.data.resizing import enlarged
 
 Codes = list[Any]
 
@@ -64,12 +63,8 @@ def refit(trial: Trial, images: Iterable[Image], **parameters: Any) -> None:
 
 
 def _large_enough(trial: Trial, images: list[Image]) -> list[Image]:
-    def enlarged(image: Image) -> Image:
-        zoom = trial.context.subject.traits.smallest_image / min(image.size)
-        size = math.ceil(image.size[0] * zoom), math.ceil(image.size[1] * zoom)
-        return image if zoom <= 1 else Image.quantised(resize(image.pixels, size), image.white)
-
-    return [enlarged(image) for image in images]
+    least = (trial.context.subject.traits.smallest_image,) * 2
+    return [enlarged(image, least) for image in images]
 
 
 def encode(trial: Trial, images: list[Image]) -> Codes:

@@ -52,9 +52,8 @@ def measure(
 def audit(traits: Traits, shape: bool, by_noise: dict[float, stats.Interval]) -> Verdict:
     tolerance, claims = TOLERANCE[shape], sorted(traits.invariant_to)
     judged = {noise: stats.judge(interval, 0, tolerance) for noise, interval in by_noise.items()}
-    verdict, (value, low, high, _) = judged[0].verdict, by_noise[0]
-    spread = "" if math.isnan(low) else f" ({low:.1%} to {high:.1%})"
-    reason = f"Without noise the error is {value:.1%}{spread}; the tolerance is {tolerance:.0%}. {judged[0].advice}"
+    verdict, error = judged[0].verdict, by_noise[0].as_share()
+    reason = f"Without noise the error is {error}; the tolerance is {tolerance:.0%}. {judged[0].advice}"
     if verdict == "supported":
         failing = min((noise for noise in judged if judged[noise].verdict != "supported"), default=math.inf)
         reach = max(noise for noise in judged if noise < failing)

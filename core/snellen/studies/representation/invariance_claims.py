@@ -114,10 +114,9 @@ def audit(claim: str, table: Table, tolerance: float) -> Verdict:
         return Verdict(claim=f"invariant:{claim}", verdict="inconclusive", reason=reason)
     judged = {change: stats.judge(interval, 0, tolerance) for change, interval in levels.items()}
     worst = min(judged, key=lambda change: (WORST_FIRST.index(judged[change].verdict), -levels[change].value))
-    value, low, high, _ = levels[worst]
-    spread = "" if math.isnan(low) else f" ({low:.1%} to {high:.1%})"
+    blend = levels[worst].as_share()
     reason = (
-        f"At worst, under {worst.phrase}, the code moves as far as when the input is blended {value:.1%}{spread} "
+        f"At worst, under {worst.phrase}, the code moves as far as when the input is blended {blend} "
         f"of the way into a different one; the tolerance is {tolerance:.0%}. {judged[worst].advice}"
     )
     return Verdict(claim=f"invariant:{claim}", verdict=judged[worst].verdict, reason=reason.strip())

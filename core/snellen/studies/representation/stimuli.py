@@ -12,7 +12,7 @@ from snellen import Array, Context, Image, Skip
 from snellen.data import ImageSet
 from snellen.data.generated_classes import SHAPE_RADIUS, SHAPE_SIDE, generated, silhouette
 from snellen.data.labelled import LabelledImages
-from snellen.data.resizing import resize
+from snellen.data.resizing import enlarged, resize
 from snellen.data.silhouettes import coverage
 
 KINDS = ("shapes", "textures", "photographs")
@@ -194,10 +194,7 @@ def _usual_size(inputs: Sequence[Input]) -> tuple[int, int]:
 
 
 def _middle(image: Image, size: tuple[int, int]) -> Image:
-    zoom = max(wanted / side for wanted, side in zip(size, image.size, strict=True))
-    if zoom > 1:
-        larger = math.ceil(image.size[0] * zoom), math.ceil(image.size[1] * zoom)
-        image = Image.quantised(resize(image.pixels, larger), image.white)
+    image = enlarged(image, size)
     return image.crop((image.size[0] - size[0]) // 2, (image.size[1] - size[1]) // 2, *size)
 
 
