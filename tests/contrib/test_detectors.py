@@ -72,5 +72,10 @@ def test_the_orb_matcher_declares_the_smallest_image_that_it_takes():
 
 def test_the_blobs_are_scikit_images_own():
     image = data.camera()[100:170, 180:270] / np.float32(255)
-    expected = blob.blob_dog(image, 1, 10, threshold=0.05)[:, 1::-1]
+    expected = blob.blob_dog(image, 1.6, 10, threshold=0.05)[:, 1::-1]
     assert snellen.load("skimage-dog,dark=false").detect(image).xy.tolist() == expected.tolist()
+
+
+def test_the_hessians_determinant_finds_nothing_in_a_bright_field():
+    blobs = found("skimage-doh,min_sigma=2.5,max_sigma=6", np.full((90, 120), 200), noise=1)
+    assert (np.abs(blobs.xy - (60, 45)) > 35).any(axis=1).all()  # but at the border

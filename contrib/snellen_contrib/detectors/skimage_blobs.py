@@ -12,6 +12,8 @@ from snellen import Array, Features, Traits
 # Each finds a Gaussian blob of about 25 grey levels. scikit-image's own defaults for the first two, 0.2 and
 # 0.5, need 100 and more than 255.
 _THRESHOLDS = {"log": 0.05, "dog": 0.05, "doh": 0.0005}
+# At finer scales noise gives thousands of blobs, whose overlaps scikit-image takes many seconds to weigh.
+_FINEST = {"log": 2.0, "dog": 1.6, "doh": 3.0}
 
 
 class Blobs:
@@ -21,7 +23,7 @@ class Blobs:
 
     Args:
         method: log, dog or doh.
-        min_sigma, max_sigma: The range of scales, in pixels.
+        min_sigma, max_sigma: The range of scales, in pixels. By default it starts at 2, 1.6 or 3.
         threshold: The least response; by default, one that suits the method.
         dark: Whether to search the negative image too, as log and dog find only bright blobs.
     """
@@ -31,13 +33,14 @@ class Blobs:
     def __init__(
         self,
         method: str = "log",
-        min_sigma: float = 1.0,
+        min_sigma: float | None = None,
         max_sigma: float = 10.0,
         threshold: float | None = None,
         dark: bool = True,
     ) -> None:
         if method not in _THRESHOLDS:
             raise ValueError(f"method must be one of {', '.join(_THRESHOLDS)}")
+        min_sigma = min(_FINEST[method], max_sigma) if min_sigma is None else min_sigma
         if not 0 < min_sigma <= max_sigma <= 200:
             raise ValueError("min_sigma must be above 0, and max_sigma from min_sigma to 200")
         self.method, self.min_sigma, self.max_sigma, self.dark = method, min_sigma, max_sigma, dark
@@ -47,8 +50,12 @@ class Blobs:
         # doh finds both signs, and its integral image needs more digits than float32's.
         pixels = np.asarray(img_as_float(image), float if self.method == "doh" else np.float32)
         views = [pixels, 1 - pixels] if self.dark and self.method != "doh" else [pixels]
+        scales: tuple[float, ...] = self.min_sigma, self.max_sigma
+        if self.method == "doh":  # its box filters answer to a flat image, unless sigma is a whole number
+            least, most = map(math.ceil, scales)
+            scales = least, most, most - least + 1
         find = getattr(feature, f"blob_{self.method}")
-        found = [find(view, self.min_sigma, self.max_sigma, threshold=self.threshold) for view in views]
+        found = [find(view, *scales, threshold=self.threshold) for view in views]
         blobs = np.vstack(found).astype(float)
         radii = blobs[:, 2] * (1 if self.method == "doh" else math.sqrt(2))  # doh's sigma is a radius already
         scores = np.empty(len(blobs))

@@ -58,9 +58,11 @@ detector(
     "skimage-subpix", 320, lambda image: feature.corner_subpix(image, peaks(feature.corner_harris(image)))
 )
 detector("skimage-canny", 320, lambda image: feature.canny(image, 1, 0.1, 0.2))
-detector("skimage-log", 160, lambda i: [feature.blob_log(view, 1, 10, threshold=0.05) for view in (i, 1 - i)])
-detector("skimage-dog", 160, lambda i: [feature.blob_dog(view, 1, 10, threshold=0.05) for view in (i, 1 - i)])
-detector("skimage-doh", 160, lambda image: feature.blob_doh(image.astype(float), 1, 10, threshold=0.0005))
+detector("skimage-log", 160, lambda i: [feature.blob_log(view, 2, 10, threshold=0.05) for view in (i, 1 - i)])
+detector(
+    "skimage-dog", 160, lambda i: [feature.blob_dog(view, 1.6, 10, threshold=0.05) for view in (i, 1 - i)]
+)
+detector("skimage-doh", 160, lambda image: feature.blob_doh(image.astype(float), 3, 10, 8, threshold=0.0005))
 
 for _name, _engine, _norm in (
     ("sift", cv2.SIFT.create(), cv2.NORM_L2),
