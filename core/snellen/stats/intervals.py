@@ -105,6 +105,11 @@ def ratio_interval(numerators: ArrayLike, denominators: ArrayLike, *, exact: boo
         exact: Whether 0 in every scene means 0 always, as for an invariant code's movement. If not, such
             a total has no upper end. For events that are counted, see :func:`count_interval`.
     """
+    return skewed_ratio(numerators, denominators, exact, _UNSEEN)
+
+
+def skewed_ratio(numerators: ArrayLike, denominators: ArrayLike, exact: bool, reach: float) -> Interval:
+    """As :func:`ratio_interval`, reaching up by ``reach`` times the effect of the most telling scene."""
     table = np.array([numerators, denominators], float)
     table = table[:, table.any(axis=0)]
     n, (top, bottom) = table.shape[1], table.sum(axis=1)
@@ -118,7 +123,7 @@ def ratio_interval(numerators: ArrayLike, denominators: ArrayLike, *, exact: boo
         leverage = np.minimum(above, below)
         effects = (above - below) / (1 - leverage)  # of each scene on the logarithm; finite if one has it all
     half = student_factor(leverage) * math.sqrt((n - 1) / n * float(effects @ effects))
-    unseen = 1 + _UNSEEN * max(float(effects.max()), 0)
+    unseen = 1 + reach * max(float(effects.max()), 0)
     return Interval(value, value * math.exp(-half), value * math.exp(half) * unseen, n)
 
 

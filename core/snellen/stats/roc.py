@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from snellen.contracts.arrays import Array
 from snellen.stats.class_rates import influence_interval
-from snellen.stats.intervals import Interval, clopper_pearson
+from snellen.stats.intervals import TAIL, Interval, clopper_pearson, student_factor
 
 
 def roc_area(positives: ArrayLike, negatives: ArrayLike) -> float:
@@ -107,7 +108,9 @@ def threshold_for_count(scores: Sequence[Array], allowed: float) -> Interval:
     if n < 2:
         return Interval(threshold, math.nan, math.nan, n)
     counts = np.array([np.sum(scene >= threshold) for scene in scores])
-    dispersion = max(1.0, counts.var(ddof=1) / counts.mean()) if counts.any() else 1.0
+    # The scenes' scatter is itself an estimate, so it is raised as Student's quantile is above Gauss's.
+    allowance = (student_factor(counts) / float(special.ndtri(TAIL))) ** 2
+    dispersion = max(1.0, allowance * counts.var(ddof=1) / counts.mean()) if counts.any() else 1.0
     many = 1e9  # so many trials that the binomial interval is the Poisson one
     fewest, most = (dispersion * many * end for end in clopper_pearson(allowed / dispersion, many))
     return Interval(threshold, at(most + 1), at(fewest) if fewest >= 1 else math.nan, n)

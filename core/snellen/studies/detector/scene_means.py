@@ -6,6 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from snellen import Array, stats
+from snellen.stats.intervals import skewed_ratio
+
+_UNSEEN_COUNT = 3.0  # set by simulation: scenes' counts are skewed, but far less than squared errors are
 
 
 def scene_means(scenes: Sequence[str], values: Sequence[float] | Array) -> dict[str, float]:
@@ -24,7 +27,12 @@ def positive_mean(by_scene: Mapping[str, float]) -> stats.Interval:
 
 def mean_count(counts: Array) -> stats.Interval:
     """Of events in a scene. Where every scene has some, their skew matters more than Poisson's scatter."""
-    return (stats.ratio_interval if counts.all() else stats.count_interval)(counts, np.ones(len(counts)))
+    each = np.ones(len(counts))
+    return (
+        skewed_ratio(counts, each, False, _UNSEEN_COUNT)
+        if counts.all()
+        else stats.count_interval(counts, each)
+    )
 
 
 def skewed_pool(statistic: Callable[..., Array], sums: Array, sizes: Array) -> stats.Interval:

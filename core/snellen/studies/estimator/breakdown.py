@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from snellen import Chart, Context, Measurement, Metric, Series, Skip, Summary, stats
+from snellen.stats.class_rates import case_mean
 from snellen.studies import audits
 from snellen.studies.estimator.honesty import scale_chart
 from snellen.studies.estimator.outcomes import MISS_RATE, Condition, Outcomes
@@ -35,7 +36,7 @@ class Breakdown(EstimatorStudy):
         return [{"noise": setting.noises(context)[0], "outliers": share} for share in SHARES]
 
     def conclude(self, context: Context, setting: Setting, outcomes: list[Outcomes]) -> Summary:
-        ratios = [_error_ratio(o) for o in outcomes]
+        ratios = _error_ratios(outcomes)
         gross = min(_MOST_GROSS, _GROSS * np.fmax(1, stats.Interval.of(ratios[0]).value))
         failures = [
             o.rate(
@@ -86,11 +87,27 @@ class Breakdown(EstimatorStudy):
         return summary
 
 
-def _error_ratio(outcomes: Outcomes) -> Measurement:
-    """The geometric mean over the scenes of their RMS ratios, which a few wild answers cannot swamp."""
-    ratios = np.sqrt(outcomes.means(outcomes.squares))
-    interval = stats.mean_interval(np.log(np.maximum(ratios, 1e-300))).map(np.exp)
-    return ERROR_RATIO.measure(interval, outcomes.condition, scenes=outcomes.by_scene(ratios))
+def _error_ratios(outcomes: list[Outcomes]) -> list[Measurement]:
+    """The geometric mean over the scenes of their RMS ratios, which a few wild answers cannot swamp.
+
+    Where scenes begin to give way, or the last ones hold, the sample may have none of that kind. So with outliers
+    an interval allows for one more scene as extreme as any at the shares on either side, if that is a gross change.
+    """
+    ratios = np.sqrt([o.means(o.squares) for o in outcomes])
+    logs, rows = np.log(np.maximum(ratios, 1e-300)), []
+    for i, outcome in enumerate(outcomes):
+        mean = stats.mean_interval(logs[i])
+        if i and mean.n > 1 and math.isfinite(mean.value):
+            near = logs[i - 1 : i + 2][np.isfinite(logs[i - 1 : i + 2])]
+            wide = case_mean(logs[i][~np.isnan(logs[i])], None, (near.min(), near.max()))
+            if mean.value - near.min() > math.log(_GROSS):
+                mean = mean._replace(low=min(mean.low, wide.low))
+            if near.max() - mean.value > math.log(_GROSS):
+                mean = mean._replace(high=max(mean.high, wide.high))
+        rows.append(
+            ERROR_RATIO.measure(mean.map(np.exp), outcome.condition, scenes=outcome.by_scene(ratios[i]))
+        )
+    return rows
 
 
 def _locate(summary: Summary, failures: list[Measurement]) -> None:
