@@ -10,6 +10,7 @@ from scipy import special
 from snellen import Array, Chart, Finding, Measurement, Metric, Series, Verdict, stats
 from snellen.stats.class_rates import stretched
 from snellen.stats.pulls import by_scene, squared_lengths
+from snellen.stats.tolerance import Judgement
 
 SCALE_TOLERANCE = (0.8, 1.25)
 CALIBRATION_TOLERANCE = 0.05
@@ -45,6 +46,13 @@ def _misstated(code: str, size: str, factor: float) -> Finding:
     return Finding(code=code, message=message)
 
 
+def _not_too_large(scenes: Sequence[Array], level: float) -> Judgement:
+    """Whether the regions for ``level``, shrunk to the lower end of the tolerance, would hold no more than that."""
+    dimensions = scenes[0].shape[1]
+    edge = special.chdtri(dimensions, 1 - level) * SCALE_TOLERANCE[0] ** 2
+    return stats.judge(stats.coverage(scenes, float(special.chdtr(dimensions, edge))), 0.0, level)
+
+
 def audit_covariance(
     pulls: Mapping[str, Array],
     condition: dict[str, Any],
@@ -56,7 +64,8 @@ def audit_covariance(
 
     The error scale must lie within the tolerance, and the tails must be no heavier than its upper end allows.
     Heavy tails leave less of a true variance to the median, so a scale below the tolerance passes too if the
-    95% regions are not too large.
+    95% regions are not too large. Where that is not settled, the 98% regions, in which a tail shows sooner, may
+    settle it.
     """
     scenes = list(pulls.values())
     scale, covered = stats.error_scale(scenes), stats.coverage(scenes)
@@ -66,8 +75,10 @@ def audit_covariance(
     tails = stats.judge(covered, float(special.chdtr(dimensions, edge / upper**2)), 1.0)
     small_enough = by_median = stats.judge(scale, lower, np.inf)
     if by_median.verdict != "supported":
-        shrunk = stats.coverage(scenes, float(special.chdtr(dimensions, edge * lower**2)))
-        by_tails = min(stats.judge(shrunk, 0.0, 0.95), stats.judge(scale, _LEAST_SCALE, np.inf), key=_MERIT)
+        regions = _not_too_large(scenes, 0.95)
+        if regions.verdict == "inconclusive":
+            regions = max(regions, _not_too_large(scenes, 0.98), key=_MERIT)
+        by_tails = min(regions, stats.judge(scale, _LEAST_SCALE, np.inf), key=_MERIT)
         small_enough = max(by_median, by_tails, key=_MERIT)
     judgement = min(large_enough, small_enough, tails, key=_MERIT)
     excused = by_median.verdict != "supported" == judgement.verdict

@@ -32,6 +32,8 @@ UNPAIRED = Metric(
 )
 METRICS = [SCATTER_SCALE, UNPAIRED]
 
+_FEWEST = 20  # pairs in a scene, for a few wrong partners not to decide its median
+
 
 class Answer(NamedTuple):
     """``fault`` refutes the claim, if the photographs do."""
@@ -86,7 +88,7 @@ def _pulls(a: Features, b: Features, edges: bool) -> Array:
 def summarise(context: Context, done: Done) -> Answer:
     if not done.where(part="photograph"):
         return Answer([], [], [], None)
-    levels, scales, unpaired = context.noise_levels(*stimuli.NOISE), [], []
+    levels, scales, unpaired, averaged = context.noise_levels(*stimuli.NOISE), [], [], []
     for i, noise in enumerate(levels):
         by_scene = stimuli.by_scene((job, seen["levels"][i]) for job, seen in done.where(part="photograph"))
         pulls = {
@@ -96,15 +98,23 @@ def summarise(context: Context, done: Done) -> Answer:
         condition, own = {"data": "photographs", "noise": noise}, list(pulls.values())
         each = {scene: stats.error_scale([scene_pulls]).value for scene, scene_pulls in pulls.items()}
         scales.append(SCATTER_SCALE.measure(stats.error_scale(own), condition, scenes=each))
+        averaged.append(stats.mean_interval([each[scene] for scene in pulls if len(pulls[scene]) >= _FEWEST]))
         lost = offered - list(map(len, own))
         shares = dict(zip(pulls, lost / np.where(offered, offered, np.nan), strict=True))
         unpaired.append(UNPAIRED.measure(stats.rate_interval(lost, offered), condition, scenes=shares))
     most, fault = audits.SCALE_TOLERANCE[1], None
-    if over := [row for row in scales if (row.low or 0) > most]:
-        worst = max(over, key=lambda row: row.low or 0)
+    # Pooling lets the scenes with most points decide, which costs precision. Counted alike, they may settle it.
+    over = [
+        (scale, noise, how)
+        for how, found in (("", list(map(stats.Interval.of, scales))), (" in the average scene", averaged))
+        for scale, noise in zip(found, levels, strict=True)
+        if scale.low > most
+    ]
+    if over:
+        worst, noise, how = max(over, key=lambda entry: (not entry[2], entry[0].low))
         reason = (
-            f"On photographs at noise {worst.condition['noise']:g} its points scatter by {worst.value:.3g} "
-            f"({worst.low:.3g} to {worst.high:.3g}) times the stated error, against a limit of {most}."
+            f"On photographs at noise {noise:g} its points scatter by {worst.value:.3g} "
+            f"({worst.low:.3g} to {worst.high:.3g}) times the stated error{how}, against a limit of {most}."
         )
         advice = f"On photographs, multiply its standard deviations by at least {worst.value:.3g}."
         verdict = Verdict(claim="covariance", verdict="refuted", reason=reason)

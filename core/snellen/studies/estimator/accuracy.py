@@ -25,6 +25,7 @@ GROWTH = Metric(
 )
 
 _EFFICIENT, _BEATS_BOUND = 0.8, 1.2
+_BEATS_WITHOUT_WORST = 1.5  # higher, as leaving the worst scene out flatters any estimator
 _CHARTED = 3  # parameters
 
 
@@ -111,9 +112,17 @@ def _worst_cases(outcomes: Outcomes, setting: Setting) -> list[Listing]:
     return [Listing(f"Largest errors {outcomes.where}", "\n".join(lines))] if lines else []
 
 
+def _without_worst(outcomes: Outcomes) -> stats.Interval:
+    """The efficiency of all scenes but the worst, as one large error can widen the interval without limit."""
+    totals, counts = np.nansum(outcomes.squares, axis=1), outcomes.answered.sum(axis=1)
+    kept = np.argsort(totals)[:-1]
+    return stats.ratio_interval(totals[kept], counts[kept]).map(np.reciprocal)
+
+
 def _describe(summary: Summary, first: Outcomes, efficiency: Measurement, missed: Measurement) -> None:
     value, low, high, _ = stats.Interval.of(efficiency)
-    if value > 0 and low <= _BEATS_BOUND:
+    beats = low > _BEATS_BOUND or (value > _BEATS_BOUND and _without_worst(first).low > _BEATS_WITHOUT_WORST)
+    if value > 0 and low <= _BEATS_BOUND and not beats:
         size = (
             f"{value**-0.5:,.2f} times the least possible"
             if high < 1 or value < _EFFICIENT
@@ -123,7 +132,7 @@ def _describe(summary: Summary, first: Outcomes, efficiency: Measurement, missed
         (summary.strengths if value >= _EFFICIENT else summary.weaknesses).append(sentence)
     if (missed.value or 0) > 0.01:
         summary.weaknesses.append(f"It gives no estimate for {missed.value:.0%} of clean cases.")
-    if low > _BEATS_BOUND:
+    if beats:
         message = (
             "It is more precise than the bound allows: it assumes something, or answers only the easy cases."
         )

@@ -149,7 +149,9 @@ def _judge(summary: Summary, spread: dict[tuple[str, str], Measurement]) -> None
                 code, words = "stable", "it is stable"
             case "supported", "refuted":
                 code, words = "stable-at-high-signal", "it is stable only at high signal"
-            case ("refuted", _) | (_, "refuted"):
+            case "inconclusive", "refuted":
+                code, words = "unstable", "it is unstable at low signal, and not settled at high"
+            case "refuted", _:
                 code, words = "unstable", "it is unstable"
             case _:
                 code, words = "stability-unsettled", "its stability is not settled"
