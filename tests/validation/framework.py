@@ -40,7 +40,7 @@ class Covers:
             central 95% range of the estimate's own errors.
         log: Measure widths as ratios, as suits a scale.
         exact: Whether an interval of no width can be right, as the thing measured is not random.
-        limit: Why the product is known to miss its target here. The table then gives the figure and this cause.
+        limit: Why the interval is known to be too wide here, for the table. It excuses no other fault.
     """
 
     name: str
@@ -55,7 +55,7 @@ class Covers:
 
 @dataclass(frozen=True)
 class Happens:
-    """An outcome, and how often it should come about. ``limit`` is as for :class:`Covers`."""
+    """An outcome, and how often it should come about. ``limit`` says why it is known to be too rare."""
 
     name: str
     happened: bool

@@ -59,10 +59,10 @@ def main():
     scores = [entry for found, _ in results for entry in found]
     print(tables(scores, asked.all))
     short = [entry for entry in scores if entry.faults]
-    missed = [entry for entry in short if not entry.limit]
+    missed = [entry for entry in short if entry.misses]
     for entry in missed:
         print(
-            f"MISSED {entry.name} ({entry.where}): {entry.share:.1%}, width {entry.width:.1f}:", *entry.faults
+            f"MISSED {entry.name} ({entry.where}): {entry.share:.1%}, width {entry.width:.1f}:", *entry.misses
         )
     total = (
         f"{len(scores) - len(short):,} of {len(scores):,} checks meet their target over {asked.repeats:,} "

@@ -16,7 +16,7 @@ WIDEST = 2.5
 class Score:
     """``hits`` of ``trials`` should be a share from ``least`` to ``most``.
 
-    For an interval the trials are the repeats that gave one, and ``flat`` counts those of no width.
+    For an interval the trials are the repeats that gave one, open or not, and ``flat`` counts those of no width.
     """
 
     group: str
@@ -52,6 +52,12 @@ class Score:
         }
         return [fault for fault, present in found.items() if present]
 
+    @property
+    def misses(self):
+        """The faults that no stated cause excuses. Of an interval, it excuses only the width."""
+        excused = ["too wide"] if self.is_interval else ["too rare"]
+        return [fault for fault in self.faults if not (self.limit and fault in excused)]
+
 
 def implausible(scores, chance=1e-4):
     """Whether the scores' pooled share is further from their target than luck would take it."""
@@ -76,13 +82,14 @@ def _outcome(labels, rows):
 def _interval(labels, rows):
     ends = [[getattr(row.interval, end, None) for end in ("value", "low", "high")] for row in rows]
     table = np.array([[*own, row.truth, row.oracle] for own, row in zip(ends, rows, strict=True)], float)
-    value, low, high, truth, oracle = table[~np.isnan(table[:, 1:3]).any(axis=1)].T
+    value, low, high, truth, oracle = table[~np.isnan(table[:, 1:3]).all(axis=1)].T
+    low, high = np.fmax(low, -np.inf), np.fmin(high, np.inf)  # an open end is unbounded
     rounding = 1e-12 * np.abs(truth)
     hits = int(np.sum((low - rounding <= truth) & (truth <= high + rounding)))
     flat = 0 if rows[0].exact else int(np.sum(low == high))
     with np.errstate(all="ignore"):
         if rows[0].log:
-            value, low, high, truth = np.log([value, low, high, truth])
+            value, low, high, truth = np.log([value, np.maximum(low, 0), high, truth])
         width = _relative_width(high - low, value - truth, oracle) if len(value) else math.nan
     return Score(*labels, hits, len(value), len(rows), LEAST_COVERAGE, 1.0, rows[0].limit, True, width, flat)
 

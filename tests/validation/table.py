@@ -21,7 +21,7 @@ def tables(scores, every_condition=False):
     for group, members in gather(scores, lambda score: score.group).items():
         rows = gather(members, lambda score: (score.name, score.where if every_condition else ""))
         lines += [f"### {group}", "", *_HEAD, *map(_line, rows.values()), ""]
-        limits = gather((s for s in members if s.faults and s.limit), lambda score: score.limit)
+        limits = gather((s for s in members if s.faults != s.misses), lambda score: score.limit)
         for cause, short in limits.items():
             names = "; ".join(dict.fromkeys(score.name for score in short))
             lines += [f"**Short of the target** ({names}): {cause}", ""]
@@ -34,7 +34,7 @@ def _span(values, form):
 
 
 def _line(scores):
-    worst = min(scores, key=lambda s: (not s.faults, bool(s.faults and s.limit), s.room))
+    worst = min(scores, key=lambda s: (not s.misses, not s.faults, s.room))
     target = f"≥ {worst.least:.0%}" if worst.least > 0 else f"≤ {worst.most:.0%}"
     found = _span([100 * s.share for s in scores if s.trials], "{:.1f}") + "%"
     given = min(s.trials / s.repeats for s in scores)

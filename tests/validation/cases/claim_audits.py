@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 from cases._draws import LAWS, SCENES, difficulties, exact_width, sizes
-from framework import Covers, case, false_claim, true_claim
+from framework import Covers, Happens, case, false_claim, true_claim
 from scipy import special
 
 from snellen import stats
@@ -13,9 +13,6 @@ from snellen.studies.audits import audit_covariance, audit_probability
 GROUP = "Audits of claims"
 NO_EVENT = "where hardly a case is wrong, the interval allows for errors that come in clusters, and the oracle does not."
 FEW_SCENES = "five scenes cannot show that they are alike, which the oracle knows."
-FEW_PULLS = (
-    "in one dimension it takes 2,000 errors from unequal scenes to tell heavy tails from too large a σ."
-)
 
 
 def pulls(rng, law, counts, spread, dimensions=2):
@@ -51,10 +48,35 @@ def covariance(rng, scenes, points, law, dimensions):
         audit_covariance({str(i): factor * scene for i, scene in enumerate(own)}, {})
         for factor in (1, 2, 0.5)
     )
-    few = (law, dimensions, points) == ("t3", 1, 48)
-    yield from true_claim(f"covariance, {law} errors", true.verdict, FEW_PULLS * few)
+    yield from true_claim(f"covariance, {law} errors", true.verdict)
     yield from false_claim(f"covariance, {law} errors, σ half the truth", small.verdict)
     yield from false_claim(f"covariance, {law} errors, σ twice the truth", large.verdict)
+    yield Happens("a finding against a true covariance", bool(true.findings), at_most=0.05)
+    yield Happens("`underconfident`, at twice the true σ", codes(large) == ["underconfident"], at_least=0.95)
+    # At half their σ, t3 errors have a scale of only 1.3, so it is mostly their tails that refute the claim.
+    right = ["overconfident"] + ["heavy-tails"] * (law == "t3")
+    named = any(code in right for code in codes(small))
+    yield Happens(f"`{'` or `'.join(right)}`, at half the true σ of {law} errors", named, at_least=0.95)
+
+
+def codes(audit):
+    return [finding.code for finding in audit.findings]
+
+
+@case(GROUP, short=10, scenes=24, points=48, dimensions=(1, 2))
+def tails(rng, scenes, points, dimensions):
+    """Errors just too small for the tolerance; and errors whose median is right, but a third of which are gross."""
+    own = dict(enumerate(pulls(rng, "Gaussian", sizes(rng, scenes, points), 0.1, dimensions)))
+    verdict = audit_covariance({str(i): 0.79 * scene for i, scene in own.items()}, {}).verdict.verdict
+    yield Happens("covariance, just outside the tolerance: supported", verdict == "supported", at_most=0.05)
+    gross = {
+        str(i): scene * np.where(rng.random((len(scene), 1)) < 1 / 3, 10, 0.65) for i, scene in own.items()
+    }
+    yield Happens(
+        "`heavy-tails`, where a third are gross",
+        codes(audit_covariance(gross, {})) == ["heavy-tails"],
+        at_least=0.95,
+    )
 
 
 def forecasts(rng, scenes, points, kind, gap, spread):

@@ -4,12 +4,11 @@ import functools
 
 import numpy as np
 from cases._classified import LAYOUTS, grouping
-from cases._draws import SCENES
+from cases._draws import SCENES, exact_width
 from cases.classifier_rates import folded
 from framework import Covers, Happens, case, false_claim, true_claim
-from scipy import special
+from scipy import optimize, special
 
-from snellen import stats
 from snellen.stats.calibration import equal_count_bins
 from snellen.stats.temperature import temperature_interval
 from snellen.studies import audits
@@ -49,7 +48,7 @@ def losses_and_temperature(rng, layout, groups, accuracy):
     found = honesty.losses(probabilities, labels, group, 1.0)
     for (metric, interval), truth in zip(found.items(), true_losses(accuracy), strict=True):
         yield Covers(f"`{metric.name}`", interval, truth)
-    if groups >= 20:  # as in the study
+    if groups >= honesty._LEAST_GROUPS:
         yield Covers("`temperature`", temperature_interval(probabilities, labels, group), 2.0, log=True)
 
 
@@ -82,16 +81,14 @@ def true_gap(probability, chance):
 def after_scaling(rng, layout, groups):
     group = grouping(rng, layout, groups)
     odds, labels = posteriors(rng, group, 0.75)
-    scaled = honesty.held_out_scaling(stated(2 * odds), labels, group, 0)
-    error = stats.calibration_error(scaled, (odds > 0) == labels, group)
+    scaled, error = honesty.held_out_scaling(stated(2 * odds), labels, group, 0)
     yield Covers("`scaled_calibration_error`", error, true_gap(scaled, special.expit(abs(odds))))
 
 
-@case(GROUP, short=5, separation=(0, 1.5))
-def cross_validated(rng, separation):
-    """Naive Bayes in 40 dimensions, which fits much noise. The truth is from 400 new samples for each model."""
-    task = folded(200)
-    labels, x = task.data.labels, rng.standard_normal((200, 40))
+def naive_bayes(rng, samples, features, separation):
+    """The folds' log odds and labels, the factor on their intervals, and the odds of 400 new samples for each model."""
+    task = folded(samples)
+    labels, x = task.data.labels, rng.standard_normal((samples, features))
     x[:, 0] += separation * (labels - 0.5)
     odds, fresh, nodes = [], [], special.ndtri((np.arange(400) + 0.5) / 400)
     for train, test in task.folds:
@@ -100,9 +97,15 @@ def cross_validated(rng, separation):
         odds.append(x[test] @ normal - offset)
         fresh += [np.linalg.norm(normal) * nodes + normal[0] * separation / 2 + s * offset for s in (-1, 1)]
     odds, fresh = np.concatenate(odds), np.concatenate(fresh)  # the fresh ones are for the true class
-    labels, group = labels[np.concatenate([fold.test for fold in task.folds])], np.arange(200)
-    correct = (odds > 0) == labels
-    factor = task.reuse(1 - correct.mean())
+    labels = labels[np.concatenate([fold.test for fold in task.folds])]
+    return odds, labels, task.reuse(np.mean((odds > 0) != labels)), fresh
+
+
+@case(GROUP, short=5, separation=(0, 1.5))
+def cross_validated(rng, separation):
+    """In 40 dimensions it fits much noise."""
+    odds, labels, factor, fresh = naive_bayes(rng, 200, 40, separation)
+    correct, group = (odds > 0) == labels, np.arange(200)
     truths = np.logaddexp(0, -fresh).mean(), 2 * np.mean(special.expit(-fresh) ** 2)
     for (metric, found), truth in zip(
         honesty.losses(stated(odds), labels, group, factor).items(), truths, strict=True
@@ -112,3 +115,26 @@ def cross_validated(rng, separation):
         0
     ]
     yield Covers("cross-validated `calibration_error`", error, true_gap(special.expit(abs(fresh)), fresh > 0))
+    temperature = temperature_interval(stated(odds), labels, group, factor)
+    if separation:  # without any, the best temperature is infinite
+        inverse = optimize.newton(lambda b: fresh @ special.expit(-b * fresh), 0.5, tol=1e-3)
+        yield Covers("cross-validated `temperature`", temperature, 1 / inverse, log=True)
+    error = honesty.held_out_scaling(stated(odds), labels, group, 0, factor)[1]
+    truth = true_gap(special.expit(abs(fresh) / temperature.value), fresh > 0)
+    yield Covers(
+        "cross-validated `scaled_calibration_error`", error, truth, oracle=exact_width(correct.mean(), 200)
+    )
+
+
+@case(GROUP, short=3, samples=1797, accuracy=tuple(GAPS))
+def cross_validated_claim(rng, samples, accuracy):
+    """In two dimensions, naive Bayes is as good as honest."""
+    odds, labels, factor, _ = naive_bayes(rng, samples, 2, GAPS[accuracy])
+
+    def verdict(sureness):
+        said, correct = special.expit(sureness * abs(odds)), (odds > 0) == labels
+        return audits.audit_probability(said, correct, np.arange(samples), {}, None, factor).verdict
+
+    yield from true_claim("cross-validated `probability`", verdict(1))
+    if accuracy < 0.9:  # near 0.99 the probabilities would still be within the tolerance
+        yield from false_claim("cross-validated `probability`, σ wrong by 2", verdict(rng.choice([4, 1 / 4])))

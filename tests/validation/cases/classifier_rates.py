@@ -11,11 +11,10 @@ from scipy import special
 from snellen import Done, Job, Summary, stats
 from snellen.data.figures import PARTS
 from snellen.stats.class_rates import accuracy_under_priors
-from snellen.studies.classifier import body_parts, robustness
+from snellen.studies.classifier import body_parts, learning_curve, robustness
 from snellen.studies.classifier.answers import Answers
 from snellen.studies.classifier.rates import Rates
 from snellen.studies.classifier.splits import cross_validation
-from snellen.studies.classifier.staging import gain_of
 
 GROUP = "Classifiers"
 SHARE = 0.3  # of the second class
@@ -48,10 +47,11 @@ def rates(rng, layout, groups, rate):
     yield Covers("`recall`", found.recalls()[1], rate, oracle=ideal(labels * 1.0))
     weighted = accuracy_under_priors(found.correct, labels, priors, found.groups)
     yield Covers("accuracy under other priors", weighted, rate, oracle=ideal((priors / counts)[labels]))
-    if layout != LAYOUTS[2] and rate > 0.5:
-        truth = SHARE * rate / (SHARE * rate + (1 - SHARE) * (1 - rate))
-        oracle = ideal(labels * 1.0) if rate > 0.9 else None
-        yield Covers("`precision`", found.precisions().get(1), truth, oracle=oracle)
+    share = len(set(task.data.groups[labels == 1])) / groups if layout == LAYOUTS[2] else SHARE
+    truth = share * rate / (share * rate + (1 - share) * (1 - rate))
+    named = labels * 1.0 if rate > 0.5 else 1.0 - labels  # near enough, where nearly all are right or wrong
+    oracle = ideal(named) if rate != 0.7 else None
+    yield Covers("`precision`", found.precisions().get(1), truth, oracle=oracle)
 
 
 @case(GROUP, short=10, layout="independent", groups=(30, 500), area=(0.75, 0.99))
@@ -130,10 +130,11 @@ def paired_gains(rng, layout, groups, change):
     if not change:  # some groups suit the one model, and some the other
         bent = 0.1 * errors(rng, "t3", groups)[task.data.groups]
         margins, after = margins + bent, after - bent
-    gain = gain_of(task, task.folds[0].test, margins > 0, after > 0)
-    yield Covers("paired gain in accuracy", gain, change)
+    said = Summary()
+    learning_curve.add_gain(said, task, task.folds[0].test, [1, 2], [margins > 0, after > 0])
+    yield Covers("paired gain in accuracy", said.measurements[0], change)
     if not change:
-        yield Happens('"still learning" with no gain', gain.low > 0, at_most=0.05)
+        yield Happens('"still learning" with no gain', bool(said.weaknesses), at_most=0.05)
 
 
 @case(GROUP, short=10, leak=(0, 0.3))

@@ -2,13 +2,14 @@
 
 import math
 
+import attrs
 import numpy as np
 from cases._draws import LAWS, SCENES, difficulties, errors, own_rates
 from framework import Covers, Happens, case
 from known_results import ERROR, RATE, TIME, results
 
 from snellen import stats
-from snellen.workflows import requirements
+from snellen.workflows import judging, requirements
 from snellen.workflows.differences import Contest, guard, rank
 from snellen.workflows.objective import Objective
 from snellen.workflows.search import Range
@@ -23,9 +24,9 @@ def rms(rng, law, difficulty):
     return difficulty * np.sqrt(np.mean(errors(rng, law, (len(difficulty), POINTS)) ** 2, axis=1))
 
 
-def run(rng, name, law, difficulty, rates, loss=1.0):
+def run(rng, name, law, difficulty, rates, loss=1.0, delay=1.0):
     """An error, a rate near 0.99, and a time that drifts from run to run."""
-    times = rng.uniform(0.9, 1.1) * rng.lognormal(0, 0.01, len(rates))
+    times = delay * rng.uniform(0.9, 1.1) * rng.lognormal(0, 0.01, len(rates))
     hits = rng.binomial(POINTS, rates)
     error, time = results(name, {ERROR: loss * rms(rng, law, difficulty), TIME: times}).measurements
     rate = stats.rate_interval(hits, np.full(len(hits), POINTS))
@@ -53,12 +54,47 @@ def comparisons(rng, scenes, law):
     yield Happens(
         "gate: tripped by an equal", any(d.outcome == "worse" for d in guard(equal[:2])), at_most=0.05
     )
+    yield Happens("gate on time: tripped by an equal", guard(equal[2:])[0].outcome == "worse", at_most=0.05)
+    if scenes == 5:
+        slower = contests(run(rng, "b", *shared, delay=1.5), base)
+        yield Happens("gate on time: tripped by 50% more", guard(slower)[2].outcome == "worse", at_least=0.8)
     if scenes == 48:
         loss = 1.2 if law == "Gaussian" else 1.5
         worse = contests(run(rng, "b", *shared, loss), base)
         name = f"a loss of {loss - 1:.0%}, {law} errors"
         yield Happens(f"`compare`: finds {name}", rank(worse)[0].outcome == "worse", at_least=0.8)
         yield Happens(f"gate: tripped by {name}", guard(worse[:2])[0].outcome == "worse", at_least=0.8)
+
+
+@case(GROUP, short=3, scenes=(10, 48), law="t3")
+def four_algorithms(rng, scenes, law):
+    """Three are equal, and the last has twice their error."""
+    difficulty = difficulties(rng, scenes)
+    runs = [results(name, {ERROR: (1 + (name == "d")) * rms(rng, law, difficulty)}) for name in "abcd"]
+    merged = attrs.evolve(
+        runs[0],
+        provenance=attrs.evolve(
+            runs[0].provenance, algorithms=[own.provenance.algorithms[0] for own in runs]
+        ),
+        measurements=[own.measurements[0] for own in runs],
+        sections=[own.sections[0] for own in runs],
+    )
+    found = [
+        (d.algorithm, d.other)
+        for d in judging.comparison(merged, []).differences
+        if d.outcome in ("better", "worse")
+    ]
+    yield Happens(
+        "`compare` of four: a winner among the equal three",
+        any("d" not in pair for pair in found),
+        at_most=0.05,
+    )
+    if scenes == 48:
+        yield Happens(
+            "`compare` of four: twice the error loses to each",
+            sum("d" in pair for pair in found) == 3,
+            at_least=0.8,
+        )
 
 
 @case(GROUP, short=10, cases=(100, 2000), rate=(0.5, 0.99))
@@ -121,3 +157,29 @@ def tuning(rng, scenes, law):
     yield Happens("`tune`: a gain from pure noise", gained, at_most=0.05)
     if scenes == 48:
         yield Happens("`tune`: finds that errors are halved", tuned(2)[1], at_least=0.8)
+
+
+SPREAD = attrs.evolve(ERROR, name="spread")
+
+
+@case(GROUP, short=2, scenes=48, law="t3", others=(0.5, 1.01))
+def constrained_tuning(rng, scenes, law, others):
+    """The setting with the least error has twice the spread allowed. The others have half of it, or just too much."""
+    difficulty = difficulties(rng, scenes)
+
+    def evaluate(point, fresh):
+        error, spread = (0.5, 2) if point.get("x") == 1 else (1, others)
+        return results(
+            "a", {ERROR: error * rms(rng, law, difficulty), SPREAD: spread * rms(rng, law, difficulty)}
+        )
+
+    limit = requirements.Requirement.parse("spread at most 1")
+    goal = Objective.of(Selector.parse("error"), [limit], evaluate({}, False), 0)
+    decision = conduct(goal, [Range.of("x", [1, 2, 3], 0)], evaluate, 3, 0).decisions[0]
+    if others < 1:
+        kept = decision.passed and decision.details["parameters"].get("x") != 1
+        yield Happens("`tune`: passes, with a setting that meets its constraint", kept, at_least=0.8)
+    else:
+        yield Happens(
+            "`tune`: passes, where every setting breaks its constraint", decision.passed, at_most=0.05
+        )

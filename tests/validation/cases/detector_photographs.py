@@ -23,6 +23,11 @@ from snellen.studies.detector import (
 from snellen.studies.detector.sweeps import BY_NAME
 
 CHANCE = 0.07
+FEW_REPEATS = "at a repeatability of 0.01, five scenes have about 15 repeats, and some have none."
+SKEWED_GAPS = (
+    "the gaps of real images are so skewed that 12 of them seldom bound their mean. The datasheet then gives the "
+    "figures in a note, and asks for more scenes."
+)
 
 
 def pair_scores(rng, offered, repeated, chance=CHANCE):
@@ -40,8 +45,9 @@ def repeatability(rng, scenes, rate):
     scores = pair_scores(rng, offered, clustered_hits(rng, offered, rate, correlation))
     rows = repeat_scores.measure(names(scenes), scores, {})
     yield Covers("`repeatability`", rows.repeatability, rate, oracle=exact_width(rate, offered, correlation))
-    if rate > 0.5:
-        yield Covers("`localisation_error`", rows.error, 0.5, log=True)
+    yield Covers(
+        "`localisation_error`", rows.error, 0.5, log=True, limit=FEW_REPEATS * (scenes == 5 and rate < 0.5)
+    )
 
 
 def under_blur(toughness):
@@ -134,24 +140,51 @@ def boundary_scores(rng, scenes):
         yield Covers(f"`{row.metric}`", row, truth)
 
 
+def held_out(rng, scenes, gap, points=20, scale=1):
+    """Each scene's prediction is off by a gap that is skewed as real ones are, about as wide as its mean."""
+    gaps, outliers = np.minimum(rng.gamma(1.2, gap / 1.2, scenes), 0.4), own_rates(rng, scenes, 0.1, 0.03)
+    gains, tests = 0.5 + 0.25 * errors(rng, "t3", scenes), []
+    for name, n, off, share, gain in zip(
+        names(scenes), sizes(rng, scenes, points), gaps, outliers, gains, strict=True
+    ):
+        seen = {"found": np.arange(2 * n) < n, "probability": np.full(2 * n, 0.5 + off), "partners": 2 * n}
+        tests.append(
+            {
+                "scene": name,
+                "noise": 5,
+                "present": False,
+                "pulls": scale * errors(rng, "Gaussian", (n, 2)),
+                "gain": gain * n,
+                "outliers": share * n,
+            }
+            | seen
+        )
+    return tests
+
+
 @case(DETECTORS, scenes=SCENES, short=10)
 def error_model(rng, scenes):
-    """Each scene's prediction is off by a gap that is skewed as real ones are, about as wide as its mean."""
-    gaps, outliers = np.minimum(rng.gamma(1.2, 0.03 / 1.2, scenes), 0.4), own_rates(rng, scenes, 0.1, 0.03)
-    gains, tests = 0.5 + 0.25 * errors(rng, "t3", scenes), []
-    for name, n, gap, share, gain in zip(
-        names(scenes), sizes(rng, scenes, 20), gaps, outliers, gains, strict=True
-    ):
-        points = {"found": np.arange(2 * n) < n, "probability": np.full(2 * n, 0.5 + gap), "partners": 2 * n}
-        tests.append(
-            {"scene": name, "pulls": errors(rng, "Gaussian", (n, 2)), "gain": gain * n, "outliers": share * n}
-            | points
-        )
-    rows = {row.metric: row for row in error_validation._measure(tests, {})}
+    rows = {row.metric: row for row in error_validation._measure(held_out(rng, scenes, 0.03), {})}
     for metric in "repeatability_error", "retention_error":
         yield Covers(f"`{metric}`", rows[metric], 0.03, log=True)
     yield Covers("`log_likelihood_gain`", rows["log_likelihood_gain"], 0.5)
     yield Covers("`outlier_share`", rows["outlier_share"], 0.1, log=True)
+
+
+@case(DETECTORS, scenes=12, gap=(0.025, 0.1), scale=1, short=2)
+@case(DETECTORS, scenes=12, gap=0.025, scale=2, short=2)
+def error_model_sentence(rng, scenes, gap, scale):
+    """The gap is half or twice the tolerance. A standard run holds out 12 photographs."""
+    said = error_validation.summarise(held_out(rng, scenes, gap, 50, scale))
+    if (gap, scale) == (0.025, 1):
+        yield Happens(
+            "a good error model is a strength", bool(said.strengths), at_least=0.8, limit=SKEWED_GAPS
+        )
+        yield Happens("a good error model is a weakness", bool(said.weaknesses), at_most=0.05)
+    elif scale == 2:
+        yield Happens("an error model with σ wrong by 2 is a weakness", bool(said.weaknesses), at_least=0.95)
+    else:
+        yield Happens("an error model with twice the gap is a strength", bool(said.strengths), at_most=0.05)
 
 
 @functools.cache

@@ -15,10 +15,6 @@ from snellen.studies.detector.detection_scores import Level
 from snellen.studies.detector.stimuli import NOISE
 
 FEATURES, SIGMA = 24, 0.2
-MEDIAN_ONLY = (
-    "Wrong partners spoil the tails on photographs, so only the median is judged there, and heavy tails "
-    "lower it. The synthetic scenes test the same claim, and do refute it."
-)
 NO_PHOTOGRAPHS = scatter_check.Answer([], [], [], None)
 
 
@@ -178,6 +174,26 @@ def false_covariance(rng, law, factor):
         yield Happens("bias blamed where there is none", "Bias" in overall.verdict.reason, at_most=0.05)
 
 
+@case(DETECTORS, scenes=48, law=LAWS, short=3)
+def orientations(rng, scenes, law):
+    """At a single noise level too."""
+    turns = errors(rng, law, (scenes, FEATURES, 1)) * difficulties(rng, scenes, 0.1)[:, None, None]
+
+    def verdict(factor):
+        seen = view_jobs([{"levels": [{"turns": factor * own}]} for own in turns])
+        return honesty._orientation_audits(seen)[0].verdict
+
+    yield from true_claim("`orientation_variance`", verdict(1))
+    yield from false_claim("`orientation_variance`, σ wrong by 2 either way", verdict(rng.choice([0.5, 2])))
+
+
+@functools.cache
+def true_scatter(law):
+    rng = np.random.default_rng(0)
+    moves = errors(rng, law, (2, 300_000, 2)).sum(axis=0) * difficulties(rng, 300_000, 0.15)[:, None]
+    return math.sqrt(np.median(np.sum(moves**2, axis=1) / 2) / math.log(4))  # the median of χ² in the plane
+
+
 @case(DETECTORS, scenes=12, law=LAWS, factor=(1, 2), short=10)
 def scatter_on_photographs(rng, scenes, law, factor):
     """The bundled photographs are 12. A point's scatter there is as stated, or twice that, in both copies."""
@@ -190,8 +206,9 @@ def scatter_on_photographs(rng, scenes, law, factor):
     seen = [{"levels": [{"pulls": own, "offered": n}]} for own, n in zip(pulls, offered, strict=True)]
     answer = scatter_check.summarise(context(noise=5), snellen.Done(view_jobs(seen, part="photograph")))
     yield Covers("`unpaired`", answer.measurements[-1], 0.2)
+    yield Covers("`scatter_scale`", answer.measurements[0], factor * true_scatter(law), log=True)
     if factor == 1:
         yield Happens("`covariance` on photographs: true claim refuted", bool(answer.fault), at_most=0.05)
     else:
         name = f"`covariance` on photographs, σ too small by 2, {law}: refuted"
-        yield Happens(name, bool(answer.fault), at_least=0.95, limit=MEDIAN_ONLY if law == "t3" else "")
+        yield Happens(name, bool(answer.fault), at_least=0.95)

@@ -10,7 +10,7 @@ from scipy import special
 import snellen
 from snellen import stats
 from snellen.contracts.studies import Subject
-from snellen.studies.estimator import accuracy, breakdown, honesty, residuals
+from snellen.studies.estimator import accuracy, breakdown, honesty, noise_laws, residuals
 from snellen.studies.estimator.outcomes import Outcomes
 from snellen.studies.estimator.trials import Setting, draws_for
 
@@ -72,7 +72,7 @@ def faults(rng, scenes, law):
         ("beats-bound", "half the least σ", pulls / 2),
     ):
         summary = study.conclude(CONTEXT, setting(2), [outcomes(wrong, {"noise": 1.0})])
-        yield Happens(f"`{code}`, at {fault}", code in codes(summary), at_least=0.8)
+        yield Happens(f"`{code}`, at {fault}", code in codes(summary), at_least=0.95)
 
 
 @case(GROUP, short=10, scenes=24, law=LAWS)
@@ -103,14 +103,49 @@ def covariances(rng, scenes, law, parameters):
     yield from false_claim("`covariance`, σ twice the truth", large)
 
 
+@case(GROUP, short=3, scenes=48, fault=("none", "bias", "covariance"))
+def laws_of_noise(rng, scenes, fault):
+    """Errors keep the law of the noise, as those of a fit to very few rows do. A fault shows under the last law."""
+    study = noise_laws.NoiseLaws()
+    shape = drawn(rng, study, scenes, 2, "Gaussian").shape
+    pulls = [
+        rng.normal(size=shape),
+        rng.exponential(size=shape) - 1,
+        rng.laplace(0, 0.5**0.5, shape),
+        rng.normal(size=shape),
+    ]
+    pulls[-1] = pulls[-1] * (2 if fault == "covariance" else 1) + 0.5 * (fault == "bias")
+    conditions = study.conditions(CONTEXT, setting(2))
+    said = study.conclude(CONTEXT, setting(2), list(map(outcomes, pulls, conditions)))
+    praised = "correlated" in "".join(said.strengths)
+    if fault == "none":
+        yield Happens("`noise-laws`: a weakness where there is none", bool(said.weaknesses), at_most=0.05)
+        yield Happens("`noise-laws`: an honest covariance is a strength", praised, at_least=0.8)
+    else:
+        name = "a bias of σ/2" if fault == "bias" else "a σ wrong by 2"
+        yield Happens(f"`noise-laws`: {name} is a weakness", fault in "".join(said.weaknesses), at_least=0.95)
+
+
+def limits(rng, point, scenes, draws):
+    """The share of outliers at which each draw gives way."""
+    return point * np.exp(0.3 * rng.normal(size=(scenes, 1, 1)) + 0.1 * rng.normal(size=(scenes, draws, 1)))
+
+
+@functools.cache
+def true_ratio(point, share, draws):
+    """The mean logarithm of a scene's RMS error, and the share of the scenes in which a draw gives way."""
+    rng = np.random.default_rng(0)
+    broken = share > limits(rng, point, 100_000, draws)[..., 0]
+    squares = rng.chisquare(8, broken.shape) / 8 * np.where(broken, 100**2, 1)
+    return np.log(squares.mean(axis=1)).mean() / 2, broken.any(axis=1).mean()
+
+
 @case(GROUP, short=5, scenes=24, point=(0.15, 0.4))
 def breaking(rng, scenes, point):
     """Each scene gives way about a share of its own, the same in all its draws."""
     study = breakdown.Breakdown()
     pulls = drawn(rng, study, scenes, 8, "Gaussian")
-    gives_way = point * np.exp(
-        0.3 * rng.normal(size=(scenes, 1, 1)) + 0.1 * rng.normal(size=(scenes, pulls.shape[1], 1))
-    )
+    gives_way = limits(rng, point, scenes, pulls.shape[1])
     seen = [
         outcomes(
             pulls * np.where(share > gives_way, 100, 1), {"noise": 1.0, "outliers": share}, stated=np.nan
@@ -124,6 +159,15 @@ def breaking(rng, scenes, point):
     yield Covers(
         "`breakdown_point`", first(summary, "breakdown_point"), point, oracle=0.1
     )  # the step between shares
+    ratios = [row for row in summary.measurements if row.metric == "error_ratio"]
+    for share in 0.1, 0.2, 0.3:
+        logarithm, spoilt = true_ratio(point, share, pulls.shape[1])
+        # A scene that gives way has 100 times the error, so the oracle is that of the share of such scenes.
+        oracle = np.log(100) * exact_width(spoilt, scenes)
+        row = ratios[breakdown.SHARES.index(share)]
+        yield Covers(
+            f"`error_ratio`, with {share:.0%} outliers", row, np.exp(logarithm), oracle=oracle, log=True
+        )
     failing = special.ndtr(np.log(0.3 / point) / np.hypot(0.3, 0.1))
     row = next(row for row in summary.measurements if row.headline == "Fails with 30% outliers")
     yield Covers("`failure_rate`", row, failing, oracle=exact_width(failing, scenes))

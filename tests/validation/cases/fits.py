@@ -4,9 +4,12 @@ import numpy as np
 from cases._draws import LAWS, errors
 from framework import Covers, Happens, case
 from scipy import special
+from scipy.spatial.transform import Rotation
 
-from snellen import stats
+from snellen import data, stats
 from snellen.stats.calibration_tests import calibration_tests
+from snellen.stats.camera import calibrate_camera, project_points
+from snellen.stats.two_view import fit_fundamental, fit_homography, fit_rigid, transfer_covariance
 
 GROUP = "Fits, propagation and tests"
 # A test at the 5% level is the other side of a 95% interval, and has the same allowance.
@@ -32,7 +35,7 @@ def least_squares(rng, points, law):
 @case(GROUP, short=3, points=40, law=LAWS, loss=("truncated", "absolute", "cauchy"))
 def robust(rng, points, law, loss):
     design = np.column_stack([np.ones(points), rng.uniform(0, 1, points)])
-    fit = stats.fit_linear(design, errors(rng, law, points), loss=loss, start=[0, 0])
+    fit = stats.fit_linear(design, errors(rng, law, points), loss=loss)
     yield Covers("slope ± tσ, robust loss", slope(fit, special.stdtrit(points - 2, 0.975)), 0.0)
 
 
@@ -59,3 +62,54 @@ def hypotheses(rng, count):
     }
     for name, test in tests.items():
         yield Happens(f"`{name}`: false alarm at the 5% level", test.p_value <= 0.05, at_most=MOST_ALARMS)
+
+
+def about(value, variance):
+    half = 1.96 * np.sqrt(variance)
+    return stats.Interval(value, value - half, value + half, 1)
+
+
+WARPS = {
+    fit_homography: np.array([[1.1, 0.1, 5], [-0.05, 0.9, 8], [2e-4, -1e-4, 1]]),
+    fit_rigid: np.array([[0.96, -0.28, 5], [0.28, 0.96, 8], [0, 0, 1]]),
+}
+
+
+@case(GROUP, short=5, pairs=100, law=LAWS)
+def two_views(rng, pairs, law):
+    """The points come in ten clusters, a fifth of the pairs are wrong, and the noise is estimated."""
+    xy = rng.uniform(-200, 200, (10, 2))[np.arange(pairs) % 10] + rng.normal(0, 15, (pairs, 2))
+
+    def fitted(fit, partners):
+        a, b = np.array([xy, partners]) + 0.3 * errors(rng, law, (2, pairs, 2))
+        b[: pairs // 5] = rng.uniform(-200, 200, (pairs // 5, 2))
+        return fit(a, b)
+
+    corner = np.array([[200.0, 200.0]])
+    for fit, warp in WARPS.items():
+        found = fitted(fit, data.transform(warp, xy))
+        place, truth = (data.transform(matrix, corner)[0, 0] for matrix in (found.matrix, warp))
+        variance = transfer_covariance(found.matrix, found.covariance, corner)[0, 0, 0]
+        yield Covers(f"`{fit.__name__}`: a corner ± 1.96σ", about(place, variance), truth)
+    # The camera moves along x, so a true pair at the corner lies in one row, whatever its depth.
+    found = fitted(fit_fundamental, xy + np.outer(rng.uniform(10, 60, pairs), [1, 0]))
+    slopes = np.outer([235, 200, 1], [200, 200, 1]).ravel()
+    residual = about(slopes @ found.matrix.ravel(), slopes @ found.covariance @ slopes)
+    yield Covers("`fit_fundamental`: a true pair's residual ± 1.96σ", residual, 0.0)
+
+
+CAMERA = np.array([800, 810, 320, 240, -0.2, 0.05, 0, 0, 0])
+
+
+@case(GROUP, short=2, views=5, law="t3")
+def camera(rng, views, law):
+    board, rows = np.mgrid[-3:4, -2:3].reshape(2, -1).T, []
+    for view, turn in enumerate(Rotation.from_rotvec(rng.normal(0, 0.35, (views, 3))).as_matrix()):
+        pixels = project_points(CAMERA, board @ turn[:, :2].T + rng.normal([0, 0, 12], 1))
+        rows.append(
+            np.column_stack([np.full(len(board), view), board, pixels + 0.2 * errors(rng, law, board.shape)])
+        )
+    found = calibrate_camera(np.concatenate(rows))
+    for index, name in (0, "fx"), (2, "cx"), (4, "k1"):
+        interval = about(found.value[index], found.covariance[index, index])
+        yield Covers(f"`calibrate_camera`: {name} ± 1.96σ", interval, CAMERA[index])

@@ -209,10 +209,9 @@ def model_counts(rng, scenes, mismatches):
     exact = np.ptp(stats.clopper_pearson(total, 1e9)) * 1e9 if mismatches < 1 else None
     yield Covers("measured outcomes", model_scores.total(measured, "measured"), total, oracle=exact)
     yield Covers("predicted outcomes", model_scores.total(1.2 * foreseen, "predicted"), 1.2 * total, log=True)
-    if mismatches > 1:
-        yield Covers(
-            "`mismatch_ratio`, `rejection_ratio`", model_scores.ratio(1.2 * foreseen, measured), 1.2, log=True
-        )
+    yield Covers(
+        "`mismatch_ratio`, `rejection_ratio`", model_scores.ratio(1.2 * foreseen, measured), 1.2, log=True
+    )
 
 
 @case(MATCHERS, scenes=SCENES, short=10)

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 from cases._draws import LAWS, errors
-from framework import Covers, case, false_claim, true_claim
+from framework import Covers, Happens, case, false_claim, true_claim
 
 import snellen
 from snellen.studies.operator import output_noise, stability_summary, variance_claim
@@ -40,6 +40,42 @@ def figures(rng, scenes, law, variation):
             if variation
             else true_claim("uniform noise", verdict)
         )
+
+
+@functools.cache
+def squared_variations(law, variation):
+    """Of 500 stacks of 32×32 pixels, which is a twelfth of a real scene."""
+    rng, sizes = np.random.default_rng(0), 1 + variation * (-1) ** np.arange(32)[:, None, None]
+    return np.array(
+        [output_noise.squared_variation(sizes * errors(rng, law, (48, 32, 32, 1))) for _ in range(500)]
+    )
+
+
+CODES = {
+    "stable": (0, 0),
+    "stable-at-high-signal": (0, 0.2),
+    "unstable": (0.2, 0.2),
+}  # at high and low signal
+
+
+@case(GROUP, short=5, scenes=24, law="t3", truth=tuple(CODES))
+def codes(rng, scenes, law, truth):
+    """The second of two stages makes the noise vary, if either does. The codes for Poisson noise share this rule."""
+    summary, groups, spread = snellen.Summary(), {}, {}
+    for signal, variation in zip(("high", "low"), CODES[truth], strict=True):
+        stages = np.transpose([rng.choice(squared_variations(law, own), scenes) for own in (0, variation)])
+        groups[3.0, "gaussian", signal] = {str(i): [{"stages": own}] for i, own in enumerate(stages)}
+        spread["gaussian", signal] = stability_summary._variation(dict(enumerate(stages[:, 1])), {})
+    stability_summary._judge(summary, spread)
+    stability_summary._follow_stages(summary, groups, 3.0, ["first", "second"])
+    code, lost = summary.findings[0].code, [f.message for f in summary.findings if f.code == "stability-lost"]
+    yield Happens(f"`{truth}`, rightly", code == truth, at_least=0.95 if truth == "unstable" else 0.8)
+    hedged = "not settled" in summary.findings[0].message
+    yield Happens("a wrong code of stability, said to be settled", code != truth and not hedged, at_most=0.05)
+    if truth == "stable":
+        yield Happens("`stability-lost`, where it is not", bool(lost), at_most=0.05)
+    else:
+        yield Happens("`stability-lost`, at the right stage", "stage 2" in "".join(lost), at_least=0.95)
 
 
 @functools.cache

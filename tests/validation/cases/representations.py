@@ -3,7 +3,7 @@
 import functools
 
 import numpy as np
-from cases._draws import SCENES, difficulties, errors, own_rates, sizes
+from cases._draws import SCENES, difficulties, errors, exact_width, own_rates, sizes
 from framework import Covers, Happens, case, false_claim, true_claim
 from scipy import spatial, special
 
@@ -132,30 +132,40 @@ def signal_to_noise(rng, scenes, ratios, law):
         yield Happens("`components-drowned` among equal components", bool(drowned), at_most=0.05)
 
 
-def redundant(rng, scenes, common):
-    scene = inputs(rng, scenes)
-    samples = codes(rng, scene, 8, common)
-    mean, chance = redundancy.mean_correlation(samples, scene)
-    return mean, redundancy.dependent_pairs(samples, scene) if len(scene) >= 20 else None, chance
+@functools.cache
+def true_correlation(scenes, common):
+    """The figure is defined for samples of its own size, so the truth is NumPy's mean over 500 others."""
+    rng = np.random.default_rng(1)
+    tables = [np.corrcoef(codes(rng, inputs(rng, scenes), 8, common).T) for _ in range(500)]
+    return np.abs(tables)[:, *np.triu_indices(8, 1)].mean()
+
+
+def dependent(samples, scene):
+    return redundancy.dependent_pairs(samples, scene) if len(scene) >= stability._FEWEST_TESTED else None
 
 
 @functools.cache
-def mean_redundancy(scenes, common):
+def power(scenes, common):
+    """Among dependent components `dependent_pairs` estimates its own test's power, which nothing else can give."""
     rng = np.random.default_rng(1)
-    found = [redundant(rng, scenes, common) for _ in range(150)]
-    return np.mean([row[0].value for row in found]), np.mean([row[1].value for row in found if row[1]] or [0])
+    drawn = [inputs(rng, scenes) for _ in range(150)]
+    found = [dependent(codes(rng, scene, 8, common), scene) for scene in drawn]
+    return np.mean([share.value for share in found if share])
 
 
 @case(GROUP, short=5, scenes=(5, 10, STANDARD[1]), common=(0, 0.5))
 def repetition(rng, scenes, common):
-    """The truth is the mean of 150 other samples of this size."""
-    (mean, dependent, _), truths = redundant(rng, scenes, common), mean_redundancy(scenes, common)
-    yield Covers("`correlation` and `noise_correlation`", mean, truths[0])
-    if scenes != 5:
-        oracle = None if common else np.ptp(stats.clopper_pearson(0.01 * 28, 28))
-        yield Covers("`dependent_pairs`", dependent, truths[1], oracle=oracle)
-    if not common and dependent:
-        yield Happens("independent components found dependent", dependent.low > 0.01, at_most=0.05)
+    scene = inputs(rng, scenes)
+    samples = codes(rng, scene, 8, common)
+    mean, chance = redundancy.mean_correlation(samples, scene)
+    yield Covers("`correlation` and `noise_correlation`", mean, true_correlation(scenes, common))
+    if not common:
+        yield Happens(
+            "`correlation` of independent components lies above chance", mean.low > chance, at_most=0.05
+        )
+    if scenes != 5:  # which seldom have enough inputs to be tested
+        truth, oracle = (power(scenes, common), None) if common else (0.01, exact_width(0.01, 28))
+        yield Covers("`dependent_pairs`", dependent(samples, scene), truth, oracle=oracle)
 
 
 def fresh_scores(queries, labels, points, classes):
@@ -208,13 +218,16 @@ def generated_scores(rng, count, spread):
 
 @functools.cache
 def mean_scores(count, spread):
-    rng = np.random.default_rng(1)
-    return np.mean([generated_scores(rng, count, spread)[1] for _ in range(150)], axis=(0, 2))
+    rng, classes, found = np.random.default_rng(1), np.arange(4 * count) // 4, []
+    for _ in range(500):
+        points, queries = spread * rng.normal(size=(count, 6))[classes] + rng.normal(size=(2, 4 * count, 6))
+        found.append(fresh_scores(queries, classes, points, classes))
+    return np.mean(found, axis=0)
 
 
 @case(GROUP, short=5, classes=(12, 24), spread=(1.5, 4))
 def neighbours_of_generated_classes(rng, classes, spread):
-    """Each class is a scene. The truth is the mean over 150 other sets of classes."""
+    """Each class is a scene. The truth is that of new queries, in 500 other sets of classes."""
     scenes, found = generated_scores(rng, classes, spread)
     for name, scores, truth in zip(NEIGHBOURS, found, mean_scores(classes, spread), strict=True):
         mean = gallery.mean_score(scores, scenes, mutual=True, graded=name != NEIGHBOURS[0])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from snellen import Chart, Context, Done, Metric, Series, Skip, Summary, UsageError
+from snellen import Array, Chart, Context, Done, Metric, Series, Skip, Summary, UsageError, stats
 from snellen.contracts.errors import unknown
 from snellen.studies.classifier import splits
 from snellen.studies.classifier.answers import Model
@@ -56,6 +56,18 @@ def _split(context: Context, task: Task) -> Fold:
     return splits.cross_validation(task.data, task.sample(context).train, 4, context.seed("capacity"))[0]
 
 
+def error_curves(
+    done: Done, task: Task, train: Array, held_out: Array, values: list[float]
+) -> dict[Metric, list[stats.Interval]]:
+    return {
+        metric: [accuracy_of(task, rows, 1 - share_right(done, rows, key, value=value)) for value in values]
+        for metric, key, rows in (
+            (TRAINING_ERROR, "training", train[: 3 * len(held_out)]),
+            (HELD_OUT_ERROR, "correct", held_out),
+        )
+    }
+
+
 class Capacity(Staged):
     def steps(self, context: Context) -> Iterator[Step]:
         task = splits.tasks(context)[-1]
@@ -76,15 +88,7 @@ class Capacity(Staged):
         (name, values), (train, held_out) = _sweep(context, task), _split(context, task)
         if not done.where(parameter=name):
             raise Skip(NO_ANSWER)
-        errors = {
-            metric: [
-                accuracy_of(task, rows, 1 - share_right(done, rows, key, value=value)) for value in values
-            ]
-            for metric, key, rows in (
-                (TRAINING_ERROR, "training", train[: 3 * len(held_out)]),
-                (HELD_OUT_ERROR, "correct", held_out),
-            )
-        }
+        errors = error_curves(done, task, train, held_out, values)
         own, fresh = errors.values()
         best = int(np.argmin([error.value for error in fresh]))
         series = Series.of("training", values, own) + Series.of("held out", values, fresh)

@@ -110,8 +110,9 @@ def _audit(
             summary.measurements.append(metric.measure(mean, task.condition))
         if len(np.unique(groups)) >= _LEAST_GROUPS:
             temperature = temperature_interval(probabilities, labels, groups, factor)
-            scaled = held_out_scaling(probabilities, labels, groups, context.seed("temperature"))
-            error = stretched(stats.calibration_error(scaled, correct, groups), factor)
+            scaled, error = held_out_scaling(
+                probabilities, labels, groups, context.seed("temperature"), factor
+            )
             summary.measurements.append(TEMPERATURE.measure(temperature, task.condition))
             summary.measurements.append(SCALED_ERROR.measure(error, task.condition))
             curves[f"{task.name} scaled".strip()] = list(stats.reliability(scaled, correct, groups))
@@ -141,12 +142,15 @@ def losses(probabilities: Array, labels: Array, groups: Array, factor: float) ->
     }
 
 
-def held_out_scaling(probabilities: Array, labels: Array, groups: Array, seed: int) -> Array:
-    """Each sample's top probability, under a temperature that was fitted without its group."""
+def held_out_scaling(
+    probabilities: Array, labels: Array, groups: Array, seed: int, factor: float = 1.0
+) -> tuple[Array, stats.Interval]:
+    """Each sample's top probability under a temperature fitted without its group, and their calibration error."""
     unit = np.unique(groups, return_inverse=True)[1]
     part = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % _PARTS
     scaled = np.empty(len(labels))
     for held_out in part == np.arange(_PARTS)[:, None]:
         temperature = fit_temperature(probabilities[~held_out], labels[~held_out])
         scaled[held_out] = with_temperature(probabilities[held_out], temperature).max(axis=1)
-    return scaled
+    error = stats.calibration_error(scaled, probabilities.argmax(axis=1) == labels, groups)
+    return scaled, stretched(error, factor)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from snellen import Chart, Context, Done, Metric, Series, Skip, Summary
+from snellen import Array, Chart, Context, Done, Metric, Series, Skip, Summary
 from snellen.studies.classifier import splits
 from snellen.studies.classifier.answers import Model
 from snellen.studies.classifier.splits import Task
@@ -89,20 +89,7 @@ class LearningCurve(Staged):
                 for job in done.failed
             ):
                 continue
-            gain = gain_of(task, test, hits[-2], hits[-1])
-            summary.measurements.append(GAIN.measure(gain, task.condition | {"training_size": sizes[-1]}))
-            change = (
-                f"going from {sizes[-2]:,} to {sizes[-1]:,} samples changed its accuracy by {100 * gain.value:+.1f} "
-                f"points ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})."
-            )
-            if gain.low > 0:
-                summary.weaknesses.append(
-                    f"It is still learning{task.where}, so more data should help: {change}"
-                )
-            elif gain.high < 0.01:
-                summary.notes.append(f"More data would help little{task.where}: {change}")
-            elif gain.n > 1:
-                summary.notes.append(f"Whether more data would help{task.where} is not settled: {change}")
+            add_gain(summary, task, test, sizes, hits)
         if not series:
             raise Skip(NO_ANSWER)
         if splits.representation(context):
@@ -111,3 +98,19 @@ class LearningCurve(Staged):
             )
         summary.charts.append(Chart("Learning curve", "training samples", "accuracy", series, x_log=True))
         return summary
+
+
+def add_gain(summary: Summary, task: Task, test: Array, sizes: list[int], hits: list[Array]) -> None:
+    """What the last doubling brought."""
+    gain = gain_of(task, test, hits[-2], hits[-1])
+    summary.measurements.append(GAIN.measure(gain, task.condition | {"training_size": sizes[-1]}))
+    change = (
+        f"going from {sizes[-2]:,} to {sizes[-1]:,} samples changed its accuracy by {100 * gain.value:+.1f} "
+        f"points ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})."
+    )
+    if gain.low > 0:
+        summary.weaknesses.append(f"It is still learning{task.where}, so more data should help: {change}")
+    elif gain.high < 0.01:
+        summary.notes.append(f"More data would help little{task.where}: {change}")
+    elif gain.n > 1:
+        summary.notes.append(f"Whether more data would help{task.where} is not settled: {change}")

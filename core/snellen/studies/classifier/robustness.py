@@ -109,7 +109,9 @@ class Robustness(Staged):
             notes=[task.sample_note(context)],
         )
         answers = Answers(**given["answers"])
-        _images(summary, context, task, answers, given["perturbed"])
+        if changes := _perturbations(context, task):
+            perturbed = list(zip(changes, given["perturbed"], strict=True))
+            add_perturbed(summary, task, _perturbed_rows(context, task), answers, perturbed)
         if not splits.trained(context):
             add_label_noise(summary, done, task, answers)
         _priors(summary, task, answers, task.sample(context).train)
@@ -139,14 +141,19 @@ def _as_given(model: Model, rng: np.random.Generator) -> dict[str, Any]:
     }
 
 
-def _images(summary: Summary, context: Context, task: Task, answers: Answers, perturbed: list[Array]) -> None:
-    rows, changes = _perturbed_rows(context, task), _perturbations(context, task)
-    if not changes:
-        return
+def add_perturbed(
+    summary: Summary,
+    task: Task,
+    rows: Array,
+    answers: Answers,
+    perturbed: list[tuple[tuple[str, float], Array]],
+) -> None:
+    """``perturbed`` has each change's name and level, and which of the ``rows`` were right under it."""
+    changes = [change for change, _ in perturbed]
     clean = answers.predicted[: len(rows)] == task.data.labels[rows]
     curves: dict[str, list[Any]] = {}
     gains = []
-    for (name, level), correct in zip(changes, perturbed, strict=True):
+    for (name, level), correct in perturbed:
         condition = task.condition | {"perturbation": name, "noise" if name == "noise" else "level": level}
         accuracy = accuracy_of(task, rows, correct)
         summary.measurements.append(ACCURACY.measure(accuracy, condition, chance=task.chance(rows)))

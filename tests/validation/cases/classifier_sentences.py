@@ -1,0 +1,81 @@
+"""What the studies of capacity and robustness measure and say."""
+
+import functools
+
+import numpy as np
+from cases._classified import task_of
+from cases.classifier_rates import nearest_mean
+from framework import Covers, Happens, case
+
+from snellen import Done, Job, Summary
+from snellen.studies.classifier import capacity, robustness
+from snellen.studies.classifier.answers import Answers
+
+GROUP = "Classifiers"
+
+
+def fitted(rng, separation, features):
+    """The nearest mean, from 120 samples: which of them and of 40 others it gets right, and its true error."""
+    labels, x = np.arange(160) % 2, rng.standard_normal((160, features))
+    x[:, 0] += separation * (labels - 0.5)
+    scores, truths = nearest_mean(x, labels, np.arange(120), np.arange(160), separation)
+    right = (scores > 0) == labels
+    return {"training": right[:120], "correct": right[120:]}, 1 - truths[:2].mean()
+
+
+@functools.cache
+def true_training_error(separation, features):
+    rng = np.random.default_rng(0)
+    return 1 - np.mean([fitted(rng, separation, features)[0]["training"] for _ in range(500)])
+
+
+@case(GROUP, short=10, separation=(0, 2, 4.7))
+def capacities(rng, separation):
+    """A model's training error is judged against the mean over training sets, as no new sample can show it."""
+    (seen, error), rows = fitted(rng, separation, 40), np.arange(160)
+    done = Done([(Job("", 0, {"value": 40}), seen)])
+    (own,), (fresh,) = capacity.error_curves(
+        done, task_of(rows % 2, rows), rows[:120], rows[120:], [40]
+    ).values()
+    yield Covers("`training_error`", own, true_training_error(separation, 40))
+    yield Covers("`held_out_error`", fresh, error)
+
+
+def worsened(rng, right, loss):
+    """From an accuracy of 0.9. One answer in a hundred turns right, and as many more turn wrong."""
+    return np.where(right, rng.random(len(right)) > (loss + 0.01) / 0.9, rng.random(len(right)) < 0.1)
+
+
+def answered(rng, count):
+    rows, right = np.arange(count), rng.random(count) < 0.9
+    return task_of(rows % 10, rows), right, Answers(rows, np.where(right, rows % 10, -1))
+
+
+@case(GROUP, short=5, samples=360, loss=(0, 0.05, 0.15))
+def label_noise(rng, samples, loss):
+    """The two sentences meet at a loss of 0.05. A fold of the built-in digits has 360 samples."""
+    (task, right, answers), said = answered(rng, samples), Summary()
+    seen = {"correct": worsened(rng, right, loss)}
+    robustness.add_label_noise(
+        said, Done([(Job("", 0, {"rate": rate}), seen) for rate in (0.1, 0.2, 0.4)]), task, answers
+    )
+    for name, found, true in (
+        ("withstands", said.strengths, loss < 0.05),
+        ("learns", said.weaknesses, loss > 0.05),
+    ):
+        target = {"at_least": 0.8} if true else {"at_most": 0.05}
+        yield Happens(f'"{name} wrong labels", {"rightly" if true else "wrongly"}', bool(found), **target)
+
+
+@case(GROUP, short=2, samples=300, worst=(0.02, 0.15))
+def worst_perturbation(rng, samples, worst):
+    """Of the 18 of a standard run, all others cost 0.02, which is the most that is not worth a word."""
+    (task, right, answers), said = answered(rng, samples), Summary()
+    perturbed = [
+        (("blur" if i else "jpeg", i), worsened(rng, right, 0.02 if i else worst)) for i in range(18)
+    ]
+    robustness.add_perturbed(said, task, answers.rows, answers, perturbed)
+    if worst > 0.02:
+        yield Happens('"suffers most from", rightly', "from jpeg" in "".join(said.weaknesses), at_least=0.8)
+    else:
+        yield Happens('"suffers most from", where nothing matters', bool(said.weaknesses), at_most=0.05)
