@@ -15,21 +15,26 @@ from processes import command
 from snellen.engine.targets import missing_requirement
 from snellen.registry.catalogue import catalogue
 
-BUDGETS = {"quick": 15, "standard": 60}
+QUICK, STANDARD, PATIENCE = 15, 60, 120  # seconds: the budgets, and when a run is stopped
 # These have no datasheet until they are given a program, a table or a model.
 INCOMPLETE = ("command", "command-matcher", "predictions", "hugging-face")
 
 
 def measure(name):
-    """The seconds at each effort, and the standard run's CPU seconds by share."""
-    quick, standard = (
-        command("characterise", name, "--effort", effort, "--jobs", 2, sample=effort == "standard")
-        for effort in BUDGETS
-    )
+    """Its three cells, whether it keeps to both budgets, and the standard run's CPU seconds by share."""
+    line = "characterise", name, "--jobs", 2, "--effort"
+    quick = command(*line, "quick", patience=PATIENCE)
+    hopeless = not quick or quick.seconds > PATIENCE / 2
+    standard = None if hopeless else command(*line, "standard", sample=True, patience=PATIENCE)
     shares = Counter()
-    for (share, _), seconds in standard.shares.items():
+    for (share, _), seconds in standard.shares.items() if standard else ():
         shares[share] += seconds
-    return {"quick": quick.seconds, "standard": standard.seconds}, shares
+    cells = [
+        page.duration(quick.seconds) if quick else f"> {PATIENCE} s",
+        page.duration(standard.seconds) if standard else "" if hopeless else f"> {PATIENCE} s",
+        f"{shares['harness'] / shares.total():.0%}" if standard else "",
+    ]
+    return cells, standard and quick.seconds <= QUICK and standard.seconds <= STANDARD, shares
 
 
 if __name__ == "__main__":
@@ -38,9 +43,8 @@ if __name__ == "__main__":
         chosen = not wanted or wanted & {entry.name, entry.kind}
         usable = entry.name not in INCOMPLETE and not missing_requirement(entry)
         if chosen and usable and entry.target.startswith("snellen_"):
-            seconds, shares = measure(entry.name)
-            over += [f"{entry.name} {effort}" for effort in BUDGETS if seconds[effort] > BUDGETS[effort]]
-            cells = [*map(page.duration, seconds.values()), f"{shares['harness'] / shares.total():.0%}"]
+            cells, in_time, shares = measure(entry.name)
+            over += [] if in_time else [entry.name]
             print(
                 entry.name, *cells, *(f"{k} {v:.1f}" for k, v in shares.most_common()), sep="; ", flush=True
             )

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -17,8 +18,11 @@ class Cost(NamedTuple):
     shares: Counter  # CPU seconds by share and place, if sampled
 
 
-def command(*arguments, cwd=None, sample=False, environment=None, statuses=(0,)):
-    """What `snellen ARGUMENTS` costs. With ``sample``, also where its time goes: see sampler/."""
+def command(*arguments, cwd=None, sample=False, environment=None, patience=None):
+    """What `snellen ARGUMENTS` costs. With ``sample``, also where its time goes: see sampler/.
+
+    It is None for a command that outlasts ``patience`` seconds.
+    """
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as errors:
         samples = Path(folder, "samples")
         samples.mkdir()
@@ -37,9 +41,14 @@ def command(*arguments, cwd=None, sample=False, environment=None, statuses=(0,))
             stdout=subprocess.DEVNULL,
             stderr=errors,
         )
+        stopper = threading.Timer(patience or threading.TIMEOUT_MAX, main.terminate)
+        stopper.start()
         _, status, usage = os.wait4(main.pid, 0)  # covers the workers too, as the main process waits for them
         seconds = time.perf_counter() - started
-        if os.waitstatus_to_exitcode(status) not in statuses:
+        stopper.cancel()
+        if patience and seconds > patience:
+            return None
+        if status:
             errors.seek(0)
             raise RuntimeError(f"{arguments} failed: {errors.read().decode()[-500:]}")
         shares = Counter()
