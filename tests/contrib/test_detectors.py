@@ -46,7 +46,7 @@ def test_mser_gives_the_ellipse_of_a_region():
 
 
 def test_a_blob_scores_half_its_contrast_at_its_own_scale():
-    blobs = found("skimage-log", 50 + 120 * np.exp(-((X - 130) ** 2 + (Y - 50) ** 2) / 32))
+    blobs = found("skimage-log,min_sigma=1", 50 + 120 * np.exp(-((X - 130) ** 2 + (Y - 50) ** 2) / 32))
     assert (blobs.score[0], blobs.scale[0]) == pytest.approx((60 / 255, 4 * 2**0.5), rel=0.05)
 
 
