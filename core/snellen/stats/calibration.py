@@ -97,5 +97,6 @@ def _noise(cases: Array, residuals: Array, successes: Array, square: float) -> t
     direction, signal = weights * gaps, max(square, 0)
     # ‖Σu‖ for uᵀΣu, as noise turns the measured direction u away from that in which the scenes differ.
     in_direction = np.linalg.norm(covariance @ direction) / (np.linalg.norm(direction) or 1)
-    along = max(in_direction * signal / (signal + trace / 4), trace_of_square / trace, weights**2 @ binomial)
+    seen = min(1, 1.25 * signal / (signal + trace / 4))  # how far that direction is more than noise
+    along = max(in_direction * seen, trace_of_square / trace, weights**2 @ binomial)
     return float(along), float(trace_of_square / (2 * along))

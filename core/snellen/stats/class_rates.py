@@ -12,6 +12,7 @@ from snellen.stats.intervals import TAIL, Interval, clopper_pearson, student_fac
 # A few scenes may show too little of how their cases are right or wrong together. So the correlation within a
 # scene is taken to be at least this over the effective number of scenes, up to ½, as set by simulation.
 _LEAST_ALIKE = 1.7
+_ALIKE_IN_MEANS = 0.015  # the least for any other mean, such as a loss that rare mistakes decide
 
 
 def scene_totals(values: ArrayLike, scenes: ArrayLike | None) -> tuple[Array, Array]:
@@ -82,7 +83,8 @@ def influence_interval(
     crowds = np.bincount(kind, weights * together, kinds) / sizes
     seen = variance / independent if independent > 1e-24 and cases is None else math.inf
     shares = np.bincount(unit, weights * (room.sum(axis=0) / sizes)[kind])
-    alike = 0 if classes is None else min(0.5, _LEAST_ALIKE * (shares @ shares) / shares.sum() ** 2)
+    of_rates = min(0.5, _LEAST_ALIKE * (shares @ shares) / shares.sum() ** 2)
+    alike = _ALIKE_IN_MEANS if classes is None else of_rates
     worth = np.where(crowds < sizes, np.clip(seen, 1 + alike * (crowds - 1), crowds), sizes)
     steps = np.max(room * worth / (sizes + worth), axis=1)
     normal = -float(special.ndtri(TAIL))
