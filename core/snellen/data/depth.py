@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
@@ -142,7 +142,7 @@ def choose_depth(files: Sequence[Survey], bit_depth: int | None) -> Depth:
         note += (
             f" In floating-point files, {depth.floats[0]:g} is black and {depth.floats[1]:g} is full scale."
         )
-    return Depth(white, depth.integers, depth.floats, container, note + _dim(files, depth))
+    return evolve(depth, note=note + _dim(files, depth))
 
 
 def _container(files: Sequence[Survey], bit_depth: int | None) -> int:

@@ -14,6 +14,13 @@ def transform(homography: Array, xy: Array) -> Array:
         return np.asarray(mapped[:, :2] / mapped[:, 2:])
 
 
+def transform_grid(homography: Array, x: Array, y: Array) -> Array:
+    """(2, rows, columns) the mapped x and y of every point of a grid, without forming the points."""
+    u, v, w = (a * x + (b * y + c)[:, None] for a, b, c in homography)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.array([u / w, v / w])
+
+
 def translation(x: float, y: float) -> Array:
     """The homography that shifts every point by (x, y)."""
     return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
@@ -28,7 +35,5 @@ def inside(xy: Array, size: tuple[int, int]) -> Array:
 def shared_area(homography: Array, size_a: tuple[int, int], size_b: tuple[int, int]) -> float:
     """The area of image b, in its pixels, that image a covers when ``homography`` maps a to b."""
     x, y = ((np.arange(_AREA_SAMPLES) + 0.5) * side / _AREA_SAMPLES - 0.5 for side in size_b)
-    u, v, w = (a * x + (b * y + c)[:, None] for a, b, c in np.linalg.inv(homography))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        covered = inside(np.array([u / w, v / w]).reshape(2, -1).T, size_a)
+    covered = inside(transform_grid(np.linalg.inv(homography), x, y).reshape(2, -1).T, size_a)
     return np.count_nonzero(covered) / covered.size * size_b[0] * size_b[1]

@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
-from snellen.data.geometry import transform, translation
+from snellen.data.geometry import transform, transform_grid, translation
 from snellen.data.image_pairs import FAR, ImagePair
 from snellen.data.noise import add_noise
 
@@ -177,8 +177,7 @@ def _paint(fine: Array, layer: _Layer, homography: Array) -> None:
             for own, ends in zip((x, y), corners.T, strict=True)
         )
         x, y, fine = x[columns], y[rows], fine[rows, columns]
-    u, v, w = (a * x + (b * y + c)[:, None] for a, b, c in np.linalg.inv(homography))
-    yx = np.array([v / w, u / w])
-    covered = layer.covers(yx[::-1].reshape(2, -1).T).reshape(fine.shape) if layer.outline else ...
-    where = (yx[:, covered] + _MARGIN) * _FINE
+    xy = transform_grid(np.linalg.inv(homography), x, y)
+    covered = layer.covers(xy.reshape(2, -1).T).reshape(fine.shape) if layer.outline else ...
+    where = (xy[::-1, covered] + _MARGIN) * _FINE
     fine[covered] = ndimage.map_coordinates(layer.texture, where, order=1, mode="mirror")

@@ -52,7 +52,7 @@ class GuardedTrial:
         self._own: Any = None
         self._changes: dict[str, Any] = {}
         self._settled = False  # fitted or restored, so that building it again would lose something
-        self._whole, self._part, self.seeded = blueprint, "", blueprint.seeded
+        self._whole, self._part = blueprint, ""
 
     @property
     def algorithm(self) -> Any:
@@ -64,7 +64,6 @@ class GuardedTrial:
 
     def use_part(self, kind: str) -> None:
         self._blueprint, self._part = self._whole.part(kind), kind
-        self.seeded = self._blueprint.seeded
         self.use()
 
     def use(self, algorithm: Any = None, **parameters: Any) -> None:
@@ -96,6 +95,10 @@ class GuardedTrial:
             self._pulse.beat(Phase.HARNESS, self.calls)
         self.successes += 1
         return value
+
+    @property
+    def seeded(self) -> bool:
+        return self._blueprint.seeded
 
     def fresh(self) -> Any:
         self._pulse.beat(Phase.BUILD, self.calls)

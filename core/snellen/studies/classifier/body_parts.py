@@ -147,8 +147,7 @@ def measure(counts: Array, errors: Array) -> tuple[stats.Interval, list[Measurem
     hits, pixels = np.diagonal(counts, axis1=1, axis2=2), counts.sum(axis=2)
     figures, parts = np.nonzero(pixels)
     accuracy = accuracy_under_priors(hits[figures, parts], parts, None, figures, pixels[figures, parts])
-    means = np.bincount(figures, hits[figures, parts] / pixels[figures, parts]) / np.bincount(figures)
-    scenes = {f"figure {i}": mean for i, mean in enumerate(means.tolist())}
+    scenes = {f"figure {i}": _mean_recall(own) for i, own in enumerate(counts)}
     headline = "Accuracy, mean of the parts"
     rows = [ACCURACY.measure(accuracy, {}, chance=1 / len(PARTS), headline=headline, scenes=scenes)]
     rows += [

@@ -20,6 +20,7 @@ from snellen import (
     data,
     stats,
 )
+from snellen.stats.pulls import by_scene
 from snellen.studies import audits
 from snellen.studies.detector import protocols, stimuli
 from snellen.studies.detector.pairing import distinct
@@ -90,13 +91,13 @@ def summarise(context: Context, done: Done) -> Answer:
         return Answer([], [], [], None)
     levels, scales, unpaired, averaged = context.noise_levels(*stimuli.NOISE), [], [], []
     for i, noise in enumerate(levels):
-        by_scene = stimuli.by_scene((job, seen["levels"][i]) for job, seen in done.where(part="photograph"))
+        gathered = stimuli.by_scene((job, seen["levels"][i]) for job, seen in done.where(part="photograph"))
         pulls = {
-            scene: np.concatenate([view["pulls"] for view in views]) for scene, views in by_scene.items()
+            scene: np.concatenate([view["pulls"] for view in views]) for scene, views in gathered.items()
         }
-        offered = np.array([sum(view["offered"] for view in views) for views in by_scene.values()])
+        offered = np.array([sum(view["offered"] for view in views) for views in gathered.values()])
         condition, own = {"data": "photographs", "noise": noise}, list(pulls.values())
-        each = {scene: stats.error_scale([scene_pulls]).value for scene, scene_pulls in pulls.items()}
+        each = dict(zip(pulls, by_scene(own)[0].tolist(), strict=True))
         scales.append(SCATTER_SCALE.measure(stats.error_scale(own), condition, scenes=each))
         averaged.append(stats.mean_interval([each[scene] for scene in pulls if len(pulls[scene]) >= _FEWEST]))
         lost = offered - list(map(len, own))
