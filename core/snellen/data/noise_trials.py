@@ -77,7 +77,7 @@ def noise_trials(
     return trials
 
 
-def learn_from(trials: Sequence[NoiseTrial], points: int = 20_000, steps: int = 150) -> ErrorModel:
+def learn_from(trials: Sequence[NoiseTrial], points: int = 300_000, steps: int = 300) -> ErrorModel:
     """The error model of some trials, from a sample of their ``points`` in as many optimisation ``steps``."""
     levels, whole = [trial.noise for trial in trials], all(trial.whole_pixels for trial in trials)
     repeats = Repeats.joined([trial.repeats for trial in trials])

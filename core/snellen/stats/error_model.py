@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 from attrs import frozen
-from scipy import optimize
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
@@ -29,7 +28,12 @@ _HIDDEN, _OUTPUTS = 12, 3 + MATRICES
 _SPLIT = INPUTS * _HIDDEN + _HIDDEN
 _WEIGHTS = _SPLIT + (_HIDDEN + INPUTS + 1) * _OUTPUTS
 _RIDGE = 3e-4  # for each point: the points of one image are far from independent, so it does not fade with N
+_BATCH = 1000  # points for each step
+_RATE, _WARM_UP = 0.07, 0.05  # Adam's peak step, and the share of the steps over which it rises to that
+_MEMORY = (0.9, 0.99)  # of Adam's means of the gradient and of its square
+_SAMPLE = 10_000  # points, for the inputs' ranges and for the median
 _LOG_VARIANCE = (-14.0, math.log(RADIUS**2))
+_MOST_STRETCH = 6.0  # the logarithm of the ratio of an ellipse's axes
 _LOG_AREA = math.log(math.pi * RADIUS**2)
 _MOST_WIDENING = 0.35  # the outliers' share up to which the covariance is widened for them
 
@@ -44,6 +48,9 @@ class Repeats(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Repeats"]) -> "Repeats":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, rows: Array) -> "Repeats":
+        return Repeats(*(column.take(rows, axis=0) for column in self))
 
     @property
     def found(self) -> Array:
@@ -84,24 +91,25 @@ class ErrorModel:
     def learn(
         cls, repeats: Repeats, noise_range: tuple[float, float], whole_pixels: bool, points: int, steps: int
     ) -> "ErrorModel":
-        """Maximum likelihood, with a ridge, on a fixed sample of at most ``points``."""
+        """Maximum likelihood, with a ridge, on a fixed sample of at most ``points``, a batch at each step."""
         rng = np.random.default_rng(0)
         rows = rng.permutation(len(repeats.moves))[:points]
-        rows, found = rows[np.argsort(~repeats.found[rows], kind="stable")], slice(repeats.found[rows].sum())
-        inputs, axes, moves = (column[rows] for column in repeats)
-        low, high = np.quantile(inputs, [0.001, 0.999], axis=0)
-        scaling = np.array([inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 0.05), low, high], float)
+        some = repeats.take(rows[:_SAMPLE])
+        ordered = np.sort(some.inputs.T)
+        low, high = ordered[:, [(tail := len(some.inputs) // 1000), -1 - tail]].T
+        scaling = np.array([ordered.mean(axis=1), np.maximum(ordered.std(axis=1), 0.05), low, high], float)
         start = np.r_[rng.normal(0, 0.15, _SPLIT), np.zeros(_WEIGHTS - _SPLIT)]
         start[-_OUTPUTS + 1 : -_OUTPUTS + 3] = (
             -2.0,
-            math.log(np.nanmedian(np.r_[moves.ravel() ** 2, 1]) + 1e-6),
+            math.log(np.nanmedian(np.r_[some.moves.ravel() ** 2, 1]) + 1e-6),
         )
-        arguments = (_standardised(inputs, scaling), axes[found].T.copy(), moves[found].T.copy())
-        fitted = optimize.minimize(_loss, start, arguments, "L-BFGS-B", jac=True, options={"maxfun": steps})
-        model = cls(fitted.x, scaling, noise_range, whole_pixels)
-        if whole_pixels or not found.stop:
+        parts = np.array_split(rows, max(1, len(rows) // _BATCH))[:steps]
+        weights = _descend(start, [_batch(repeats.take(part), scaling) for part in parts], steps)
+        model = cls(weights, scaling, noise_range, whole_pixels)
+        inputs, axes, moves = repeats.take(rows[repeats.found[rows]][:_SAMPLE])
+        if whole_pixels or not len(moves):
             return model
-        pulls = standardise(moves[found].astype(float), model.apply(inputs[found], axes[found]).covariance)
+        pulls = standardise(moves.astype(float), model.apply(inputs, axes).covariance)
         return attrs.evolve(model, median_factor=error_scale([pulls]).value ** 2)
 
     def predict(self, structure: Structure, noise: Array | float, present: bool) -> Prediction:
@@ -115,7 +123,8 @@ class ErrorModel:
         p, q = (out[3:] * axes.T).sum(axis=1)
         outliers = _logistic(out[1])
         widening = -np.log2(1 - 0.5 / (1 - np.minimum(outliers, _MOST_WIDENING)))
-        variances = np.exp(np.clip(out[2], *_LOG_VARIANCE) + np.outer([1, -1], np.minimum(np.hypot(p, q), 6)))
+        stretch = np.minimum(np.hypot(p, q), _MOST_STRETCH)
+        variances = np.exp(np.clip(out[2], *_LOG_VARIANCE) + np.outer([1, -1], stretch))
         floor = WHOLE_PIXEL_VARIANCE if self.whole_pixels else 1e-8
         most, least = np.clip(variances * widening * factor * self.median_factor, floor, RADIUS**2)
         angle, mean, half = np.arctan2(q, p), (most + least) / 2, (most - least) / 2
@@ -167,19 +176,25 @@ class ErrorModel:
 
 def constant_log_likelihood(training: Array, moves: Array) -> Array:
     """The rival's log density of ``moves``: one covariance and one outlier share, fitted to ``training`` by EM."""
-    covariance, outliers = np.eye(2) * (np.median(training**2) * 2 + 1e-6), 0.1
+    floor = np.array([1, 1, 0]) * math.exp(
+        _LOG_VARIANCE[0]
+    )  # the model's, or moves of 0 would favour the rival
+    covariance, outliers = np.array([1, 1, 0]) * (np.median(training**2) * 2 + 1e-6), 0.1  # xx, yy and xy
+    known, asked = (np.array([x * x, y * y, x * y]) for x, y in (training.T, moves.T))
 
-    def densities(of: Array) -> tuple[Array, float]:
-        squares = ((of @ np.linalg.inv(covariance)) * of) @ np.ones(2)
-        core = np.exp(-squares / 2) / (math.tau * math.sqrt(np.linalg.det(covariance)))
-        return (1 - outliers) * core, outliers * math.exp(-_LOG_AREA)
+    def densities(products: Array) -> tuple[Array, float]:
+        xx, yy, xy = covariance
+        determinant = xx * yy - xy * xy
+        exponents = np.array([-yy / 2, -xx / 2, xy]) / determinant @ products
+        core = np.exp(np.maximum(exponents, -100))  # numbers that underflow are slow
+        return (1 - outliers) / (math.tau * math.sqrt(determinant)) * core, outliers * math.exp(-_LOG_AREA)
 
     for _ in range(40):
-        core, flat = densities(training)
+        core, flat = densities(known)
         weights = core / (core + flat)
-        covariance = (training.T * weights) @ training / (weights.sum() + 1e-9) + 1e-7 * np.eye(2)
-        outliers = max(1 - float(weights.mean()), 1e-4)
-    return np.asarray(np.log(np.add(*densities(moves))))
+        total = float(weights.sum())
+        covariance, outliers = known @ weights / (total + 1e-9) + floor, max(1 - total / len(weights), 1e-4)
+    return np.asarray(np.log(np.add(*densities(asked))))
 
 
 def _standardised(inputs: Array, scaling: Array) -> Array:
@@ -192,7 +207,7 @@ def _standardised(inputs: Array, scaling: Array) -> Array:
 
 def _forward(weights: Array, units: Array) -> Array:
     """Fill in the hidden units, and give the outputs, which see them and the inputs."""
-    first, second = np.split(weights.astype(np.float32), [_SPLIT])
+    first, second = weights[:_SPLIT].astype(np.float32), weights[_SPLIT:].astype(np.float32)
     hidden = np.matmul(first.reshape(-1, _HIDDEN).T, units[_HIDDEN:], out=units[:_HIDDEN])
     np.tanh(hidden, out=hidden)
     return np.asarray(second.reshape(-1, _OUTPUTS).T @ units)
@@ -208,33 +223,54 @@ def _scatter(out: Array, axes: Array, moves: Array) -> tuple[Array, Array]:
 
     With ln C = s·I + [[p, q], [q, −p]] and r = ‖(p, q)‖, C⁻¹ = e⁻ˢ·(cosh r·I − sinh r / r·[[p, q], [q, −p]]).
     """
-    (x, y), size, (p, q) = moves, np.clip(out[2], *_LOG_VARIANCE), (out[3:] * axes).sum(axis=1)
-    r, inverse = np.clip(np.sqrt(p * p + q * q), 1e-2, 12), np.exp(-size)
+    (x, y), size, stretch = moves, out[2].clip(*_LOG_VARIANCE), (out[3:] * axes).sum(axis=1)
+    asked = np.maximum(np.hypot(*stretch), 1e-2)
+    r, inverse = np.minimum(asked, _MOST_STRETCH), np.exp(-size)
+    p, q = stretch * (r / asked)
     cosh, ratio = np.cosh(r), np.sinh(r) / r
     whole, plus, cross = inverse * (x * x + y * y), inverse * (x * x - y * y), inverse * 2 * x * y
     aligned = p * plus + q * cross
     square = np.maximum(cosh * whole - ratio * aligned, 0)
-    outliers = np.clip(_logistic(out[1]), 1e-6, 1 - 1e-6)
+    outliers = _logistic(out[1]).clip(1e-6, 1 - 1e-6)
     core = (1 - outliers) * inverse / math.tau * np.exp(-np.minimum(square / 2, 60))
     density = core + outliers * math.exp(-_LOG_AREA)
     share, by_r = core / density, ratio * whole - (cosh - ratio) / (r * r) * aligned
     by_axes = (by_r * p - ratio * plus) * axes[0] + (by_r * q - ratio * cross) * axes[1]
-    by_size = share * (square / 2 - 1) * (size == out[2])
+    by_size = share * (square / 2 - 1)
+    by_size *= by_size * (size - out[2]) >= 0  # beyond a limit, only the way back counts
     return np.log(density), np.vstack([1 - share - outliers, by_size, -0.5 * share * by_axes])
 
 
-def _loss(weights: Array, units: Array, axes: Array, moves: Array) -> tuple[float, Array]:
-    """The points that were found come first in ``units``, and they alone have ``axes`` and ``moves``."""
+def _batch(repeats: Repeats, scaling: Array) -> tuple[Array, Array, Array]:
+    """The points' units, with those that were found first; and the axes and moves of those alone."""
+    found = repeats.found
+    units = _standardised(repeats.inputs[np.argsort(~found, kind="stable")], scaling)
+    return units, repeats.axes[found].T.copy(), repeats.moves[found].T.copy()
+
+
+def _descend(weights: Array, batches: Sequence[tuple[Array, Array, Array]], steps: int) -> Array:
+    """Adam (Kingma & Ba 2015), at a rate that falls to nothing."""
+    mean, square = np.zeros((2, _WEIGHTS))
+    for step in range(1, steps + 1):
+        gradient = _gradient(weights, *batches[step % len(batches)])
+        mean += (1 - _MEMORY[0]) * (gradient - mean)
+        square += (1 - _MEMORY[1]) * (gradient**2 - square)
+        rate = _RATE * min(step / (_WARM_UP * steps), 1 - (step - 1) / steps)
+        unbiased = math.sqrt(1 - _MEMORY[1] ** step) / (1 - _MEMORY[0] ** step)
+        weights = weights - rate * unbiased * mean / (np.sqrt(square) + 1e-8)
+    return weights
+
+
+def _gradient(weights: Array, units: Array, axes: Array, moves: Array) -> Array:
+    """Of a batch's mean negative log likelihood, plus the ridge."""
     out, found, n = _forward(weights, units), moves.shape[1], units.shape[1]
-    densities, slopes = _scatter(out[:, :found], axes, moves)
-    lost = np.maximum(out[0], 0) + np.log1p(np.exp(-np.abs(out[0])))
-    loss = (lost.sum(dtype=float) - (out[0, :found] + densities).sum(dtype=float)) / n
+    slopes = _scatter(out[:, :found], axes, moves)[1]
     out[0] = _logistic(out[0])  # from here on, the derivatives by the outputs
     out[0, :found] -= 1
     out[1:, :found], out[1:, found:] = -slopes, 0
     by_second, hidden = units @ out.T, units[:_HIDDEN]
     np.subtract(1, np.square(hidden, out=hidden), out=hidden)
     hidden *= weights[_SPLIT:].reshape(-1, _OUTPUTS)[:_HIDDEN].astype(np.float32) @ out
-    gradient = np.r_[(units[_HIDDEN:] @ hidden.T).ravel(), by_second.ravel()] / n
-    held = np.r_[weights[:-_OUTPUTS], np.zeros(_OUTPUTS)]  # the last biases are free
-    return float(loss + _RIDGE * held @ held), gradient + 2 * _RIDGE * held
+    gradient = np.concatenate([units[_HIDDEN:] @ hidden.T, by_second], axis=None, dtype=float) / n
+    gradient[:-_OUTPUTS] += 2 * _RIDGE * weights[:-_OUTPUTS]  # the last biases are free
+    return np.asarray(gradient)

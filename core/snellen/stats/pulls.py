@@ -12,7 +12,12 @@ from snellen.stats.intervals import Interval, rate_interval
 
 def standardise(errors: Array, covariances: Array) -> Array:
     """The pulls L⁻¹e of (N, d) errors, where LLᵀ are their (N, d, d) stated covariances."""
-    return np.asarray(np.linalg.solve(np.linalg.cholesky(covariances), errors[..., None])[..., 0])
+    lower = np.linalg.cholesky(covariances)
+    pulls = np.empty(np.broadcast_shapes(errors.shape, lower.shape[:-1]))
+    for i in range(lower.shape[-1]):  # by substitution, as LAPACK is slow on many small matrices
+        known = np.einsum("...j,...j->...", lower[..., i, :i], pulls[..., :i])
+        pulls[..., i] = (errors[..., i] - known) / lower[..., i, i]
+    return pulls
 
 
 def squared_lengths(pulls: Sequence[Array]) -> Array:

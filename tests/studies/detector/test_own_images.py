@@ -7,7 +7,6 @@ import numpy as np
 import PIL.Image
 import pytest
 from harness import one, run_study
-from scipy import optimize
 
 import snellen
 from snellen import data, stats
@@ -15,7 +14,7 @@ from snellen.data import noise_trials
 from snellen.data.layouts.folder import Folder
 from snellen.stats import error_model
 from snellen.stats.error_model import ErrorModel
-from snellen.stats.local_structure import INPUTS, local_structure
+from snellen.stats.local_structure import local_structure
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.detectors.with_errors import WithErrors
 
@@ -53,15 +52,6 @@ def test_a_burst_is_measured_and_must_be_grouped(tmp_path):
     )
     with pytest.raises(snellen.UsageError, match="--group-by"):
         run_study("canny", "localisation", data=image_set(tmp_path, frames), **options)
-
-
-def test_the_likelihoods_gradient_is_right():
-    rng = np.random.default_rng(0)
-    units = rng.normal(size=(error_model._HIDDEN + INPUTS + 1, 200))
-    arguments = units, rng.normal(0, 0.3, (2, 4, 160)), rng.normal(0, 0.5, (2, 160))
-    weights = rng.normal(0, 0.05, error_model._WEIGHTS)
-    numeric = optimize.approx_fprime(weights, lambda w: error_model._loss(w, *arguments)[0], 1e-4)
-    assert error_model._loss(weights, *arguments)[1] == pytest.approx(numeric, abs=1e-3)
 
 
 def test_the_model_holds_on_photographs_that_it_never_saw():

@@ -60,7 +60,7 @@ STUDIES = [
         target="snellen.studies.detector.error_learning:ErrorLearning",
         summary="Which of its points will be found again under noise, and how precisely?",
         options={"burst": False},
-        version=2,
+        version=3,
     ),
     Study(
         name="cost",

@@ -67,9 +67,7 @@ class ErrorLearning:
         views = [(scene, trial.artefact(key)) for key, scene in job.arguments["views"].items()]
         held_out = job.arguments["held_out"]
         training = [one for scene, trials in views if scene not in held_out for one in trials]
-        model = noise_trials.learn_from(
-            training, *context.by_effort((8000, 80), (20_000, 150), (60_000, 400))
-        )
+        model = noise_trials.learn_from(training, steps=context.by_effort(200, 300, 1500))
         if not held_out:
             return {"model": model.to_plain()}
         tests = [(scene, one) for scene, trials in views if scene in held_out for one in trials]

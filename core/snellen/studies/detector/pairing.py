@@ -29,37 +29,37 @@ def answers(found: Features, sites: Array, normals: Array | None = None) -> Arra
         sites: (N, 2) at least twice RADIUS apart.
         normals: (N, 2) for sites on edges, where only detections straight across from the site count.
     """
-    chosen = np.full(len(sites), -1)
     site = site_of(found.xy, sites)
     near = np.flatnonzero(site >= 0)
     if normals is not None:
         (x, y), (nx, ny) = (found.xy[near] - sites[site[near]]).T, normals[site[near]].T
         near = near[np.abs(x * ny - y * nx) <= _ALONG_EDGE]
-    answered, first = np.unique(site[near], return_index=True)
-    chosen[answered] = near[first]
-    return chosen
+    chosen = np.full(len(sites), len(found))
+    np.minimum.at(chosen, site[near], near)
+    return np.where(chosen < len(found), chosen, -1)
 
 
 def site_of(xy: Array, sites: Array) -> Array:
     """For each point, the index of the site within RADIUS of it, or −1. Sites are at least twice that apart."""
     if not len(sites):
         return np.full(len(xy), -1)
-    origin = sites.min(axis=0) - 2 * RADIUS
-    return _look_up(*(np.subtract(own, origin, dtype=float, order="C") for own in (xy, sites)))
+    return _look_up(np.ascontiguousarray(xy, float), np.ascontiguousarray(sites, float))
 
 
 @numba.njit(cache=True)
 def _look_up(xy: Array, sites: Array) -> Array:
     """Through a grid of cells as wide as RADIUS, each of which holds one site at most."""
-    columns, rows = int(sites[:, 0].max() / RADIUS) + 3, int(sites[:, 1].max() / RADIUS) + 3
+    left, top = sites[:, 0].min() - 2 * RADIUS, sites[:, 1].min() - 2 * RADIUS
+    columns, rows = int((sites[:, 0].max() - left) / RADIUS) + 3, int((sites[:, 1].max() - top) / RADIUS) + 3
     grid, found = np.full((rows, columns), -1, np.int32), np.full(len(xy), -1)
     for j in range(len(sites)):
-        grid[int(sites[j, 1] / RADIUS), int(sites[j, 0] / RADIUS)] = j
+        grid[int((sites[j, 1] - top) / RADIUS), int((sites[j, 0] - left) / RADIUS)] = j
     for i in range(len(xy)):
         x, y = xy[i, 0], xy[i, 1]
-        if 1 <= x / RADIUS < columns - 1 and 1 <= y / RADIUS < rows - 1:
-            for row in range(int(y / RADIUS) - 1, int(y / RADIUS) + 2):
-                for column in range(int(x / RADIUS) - 1, int(x / RADIUS) + 2):
+        across, down = (x - left) / RADIUS, (y - top) / RADIUS
+        if 1 <= across < columns - 1 and 1 <= down < rows - 1:
+            for row in range(int(down) - 1, int(down) + 2):
+                for column in range(int(across) - 1, int(across) + 2):
                     j = grid[row, column]
                     if j >= 0 and (x - sites[j, 0]) ** 2 + (y - sites[j, 1]) ** 2 <= RADIUS**2:
                         found[i] = j
