@@ -11,7 +11,7 @@ Array: TypeAlias = NDArray[Any]
 
 # Relative to a matrix's largest entry; float32 arithmetic stays well inside it.
 _SYMMETRY_TOLERANCE = 1e-4
-_MANY = 3000
+_MANY = 1000
 
 
 def as_array(value: Any, name: str, dtype: type | None = np.float64) -> Array:
@@ -47,8 +47,11 @@ def stable_order(values: Array) -> Array:
     if len(values) < _MANY:
         return np.argsort(values, kind="stable")
     order = np.argsort(values)
-    ranks = np.r_[0, np.cumsum(np.diff(values[order]) != 0)]
-    return np.asarray(np.sort(ranks << 32 | order) & 0xFFFFFFFF)
+    ordered = values[order]
+    if (rises := ordered[1:] != ordered[:-1]).all():
+        return order
+    order[1:] |= rises.cumsum() << 32  # each value's rank, above its place
+    return np.asarray(np.sort(order) & 0xFFFFFFFF)
 
 
 def covariances(value: Any, name: str, shape: tuple[int, ...]) -> Array:

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numba
 import numpy as np
 
 from snellen import Array
@@ -34,12 +35,22 @@ def interior(stack: Array) -> Array:
 
 def variances(stack: Array) -> Array:
     """Each pixel's. They are taken about the first draw, and so are exactly 0 for a constant output."""
-    sums, squares = np.zeros((2, *stack.shape[1:]))
-    for draw in stack[1:]:  # one at a time, which stays in the cache
-        change = np.subtract(draw, stack[0], dtype=float)
-        sums += change
-        squares += np.square(change, out=change)
-    return np.asarray(np.maximum(squares - sums**2 / len(stack), 0) / (len(stack) - 1))
+    sums, squares = _changes(np.ascontiguousarray(stack).reshape(len(stack), -1))
+    return np.asarray(np.maximum(squares - sums**2 / len(stack), 0) / (len(stack) - 1)).reshape(
+        stack.shape[1:]
+    )
+
+
+@numba.njit(cache=True)
+def _changes(draws: Array) -> tuple[Array, Array]:
+    """The sum of each column's differences from its first value, and that of their squares."""
+    sums, squares = np.zeros(draws.shape[1]), np.zeros(draws.shape[1])
+    for row in range(1, len(draws)):
+        for i in range(draws.shape[1]):
+            change = np.float64(draws[row, i]) - np.float64(draws[0, i])
+            sums[i] += change
+            squares[i] += change * change
+    return sums, squares
 
 
 def squared_variation(stack: Array) -> float:
