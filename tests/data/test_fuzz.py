@@ -38,7 +38,7 @@ from snellen.data.layouts.pair_list import PairList
 from snellen.data.layouts.sequences import Sequences
 from snellen.data.predictions import stated_predictions
 from snellen.data.tables import read_table
-from snellen.report import documents, files, index, page, spreadsheet, terminal
+from snellen.report import documents, files, index, latex, page, spreadsheet, terminal
 from snellen.workflows.experiment_files import read_experiment
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -310,9 +310,5 @@ def test_damaged_results_are_reported_or_refused(tmp_path, monkeypatch, place, v
     files.write_reports(found, tmp_path)
     index.render(index.rows_of(found, "a"), {})
     terminal.print_summary(found, Console(file=(shown := io.StringIO())))
-    tables = [
-        write(t)
-        for t in documents.all_tables(found)
-        for write in (documents.latex_table, documents.markdown_table)
-    ]
+    tables = [latex.render(found), documents.tables_markdown(found)]
     assert not re.search("[\x1b\ud800]", "".join([shown.getvalue(), spreadsheet.render(found), *tables]))

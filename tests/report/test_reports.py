@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import snellen
 from snellen.contracts.results import AlgorithmRecord, Provenance, Section
-from snellen.report import charts, documents, numbers, page, spreadsheet
+from snellen.report import charts, documents, latex, numbers, page, spreadsheet
 
 NASTY = '=1+1</script><img src=x onerror="alert(1)">[bold]\x1b[2J{{7*7}}'
 CHART = snellen.Chart(
@@ -73,8 +73,29 @@ def test_a_chart_takes_no_text_for_an_expression(text):
 
 
 def test_latex_and_markdown_spell_out_what_they_would_act_on():
-    assert documents.latex(r"\input{x} --σ ≥ 5%") == r"\textbackslash{}input\{x\} -{}-$\sigma$ $\geq$ 5\%"
+    assert latex.escaped(r"\input{x} --σ ≥ 5%") == r"\textbackslash{}input\{x\} -{}-$\sigma$ $\geq$ 5\%"
     assert documents.markdown("- [a](http://b.c)\n<i>|\u202e") == r"\- \[a\](http\://b\.c) \<i\>\|\\u202e"
+
+
+def test_a_table_too_large_for_a_latex_page_is_cut_and_loses_no_figure():
+    rows = [
+        snellen.Measurement(
+            algorithm="a",
+            study="s",
+            metric=f"m{j}",
+            condition={"row": i},
+            value=i + j / 10,
+            low=0,
+            high=99,
+            n=9,
+        )
+        for i in range(10, 70)
+        for j in range(9)
+    ]
+    text = latex.render(snellen.Datasheet(measurements=rows, sections=[Section(algorithm="a", study="s")]))
+    parts = text.split(r"\begin{table}")[1:]
+    assert len(parts) > 4 and all("row &" in part and part.count("\n") < 40 for part in parts)
+    assert sorted(map(float, re.findall(r"}([\d.]+)\\\\\(", text))) == sorted(row.value for row in rows)
 
 
 def test_a_chart_compiles_and_draws_its_axes():

@@ -1,39 +1,11 @@
-"""Tables and decisions as Markdown and LaTeX, in which users' text stays text."""
+"""Tables and decisions as Markdown, in which users' text stays text."""
 
 import re
-import unicodedata
 
 from snellen.contracts.results import Results, Table
 from snellen.report import numbers
 from snellen.report.tables import pivot
 from snellen.report.text import printable
-
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "`": r"\textasciigrave{}",
-    '"': r'\texttt{"}',
-    "−": "$-$",
-    "≥": r"$\geq$",
-    "≤": r"$\leq$",
-    "≈": r"$\approx$",
-    "∞": r"$\infty$",
-    "√": r"$\surd$",
-    "′": "$'$",
-}
-_LATEX |= {character: "\\" + character for character in "&%$#_{}"}
-# pdfLaTeX has no Greek in text. Omicron, and the capitals that look like Latin ones, have no command either.
-_LATEX |= {
-    letter: f"$\\{name.capitalize() if letter.isupper() else name}$"
-    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-    for name in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
-}
 
 
 def slug(text: str) -> str:
@@ -53,11 +25,6 @@ def markdown(text: str) -> str:
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped).replace("@", "@\u200b")
 
 
-def latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(character, character) for character in " ".join(printable(text).split()))
-    return re.sub("-(?=-)", "-{}", escaped)  # as --effort would become a dash
-
-
 def markdown_table(table: Table) -> str:
     rows = [
         list(map(markdown, table.columns)),
@@ -65,19 +32,6 @@ def markdown_table(table: Table) -> str:
         *(map(markdown, row) for row in table.rows),
     ]
     return f"### {markdown(table.title)}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-
-def latex_table(table: Table) -> str:
-    head, *body = (" & ".join(map(latex, row)) + r" \\" for row in (table.columns, *table.rows))
-    columns = "l" * len(table.columns)
-    lines = [
-        r"\begin{table}",
-        rf"\caption{{{latex(table.title)}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\hline",
-        head,
-    ]
-    return "\n".join([*lines, r"\hline", *body, r"\hline", r"\end{tabular}", r"\end{table}", ""])
 
 
 def decisions_markdown(results: Results) -> str:
@@ -97,9 +51,9 @@ def decisions_markdown(results: Results) -> str:
     return "\n".join(parts)
 
 
-def all_tables(results: Results) -> list[Table]:
-    """The decisions' tables, and each study's figures with their intervals."""
-    tables = [table for decision in results.decisions for table in decision.tables]
+def all_tables(results: Results) -> list[tuple[Table, int]]:
+    """The decisions' tables and the studies' figures, each with the number of columns that name a row."""
+    tables = [(table, 1) for decision in results.decisions for table in decision.tables]
     for section in results.sections:
         own = (
             row
@@ -109,5 +63,10 @@ def all_tables(results: Results) -> list[Table]:
         for table in pivot(own, most=None):
             rows = [[*conditions, *map(numbers.in_full, cells)] for conditions, cells in table.rows]
             heading = f"{section.algorithm}: {section.study}, with 95% intervals"
-            tables.append(Table(title=heading, columns=table.conditions + table.metrics, rows=rows))
+            whole = Table(title=heading, columns=table.conditions + table.metrics, rows=rows)
+            tables.append((whole, len(table.conditions)))
     return tables
+
+
+def tables_markdown(results: Results) -> str:
+    return "\n".join(markdown_table(table) for table, _ in all_tables(results))

@@ -6,7 +6,7 @@ from pathlib import Path
 from snellen.contracts.errors import unknown
 from snellen.contracts.exhibits import Chart
 from snellen.contracts.results import Results
-from snellen.report import charts, documents
+from snellen.report import charts, documents, latex
 
 FORMATS = ("svg", "pdf", "latex", "markdown")
 
@@ -23,11 +23,9 @@ def _charts(results: Results) -> Iterator[tuple[str, Chart]]:
 def _contents(results: Results, kind: str) -> Iterator[tuple[str, bytes]]:
     if kind in ("latex", "markdown"):
         name, write = (
-            ("tables.tex", documents.latex_table)
-            if kind == "latex"
-            else ("tables.md", documents.markdown_table)
+            ("tables.tex", latex.render) if kind == "latex" else ("tables.md", documents.tables_markdown)
         )
-        yield name, "\n".join(map(write, documents.all_tables(results))).encode()
+        yield name, write(results).encode()
         return
     import vl_convert
 
