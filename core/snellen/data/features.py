@@ -1,5 +1,6 @@
 """Rows of features with class labels."""
 
+import functools
 import hashlib
 import re
 import unicodedata
@@ -18,8 +19,12 @@ _CASED = re.compile(r".|(?:(.)\1)+")  # the letter a is not A, nor is the genoty
 
 def label_text(label: object) -> str:
     """A label as text, in which 1, 1.0 and "1.0" are one class."""
-    text = (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
-    text = unicodedata.normalize("NFC", text)
+    return _normal(label.decode(errors="replace") if isinstance(label, bytes) else str(label))
+
+
+@functools.lru_cache(maxsize=4096)  # a few labels are repeated on every row
+def _normal(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.strip())
     whole, point, fraction = text.replace(",", ".").partition(".")
     return whole if point and whole.removeprefix("-").isdecimal() and not fraction.strip("0") else text
 

@@ -7,6 +7,7 @@ title above the header are passed over. Columns are found whatever their letter 
 import csv
 import itertools
 import math
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,7 +40,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _NOT_DIGITS = {mark: re.compile(rf"[^-+0-9eE{mark}]") for mark in _NUMBER}
-_PLAIN = re.compile(r"[-+.0-9eE]*")
+_PLAIN = re.compile(r"[-+.,0-9eE]*")
 
 
 def is_number(cell: str) -> bool:
@@ -71,7 +72,7 @@ def number(cell: str, decimal: str | None) -> float:
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark, if the numbers that can be read in only one way agree on it."""
     marks = set()
-    for cell in {cell for cell in cells if "." in cell or "," in cell}:
+    for cell in (cell for cell in set(cells) if "." in cell or "," in cell):
         fitting = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
         if len(fitting) == 1:
             marks.add(fitting[0])
@@ -120,8 +121,7 @@ class Table:
         return found
 
     def text(self, name: str) -> list[str]:
-        column = self.names.index(self.require(name))
-        return [row[column] for row in self.rows]
+        return list(map(operator.itemgetter(self.names.index(self.require(name))), self.rows))
 
     def is_numeric(self, name: str) -> bool:
         """Whether the column has numbers, and nothing else but missing values."""
@@ -143,8 +143,13 @@ class Table:
         """The column, if it is all finite numbers as programs write them, which numpy reads quickly."""
         cells = self.text(name)
         text = "".join(cells)
-        if not _PLAIN.fullmatch(text) or ("." in text and self.delimiter != "," and self._decimal != "."):
+        marks = [mark for mark in _NUMBER if mark in text]
+        if not _PLAIN.fullmatch(text) or (
+            marks and marks != ["." if self.delimiter == "," else self._decimal]
+        ):
             return None
+        if marks == [","]:
+            cells = " ".join(cells).replace(",", ".").split(" ")
         try:
             values = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
@@ -185,6 +190,8 @@ def read_table(path: str | Path) -> Table:
         raise UsageError(f"{path} starts with numbers. Its first row must name the columns.")
     named = _width(header)
     for line, cells in body:
+        if len(cells) == len(header):
+            continue
         if _width(cells) > len(header) or len(cells) < named:
             raise UsageError(f"{path}, line {line}: {len(cells)} cells, but the header has {named}.")
         cells += [""] * (len(header) - len(cells))
@@ -192,7 +199,7 @@ def read_table(path: str | Path) -> Table:
     names = tuple(header[i] for i in used)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise UsageError(f"{path} has several columns named {repeated[0]!r}. Give each its own name.")
-    kept = [(line, cells) for line, cells in body if cells[:named] != header[:named]]
+    kept = [row for row in body if row[1][0] != header[0] or row[1][:named] != header[:named]]
     if not kept:
         raise UsageError(f"{path} needs a header row and at least one row of data.")
     line, (first, *rest) = kept[-1]
