@@ -69,7 +69,7 @@ def frontiers(results: Results, rows: Sequence[Measurement]) -> list[Chart]:
             Chart(
                 f"{title(group[0])}, against time",
                 axis,
-                group[0].metric + (f" ({group[0].unit})" if group[0].unit else ""),
+                group[0].metric.replace("_", " ") + (f" ({group[0].unit})" if group[0].unit else ""),
                 series,
                 x_log=True,
                 dashes={"limit": "frontier"},
