@@ -40,7 +40,8 @@ class Network:
             torch.manual_seed(self.seed)
             self.module, groups = self._build(len(self.classes_))
             self.module.to(self.device).train()
-            self._train(images, targets, torch.optim.AdamW(groups, weight_decay=0.05))
+            fused = self.device.startswith(("cpu", "cuda"))
+            self._train(images, targets, torch.optim.AdamW(groups, weight_decay=0.05, fused=fused))
         self.module.eval()
         return self
 
