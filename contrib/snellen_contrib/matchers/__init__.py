@@ -8,14 +8,14 @@ ALGORITHMS: list[Algorithm] = [
         "sift-matcher",
         "matcher",
         "opencv_descriptors:SiftMatcher",
-        "OpenCV's SIFT, with mutual nearest neighbours and the ratio test.",
+        "OpenCV's SIFT, with Snellen's search for mutual nearest neighbours, and the ratio test.",
         "Lowe, IJCV 2004",
     ),
     opencv(
         "orb-matcher",
         "matcher",
         "opencv_descriptors:OrbMatcher",
-        "OpenCV's ORB, with mutual nearest neighbours and the ratio test.",
+        "OpenCV's ORB, with Snellen's search for mutual nearest neighbours, and the ratio test.",
         "Rublee, Rabaud, Konolige & Bradski, ICCV 2011",
     ),
 ]
