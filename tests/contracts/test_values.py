@@ -64,3 +64,24 @@ def test_an_algorithm_cannot_change_the_stimulus():
 def test_many_ties_keep_their_order():
     values = np.random.default_rng(0).integers(-500, 500, 5000) / 3
     assert (stable_order(values) == np.argsort(values, kind="stable")).all()
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 4])
+def test_an_estimate_of_any_size_needs_finite_numbers_and_a_positive_definite_covariance(size):
+    rng = np.random.default_rng(size)
+    axes, variances = np.linalg.qr(rng.normal(size=(size, size)))[0], rng.uniform(1, 2, size)
+    sound = (axes * variances) @ axes.T
+    sound = sound + sound.T
+    assert Estimate(np.full(size, 1e308), sound).covariance == pytest.approx(sound)
+    for cell in np.ndindex(size, size):
+        for wrong in np.nan, np.inf, -np.inf, -9.0:
+            for places in [cell], [cell, cell[::-1]]:
+                spoilt = sound.copy()
+                spoilt[tuple(np.transpose(places))] = wrong
+                with pytest.raises(ContractError):
+                    Estimate(np.ones(size), spoilt)
+    least = np.outer(axes[:, 0], axes[:, 0]) * variances[0]
+    with pytest.raises(ContractError, match="positive definite"):
+        Estimate(np.ones(size), sound - 2.001 * least)
+    with pytest.raises(ContractError, match="NaN"):
+        Estimate([*np.ones(size - 1), np.inf], sound)

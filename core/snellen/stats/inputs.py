@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from snellen.contracts.arrays import Array, checked, covariances, probabilities
 from snellen.contracts.errors import ContractError, UsageError
 
+_FLOAT, _LARGEST = np.dtype(float), float(np.finfo(float).max)
+
 
 class Undetermined(UsageError):
     """The data are well formed, but too few or too degenerate to settle the fit."""
@@ -13,6 +15,15 @@ class Undetermined(UsageError):
 
 def finite(value: ArrayLike, name: str, shape: tuple[int | None, ...] | None = None) -> Array:
     """``value`` as finite floats, of ``shape`` if that is given. None in it stands for any length."""
+    # The usual case, any number of rows of floats, at a third of the general check's cost.
+    if (
+        type(value) is np.ndarray
+        and value.dtype is _FLOAT
+        and value.ndim
+        and shape == (None, *value.shape[1:])
+        and False not in np.isfinite(value).tobytes()
+    ):
+        return value.copy()
     try:
         return checked(value, name, (None,) * np.ndim(value) if shape is None else shape)
     except ContractError as error:
@@ -21,8 +32,8 @@ def finite(value: ArrayLike, name: str, shape: tuple[int | None, ...] | None = N
 
 def positive(value: ArrayLike, name: str, *, or_zero: bool = False) -> Array:
     # The usual case, at a tenth of the general check's cost.
-    if isinstance(value, float) and 0 < value < np.inf:
-        return np.array(value)
+    if isinstance(value, (float, int)) and 0 < value <= _LARGEST:
+        return np.array(float(value))
     array = finite(value, name)
     if (array < 0 if or_zero else array <= 0).any():
         raise UsageError(f"{name} must be {'0 or more' if or_zero else 'above 0'}, not {array.min():g}.")
