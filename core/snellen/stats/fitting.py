@@ -8,6 +8,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
 from scipy import optimize, special
+from scipy.linalg import lapack
 
 from snellen.contracts.arrays import Array
 from snellen.stats import derivatives, inputs
@@ -67,12 +68,18 @@ def aic(chi_square: float, parameters: int) -> float:
 
 def parameter_covariance(jacobian: Array) -> Array:
     """(JᵀJ)⁻¹ for the (N, K) derivatives of residuals with unit noise, without squaring J's condition."""
-    lengths = np.linalg.norm(jacobian, axis=0)
-    if len(jacobian) >= len(lengths) and np.isfinite(lengths).all() and lengths.all():
-        _, singular, axes = np.linalg.svd(jacobian / lengths, full_matrices=False)
-        if singular[-1] > _SINGULAR * singular[0]:
-            root = axes / singular[:, None] / lengths
-            return np.asarray(root.T @ root)
+    root = _whitening(jacobian)
+    return np.asarray(root.T @ root)
+
+
+def _whitening(jacobian: Array) -> Array:
+    """The (K, K) W for which JWᵀ is orthonormal. LAPACK is called directly, as numpy's wrappers cost as much."""
+    columns = np.asarray(jacobian, float).T
+    lengths = np.sqrt(np.vecdot(columns, columns))
+    if len(jacobian) >= len(lengths) and all(0 < length < math.inf for length in lengths.tolist()):
+        _, singular, axes, failed = lapack.dgesdd(columns.T / lengths, full_matrices=False)
+        if not failed and singular[-1] > _SINGULAR * singular[0]:
+            return np.asarray(axes / singular[:, None] / lengths)
     raise inputs.Undetermined(f"The data do not determine all {len(lengths)} parameters.")
 
 
@@ -81,16 +88,17 @@ def sandwich_covariance(jacobian: Array, residuals: Array, loss: Loss) -> Array:
 
     A fit draws its own residuals in, so each ψ in B is divided by one less its leverage, as in the jackknife.
     """
-    root = np.linalg.cholesky(parameter_covariance(jacobian))
-    basis = jacobian @ root  # orthonormal, so that A is well conditioned
-    curvature = loss.curvature(residuals)
-    if np.linalg.eigvalsh((basis.T * curvature) @ basis)[0] <= 0:
+    root = _whitening(jacobian)
+    basis = root @ np.transpose(jacobian)  # orthonormal, so that A is well conditioned
+    curved = basis * loss.curvature(residuals)
+    sizes, axes, failed = lapack.dsyev(curved @ basis.T)
+    if failed or sizes[0] <= 0:
         raise inputs.Undetermined(
             "The data do not determine the fit under this loss: check the start and sigma."
         )
-    bread = np.linalg.inv((basis.T * curvature) @ basis)
-    leverage = np.clip(((basis @ bread) * basis).sum(axis=1) * curvature, 0, 0.9)
-    terms = root @ bread @ (basis.T * loss.influence(residuals) / (1 - leverage))
+    effects = (axes / sizes) @ axes.T @ basis
+    leverage = np.minimum(np.maximum(np.add.reduce(effects * curved), 0), 0.9)
+    terms = root.T @ effects * (loss.influence(residuals) / (1 - leverage))
     return np.asarray(terms @ terms.T)
 
 

@@ -1,5 +1,6 @@
 """Losses ρ(z) of a residual z that is measured in its own standard deviations."""
 
+import functools
 import math
 
 import numpy as np
@@ -21,6 +22,12 @@ def robust_sigma(residuals: Array) -> float:
     return float(np.median(np.abs(residuals))) / _MEDIAN_SIZE
 
 
+@functools.lru_cache(maxsize=16)
+def _variance_within(width: float) -> float:
+    """Of a unit Gaussian that is cut off at ±``width``."""
+    return float(special.chdtr(3, width**2) / special.chdtr(1, width**2))
+
+
 @frozen(init=False)
 class Loss:
     """z²/2, min(z², c²)/2, |z| or ln(1 + (z/c)²), where c is ``width``.
@@ -37,7 +44,7 @@ class Loss:
             raise unknown("loss", str(name), LOSSES)
         if width is not None and not 0 < width < math.inf:
             raise UsageError(f"A loss's width must be above 0, not {width}.")
-        self.__attrs_init__(name, width or _WIDTHS[name])  # type: ignore[attr-defined,unused-ignore]
+        self.__attrs_init__(name, float(width or _WIDTHS[name]))  # type: ignore[attr-defined,unused-ignore]
 
     def cost(self, z: Array) -> Array:
         """ρ(z)."""
@@ -71,5 +78,4 @@ class Loss:
             return np.asarray(2 * np.exp(-((z / bandwidth) ** 2) / 2) / (bandwidth * math.sqrt(2 * math.pi)))
         if self.name == "cauchy":
             return np.asarray(2 * (c**2 - z**2) / (c**2 + z**2) ** 2)
-        kept = special.chdtr(3, c**2) / special.chdtr(1, c**2) if self.name == "truncated" else 1.0
-        return np.asarray(self.weight(z) * kept)
+        return np.asarray(self.weight(z) * (_variance_within(c) if self.name == "truncated" else 1.0))

@@ -2,11 +2,14 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import lapack
 
-from snellen import Estimate, UsageError, stats
+from snellen import Estimate, stats
 from snellen.data import problems
 from snellen.stats.inputs import positive
 from snellen_plugins.estimators.answers import or_nothing
+
+_FACING = np.array([0, 0, 1.0])  # a first plane, of which only the direction matters
 
 
 class Triangulate:
@@ -23,10 +26,7 @@ class Triangulate:
 
     @or_nothing
     def estimate(self, measurements: ArrayLike, sigma: float) -> Estimate:
-        points, covariances = self.problem.rig.triangulate(np.atleast_2d(measurements), sigma)
-        if len(points) != 1:
-            raise UsageError("This takes one pair. snellen.stats.StereoRig.triangulate takes many.")
-        return Estimate(points[0], covariances[0])
+        return self.problem.rig.triangulate_one(measurements, sigma)
 
 
 class _PlaneFit:
@@ -45,19 +45,19 @@ class DisparityPlane(_PlaneFit):
 
     @or_nothing
     def estimate(self, measurements: ArrayLike, sigma: float) -> Estimate:
-        points = stats.disparity_space(measurements)
-        if len(points) < 3:
+        points = stats.disparity_space(measurements).T.copy()
+        if (count := points.shape[1]) < 3:
             return Estimate([])
-        centre = points.mean(axis=0)
-        normal = np.linalg.svd(points - centre, full_matrices=False)[2][2]
-        if not normal[2]:
+        centre = points.sum(axis=1) / count
+        offsets = points - centre[:, None]
+        *_, (_, _, normal), failed = lapack.dgesdd(offsets.T, full_matrices=False)
+        if failed or not normal[2]:
             return Estimate([])
-        value = np.array([-normal[0], -normal[1], normal @ centre]) / normal[2]
-        nearest = points - np.outer((points - centre) @ normal, normal)
-        design = np.column_stack([nearest[:, :2], np.ones(len(points))]) * normal[2]
-        covariance = stats.parameter_covariance(design / positive(sigma, "sigma"))
-        factors = self.problem.rig.plane_factors
-        return Estimate(value / factors, covariance / np.outer(factors, factors))
+        factors = self.problem.rig.plane_factors * normal[2]
+        value = np.array([-normal[0], -normal[1], normal @ centre]) / factors
+        design = points - normal[:, None] * (normal @ offsets)  # the plane's nearest points, as (u, v, 1)
+        design[2] = 1
+        return Estimate(value, stats.parameter_covariance(design.T * factors / positive(sigma, "sigma")))
 
 
 class Plane3D(_PlaneFit):
@@ -75,10 +75,9 @@ class Plane3D(_PlaneFit):
         points, covariances = self.problem.rig.triangulate(measurements, sigma)
         if len(points) < 3:
             return Estimate([])
-        value = np.array([0, 0, 1 / np.median(points[:, 2])])
+        value, columns, entries = _FACING, points.T.copy(), covariances.reshape(-1, 9)
         for _ in range(3):  # the error along the normal depends on the normal
-            weights = 1 / np.sqrt(covariances.reshape(-1, 9) @ (value[:, None] * value).ravel())
-            design = points * weights[:, None]
-            covariance = stats.parameter_covariance(design)
-            value = covariance @ design.T @ weights
-        return Estimate(value, covariance)
+            weights = np.reciprocal(np.sqrt(entries.dot((value[:, None] * value).ravel())))
+            design = (columns * weights).T
+            value = lapack.dgels(design, weights)[1][:3]
+        return Estimate(value, stats.parameter_covariance(design))
