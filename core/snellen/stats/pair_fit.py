@@ -6,7 +6,7 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.stats.consensus import Plan, agree
 from snellen.stats.pair_models import information
-from snellen.stats.pair_residuals import linearise, step
+from snellen.stats.pair_residuals import residuals, step
 from snellen.stats.pair_solvers import largest
 from snellen.stats.two_view import FUNDAMENTAL, RIGID
 
@@ -25,8 +25,11 @@ def _normalise(xy: Array, noise: Array, scale: float, image: int, pairs: Array) 
     scale = scale or 2 * count / spread
     for i in range(count):
         pairs[2 * image, i], pairs[2 * image + 1, i] = scale * (xy[i, 0] - x), scale * (xy[i, 1] - y)
-        for k in range(3):
-            pairs[4 + 3 * image + k, i] = scale * scale * noise[min(i, len(noise) - 1), k // 2, (k + 1) // 2]
+    for k in range(3):
+        entries, given = pairs[4 + 3 * image + k], noise[:, k // 2, (k + 1) // 2]
+        entries[:] = scale * scale * given[0]
+        for i in range(1, len(given)):
+            entries[i] = scale * scale * given[i]
     return scale, x, y
 
 
@@ -44,26 +47,25 @@ def _to_pixels(kind: int, a: tuple[float, ...], b: tuple[float, ...], m: Array) 
             m[i], m[3 + i] = m[i] / b[0] + b[1] * m[6 + i], m[3 + i] / b[0] + b[2] * m[6 + i]
 
 
-_POINTS, _NOISES = numba.float64[:, ::1], numba.float64[:, :, ::1]
+_ROWS, _NOISES = numba.float64[:, ::1], numba.float64[:, :, ::1]
 _FIELDS = numba.types.Tuple([numba.typeof(kind()) for kind in Plan.__annotations__.values()])
 
 
-@numba.njit((numba.int64, _POINTS, _POINTS, _NOISES, _NOISES, _FIELDS), cache=True, error_model="numpy")
+@numba.njit((numba.int64, _ROWS, _NOISES, _NOISES, _FIELDS), cache=True, error_model="numpy")
 def fit(
-    kind: int, a: Array, b: Array, noise_a: Array, noise_b: Array, fields: tuple[float, ...]
+    kind: int, rows: Array, noise_a: Array, noise_b: Array, fields: tuple[float, ...]
 ) -> tuple[bool, Array, Array, Array, Array, float]:
     """Whether the pairs determine the model, and then a ``TwoViewFit``'s attributes.
 
     ``fields`` are a :class:`Plan`'s, as a plain tuple, which numba takes far sooner.
     """
-    plan, count, pairs = Plan(*fields), len(a), np.empty((10, len(a)))  # type: ignore[arg-type]
-    frame_a = _normalise(a, noise_a, 0.0, 0, pairs)
-    frame_b = _normalise(b, noise_b, frame_a[0] if kind == RIGID else 0.0, 1, pairs)
+    plan, count, pairs = Plan(*fields), len(rows), np.empty((10, len(rows)))  # type: ignore[arg-type]
+    frame_a = _normalise(rows[:, :2], noise_a, 0.0, 0, pairs)
+    frame_b = _normalise(rows[:, 2:], noise_b, frame_a[0] if kind == RIGID else 0.0, 1, pairs)
     value, inliers, noise = agree((kind, pairs), count, plan)
 
-    rows, pulls = np.empty((10, 2 * count)), np.empty((count, plan.dimensions))
-    for i in range(linearise((kind, pairs), value, np.ones(count, np.bool_), rows)):
-        pulls[i // plan.dimensions, i % plan.dimensions] = rows[9, i] / noise
+    pulls = np.empty(count * plan.dimensions)
+    residuals((kind, pairs), value, noise, pulls)
     directions, determined = information((kind, pairs), value, inliers)
 
     _to_pixels(kind, frame_a, frame_b, value)
@@ -79,4 +81,4 @@ def fit(
             for j in range(9):
                 product = (slope[i] - value[i] * slope[unit]) * (slope[j] - value[j] * slope[unit])
                 covariance[i, j] += product / plan.efficiency
-    return determined, value.reshape(3, 3), covariance, inliers, pulls, noise
+    return determined, value.reshape(3, 3), covariance, inliers, pulls.reshape(count, plan.dimensions), noise

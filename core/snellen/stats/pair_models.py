@@ -8,7 +8,7 @@ from numba.extending import overload
 from snellen.contracts.arrays import Array
 from snellen.stats import consensus
 from snellen.stats.consensus import FAR, jitable
-from snellen.stats.pair_residuals import OPTIONS, Pairs, linearise, measure
+from snellen.stats.pair_residuals import OPTIONS, Pairs, linearise, measure, rigid_normal
 from snellen.stats.pair_solvers import (
     cofactors,
     factorise,
@@ -31,23 +31,27 @@ def information(model: Pairs, value: Array, inliers: Array) -> tuple[Array, bool
     kind = model[0]
     size = 3 if kind == RIGID else 7 if kind == FUNDAMENTAL else 8
     # Each row holds that of the K×K normal matrix, a tangent, and the gradient along it.
-    system, rows, normal = np.zeros((size, size + 10)), np.empty((10, 2 * len(inliers))), np.empty((10, 10))
+    system = np.zeros((size, size + 10))
     tangents = system[:, size:]
     if kind == RIGID:
         tangents[0, 0] = tangents[0, 4] = -value[3]
         tangents[0, 1], tangents[0, 3], tangents[1, 2], tangents[2, 5] = -value[0], value[0], 1, 1
-    else:  # one entry holds the scale still and, for rank 2, one more follows the others
-        slopes, row = np.empty(9), 0
-        for i, slope in enumerate(cofactors(value)):
-            slopes[i] = slope
-        follower = largest(slopes, -1) if kind == FUNDAMENTAL else -1
-        held = largest(value, follower)
-        for i in range(9):
-            if i != held and i != follower:
-                tangents[row, i] = 1
-                if kind == FUNDAMENTAL:
-                    tangents[row, follower] = -slopes[i] / slopes[follower]
-                row += 1
+        sums = rigid_normal(model[1], value, inliers)
+        system[0, 0], system[0, 1], system[0, 2], system[1, 1], system[1, 2], system[2, 2] = sums[:6]
+        tangents[0, 9], tangents[1, 9], tangents[2, 9] = sums[6:]
+        return tangents, factorise(system, size)
+    # One entry holds the scale still and, for rank 2, one more follows the others.
+    slopes, row, rows, normal = np.empty(9), 0, np.empty((10, 2 * len(inliers))), np.empty((10, 10))
+    for i, slope in enumerate(cofactors(value)):
+        slopes[i] = slope
+    follower = largest(slopes, -1) if kind == FUNDAMENTAL else -1
+    held = largest(value, follower)
+    for i in range(9):
+        if i != held and i != follower:
+            tangents[row, i] = 1
+            if kind == FUNDAMENTAL:
+                tangents[row, follower] = -slopes[i] / slopes[follower]
+            row += 1
     products(rows, linearise(model, value, inliers, rows), normal)
     for a in range(size):
         for i in range(9):

@@ -12,8 +12,9 @@ All three minimise Sampson's distance, so noise in both images is allowed for, a
 They raise :class:`Undetermined`, a :class:`UsageError`, if the pairs are too few, or do not determine the model.
 """
 
+import functools
 import math
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 from attrs import frozen
@@ -56,21 +57,21 @@ def fit_homography(
     xy_a: ArrayLike, xy_b: ArrayLike, sigma: float | None = None, **options: Unpack[Options]
 ) -> TwoViewFit:
     """The homography from a to b, scaled so that its last entry is 1."""
-    return _fit(HOMOGRAPHY, xy_a, xy_b, sigma, **options)
+    return fit_pairs(HOMOGRAPHY, _side_by_side(xy_a, xy_b), sigma, **options)
 
 
 def fit_rigid(
     xy_a: ArrayLike, xy_b: ArrayLike, sigma: float | None = None, **options: Unpack[Options]
 ) -> TwoViewFit:
     """The rotation and translation from a to b, as a homography."""
-    return _fit(RIGID, xy_a, xy_b, sigma, **options)
+    return fit_pairs(RIGID, _side_by_side(xy_a, xy_b), sigma, **options)
 
 
 def fit_fundamental(
     xy_a: ArrayLike, xy_b: ArrayLike, sigma: float | None = None, **options: Unpack[Options]
 ) -> TwoViewFit:
     """The matrix F of rank 2 with bᵀFa = 0, scaled so that its largest entry is 1."""
-    return _fit(FUNDAMENTAL, xy_a, xy_b, sigma, **options)
+    return fit_pairs(FUNDAMENTAL, _side_by_side(xy_a, xy_b), sigma, **options)
 
 
 def transfer_covariance(matrix: ArrayLike, covariance: ArrayLike, xy: ArrayLike) -> Array:
@@ -119,10 +120,22 @@ def _transfer_rows(a: Array, b: Array) -> Array:
     return rows
 
 
-def _fit(
+def _side_by_side(xy_a: ArrayLike, xy_b: ArrayLike) -> Array:
+    a = inputs.finite(xy_a, "xy_a", (None, 2))
+    return np.concatenate([a, inputs.finite(xy_b, "xy_b", (len(a), 2))], axis=1)
+
+
+@functools.cache
+def compiled() -> tuple[Any, Any]:
+    """The modules that fit. They import numba, and the first call may compile."""
+    from snellen.stats import consensus, pair_fit
+
+    return consensus, pair_fit
+
+
+def fit_pairs(
     kind: int,
-    xy_a: ArrayLike,
-    xy_b: ArrayLike,
+    pairs: ArrayLike,
     sigma: float | None,
     *,
     covariance: ArrayLike | None = None,
@@ -131,23 +144,22 @@ def _fit(
     threshold: float = 3.0,
     seed: int | None = 0,
 ) -> TwoViewFit:
-    from snellen.stats import consensus, pair_fit  # which import numba
-
-    a = inputs.finite(xy_a, "xy_a", (None, 2))
-    b = inputs.finite(xy_b, "xy_b", (len(a), 2))
+    """The fit of a HOMOGRAPHY, a RIGID motion or a FUNDAMENTAL matrix to rows of (x_a, y_a, x_b, y_b)."""
+    consensus, pair_fit = compiled()
+    rows = inputs.finite(pairs, "The pairs (x_a, y_a, x_b, y_b)", (None, 4))
     sample, _, freedom = _SIZES[kind]
-    if len(a) < sample:
-        raise inputs.Undetermined(f"The fit needs at least {sample} pairs, and has {len(a)}.")
+    if len(rows) < sample:
+        raise inputs.Undetermined(f"The fit needs at least {sample} pairs, and has {len(rows)}.")
     noise_a, noise_b, variance = _UNIT, _UNIT, 2.0
     if covariance is not None or covariance_a is not None:
         noise_a, noise_b = (
-            _EXACT if given is None else inputs.positive_definite(given, name, (len(a), 2, 2))
+            _EXACT if given is None else inputs.positive_definite(given, name, (len(rows), 2, 2))
             for given, name in ((covariance_a, "covariance_a"), (covariance, "covariance"))
         )
         variance = np.median(np.trace(noise_a + noise_b, axis1=1, axis2=2)) / 2
     rough = float(inputs.positive(threshold, "threshold")) / 3 / math.sqrt(variance)
     plan = consensus.Plan.of(_SIZES[kind], sigma, rough, robust, seed)
-    found = pair_fit.fit(kind, a, b, noise_a, noise_b, tuple(plan))
+    found = pair_fit.fit(kind, rows, noise_a, noise_b, tuple(plan))
     determined, fit = found[0], TwoViewFit(*found[1:])
     if not fit.sigma:
         raise inputs.Undetermined(consensus.TOO_FEW_AGREE)

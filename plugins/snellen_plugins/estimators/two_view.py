@@ -1,15 +1,13 @@
 """Homographies, rigid motions and epipolar geometry from point pairs (x_a, y_a, x_b, y_b)."""
 
-import importlib
-from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from snellen import Array, Estimate, stats
 from snellen.data import problems
-from snellen.stats.inputs import finite
+from snellen.stats import two_view
 from snellen_plugins.estimators.answers import or_nothing
 
 Geometry = problems.Rigid | problems.Homography | problems.Fundamental
@@ -32,8 +30,8 @@ def as_parameters(geometry: Geometry, matrix: Array, covariance: Array) -> Estim
         )
         slopes[:, unit] = -value
         slopes /= entries[unit]
-    stated = slopes @ covariance @ slopes.T
-    return Estimate(value, (stated + stated.T) / 2)
+    stated = slopes.dot(covariance).dot(slopes.T)
+    return Estimate(value, (stated + stated.T) * 0.5)
 
 
 class Registration:
@@ -56,11 +54,11 @@ class Mapping(Registration):
 
 
 class _PairFit(Registration):
-    _fit: ClassVar[Callable[..., Any]]
+    _kind: ClassVar[int]
 
     def __init__(self, robust: bool = True, seed: int | None = 0) -> None:
         self.robust, self.seed = robust, seed
-        importlib.import_module("snellen.stats.pair_fit")  # compiles it, outside the time limit of a call
+        two_view.compiled()  # outside the time limit of a call
 
     @property
     def problem(self) -> str:
@@ -68,8 +66,7 @@ class _PairFit(Registration):
 
     @or_nothing
     def estimate(self, measurements: ArrayLike, sigma: float | None = None) -> Estimate:
-        pairs = finite(measurements, "The pairs (x_a, y_a, x_b, y_b)", (None, 4))
-        fit = type(self)._fit(pairs[:, :2], pairs[:, 2:], sigma, robust=self.robust, seed=self.seed)
+        fit = two_view.fit_pairs(self._kind, measurements, sigma, robust=self.robust, seed=self.seed)
         return as_parameters(self.geometry, fit.matrix, fit.covariance)
 
 
@@ -81,7 +78,7 @@ class HomographyFit(_PairFit, Mapping):
         seed: Of the random samples.
     """
 
-    geometry, _fit = problems.Homography(), stats.fit_homography
+    geometry, _kind = problems.Homography(), two_view.HOMOGRAPHY
 
 
 class RigidFit(_PairFit, Mapping):
@@ -92,7 +89,7 @@ class RigidFit(_PairFit, Mapping):
         seed: Of the random samples.
     """
 
-    geometry, _fit = problems.Rigid(), stats.fit_rigid
+    geometry, _kind = problems.Rigid(), two_view.RIGID
 
 
 class EpipolarFit(_PairFit):
@@ -105,4 +102,4 @@ class EpipolarFit(_PairFit):
         seed: Of the random samples.
     """
 
-    geometry, _fit = problems.Fundamental(), stats.fit_fundamental
+    geometry, _kind = problems.Fundamental(), two_view.FUNDAMENTAL
