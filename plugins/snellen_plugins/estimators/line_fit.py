@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 from snellen import Array, Estimate, UsageError, stats
 from snellen.stats.inputs import finite, positive
 from snellen_plugins.estimators.answers import or_nothing
-from snellen_plugins.estimators.line_search import ABSOLUTE, CAUCHY, TRUNCATED, hough_votes, reweighted
+from snellen_plugins.estimators.line_search import (
+    ABSOLUTE,
+    CAUCHY,
+    TRUNCATED,
+    central,
+    hough_votes,
+    reweighted,
+    with_neighbours,
+)
 
 _MOST_CELLS = 1024  # along each axis of the accumulator
 _REWEIGHTED = {"truncated": TRUNCATED, "cauchy": CAUCHY}
@@ -22,8 +30,8 @@ def _points(measurements: ArrayLike) -> Array:
 
 
 def _design(x: Array) -> Array:
-    design = np.ones((len(x), 2))
-    design[:, 1] = x
+    design = np.empty((2, len(x))).T
+    design[:, 0], design[:, 1] = 1, x
     return design
 
 
@@ -44,8 +52,10 @@ def _least_squares(x: Array, y: Array) -> tuple[tuple[float, float], Array]:
 def _robust(x: Array, y: Array, sigma: float, loss: stats.Loss, start: tuple[float, float]) -> Estimate:
     line = reweighted(x, y, start, _REWEIGHTED[loss.name], loss.width * sigma, _MOST_STEPS)
     residuals = (y - line[0] - line[1] * x) / sigma
-    if np.abs(loss.influence(residuals)).max() < _EXACT and (on := np.abs(residuals) < _EXACT).sum() > 2:
-        return Estimate(line, _least_squares(x[on], y[on])[1] * sigma**2)  # the sandwich would be 0
+    on = np.abs(residuals) < _EXACT
+    if (count := np.count_nonzero(on)) >= 2 and np.abs(loss.influence(residuals)).max() < _EXACT:
+        # The sandwich would be 0. Any two points lie on a line, so two alone show nothing.
+        return Estimate(line, _least_squares(x[on], y[on])[1] * sigma**2) if count > 2 else Estimate([])
     return Estimate(line, stats.sandwich_covariance(_design(x) / sigma, residuals, loss))
 
 
@@ -107,15 +117,11 @@ class HoughLine:
         offsets = columns - centre
         wide, high = np.sort(np.abs(offsets))[:, round(0.9 * (count - 1))].tolist()
         wide, high = max(wide, 1e-3 * (ordered[0, -1] - ordered[0, 0])), max(high, noise)
-        offsets /= [[wide], [high]]
         cell = max(self.cell * noise / high, 8 / _MOST_CELLS)
         turns = min(_MOST_CELLS, max(16, math.ceil(np.pi / cell)))
         angles = np.arange(0.5, turns) * (np.pi / turns)
-        votes, distances = hough_votes(offsets.T[np.square(offsets).sum(axis=0) <= 16], angles, cell)
-        smoothed = 2 * votes  # with its neighbours, as a line may straddle cells
-        smoothed[:, 1:] += votes[:, :-1]
-        smoothed[:, :-1] += votes[:, 1:]
-        row, column = divmod(int(smoothed.argmax()), len(distances))
+        votes, distances = hough_votes(central(offsets, wide, high), angles, cell)
+        row, column = divmod(int(with_neighbours(votes).argmax()), len(distances))
         slope = -high / wide / math.tan(angles[row])
         start = centre[1, 0] + high * distances[column] / math.sin(angles[row]) - slope * centre[0, 0], slope
         rough = reweighted(x, y, start, TRUNCATED, 4 * max(noise, cell * high / 2), _MOST_STEPS)

@@ -9,6 +9,7 @@ from snellen import Array
 
 ABSOLUTE, TRUNCATED, CAUCHY = range(3)
 _SETTLED = 1e-7  # a step that moves the residuals by less, in widths, is the last
+_FURTHEST = 4.0  # spreads from the centre, beyond which a point has no vote
 
 
 @numba.njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
@@ -54,3 +55,28 @@ def hough_votes(points: Array, angles: Array, cell: float) -> tuple[Array, Array
     for column in range(len(distances)):
         distances[column] = cell * (column - reach)
     return votes, distances
+
+
+@numba.njit(cache=True)
+def with_neighbours(votes: Array) -> Array:
+    """Twice each cell's votes, and those of the cells on either side, as a line may straddle cells."""
+    sums = np.empty(votes.shape, np.int32)
+    for row in range(len(votes)):
+        own, out = votes[row], sums[row]
+        for k in range(len(own)):
+            out[k] = 2 * own[k]
+        for k in range(len(own) - 1):
+            out[k] += own[k + 1]
+        for k in range(len(own) - 1):
+            out[k + 1] += own[k]
+    return sums
+
+
+@numba.njit(cache=True, error_model="numpy")
+def central(offsets: Array, wide: float, high: float) -> Array:
+    """The (2, N) ``offsets`` in units of their spreads, as (M, 2) points, without those that lie far out."""
+    points, count = np.empty((offsets.shape[1], 2)), 0
+    for i in range(len(points)):
+        points[count, 0], points[count, 1] = x, y = offsets[0, i] / wide, offsets[1, i] / high
+        count += x * x + y * y <= _FURTHEST**2
+    return points[:count]
