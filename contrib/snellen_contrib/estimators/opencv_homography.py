@@ -10,6 +10,7 @@ from snellen import Estimate
 from snellen.data.problems import Homography
 
 _METHODS = {"ransac": cv2.RANSAC, "magsac": cv2.USAC_MAGSAC, "lmeds": cv2.LMEDS}
+_HOMOGRAPHY = Homography()
 
 
 class FindHomography:
@@ -44,11 +45,14 @@ class FindHomography:
         )
 
     def estimate(self, measurements: ArrayLike, sigma: float) -> Estimate:
-        a, b = (np.ascontiguousarray(xy) for xy in np.hsplit(np.asarray(measurements, float), 2))
-        if len(a) < 4:
+        pairs = np.asarray(measurements, np.float32)  # which OpenCV works in
+        if len(pairs) < 4:
             return Estimate([])
+        if pairs.shape[1:] != (4,):
+            raise ValueError(f"expected rows of (x_a, y_a, x_b, y_b), not the shape {pairs.shape}")
+        a, b = pairs[:, :2], pairs[:, 2:]
         pixels = self.threshold * math.sqrt(2) * sigma
         matrix, _ = cv2.findHomography(
-            a, b, _METHODS[self.method], pixels, maxIters=self.iterations, confidence=self.confidence
+            a, b, _METHODS[self.method], pixels, None, self.iterations, self.confidence
         )
-        return Estimate([] if matrix is None else Homography().value(matrix))
+        return Estimate([] if matrix is None else _HOMOGRAPHY.value(matrix))
