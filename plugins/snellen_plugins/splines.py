@@ -1,6 +1,8 @@
 """Cubic spline interpolation of a grey image, for matching and registration."""
 
+import functools
 import math
+from typing import Any
 
 import numba
 import numpy as np
@@ -11,36 +13,72 @@ from snellen.stats.separable import correlate_separably
 _PAD = 2
 # The inverse of the B-spline's (1, 4, 1)/6 is √3·(√3 − 2)^|k|. Beyond these taps it is under 10⁻⁷.
 _INVERSE = math.sqrt(3) * (math.sqrt(3) - 2) ** np.abs(np.arange(-12, 13))
+_INVERSE /= _INVERSE.sum()
+_ONE, _THREE, _FOUR = np.float32(1), np.float32(3), np.float32(4)  # which leave a float32 as it is
+_u = np.uint64
 
 
 def spline_of(pixels: Array) -> Array:
     """The padded float32 coefficients of the spline through ``pixels``."""
-    return np.pad(
-        correlate_separably(pixels, _INVERSE / _INVERSE.sum(), _INVERSE / _INVERSE.sum(), "mirror"),
-        _PAD,
-        "reflect",
-    )
+    padded = np.empty([side + 2 * _PAD for side in pixels.shape], np.float32)
+    padded[_PAD:-_PAD, _PAD:-_PAD] = correlate_separably(pixels, _INVERSE, _INVERSE, "mirror")
+    for lines in padded, padded.T:
+        for outer, inner in _mirrored(len(lines) - 2 * _PAD):
+            lines[outer] = lines[inner]
+    return padded
+
+
+@functools.lru_cache(maxsize=32)
+def _mirrored(length: int) -> list[tuple[int, int]]:
+    """Each line of the padding, with the line that it repeats."""
+    sources = np.pad(np.arange(length) + _PAD, _PAD, "reflect").tolist()
+    return [(k, sources[k]) for k in range(-_PAD, _PAD)]
 
 
 @numba.njit(inline="always")
-def _basis(t: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
+def _basis(t: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     """Six times the cubic B-spline's four weights, and twice their slopes."""
-    s = 1 - t
-    weights = s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t), t * t * t
-    return weights, (-s * s, t * (3 * t - 4), s * (4 - 3 * s), t * t)
+    s = _ONE - t
+    weights = s * s * s, _FOUR - _THREE * t * t * (_ONE + s), _FOUR - _THREE * s * s * (_ONE + t), t * t * t
+    return weights, (-s * s, t * (_THREE * t - _FOUR), s * (_FOUR - _THREE * s), t * t)
+
+
+@numba.njit(inline="always")
+def _dot(a: tuple[Any, ...], b: tuple[Any, ...]) -> Any:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+
+
+@numba.njit(inline="always")
+def cell_of(shape: tuple[int, ...], x: float, y: float) -> tuple[np.int32, np.int32, float, float]:
+    """The first column and row of the 4×4 coefficients about (x, y), and how far into its cell the point lies.
+
+    ``shape`` is the spline's. A point outside the image is moved to the nearest one inside.
+    """
+    right, bottom = shape[1] - 2.0 * _PAD - 1, shape[0] - 2.0 * _PAD - 1
+    x, y = min(x, right) if x > 0 else 0.0, min(y, bottom) if y > 0 else 0.0  # NaN becomes 0 too
+    left, top = np.floor(x), np.floor(y)
+    return np.int32(left + (_PAD - 1)), np.int32(top + (_PAD - 1)), x - left, y - top
+
+
+@numba.njit(inline="always")
+def blend(rows: tuple[Any, ...], x: Any, y: Any) -> tuple[Any, Any, Any]:
+    """36 times the value and 12 times the gradient, at (x, y) within the cell of four rows of coefficients."""
+    (across, by_x), (down, by_y) = _basis(x), _basis(y)
+    levels = _dot(across, rows[0]), _dot(across, rows[1]), _dot(across, rows[2]), _dot(across, rows[3])
+    slopes = _dot(by_x, rows[0]), _dot(by_x, rows[1]), _dot(by_x, rows[2]), _dot(by_x, rows[3])
+    return _dot(down, levels), _dot(down, slopes), _dot(by_y, levels)
+
+
+@numba.njit(inline="always")
+def _row(spline: Array, row: Any, at: Any) -> tuple[Any, ...]:
+    y = _u(row)
+    return spline[y, _u(at)], spline[y, _u(at + 1)], spline[y, _u(at + 2)], spline[y, _u(at + 3)]
 
 
 @numba.njit(inline="always")
 def interpolate(spline: Array, x: float, y: float) -> tuple[float, float, float]:
     """The value and the gradient at (x, y), or at the nearest point of the image."""
-    right, bottom = spline.shape[1] - 2.0 * _PAD - 1, spline.shape[0] - 2.0 * _PAD - 1
-    x, y = min(x, right) if x > 0 else 0.0, min(y, bottom) if y > 0 else 0.0  # NaN becomes 0 too
-    (across, by_x), (down, by_y) = _basis(x - int(x)), _basis(y - int(y))
-    value = gx = gy = 0.0
-    for j in range(4):
-        row, level, slope = np.uint64(int(y) + _PAD - 1 + j), 0.0, 0.0
-        for i in range(4):
-            coefficient = spline[row, np.uint64(int(x) + _PAD - 1 + i)]
-            level, slope = level + across[i] * coefficient, slope + by_x[i] * coefficient
-        value, gx, gy = value + down[j] * level, gx + down[j] * slope, gy + by_y[j] * level
+    i, j, x, y = cell_of(spline.shape, x, y)
+    rows = _row(spline, j, i), _row(spline, j + 1, i), _row(spline, j + 2, i), _row(spline, j + 3, i)
+    value, gx, gy = blend(rows, x, y)
     return value * (1 / 36), gx * (1 / 12), gy * (1 / 12)

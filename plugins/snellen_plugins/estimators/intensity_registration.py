@@ -1,76 +1,88 @@
 """Registering two images directly by their grey levels (after Lucas & Kanade 1981)."""
 
+import functools
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
+from scipy.linalg import lapack
 
 from snellen import Array, Estimate, UsageError, stats
 from snellen.data import problems
-from snellen.data.geometry import transform, translation
+from snellen.data.geometry import translation
 from snellen.data.problems.image_pairs import images_of
 from snellen.stats.inputs import finite, positive
+from snellen.stats.separable import correlate_separably
 from snellen_plugins.estimators.answers import or_nothing
-from snellen_plugins.estimators.pixel_sums import AROUND, CONSTANT, MOTIONS, A, B, products
+from snellen_plugins.estimators.pixel_sums import CONSTANT, MOTIONS, A, B, products, standardised
+from snellen_plugins.estimators.small_motions import inverse_factor, moved
 from snellen_plugins.estimators.two_view import Mapping, as_parameters
 from snellen_plugins.splines import spline_of
 
 _UNITS = np.eye(9).reshape(9, 3, 3)
 _GENERATORS = {"rigid": np.array([_UNITS[3] - _UNITS[1], _UNITS[2], _UNITS[5]]), "homography": _UNITS[:8]}
+_DOUBLED = np.outer([2, 2, 1], [0.5, 0.5, 1])  # times a matrix's entries, for images of twice the size
 _SMALLEST = 20  # px, the shortest side of the pyramid's top
 _SPLINE_GAIN = 0.76  # the share of white noise's variance that cubic interpolation keeps, on average
 _LEAST_CORRELATION = 0.5  # between the registered images, below which the search has lost its way
-_SINGULAR = 1e-13  # the least eigenvalue of a normal matrix with a unit diagonal
+_SINGULAR = 1e-13  # about the least eigenvalue of a normal matrix with a unit diagonal
+
+
+def _gaussian(sigma: float, order: int = 0) -> Array:
+    reach = int(4 * sigma + 0.5)
+    return np.asarray(stats.gaussian_filter(np.eye(2 * reach + 1)[reach], sigma, order, "constant")[::-1])
+
+
+_BLUR, _SMOOTH, _SLOPE = _gaussian(1.5), _gaussian(0.7), _gaussian(0.7, 1)
 
 
 def _whitening(normal: Array) -> Array:
-    """The L for which LLᵀ is the inverse of a normal matrix."""
-    lengths = np.sqrt(normal.diagonal())
-    if np.isfinite(normal).all() and lengths.all():
-        values, vectors = np.linalg.eigh(normal / lengths / lengths[:, None])
-        if values[0] > _SINGULAR:
-            return np.asarray(vectors / np.sqrt(values) / lengths[:, None])
-    raise stats.Undetermined("The images do not determine the motion.")
+    """The W for which WᵀW is the inverse of a normal matrix."""
+    root, spread = inverse_factor(normal)
+    if not spread < 1 / _SINGULAR:
+        raise stats.Undetermined("The images do not determine the motion.")
+    return root
 
 
-def _scatter(sums: Array) -> Array:
-    """The 2×2 covariance of b and −a."""
-    means = sums[CONSTANT, :2] / sums[CONSTANT, CONSTANT]
-    return np.asarray(sums[:2, :2] / sums[CONSTANT, CONSTANT] - means * means[:, None])
+def _scatter(sums: Array) -> tuple[float, float, float]:
+    """The variances of b and a, and the covariance of b and −a."""
+    (bb, ab, b), (_, aa, a), (_, _, count) = sums[:MOTIONS, :MOTIONS].tolist()
+    return (bb - b * b / count) / count, (aa - a * a / count) / count, (ab - a * b / count) / count
+
+
+@functools.lru_cache(maxsize=32)
+def _generators(motion: str, height: int, width: int) -> Array:
+    """About the image's middle, and in units of half its length."""
+    frame = translation(width / 2, height / 2) @ np.diag([max(height, width) / 2] * 2 + [1])
+    return np.asarray(frame @ _GENERATORS[motion] @ np.linalg.inv(frame))
 
 
 class _Level:
     """Two images at one resolution. The unknowns are a small motion, and b's gain and offset against a."""
 
-    def __init__(self, a: Array, b: Array, generators: Array) -> None:
-        self.a, self.spline, (height, width) = a, spline_of(b), a.shape
-        frame = translation(width / 2, height / 2) @ np.diag([max(a.shape) / 2] * 2 + [1])
-        self.generators = frame @ generators @ np.linalg.inv(frame)
-        self.corners = np.array([[0.0, 0], [width, 0], [0, height], [width, height]])
-        # This does not use a pixel's own value, so its noise is independent of that pixel's residual's.
-        self.gradient = np.array([stats.gaussian_filter(a, 0.7, order) for order in ((0, 1), (1, 0))])
-        self.motions = MOTIONS + np.arange(len(generators))
+    def __init__(self, a: Array, b: Array, motion: str) -> None:
+        self.shape, self.spline, self.generators = a.shape, spline_of(b), _generators(motion, *a.shape)
+        # The gradient does not use a pixel's own value, so its noise is independent of that pixel's residual's.
+        self.images = (
+            a,
+            correlate_separably(a, _SMOOTH, _SLOPE, "reflect"),
+            correlate_separably(a, _SLOPE, _SMOOTH, "reflect"),
+        )
 
     def sums(self, anchor: Array, matrix: Array, exact: bool = False, by_area: bool = False) -> Array:
-        sums = products(self.a, self.gradient, self.spline, self.generators, anchor, matrix, exact, by_area)
+        sums = products(self.images, self.spline, self.generators, anchor, matrix, exact, by_area)
         if not (by_area or sums[CONSTANT, CONSTANT] >= 4 * len(self.generators) + 8):
             raise stats.Undetermined("The images hardly overlap.")
         return sums
 
-    def move(self, matrix: Array, step: Array) -> tuple[Array, float]:
-        """The matrix after a step, and how many pixels that shifts the furthest corner."""
-        motion = linalg.expm((step @ self.generators.reshape(-1, 9)).reshape(3, 3))
-        return matrix @ motion, float(np.abs(transform(motion, self.corners) - self.corners).max())
-
     def approach(self, matrix: Array) -> Array:
         """Gauss–Newton steps on a's gradients, which converge from furthest away."""
-        columns = np.array([*self.motions, A, CONSTANT])
         for _ in range(30):
             sums = self.sums(matrix, matrix)
-            root, (of_b, of_a) = _whitening(sums[columns[:, None], columns]), _scatter(sums).diagonal()
+            root, (of_b, of_a, _) = _whitening(sums[A:, A:]), _scatter(sums)
             contrast = math.sqrt(of_a / of_b) if min(of_a, of_b) > 0 else 1.0
-            matrix, shift = self.move(matrix, -contrast * root[:-2] @ (sums[B, columns] @ root))
+            step = root.dot(sums[B, A:]).dot(root)[MOTIONS - A :] * -contrast
+            matrix, shift = moved(matrix, self.generators, step, *self.shape)
             if shift < 0.05:
                 break
         return matrix
@@ -81,27 +93,28 @@ class _Level:
         Least squares would seek the half-pixel shifts at which interpolation smooths b's noise most, and
         would count noise in the gradients as information. These equations do neither.
         """
-        anchor, weights = matrix, np.array([*self.motions, AROUND, CONSTANT])
-        columns, own = np.array([*(self.motions + len(self.motions)), A, CONSTANT]), np.ix_(weights, weights)
+        anchor, size = matrix, len(self.generators)
+        end = MOTIONS + size + 1
+        weights, unknowns = slice(CONSTANT, end), [*range(end, end + size), A, CONSTANT]
         for _ in range(10):
             sums = self.sums(anchor, matrix, exact=True)
-            root = _whitening(sums[own]).T
-            inverse = np.linalg.pinv(root @ sums[weights[:, None], columns]) @ root
-            *step, gain, _ = -inverse @ sums[B, weights]
-            matrix, shift = self.move(matrix, np.array(step))
-            if not 1e-3 < shift < 5:
+            root = _whitening(sums[weights, weights])
+            *_, inverse, failed = lapack.dgesv(root.dot(sums[weights].take(unknowns, 1)), root)
+            step = -inverse.dot(sums[B, weights])
+            matrix, shift = moved(matrix, self.generators, step[:size], *self.shape)
+            if failed or not 1e-3 < shift < 5:
                 break
-        (of_b, opposed), (_, of_a) = _scatter(sums)
-        if not (shift <= 1e-3 and -opposed > _LEAST_CORRELATION * math.sqrt(abs(of_a * of_b))):
+        (of_b, of_a, opposed), gain = _scatter(sums), step[size]
+        if failed or not (shift <= 1e-3 and -opposed > _LEAST_CORRELATION * math.sqrt(abs(of_a * of_b))):
             raise stats.Undetermined("The images could not be brought into register.")
         if sigma is None:
             left = max(of_b + 2 * gain * opposed + gain**2 * of_a, 1e-14 * of_b)  # float32 shows no less
             sigma = math.sqrt(left / (gain**2 + _SPLINE_GAIN))
         matrix = matrix / matrix[2, 2]
-        by_area = self.sums(anchor, matrix, by_area=True) if self.generators[:, 2].any() else sums
-        meat = (gain**2 * sums[own] + by_area[own]) * sigma**2
-        slopes = (matrix @ self.generators).reshape(-1, 9).T @ inverse[:-2]
-        return matrix, slopes @ meat @ slopes.T
+        by_area = self.sums(anchor, matrix, True, True) if np.count_nonzero(self.generators[:, 2]) else sums
+        meat = (gain**2 * sums[weights, weights] + by_area[weights, weights]) * sigma**2
+        slopes = (matrix @ self.generators).reshape(-1, 9).T.dot(inverse[:size])
+        return matrix, slopes.dot(meat).dot(slopes.T)
 
 
 class IntensityRegistration(Mapping):
@@ -135,18 +148,18 @@ class IntensityRegistration(Mapping):
         images = finite(a, "Image a", (None, None)), finite(b, "Image b", (None, None))
         if min(*images[0].shape, *images[1].shape) < 16:
             raise UsageError("The images must be at least 16 pixels on each side.")
-        for image in images:  # about 0 and of order 1, so that float32 keeps their detail
-            image -= image.mean()
-        unit = float(max(images[0].max(), images[1].max())) or 1.0
+        means = [image.sum() / image.size for image in images]
+        unit = float(max(images[0].max() - means[0], images[1].max() - means[1])) or 1.0
         noise = None if sigma is None else float(positive(sigma, "sigma")) / unit
-        pyramid = [[(image / unit).astype(np.float32) for image in images]]
+        pyramid = [[standardised(image, mean, unit) for image, mean in zip(images, means, strict=True)]]
         while min(*pyramid[-1][0].shape, *pyramid[-1][1].shape) >= 2 * _SMALLEST:
-            pyramid.append([stats.gaussian_filter(image, 1.5)[::2, ::2].copy() for image in pyramid[-1]])
+            blurred = (correlate_separably(image, _BLUR, _BLUR, "reflect") for image in pyramid[-1])
+            pyramid.append([image[::2, ::2].copy() for image in blurred])
         matrix = np.eye(3)
         if start is not None:
             matrix = self.geometry.matrix(finite(start, "start", (len(self.geometry.parameters),)))
-        for height in reversed(range(len(pyramid))):
-            (first, second), sizes = pyramid[height], np.array([1, 1, 2.0**height])
-            level, shrink = _Level(first, second, _GENERATORS[self.motion]), sizes[:, None] / sizes
-            matrix = level.approach(matrix * shrink) / shrink
+        matrix = matrix / _DOUBLED ** len(pyramid)
+        for first, second in reversed(pyramid):
+            level = _Level(first, second, self.motion)
+            matrix = level.approach(matrix * _DOUBLED)
         return as_parameters(self.geometry, *level.settle(matrix, noise))

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import linalg, ndimage
 
 from snellen import UsageError, data, stats
 from snellen.data import problems
@@ -8,8 +8,11 @@ from snellen_plugins.estimators.calibration import Calibrate
 from snellen_plugins.estimators.intensity_registration import IntensityRegistration
 from snellen_plugins.estimators.line_fit import HoughLine, LineFit
 from snellen_plugins.estimators.line_search import hough_votes
+from snellen_plugins.estimators.pixel_sums import MARGIN, products
+from snellen_plugins.estimators.small_motions import inverse_factor, moved
 from snellen_plugins.estimators.stereo import DisparityPlane, Plane3D, Triangulate
 from snellen_plugins.estimators.two_view import EpipolarFit, HomographyFit, RigidFit
+from snellen_plugins.splines import spline_of
 
 ESTIMATORS = {
     **{loss: LineFit(loss) for loss in stats.LOSSES},
@@ -123,3 +126,63 @@ def test_points_exactly_on_a_line_give_it_with_the_error_of_the_stated_noise(est
     found = estimator.estimate(points, 0.5)
     assert found.value == pytest.approx([1, 2])
     assert found.covariance == pytest.approx(LineFit().estimate(points[wrong:], 0.5).covariance)
+
+
+def test_a_line_that_only_two_points_lie_on_is_no_estimate():
+    points = np.array([[0.1, 0.3], [10.7, 1.1], [20.3, 50], [31, -70]])
+    assert LineFit("truncated").estimate(points, 0.01).value.size == 0
+    assert HoughLine().estimate(points[:3], 0.01).value.size == 0
+
+
+def test_one_pair_is_triangulated_as_among_many():
+    estimator = Triangulate(700, 0.3)
+    pairs = np.random.default_rng(6).uniform(-200, 200, (5, 4))
+    for pair, point, covariance in zip(pairs, *estimator.problem.rig.triangulate(pairs, 0.3), strict=True):
+        found = estimator.estimate(pair, 0.3)
+        assert found.value == pytest.approx(point, rel=1e-14)
+        assert found.covariance == pytest.approx(covariance, rel=1e-14)
+    with pytest.raises(UsageError, match="one pair"):
+        estimator.estimate(pairs, 0.3)
+    with pytest.raises(UsageError, match="NaN"):
+        estimator.estimate(pairs[:1] * np.nan, 0.3)
+
+
+def test_the_sums_over_an_overlap_are_those_of_plain_numpy():
+    rng = np.random.default_rng(7)
+    (a, gx, gy), b = rng.normal(size=(3, 23, 37)).astype("f"), rng.normal(size=(31, 29)).astype("f")
+    generators, matrix = rng.normal(size=(2, 3, 3)), np.array([[0.9, 0.3, -2], [-0.2, 1, 5], [2e-3, 1e-3, 1]])
+    anchor, inner = data.translation(0.7, -1.2) @ matrix, np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    xy = np.stack([axis[inner].ravel() for axis in np.indices(a.shape)[::-1]], axis=1).astype(float)
+    inside = (np.abs(data.transform(anchor, xy) - [14, 15]) <= np.array([14.5, 15.5]) - MARGIN).all(axis=1)
+
+    def sampled(motion):
+        places = data.transform(matrix @ motion, xy)
+        return ndimage.map_coordinates(b.astype(float), places.T[::-1], mode="mirror")
+
+    nudges = [(np.eye(3) + 1e-8 * g, np.eye(3) - 1e-8 * g) for g in generators]
+    flows = [(data.transform(up, xy) - data.transform(down, xy)) / 2e-8 for up, down in nudges]
+    around = ndimage.correlate(a, np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]]) / 4)
+    terms = np.array(
+        [sampled(np.eye(3)), -a[inner].ravel(), -np.ones(len(xy))]
+        + [gx[inner].ravel() * flow[:, 0] + gy[inner].ravel() * flow[:, 1] for flow in flows]
+        + [-around[inner].ravel()]
+        + [(sampled(up) - sampled(down)) / 2e-8 for up, down in nudges]
+    )[:, inside]
+    sums = products((a, gx, gy), spline_of(b), generators, anchor, matrix, True, False)
+    lengths = np.linalg.norm(terms, axis=1)
+    assert ((sums - terms @ terms.T) / np.outer(lengths, lengths))[:6] == pytest.approx(0, abs=1e-6)
+
+
+def test_the_algebra_of_a_step_is_that_of_scipy():
+    rng = np.random.default_rng(8)
+    generators, step, rows = rng.normal(size=(4, 3, 3)), rng.normal(0, 0.3, 4), rng.normal(size=(9, 5))
+    motion, corners = (
+        linalg.expm(np.tensordot(step, generators, 1)),
+        np.array([[0.0, 0], [3, 0], [0, 2], [3, 2]]),
+    )
+    matrix, shift = moved(generators[0], generators, step, 2, 3)
+    assert matrix == pytest.approx(generators[0] @ motion, abs=1e-12)
+    assert shift == pytest.approx(np.abs(data.transform(motion, corners) - corners).max())
+    root, _ = inverse_factor(rows.T @ rows)
+    assert root.T @ root == pytest.approx(np.linalg.inv(rows.T @ rows))
+    assert not inverse_factor(rows[:4].T @ rows[:4])[1] < 1e13
