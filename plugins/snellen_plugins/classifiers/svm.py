@@ -1,4 +1,4 @@
-"""Support vector machines, one class against all. Their scores are not probabilities."""
+"""Support vector machines. Their scores are not probabilities."""
 
 import numba
 import numpy as np
@@ -12,7 +12,7 @@ from snellen_plugins.classifiers.estimator import (
     validation_rows,
 )
 from snellen_plugins.classifiers.squared_hinge import Design, minimise
-from snellen_plugins.parameters import require_positive
+from snellen_plugins.parameters import one_of, require_positive
 
 _VALIDATION_SHARE = 0.2
 _C_STEP = 10**0.5
@@ -109,35 +109,47 @@ class IntersectionSvm(ScoringEstimator):
 
     Args:
         C: The cost of the hinge loss. The kernel is scaled so that it does not depend on the histograms' total.
+        against: ``"one"`` fits a machine to each pair of classes, and a class's score is its least margin
+            over another. ``"all"`` fits one to each class against the rest, as Lazebnik, Schmid & Ponce did.
     """
 
-    def __init__(self, C: float = 10.0) -> None:
-        self.C = C
+    def __init__(self, C: float = 10.0, against: str = "one") -> None:
+        self.C, self.against = C, against
 
     def check_parameters(self) -> None:
         require_positive(C=self.C)
+        one_of("against", self.against, "one", "all")
 
     def _learn(self, X: Array, labels: Array) -> None:
         if len(X) > _MOST_KERNEL_SAMPLES:
             raise ValueError(f"the kernel takes at most {_MOST_KERNEL_SAMPLES:,} samples; try linear-svm")
         self.floor_ = X.min(axis=0)  # a shift adds a constant to the kernel, which the bias absorbs
-        samples = (X - self.floor_).astype(np.float32)
+        samples, count = (X - self.floor_).astype(np.float32), len(self.classes_)
         kernel = intersection_kernel(samples, samples)
-        scale = float(kernel.diagonal().mean() - kernel.mean()) or 1.0
-        kernel /= scale
-        signs = _signs(labels, len(self.classes_))
-        weights, self.intercept_ = np.zeros(signs.shape), np.zeros(len(signs))
-        for row, wanted in enumerate(signs if len(self.classes_) > 1 else []):
-            machine = SVC(C=self.C, kernel="precomputed").fit(kernel, wanted)
-            weights[row, machine.support_] = machine.dual_coef_[0] / scale
-            self.intercept_[row] = machine.intercept_[0]
-        supporting = weights.any(axis=0)
-        self.support_vectors_, self.dual_coef_ = samples[supporting], weights[:, supporting]
+        self.scale_ = float(kernel.diagonal().mean() - kernel.mean()) or 1.0
+        kernel /= self.scale_
+        self.machines_, self.supporting_ = [], np.zeros(len(X), bool)
+        tasks = [labels] if self.against == "one" else _signs(labels, count)
+        for wanted in tasks if count > 1 else []:
+            machine = SVC(C=self.C, kernel="precomputed", decision_function_shape="ovo").fit(kernel, wanted)
+            self.machines_.append(machine)
+            self.supporting_[machine.support_] = True
+        self.support_vectors_ = samples[self.supporting_]
 
     def _scores(self, X: Array) -> Array:
-        parts = [
-            intersection_kernel((X[rows] - self.floor_).astype(np.float32), self.support_vectors_)
-            @ self.dual_coef_.T
-            for rows in blocks(len(X), max(self.support_vectors_.shape))
-        ]
-        return _for_each_class(np.concatenate(parts) + self.intercept_, len(self.classes_))
+        if not self.machines_:
+            return np.zeros((len(X), 1))
+        width = max(len(self.supporting_), X.shape[1], len(self.classes_) ** 2)
+        return np.concatenate([self._margins(X[rows]) for rows in blocks(len(X), width)])
+
+    def _margins(self, X: Array) -> Array:
+        samples, count = (X - self.floor_).astype(np.float32), len(self.classes_)
+        kernel = np.zeros((len(X), len(self.supporting_)))  # the machines read only their own columns
+        kernel[:, self.supporting_] = intersection_kernel(samples, self.support_vectors_) / self.scale_
+        margins = np.column_stack([machine.decision_function(kernel) for machine in self.machines_])
+        if count == 2 or len(self.machines_) > 1:
+            return _for_each_class(margins, count)
+        first, second = np.triu_indices(count, 1)
+        leads = np.full((len(X), count, count), np.inf)
+        leads[:, first, second], leads[:, second, first] = margins, -margins
+        return np.asarray(leads.min(axis=2))

@@ -87,6 +87,13 @@ def test_the_neighbours_are_the_nearest():
     np.testing.assert_allclose(found[0], distances, atol=1e-7)
 
 
+@pytest.mark.parametrize(("count", "k"), [(1, 1), (40, 40), (65, 20), (700, 100), (4500, 20)])
+def test_of_equally_near_neighbours_the_earlier_comes_first(count, k):
+    queries, references = np.split(np.random.default_rng(0).integers(-3, 4, (30 + count, 3)) * 1.0, [30])
+    expected = spatial.distance.cdist(queries, references).argsort(axis=1, kind="stable")[:, :k]
+    np.testing.assert_array_equal(nearest(queries, references, k)[1], expected)
+
+
 def test_one_neighbour_is_perfect_on_its_training_set_and_within_twice_the_bayes_error_elsewhere():
     X, y, test, truth = split(TWO_APART, 4000, 4000)
     model, bayes = NearestNeighbours(k=1).fit(X, y), 1 - special.ndtr(1)
@@ -148,6 +155,24 @@ def test_the_intersection_svm_is_svc_on_the_sum_of_minima():
     kernel /= kernel.diagonal().mean() - kernel.mean()
     peer = SVC(C=1, kernel="precomputed").fit(kernel, y).decision_function(kernel)
     np.testing.assert_allclose(IntersectionSvm(C=1).fit(X, y).decision_function(X), peer, atol=0.01)
+
+
+@pytest.mark.parametrize("against", ["one", "all"])
+def test_a_class_scores_its_least_margin_over_the_others(against):
+    X = np.random.default_rng(0).dirichlet(np.ones(4), 120)
+    y, kernel = X.argmax(axis=1), np.minimum(X[:, None], X).sum(axis=2)
+    kernel /= kernel.diagonal().mean() - kernel.mean()
+
+    def margin(own, rivals):
+        rows = np.isin(y, [own, *rivals])
+        machine = SVC(C=1, kernel="precomputed").fit(kernel[rows][:, rows], y[rows] == own)
+        return machine.decision_function(kernel[:, rows])
+
+    scores = IntersectionSvm(1, against).fit(X, y).decision_function(X)
+    for own in range(4):
+        others = [other for other in range(4) if other != own]
+        groups = [[other] for other in others] if against == "one" else [others]
+        np.testing.assert_allclose(scores[:, own], np.min([margin(own, g) for g in groups], 0), atol=0.01)
 
 
 @pytest.mark.parametrize("loss", ["squared", "cross-entropy"])
