@@ -7,35 +7,62 @@ from snellen import Array
 from snellen_plugins.classifiers.estimator import Choosing, ProbabilityEstimator, moments
 from snellen_plugins.parameters import one_of, require_count
 
-_QUERIES, _REFERENCES = 1024, 1024  # in one product
-_RUN = 64  # products that are compared with the worst kept neighbour at once
+_QUERIES, _REFERENCES = 1024, 2048  # in one product
+_LANES = 64  # into which a product's references are dealt, so that most are dismissed a lane at a time
 _CANDIDATES = (1, 3, 5, 8, 12, 20, 32, 50)
 _MOST_VALIDATED = 2000
 _PARTS = 10  # into which groups are dealt, to be left out in turn
+_u = np.uint64  # an unsigned index spares a test for wrapping, which would stop a loop from vectorising
 
 
-@numba.njit(cache=True, fastmath={"nnan", "reassoc"})
+@numba.njit(inline="always")
+def _least_of_lanes(halves: Array, products: Array, least: Array) -> None:
+    """The least cost in each lane. Lane i holds every ``_LANES``-th reference from the i-th."""
+    least[:] = np.inf
+    for first in range(0, len(halves), _LANES):
+        for lane in range(_u(min(_LANES, len(halves) - first))):
+            cost = halves[_u(first) + lane] - products[_u(first) + lane]
+            least[lane] = cost if cost < least[lane] else least[lane]
+
+
+@numba.njit(inline="always")
+def _bound(least: Array, k: int) -> float:
+    """The k-th of the lanes' least costs, which k references are sure to meet. It has no branch to mispredict."""
+    bound = np.inf
+    for own in least:
+        met = np.int32(0)
+        for lane in range(_LANES):
+            met = np.int32(met + (least[lane] <= own))
+        bound = min(bound, own if met >= k else np.inf)
+    return bound
+
+
+@numba.njit(inline="always")
+def _insert(cost: float, row: int, costs: Array, rows: Array) -> None:
+    place = len(costs)
+    while place and (cost < costs[place - 1] or (cost == costs[place - 1] and row < rows[place - 1])):
+        place -= 1
+        if place + 1 < len(costs):
+            costs[place + 1], rows[place + 1] = costs[place], rows[place]
+    if place < len(costs):
+        costs[place], rows[place] = cost, row
+
+
+@numba.njit(cache=True, fastmath={"nnan", "nsz"})
 def _keep_nearest(products: Array, halves: Array, start: int, costs: Array, rows: Array) -> None:
     """Insert into each query's sorted ``costs``, which are ‖r‖²/2 − q·r, and their ``rows``."""
-    last = costs.shape[1] - 1
+    least, found = np.empty(_LANES, costs.dtype), np.empty(len(halves), np.intp)
     for query in range(len(products)):
-        for first in range(0, len(halves), _RUN):
-            half, product = halves[first : first + _RUN], products[query, first : first + _RUN]
-            worst, better = costs[query, last], False
-            for j in range(len(half)):
-                better |= half[j] - product[j] < worst
-            if not better:
-                continue
-            for j in range(len(half)):
-                cost, place = half[j] - product[j], last
-                if cost < costs[query, last]:
-                    while place and cost < costs[query, place - 1]:
-                        costs[query, place], rows[query, place] = (
-                            costs[query, place - 1],
-                            rows[query, place - 1],
-                        )
-                        place -= 1
-                    costs[query, place], rows[query, place] = cost, start + first + j
+        product, kept, their_rows = products[query], costs[query], rows[query]
+        _least_of_lanes(halves, product, least)
+        bound, count = kept[-1] if start else _bound(least, len(kept)), 0
+        for lane in range(_LANES):
+            if least[lane] <= bound:
+                for j in range(_u(lane), _u(len(halves)), _u(_LANES)):
+                    found[_u(count)] = j
+                    count += halves[j] - product[j] <= bound
+        for j in found[:count]:
+            _insert(halves[j] - product[j], start + j, kept, their_rows)
 
 
 def nearest(queries: Array, references: Array, k: int) -> tuple[Array, Array]:
