@@ -11,6 +11,7 @@ from snellen.stats import inputs
 
 _NEGLIGIBLE = 1e-13  # a variance below this share of the largest is rounding error
 _SINGLE_PRECISION = 1e-4  # and float32 finds the axis of one below this share only roughly
+_LAPACK_BLOCK, _LAPACK_SPARE = 32, 65 * 64  # the workspace of its blocked routines: for each row, and besides
 
 
 @frozen(eq=False)
@@ -69,7 +70,7 @@ def pca(samples: ArrayLike, components: int | None = None) -> Components:
         rough = np.float32 if getattr(samples, "dtype", None) == np.float32 else np.float64
         basis = _leading(centred, few, total**-0.5, rough)
         scores = centred @ basis
-        variances, vectors = np.linalg.eigh(scores.T @ scores / (n - 1))
+        variances, vectors = linalg.eigh(scores.T @ scores / (n - 1), basis.T @ basis)
         variances, axes = variances[::-1], (basis @ vectors).T[::-1]
     elif n >= features:  # the D×D covariance is far cheaper than the SVD of a tall matrix
         variances, vectors = np.linalg.eigh(centred.T @ centred / (n - 1))
@@ -84,16 +85,30 @@ def pca(samples: ArrayLike, components: int | None = None) -> Components:
 
 
 def _leading(centred: Array, count: int, scale: float, dtype: type) -> Array:
-    """(D, count) orthonormal columns that span the leading axes, from the smaller matrix of products."""
+    """(D, count) nearly orthogonal columns that span the leading axes, from the smaller matrix of products."""
     scaled, tall = np.multiply(centred, scale, dtype=dtype), len(centred) >= centred.shape[1]
     products = scaled.T @ scaled if tall else scaled @ scaled.T
-    values, vectors = linalg.eigh(products, subset_by_index=(len(products) - count, len(products) - 1))
-    if len(values) < count:  # LAPACK cannot always part equal eigenvalues
-        values, vectors = (part[..., -count:] for part in np.linalg.eigh(products))
-    if dtype is np.float32 and values[0] < _SINGLE_PRECISION * values[-1]:
+    values, vectors = _largest_eigenpairs(products, count)
+    faint = values[0] < _SINGLE_PRECISION * values[-1]
+    if faint and dtype is np.float32:
         return _leading(centred, count, scale, np.float64)
-    vectors = vectors[:, ::-1]
-    return np.asarray(linalg.qr((vectors if tall else scaled.T @ vectors).astype(float), mode="economic")[0])
+    basis = (vectors if tall else scaled.T @ vectors)[:, ::-1].astype(float)
+    # The column of a component without variance is rounding error, which may lie in the others' span.
+    return np.asarray(linalg.qr(basis, mode="economic")[0] if faint else basis)
+
+
+def _largest_eigenpairs(symmetric: Array, count: int) -> tuple[Array, Array]:
+    """The last ``count`` of ``eigh``'s values and vectors. It overwrites the matrix.
+
+    LAPACK's drivers for a subset use bisection, which is slower than solving the whole tridiagonal form
+    and turning only the wanted vectors back, and cannot always part equal eigenvalues.
+    """
+    reduce, reflect = linalg.get_lapack_funcs(("sytrd", "ormqr"), (symmetric,))
+    work = _LAPACK_BLOCK * len(symmetric)
+    reflectors, diagonal, beside, factors, _ = reduce(symmetric.T, lower=True, lwork=work, overwrite_a=True)
+    values, vectors = (part[..., -count:] for part in linalg.eigh_tridiagonal(diagonal, beside))
+    vectors[1:] = reflect("L", "N", reflectors[1:, :-1], factors, vectors[1:], work + _LAPACK_SPARE)[0]
+    return values, vectors
 
 
 def whiten(samples: ArrayLike) -> Array:
