@@ -1,6 +1,7 @@
 """What representations share in taking images, for when they are called directly too."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,8 @@ from snellen.data.resizing import resize
 from snellen_plugins.parameters import within
 
 _USUAL = 64  # pixels a side
+_STACKED = 2**18  # pixels that are copied in one call
+_SINGLE = np.dtype(np.float32)
 
 
 def floats(image: ArrayLike, colour: bool = False) -> Array:
@@ -65,16 +68,21 @@ class Frame:
             kept = not others and max(height, width) <= self.largest
             self.size = (width, height) if kept else (_USUAL, _USUAL)
 
-    def stacks(self, images: Sequence[Array], pixels: int = 2**18) -> Iterator[Array]:
+    def stacks(self, images: Sequence[Array], pixels: int = _STACKED) -> Iterator[Array]:
         """The images at this size, in stacks of about ``pixels`` pixels."""
         if not self.size[0]:
             self.fit(images)
         shape = self.shape
-        count = max(1, pixels // max(1, shape[0] * shape[1]))
+        count, together = (max(1, most // max(1, shape[0] * shape[1])) for most in (pixels, _STACKED))
+        framed = (
+            image
+            if isinstance(image, np.ndarray) and image.shape == shape and image.dtype == _SINGLE
+            else resize(floats(image, self.colour), self.size)
+            for image in images
+        )
         for start in range(0, len(images), count):
             stack = np.empty((min(count, len(images) - start), *shape), np.float32)
-            for index in range(len(stack)):
-                image = images[start + index]
-                ready = isinstance(image, np.ndarray) and image.shape == shape and image.dtype == np.float32
-                stack[index] = image if ready else resize(floats(image, self.colour), self.size)
+            for first in range(0, len(stack), together):
+                part = stack[first : first + together]
+                np.concatenate(list(islice(framed, len(part))), out=part.reshape(-1, *shape[1:]))
             yield stack

@@ -9,13 +9,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from snellen import Array, Features, Traits
 from snellen.stats.components import pca
 from snellen_plugins.parameters import within
-from snellen_plugins.representations.inputs import Frame, each, floats
+from snellen_plugins.representations.inputs import Frame, floats, gather
 
 VARIANCE_FLOOR = 10 / 255**2  # 10 on a scale of 0–255, so that noise in a flat patch is not blown up
 WHITENING_FLOOR = 0.1
 
 _SAMPLES, _MOST_IMAGES = 100_000, 4000
 _MOST_PATCHES = 4096  # of one image, unless a step is given
+_IN_CACHE = 2**15  # pixels that are encoded together
 
 
 class WhitenedPatches:
@@ -54,10 +55,10 @@ class WhitenedPatches:
         self._whitening = matrix.astype(np.float32), (components.mean @ matrix).astype(np.float32)
 
     def encode(self, images: Sequence[Array]) -> Array:
-        def code(image: Array) -> Array:
-            return self._on_grid(self._windows(next(self._frame.stacks([image]))[0]), self.patch).ravel()
+        def codes(stack: Array) -> Array:
+            return self._on_grid(self._stacked_windows(stack), self.patch).reshape(len(stack), -1)
 
-        return each(code, images)
+        return gather(map(codes, self._frame.stacks(images, _IN_CACHE)), len(images))
 
     def dense(self, image: Array) -> Array:
         """The grid's patches, (down, across, values), at the image's own size."""
@@ -74,18 +75,19 @@ class WhitenedPatches:
 
     def _windows(self, image: Array) -> Array:
         """A view of every patch, (down, across, rows, a row's values)."""
-        pixels = floats(image, self.traits.colour)
-        if min(pixels.shape[:2]) < self.patch:
-            raise ValueError(
-                f"an image of {pixels.shape[1]}×{pixels.shape[0]} pixels is smaller than a patch"
-            )
+        return np.asarray(self._stacked_windows(floats(image, self.traits.colour)[None])[0])
+
+    def _stacked_windows(self, stack: Array) -> Array:
+        count, height, width = stack.shape[:3]
+        if min(height, width) < self.patch:
+            raise ValueError(f"an image of {width}×{height} pixels is smaller than a patch")
         channels = 3 if self.traits.colour else 1
-        rows = pixels.reshape(len(pixels), -1)
-        return sliding_window_view(rows, (self.patch, self.patch * channels))[:, ::channels]
+        rows = stack.reshape(count, height, -1)
+        return sliding_window_view(rows, (self.patch, self.patch * channels), (1, 2))[:, :, ::channels]
 
     def _on_grid(self, windows: Array, step: int) -> Array:
-        grid = windows[::step, ::step]
-        return self._whitened(grid).reshape(*grid.shape[:2], -1)
+        grid = windows[..., ::step, ::step, :, :]
+        return self._whitened(grid).reshape(*grid.shape[:-2], -1)
 
     def _whitened(self, windows: Array) -> Array:
         patches = _normalised(windows)
@@ -96,9 +98,10 @@ class WhitenedPatches:
 
 
 def _normalised(windows: Array) -> Array:
+    """(patches, values). A stack's images stay apart, so that none's rounding depends on its place there."""
     length = windows.shape[-2] * windows.shape[-1]
-    patches = np.array(windows, order="C").reshape(-1, length)
-    patches -= (patches @ np.full(length, 1 / length, np.float32))[:, None]
-    variances = np.einsum("nd,nd->n", patches, patches) / (length - 1)
-    patches *= 1 / np.sqrt(variances + np.float32(VARIANCE_FLOOR))[:, None]
+    patches = np.array(windows, order="C").reshape(*windows.shape[:-4], -1, length)
+    patches -= (patches @ np.full(length, 1 / length, np.float32))[..., None]
+    variances = np.einsum("...d,...d->...", patches, patches) / (length - 1)
+    patches *= 1 / np.sqrt(variances + np.float32(VARIANCE_FLOOR))[..., None]
     return patches
