@@ -6,21 +6,23 @@ import numpy as np
 
 from snellen import UsageError, stats
 from snellen.stats.inputs import positive
+from snellen_plugins.operators.first_steps import at_least
 from snellen_plugins.operators.formulas import Formula
 
 _ALMOST_ZERO = 1e-100  # where a root's slope is still finite
 
 
-def _at_least(image: Any, floor: float) -> Any:
-    """numpy compares with a whole row several times as fast as with one number."""
-    return np.maximum(image, np.full(image.shape[-1], floor, getattr(image, "dtype", float)))
+def _in_place(function: np.ufunc, values: Any) -> Any:
+    return function(values) if isinstance(values, stats.Uncertain) else function(values, out=values)
 
 
 class SquareRoot(Formula):
     """√x, which makes photon noise uniform. Negative values give 0."""
 
+    screens = True
+
     def formula(self, image: Any) -> Any:
-        return np.sqrt(_at_least(image, _ALMOST_ZERO))
+        return _in_place(np.sqrt, at_least(image, _ALMOST_ZERO))
 
 
 class Anscombe(Formula):
@@ -30,11 +32,13 @@ class Anscombe(Formula):
         photons: The count that an image value of 1 stands for.
     """
 
+    screens = True
+
     def __init__(self, photons: float = 255.0) -> None:
         self.photons = float(positive(photons, "photons"))
 
     def formula(self, image: Any) -> Any:
-        return np.sqrt(_at_least(image, 0) * (4 * self.photons) + 4 * 3 / 8)
+        return _in_place(np.sqrt, at_least(image, 0) * (4 * self.photons) + 4 * 3 / 8)
 
 
 class Logarithm(Formula):
@@ -44,11 +48,13 @@ class Logarithm(Formula):
         floor: Smaller values are raised to this first.
     """
 
+    screens = True
+
     def __init__(self, floor: float = 1e-5) -> None:
         self.floor = float(positive(floor, "floor"))
 
     def formula(self, image: Any) -> Any:
-        return np.log(_at_least(image, self.floor))
+        return _in_place(np.log, at_least(image, self.floor))
 
 
 class Equalise(Formula):
