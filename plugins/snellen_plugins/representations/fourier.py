@@ -17,7 +17,7 @@ _SIDE = 128  # of a decoded image
 
 def complex_series(contour: Array) -> Array:
     """The coefficients c_k of x + iy at equal steps along the contour, in the FFT's order."""
-    return np.asarray(fft.fft(resample(contour, SAMPLES) @ [1, 1j], norm="forward"))
+    return np.asarray(fft.fft(_points(contour), norm="forward"))
 
 
 def tangent_series(contour: Array) -> Array:
@@ -25,9 +25,13 @@ def tangent_series(contour: Array) -> Array:
 
     The contour must turn from +x towards +y.
     """
-    points = resample(contour, SAMPLES) @ [1, 1j]
+    points = _points(contour)
     direction = np.unwrap(np.angle(np.roll(points, -1) - points))
     return np.asarray(2 * fft.rfft(direction - _turn(SAMPLES), norm="forward")[1:])
+
+
+def _points(contour: Array) -> Array:
+    return _series(resample(contour, SAMPLES))[:, 0]
 
 
 def _turn(count: int) -> Array:

@@ -14,11 +14,13 @@ from snellen_plugins.representations.inputs import each, floats
 _SIDE = 128  # of a decoded image
 _SUPPORT = 3.0  # the inverse takes a shape to lie within this many standard deviations of its centroid
 _HU_DEGREES = np.array([1, 2, 2, 2, 4, 3, 4])
+_BLOCK = 16  # a shape's box is widened to a multiple of this, so that no loop over it ends in scalar code
+_u = np.uint64  # an unsigned index spares a test for wrapping, which would stop a loop from vectorising
 
 
 def normalised_moments(mass: Array, order: int) -> Array:
     """η[p, q] for p, q ≤ ``order``: the central moments of an image's ``mass``, scaled to unit total."""
-    return _normalised(np.array(mass, float, order="C"), order + 1)
+    return _normalised(np.ascontiguousarray(mass, float), order + 1)
 
 
 @numba.njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
@@ -71,14 +73,56 @@ def hu_invariants(eta: Array) -> Array:
 
 def _mass(image: Array, threshold: bool) -> Array:
     cover = coverage(floats(image))
-    if not threshold:
-        return cover
-    near = cover > 0.5
-    for lines in near, near.T:  # add the edge's partly covered pixels, which place it to a fraction of one
-        inside = lines.copy(order="K")
-        lines[1:] |= inside[:-1]
-        lines[:-1] |= inside[1:]
-    return np.asarray(cover.clip(0, 1) * near)
+    return _without_background(np.ascontiguousarray(cover)) if threshold else cover
+
+
+@numba.njit(cache=True)
+def _without_background(cover: Array) -> Array:
+    """The box round the shape: ``cover`` within 0–1 at and beside pixels above ½, and 0 elsewhere.
+
+    The edge's partly covered pixels place it to a fraction of one. NaN is kept, so that it reaches the code.
+    """
+    top, bottom, left, right = _box(cover)
+    width = min(right - left + (left - right) % _BLOCK, cover.shape[1])
+    first, none, full = _u(min(left, cover.shape[1] - width)), np.float32(0), np.float32(1)
+    mass, near = np.empty((bottom - top, width)), np.zeros(width + 2, np.int32)
+    for y in range(top, bottom):
+        above, row, below = cover[max(y - 1, 0)], cover[y], cover[min(y + 1, len(cover) - 1)]
+        for x in range(_u(width)):
+            near[x + _u(1)] = _inside(above[first + x]) | _inside(row[first + x]) | _inside(below[first + x])
+        for x in range(_u(width)):
+            share = none if row[first + x] < none else full if row[first + x] > full else row[first + x]
+            mass[y - top, x] = share if near[x] | near[x + _u(1)] | near[x + _u(2)] else none
+    return mass
+
+
+@numba.njit(inline="always")
+def _inside(cover: float) -> bool:
+    return not cover <= 0.5
+
+
+@numba.njit(inline="always")
+def _box(cover: Array) -> tuple[int, int, int, int]:
+    """The limits of the rows and of the columns that hold the shape or touch it."""
+    height, width = cover.shape
+    rows, columns = np.zeros(height, np.int32), np.zeros(width, np.int32)
+    for y in range(height):
+        found = np.int32(0)
+        for x in range(width):
+            columns[x] |= np.int32(_inside(cover[y, x]))
+            found = np.int32(found | np.int32(_inside(cover[y, x])))
+        rows[y] = found
+    return _span(rows) + _span(columns)
+
+
+@numba.njit(inline="always")
+def _span(flags: Array) -> tuple[int, int]:
+    first, last = 0, len(flags) - 1
+    while first < last and not flags[first]:
+        first += 1
+    while first < last and not flags[last]:
+        last -= 1
+    return max(first - 1, 0), min(last + 2, len(flags))
 
 
 class Moments:
@@ -139,7 +183,7 @@ class Hu:
         self.form, self.threshold = form, threshold
 
     def encode(self, images: Sequence[Array]) -> Array:
-        etas = each(lambda image: normalised_moments(_mass(image, self.threshold), 3), images)
+        etas = np.array([normalised_moments(_mass(image, self.threshold), 3) for image in images])
         values = hu_invariants(etas.reshape(-1, 4, 4).transpose(1, 2, 0))[:7].T.copy()
         if self.form == "roots":
             return np.asarray(np.sign(values) * np.abs(values) ** (1 / _HU_DEGREES))

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from scipy import fft
+from scipy import fft, ndimage
 
 import snellen
 from snellen.data.generated_classes import generated
-from snellen.data.silhouettes import resample
+from snellen.data.silhouettes import coverage, resample
 from snellen_plugins.representations.fourier import SAMPLES, Fourier, complex_series, tangent_series
 from snellen_plugins.representations.moments import Hu, Moments, hu_invariants, normalised_moments
 from snellen_plugins.representations.pgh import Pgh
@@ -58,6 +58,16 @@ def test_moments_equal_scikit_images():
     theirs = measure.moments_normalized(measure.moments_central(mass.T, order=4), order=4)
     used = np.isin(np.add.outer(range(5), range(5)), [2, 3, 4])
     assert normalised_moments(mass, 4)[used] == pytest.approx(theirs[used])
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (7, 3), (30, 17), (40, 75)])
+@pytest.mark.parametrize("place", [0, 0.5, 1])
+def test_the_threshold_keeps_the_shape_and_the_pixels_that_touch_it(shape, place):
+    y, x = np.indices(shape) / np.reshape(shape, (2, 1, 1)) - place
+    image = np.clip(4 - 10 * np.hypot(x, y + x / 2), 0, 1) + np.random.default_rng(0).normal(0, 0.03, shape)
+    cover = coverage(image)
+    eta = normalised_moments(cover.clip(0, 1) * ndimage.maximum_filter(cover > 0.5, 3), 3)
+    assert Hu("raw").encode([image])[0] == pytest.approx(hu_invariants(eta)[:7], rel=1e-7, abs=1e-18)
 
 
 @pytest.mark.parametrize("algorithm", [Fourier(), Fourier("tangent", phase=True), Moments(order=6), Hu()])
