@@ -60,15 +60,17 @@ def gaussian_filter(
     kernels = {}
     for axis, (width, degree) in enumerate(zip(widths, np.broadcast_to(order, axes), strict=True)):
         if width > 0:
-            kernels[axis] = _gaussian(float(width), int(degree))
+            kernels[axis] = gaussian_taps(float(width), int(degree))
     return _separable(image, kernels, mode)
 
 
-@functools.lru_cache(maxsize=32)
-def _gaussian(width: float, order: int) -> Array:
-    radius = int(4 * width + 0.5)
+@functools.lru_cache(maxsize=128)
+def gaussian_taps(width: float, order: int = 0, cut: float = 4.0) -> Array:
+    """The weights of a Gaussian, or of its derivative, that ends at ``cut`` times its width."""
+    radius = int(cut * width + 0.5)
     impulse = np.eye(1, 2 * radius + 1, radius)[0]
-    return np.asarray(ndimage.gaussian_filter1d(impulse, width, order=order, mode="constant")[::-1].copy())
+    response = ndimage.gaussian_filter1d(impulse, width, order=order, mode="constant", truncate=cut)
+    return np.asarray(response[::-1].copy())
 
 
 def uniform_filter(image: Any, size: int = 3, mode: str = "reflect") -> Any:

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 
 from snellen.contracts.arrays import Array
+from snellen.stats.filters import gaussian_taps
 
 BORDERS = {
     "reflect": "symmetric",
@@ -37,9 +38,7 @@ def _filled(kernel: Array) -> Array:
 
 def smooth(pixels: Array, sigma: float, cut: float = 3.0) -> Array:
     """Images (..., H, W) under a Gaussian that ends at ``cut`` σ. Beyond its border an image repeats its edge."""
-    reach = int(cut * sigma + 0.5)
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    taps /= taps.sum()
+    taps = gaussian_taps(float(sigma), 0, cut)
     return correlate_separably(pixels, taps, taps, "nearest")
 
 
