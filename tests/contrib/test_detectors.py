@@ -6,6 +6,7 @@ from skimage.feature import blob
 
 import snellen
 from snellen.contracts.image import Image
+from snellen_contrib.detectors.skimage_canny import edge_features
 
 Y, X = np.indices((120, 200))
 
@@ -79,3 +80,13 @@ def test_the_blobs_are_scikit_images_own():
 def test_the_hessians_determinant_finds_nothing_in_a_bright_field():
     blobs = found("skimage-doh,min_sigma=2.5,max_sigma=6", np.full((90, 120), 200), noise=1)
     assert (np.abs(blobs.xy - (60, 45)) > 35).any(axis=1).all()  # but at the border
+
+
+def test_an_edge_map_gets_the_length_and_angle_of_its_gradient():
+    rng = np.random.default_rng(0)
+    across, down = rng.integers(-9, 10, (2, 60, 71)) * rng.choice([1, 0.01, 37], (2, 60, 71))
+    edges = rng.random(across.shape) < np.arange(60)[:, None] % 3 / 2
+    features = edge_features(edges, across, down)
+    assert (features.xy == np.argwhere(edges)[:, ::-1]).all()
+    assert features.score == pytest.approx(np.hypot(across, down)[edges])
+    assert np.abs(features.orientation - np.arctan2(down, across)[edges]).max() < 1e-8

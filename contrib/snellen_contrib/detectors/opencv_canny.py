@@ -1,9 +1,9 @@
 """OpenCV's Canny edges."""
 
 import cv2
-import numpy as np
 
 from snellen import Array, Features, Traits
+from snellen_contrib.detectors.skimage_canny import edge_features
 
 
 class Canny:
@@ -26,7 +26,4 @@ class Canny:
     def detect(self, image: Array) -> Features:
         smooth = cv2.GaussianBlur(image, (0, 0), self.sigma) if self.sigma else image
         dx, dy = cv2.spatialGradient(smooth, borderType=cv2.BORDER_REPLICATE)
-        at = np.flatnonzero(cv2.Canny(dx, dy, self.low, self.high, L2gradient=True) > 0)
-        gx, gy = dx.take(at).astype(np.float32), dy.take(at).astype(np.float32)
-        y, x = np.divmod(at, image.shape[1])
-        return Features(np.column_stack([x, y]), np.sqrt(gx * gx + gy * gy), orientation=np.arctan2(gy, gx))
+        return edge_features(cv2.Canny(dx, dy, self.low, self.high, L2gradient=True) > 0, dx, dy)

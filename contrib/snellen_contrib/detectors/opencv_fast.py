@@ -1,5 +1,7 @@
 """OpenCV's FAST."""
 
+from operator import attrgetter
+
 import cv2
 import numpy as np
 
@@ -26,5 +28,5 @@ class Fast:
         # A keypoint's size and angle are constants here, and reading them costs more than FAST does.
         if not (keypoints := self._fast.detect(image, None)):
             return Features([])
-        scores = np.fromiter((point.response for point in keypoints), float, len(keypoints))
+        scores = np.fromiter(map(attrgetter("response"), keypoints), float, len(keypoints))
         return Features(cv2.KeyPoint.convert(keypoints), scores)
