@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +18,7 @@ import PIL.Image
 
 from snellen import Array, ContractError, UsageError
 from snellen.data.tables import Table, read_table
+from snellen_contrib.command.png import write_png
 
 _OUTPUT = "{output}"
 _LOG_TAIL = 600  # bytes of its standard error, in a failure's message
@@ -59,7 +61,7 @@ class Program:
             }
             output = Path(folder, "output.csv")
             (self._serve if self._persistent else self._run)(paths, output)
-            lines = [line for line in output.read_bytes().splitlines() if line.strip()]
+            lines = list(islice(filter(bytes.strip, output.read_bytes().splitlines()), 2))
             if not lines or (len(lines) == 1 and _is_header(lines[0])):
                 return None
             try:
@@ -70,7 +72,10 @@ class Program:
     def _write(self, image: Array, stem: Path) -> Path:
         pixels = image if self._depth == 8 else np.rint(np.clip(image, 0, 1) * 65535).astype(np.uint16)
         path = stem.with_suffix(".png" if self._format == "png" else ".ppm" if image.ndim == 3 else ".pgm")
-        PIL.Image.fromarray(pixels).save(path, compress_level=0)
+        if self._format == "png":
+            write_png(pixels, path)
+        else:
+            PIL.Image.fromarray(pixels).save(path)
         return path
 
     def _run(self, paths: Mapping[str, Path], output: Path) -> None:
