@@ -5,7 +5,6 @@ import math
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
 from snellen import Array, Features, Traits
 from snellen.stats.image_noise import estimate_noise
@@ -73,8 +72,8 @@ class CornerFit:
         seeds = Harris(self.window / 7, 0, True, least, self.max_points).detect(pixels)
         fitted = self._fitted(pixels, seeds.xy, noise)
         # A candidate that failed beside a corner that was fitted is only that corner's flank.
-        gaps = KDTree(fitted.xy[fitted.score == 1]).query(fitted.xy, distance_upper_bound=self.window / 2)[0]
-        found = attrs.evolve(fitted, score=seeds.score).take((fitted.score > 0.5) | np.isinf(gaps))
+        beside = window_fit.outranked(fitted.xy, fitted.score != 1, self.window / 2)
+        found = attrs.evolve(fitted, score=seeds.score).take(np.flatnonzero((fitted.score > 0.5) | ~beside))
         return window_fit.without_repeats(found, _APART)
 
     def refine(self, image: Array, xy: ArrayLike) -> Features:
@@ -133,7 +132,7 @@ def _fit_all(
     n, (height, width), size = len(seeds), image.shape, PARAMETERS if free_stretch else PARAMETERS - 2
     fits, covariances, misfit = np.zeros((n, PARAMETERS + 1)), np.zeros((n, 2, 2)), np.ones(n)
     work, state, matrices = window_fit.workspace()
-    sums, reach = np.empty((5, 2)), float(half)
+    reach = float(half)
     for a in range(PARAMETERS):
         state[LEAST, a], state[MOST, a] = -1e30, 1e30
     state[PRIOR_MEAN, 3], state[PRIOR_WEIGHT, 3] = math.pi / 4, 1 / 0.3**2
@@ -146,7 +145,7 @@ def _fit_all(
     for i in range(n):
         if not (-1 < seeds[i, 0] < width and -1 < seeds[i, 1] < height):
             continue
-        state[ESTIMATE, 4], left, top, count, model = 1.2, 0, 0, 0, 0
+        state[ESTIMATE, 4], left, top, count, model = 1.2, -1, -1, 0, -1
         for a in range(2):
             state[ESTIMATE, a], state[PRIOR_MEAN, a], state[ESTIMATE, 7 + a] = (
                 seeds[i, a],
@@ -159,8 +158,11 @@ def _fit_all(
             moved = window_fit.window_at(image, state[ESTIMATE, 0], state[ESTIMATE, 1], half)
             if attempt > _GUESSES and (moved == (left, top) or unexplained > 2 * window_fit.DISTRUSTED):
                 break
-            left, top = moved
-            count = window_fit.load(work, image, left, top, half)
+            if moved != (left, top):
+                left, top = moved
+                count = window_fit.load(work, image, left, top, half)
+            elif attempt < _GUESSES:
+                continue
             if attempt < _GUESSES:
                 if not guess_saddle(work, 2 * half + 1, state):
                     guess_sides(work, 2 * half + 1, state)
@@ -168,7 +170,7 @@ def _fit_all(
                     shift = min(max(state[ESTIMATE, a] - seeds[i, a], -0.7 * reach), 0.7 * reach)
                     state[ESTIMATE, a] = seeds[i, a] + shift
                 continue
-            model, spread = choose_model(work, count, state, sums)
+            model, spread = choose_model(work, count, state, model)
             hopeless = 1.5 * noise**2 + window_fit.DISTRUSTED * spread
             variance = window_fit.fit(model, size, work, count, state, matrices, hopeless)
             unexplained = window_fit.misfit(variance, count, noise) / max(spread - noise**2, 1e-30)

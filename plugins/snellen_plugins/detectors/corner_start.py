@@ -11,18 +11,25 @@ from snellen_plugins.detectors.feature_models import (
     BACKGROUND,
     CORNER,
     JUNCTION,
+    MASK,
     VALUE,
     X,
     Y,
+    summing,
 )
-from snellen_plugins.detectors.row_filters import kernel
-from snellen_plugins.detectors.window_fit import ESTIMATE
+from snellen_plugins.detectors.window_fit import ESTIMATE, padded
 
 _SHARPEST = math.radians(30)
 _SADDLE_SHARE = 0.9  # of a window's variance: a junction under a blur of a fifth of the window has about this
+_u = np.uint64
 
 
-@kernel
+@summing
+def _from_middle(work: Array, i: int, middle: int) -> tuple[np.float64, np.float64]:
+    return np.float64(work[X + i] - work[X]) - middle, np.float64(work[Y + i] - work[Y]) - middle
+
+
+@summing
 def guess_saddle(work: Array, side: int, state: Array) -> bool:
     """If the window is a smooth saddle, set the estimate's position, angles and blur from that, and say so.
 
@@ -30,12 +37,11 @@ def guess_saddle(work: Array, side: int, state: Array) -> bool:
     """
     middle, count = side // 2, side * side
     total = squares = by_x = by_y = plus = cross = 0.0
-    for row in range(side):
-        for column in range(side):
-            dx, dy, value = column - middle, row - middle, np.float64(work[VALUE + row * side + column])
-            total, squares = total + value, squares + value * value
-            by_x, by_y = by_x + value * dx, by_y + value * dy
-            plus, cross = plus + value * (dx * dx - dy * dy), cross + value * dx * dy
+    for i in range(padded(count)):
+        (dx, dy), value = _from_middle(work, i, middle), np.float64(work[MASK + i] * work[VALUE + i])
+        total, squares = total + value, squares + value * value
+        by_x, by_y = by_x + value * dx, by_y + value * dy
+        plus, cross = plus + value * (dx * dx - dy * dy), cross + value * dx * dy
     # The terms x, y, x² − y² and xy are orthogonal on the window, with these sums of squares.
     linear = count * (count - 1) / 12
     of_plus, of_cross = linear * (count - 4) * 2 / 15, linear * (count - 1) / 12
@@ -54,31 +60,30 @@ def guess_saddle(work: Array, side: int, state: Array) -> bool:
     return True
 
 
-@kernel
+@summing
 def guess_sides(work: Array, side: int, state: Array) -> None:
     """Set the estimate's position and angles from the window's Sobel gradients.
 
     The point is the one nearest to all the edge elements' lines (Förstner). With z the gradient's direction
     doubled, as a unit complex number, the normals are the two values that give the weighted means of z and z².
     """
-    xx = xy = yy = towards_x = towards_y = total = 0.0
-    first = second = 0j
+    xx = xy = yy = towards_x = towards_y = real = imaginary = 0.0
     middle = side // 2
-    for row in range(1, side - 1):
-        for column in range(1, side - 1):
-            i = VALUE + row * side + column
-            falling, rising = work[i + side + 1] - work[i - side - 1], work[i - side + 1] - work[i + side - 1]
-            gx = falling + rising + 2.0 * (work[i + 1] - work[i - 1])
-            gy = falling - rising + 2.0 * (work[i + side] - work[i - side])
-            dx, dy = column - middle, row - middle
-            weight = gx * gx + gy * gy  # the fourth power in all, which keeps the noise out
-            a, b, c = weight * gx * gx, weight * gx * gy, weight * gy * gy
-            xx, xy, yy = xx + a, xy + b, yy + c
-            towards_x, towards_y = towards_x + a * dx + b * dy, towards_y + b * dx + c * dy
-            z = complex(gx * gx - gy * gy, 2 * gx * gy)
-            first, second, total = first + weight * z, second + z * z, total + weight * weight
-    total += 1e-60
-    first, second, xx, yy = first / total, second / total, xx + 0.005 * total, yy + 0.005 * total
+    for i in range(padded(side * side)):
+        (dx, dy), at, up, down = _from_middle(work, i, middle), VALUE + i, VALUE + i - side, VALUE + i + side
+        falling, rising = work[_u(down + 1)] - work[_u(up - 1)], work[_u(up + 1)] - work[_u(down - 1)]
+        inner = work[MASK + i] * ((abs(dx) < middle) & (abs(dy) < middle))
+        gx = inner * (falling + rising + 2.0 * (work[at + 1] - work[at - 1]))
+        gy = inner * (falling - rising + 2.0 * (work[_u(down)] - work[_u(up)]))
+        weight = gx * gx + gy * gy  # the fourth power in all, which keeps the noise out
+        a, b, c = weight * gx * gx, weight * gx * gy, weight * gy * gy
+        xx, xy, yy = xx + a, xy + b, yy + c
+        towards_x, towards_y = towards_x + (a * dx + b * dy), towards_y + (b * dx + c * dy)
+        cosine, sine = gx * gx - gy * gy, 2 * gx * gy
+        real, imaginary = real + (cosine * cosine - sine * sine), imaginary + 2 * cosine * sine
+    total = xx + yy + 1e-60
+    first, second = complex(xx - yy, 2 * xy) / total, complex(real, imaginary) / total
+    xx, yy = xx + 0.005 * total, yy + 0.005 * total
     mean = cmath.phase(first * first - second) / 2
     spread = math.acos(min(max(first.real * math.cos(mean) + first.imag * math.sin(mean), -1.0), 1.0))
     spread = min(max(spread, _SHARPEST), math.pi - _SHARPEST)
@@ -88,33 +93,42 @@ def guess_sides(work: Array, side: int, state: Array) -> None:
     state[ESTIMATE, 2], state[ESTIMATE, 3] = mean / 2, spread / 2
 
 
-@kernel
-def choose_model(work: Array, count: int, state: Array, sums: Array) -> tuple[int, float]:
+@summing
+def choose_model(work: Array, count: int, state: Array, fitted: int) -> tuple[int, float]:
     """Turn the estimate to the best of the four corners and the junction that its sides allow.
 
-    Returns that model, and the window's variance.
+    Returns that model, and the window's variance. If it is the one just ``fitted``, the estimate is left as it is.
     """
     x, y = state[ESTIMATE, 0], state[ESTIMATE, 1]
     one, other = state[ESTIMATE, 2] + state[ESTIMATE, 3], state[ESTIMATE, 2] - state[ESTIMATE, 3]
     ax, ay, bx, by = math.cos(one), math.sin(one), math.cos(other), math.sin(other)
-    sums[:] = 0  # for each quadrant, then for the junction: pixels, and their sum
-    total, squares = 0.0, 0.0
-    for i in range(count):
-        dx, dy, value = work[X + i] - x, work[Y + i] - y, np.float64(work[VALUE + i])
-        quadrant = (ax * dx + ay * dy < 0) + 2 * (bx * dx + by * dy < 0)
-        sums[quadrant, 0] += 1
-        sums[quadrant, 1] += value
+    # The pixels that lie behind one side, behind the other and behind both: how many, and their sum.
+    n_a = n_b = n_both = sum_a = sum_b = sum_both = total = squares = 0.0
+    for i in range(padded(count)):
+        dx, dy, mask = work[X + i] - x, work[Y + i] - y, np.float64(work[MASK + i])
+        a, b = mask if ax * dx + ay * dy < 0 else 0.0, mask if bx * dx + by * dy < 0 else 0.0
+        value = mask * work[VALUE + i]
+        n_a, n_b, n_both = n_a + a, n_b + b, n_both + a * b
+        sum_a, sum_b, sum_both = sum_a + a * value, sum_b + b * value, sum_both + a * b * value
         total, squares = total + value, squares + value * value
-    sums[4, 0], sums[4, 1] = sums[0, 0] + sums[3, 0], sums[0, 1] + sums[3, 1]
-    best, most = 0, -1.0
+    sizes, sums = _regions(float(count), n_a, n_b, n_both), _regions(total, sum_a, sum_b, sum_both)
+    best, most, background, level = 0, -1.0, 0.0, 0.0
     for k in range(5):
-        inside, outside = max(sums[k, 0], 1.0), max(count - sums[k, 0], 1.0)
-        explained = (sums[k, 1] - sums[k, 0] * total / count) ** 2 / (inside * outside)
+        inside, outside = max(sizes[k], 1.0), max(count - sizes[k], 1.0)
+        explained = (sums[k] - sizes[k] * total / count) ** 2 / (inside * outside)
         if explained > most:
-            best, most = k, explained
-            state[ESTIMATE, BACKGROUND] = (total - sums[k, 1]) / outside
-            state[ESTIMATE, AMPLITUDE] = sums[k, 1] / inside - state[ESTIMATE, BACKGROUND]
-    one, other = one + math.pi * (best & 1), other + math.pi * (best >> 1 & 1)
-    between = (one - other + math.pi) % math.tau - math.pi
-    state[ESTIMATE, 2], state[ESTIMATE, 3] = other + between / 2, abs(between) / 2
-    return JUNCTION if best == 4 else CORNER, squares / count - (total / count) ** 2
+            best, most, background, level = k, explained, (total - sums[k]) / outside, sums[k] / inside
+    model = JUNCTION if best == 4 else CORNER
+    if model != fitted or 0 < best < 4:
+        one, other = one + math.pi * (best & 1), other + math.pi * (best >> 1 & 1)
+        between = (one - other + math.pi) % math.tau - math.pi
+        state[ESTIMATE, 2], state[ESTIMATE, 3] = other + between / 2, abs(between) / 2
+        state[ESTIMATE, BACKGROUND], state[ESTIMATE, AMPLITUDE] = background, level - background
+    return model, squares / count - (total / count) ** 2
+
+
+@summing
+def _regions(whole: float, a: float, b: float, both: float) -> tuple[float, ...]:
+    """A sum over each quadrant and over the junction, from those behind the sides."""
+    neither = whole - a - b + both
+    return neither, a - both, b - both, both, neither + both

@@ -2,9 +2,7 @@
 
 import math
 
-import numba
 import numpy as np
-from scipy.spatial import KDTree
 
 from snellen import Array, Features
 from snellen_plugins.detectors.feature_models import (
@@ -17,7 +15,9 @@ from snellen_plugins.detectors.feature_models import (
     VALUE,
     X,
     Y,
+    lean,
     spot,
+    summing,
     wedge,
 )
 from snellen_plugins.detectors.row_filters import kernel
@@ -35,6 +35,9 @@ _HOPE = 4.0  # how many more steps as good as the next are allowed for
 _MISFIT_AREA = 4.0  # px²: misfit is alike in neighbouring pixels, and so averages out more slowly than noise
 
 
+_u = np.uint64  # an unsigned index spares a test for wrapping
+
+
 @kernel
 def workspace() -> tuple[Array, Array, Array]:
     """The pixels' rows, a fit's state, and three matrices: the best products, the latest, and a factor."""
@@ -42,7 +45,7 @@ def workspace() -> tuple[Array, Array, Array]:
     return np.zeros(END, np.float32), np.zeros((8, PARAMETERS)), np.zeros((3, side, side))
 
 
-@kernel
+@lean
 def window_at(image: Array, x: float, y: float, half: int) -> tuple[int, int]:
     """The top-left pixel of the window around (x, y), moved inwards at the image's border."""
     height, width = image.shape
@@ -50,21 +53,21 @@ def window_at(image: Array, x: float, y: float, half: int) -> tuple[int, int]:
     return min(max(left, 0), width - 2 * half - 1), min(max(top, 0), height - 2 * half - 1)
 
 
-@kernel
+@lean
 def load(work: Array, image: Array, left: int, top: int, half: int) -> int:
     """Copy a window into the workspace, and return its number of pixels."""
     side = 2 * half + 1
     for row in range(side):
         for column in range(side):
             i = row * side + column
-            work[X + i], work[Y + i] = left + column, top + row
-            work[VALUE + i], work[MASK + i] = image[top + row, left + column], 1
-    for i in range(side * side, _padded(side * side)):
-        work[MASK + i] = 0
+            work[_u(X + i)], work[_u(Y + i)] = np.float32(left) + np.float32(column), top + row
+            work[_u(VALUE + i)] = image[_u(top + row), _u(left + column)]
+    for i in range(padded(side * side)):
+        work[MASK + i] = 1 if i < side * side else 0
     return side * side
 
 
-@kernel
+@lean
 def centre(work: Array, count: int, x: float, y: float, half: int) -> float:
     """Weight the loaded pixels by their shares of a square centred on (x, y), and return the weights' sum.
 
@@ -78,27 +81,34 @@ def centre(work: Array, count: int, x: float, y: float, half: int) -> float:
     return total
 
 
-@kernel
-def _padded(count: int) -> int:
+@lean
+def padded(count: int) -> int:
     return (count + _LANES - 1) // _LANES * _LANES
 
 
-@numba.njit(cache=True, fastmath={"contract", "reassoc", "nsz"})
+@summing
 def _products(work: Array, count: int, size: int, out: Array) -> None:
-    """The lower triangle of [J r]ᵀ[J r], where J has the first ``size`` parameters."""
-    for a in range(size + 1):
-        for b in range(a + 1):
-            first = np.uint64((a if a < size else PARAMETERS) * STRIDE)
-            second, total = np.uint64((b if b < size else PARAMETERS) * STRIDE), np.float32(0)
-            for i in range(np.uint64(count)):
-                total += work[first + i] * work[second + i]
-            out[a, b] = total
+    """The lower triangle of [J r]ᵀ[J r], where J has the first ``size`` parameters, an odd number.
+
+    They are taken two rows by two, which halves the reading.
+    """
+    for a in range(0, size, 2):
+        for b in range(0, a + 1, 2):
+            next_a, next_b = a + 1 if a + 1 < size else PARAMETERS, b + 1 if b + 1 < size else PARAMETERS
+            s00 = s01 = s10 = s11 = np.float32(0)
+            for i in range(count):
+                a0, a1 = work[_u(a * STRIDE + i)], work[_u(next_a * STRIDE + i)]
+                b0, b1 = work[_u(b * STRIDE + i)], work[_u(next_b * STRIDE + i)]
+                s00, s01, s10, s11 = s00 + a0 * b0, s01 + a0 * b1, s10 + a1 * b0, s11 + a1 * b1
+            out[a, b], out[a, b + 1], out[a + 1, b], out[a + 1, b + 1] = s00, s01, s10, s11
 
 
-@kernel
+@lean
 def _factorise(matrices: Array, state: Array, size: int, variance: float, damping: float) -> None:
     """The Cholesky factor of the damped normal matrix, with the reciprocals of its diagonal."""
-    for a in range(size):
+    for a in range(PARAMETERS):  # loops of known length are unrolled
+        if a == size:
+            return
         for b in range(a + 1):
             total = matrices[0, a, b]
             if a == b:
@@ -109,25 +119,28 @@ def _factorise(matrices: Array, state: Array, size: int, variance: float, dampin
             matrices[2, a, b] = 1 / math.sqrt(max(total, floor)) if a == b else total * matrices[2, b, b]
 
 
-@kernel
+@lean
 def _solve(matrices: Array, state: Array, size: int) -> float:
     """Replace the right-hand side g in the state's step by H⁻¹g, and return gᵀH⁻¹g."""
     gain = 0.0
-    for a in range(size):
+    for a in range(PARAMETERS):
+        if a == size:
+            break
         total = state[_STEP, a]
         for k in range(a):
             total -= matrices[2, a, k] * state[_STEP, k]
         state[_STEP, a] = total * matrices[2, a, a]
         gain += state[_STEP, a] ** 2
-    for a in range(size - 1, -1, -1):
-        total = state[_STEP, a]
-        for k in range(a + 1, size):
-            total -= matrices[2, k, a] * state[_STEP, k]
-        state[_STEP, a] = total * matrices[2, a, a]
+    for back in range(PARAMETERS):
+        row = PARAMETERS - 1 - back
+        if row < size:
+            state[_STEP, row] = own = state[_STEP, row] * matrices[2, row, row]
+            for column in range(row):
+                state[_STEP, column] -= matrices[2, row, column] * own
     return gain
 
 
-@kernel
+@lean
 def fit(
     model: int, size: int, work: Array, count: int, state: Array, matrices: Array, hopeless: float
 ) -> float:
@@ -141,10 +154,10 @@ def fit(
         state[_TRIAL, a] = state[ESTIMATE, a]
     for steps in range(_MOST_STEPS):
         if model == BLOB:
-            spot(work, _padded(count), state[_TRIAL])
+            spot(work, padded(count), state[_TRIAL])
         else:
-            wedge(work, _padded(count), state[_TRIAL], model == JUNCTION)
-        _products(work, _padded(count), size, matrices[1])
+            wedge(work, padded(count), state[_TRIAL], model == JUNCTION)
+        _products(work, padded(count), size, matrices[1])
         latest = max(matrices[1, size, size] / freedom, LEAST_NOISE**2)
         cost = freedom * math.log(latest)
         for a in range(size):
@@ -179,13 +192,13 @@ def fit(
     return variance
 
 
-@kernel
+@lean
 def misfit(variance: float, count: int, noise: float) -> float:
     """How far a fit's residual variance exceeds what ``noise`` could give by chance, or 0."""
     return max(variance - noise**2 * (1 + 3 * math.sqrt(2 / count)), 0.0)
 
 
-@kernel
+@lean
 def covariance(
     first: int,
     size: int,
@@ -215,6 +228,23 @@ def trust_in(misfit_share: Array) -> Array:
 def without_repeats(found: Features, apart: float) -> Features:
     """Strongest first, without the points that lie within ``apart`` of a stronger one."""
     ordered = found.strongest()
-    kept = np.ones(len(ordered), bool)
-    kept[KDTree(ordered.xy, balanced_tree=False).query_pairs(apart, output_type="ndarray")[:, 1]] = False
-    return ordered.take(kept)
+    return ordered.take(np.flatnonzero(~outranked(ordered.xy, np.arange(len(ordered)), apart)))
+
+
+def outranked(xy: Array, ranks: Array, reach: float) -> Array:
+    """Which of the (N, 2) points lie within ``reach`` of one whose rank is a lower number."""
+    order, beaten = np.argsort(xy[:, 1]), np.zeros(len(xy), bool)
+    _sweep(xy.take(order, axis=0), order, ranks.astype(np.int64), float(reach), beaten)
+    return beaten
+
+
+@lean
+def _sweep(xy: Array, order: Array, ranks: Array, reach: float, beaten: Array) -> None:
+    """Compares each point with those just below it. ``xy`` are in ``order``, from the top down."""
+    for i in range(len(xy)):
+        j = i + 1
+        while j < len(xy) and xy[j, 1] - xy[i, 1] <= reach:
+            if (xy[j, 0] - xy[i, 0]) ** 2 + (xy[j, 1] - xy[i, 1]) ** 2 <= reach**2:
+                beaten[order[i]] |= ranks[order[j]] < ranks[order[i]]
+                beaten[order[j]] |= ranks[order[i]] < ranks[order[j]]
+            j += 1

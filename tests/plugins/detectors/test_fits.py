@@ -190,3 +190,11 @@ def test_a_real_chessboard_lies_on_a_smoother_grid_than_with_cornersubpix(public
 
     peer = cv2.cornerSubPix(image, rough.copy(), (5, 5), (-1, -1), (3, 30, 1e-3))
     assert roughness(CornerFit().refine(image, rough).xy) < 0.7 * roughness(peer)
+
+
+def test_points_are_outranked_as_by_comparing_every_pair():
+    rng = np.random.default_rng(0)
+    xy, ranks = rng.integers(0, 40, (300, 2)).astype(float), rng.integers(0, 5, 300)
+    near = np.linalg.norm(xy[:, None] - xy, axis=2) <= 2
+    assert (window_fit.outranked(xy, ranks, 2) == (near & (ranks < ranks[:, None])).any(axis=1)).all()
+    assert window_fit.outranked(xy[:0], ranks[:0], 2).size == 0
