@@ -57,6 +57,8 @@ class Case:
 
     def error(self, value: Array) -> Array:
         error = value - self.truth
+        if "rad" not in self.problem.units:
+            return np.asarray(error)
         angles = np.array(self.problem.units) == "rad"
         return np.asarray(np.where(angles, (error + np.pi) % (2 * np.pi) - np.pi, error))
 
@@ -68,7 +70,11 @@ class Case:
             return np.full((len(rows), 1), math.inf)
         if self._coupled:
             return residuals
+        return np.asarray(np.einsum("nij,nj->ni", self._whitening, residuals) / self._deviations)
+
+    @functools.cached_property
+    def _deviations(self) -> Array:
+        """(N, d) of the whitened residuals after a least-squares fit, or NaN where the fit leaves none."""
         left = 1 - ((self._slopes @ self.bound) * self._slopes).sum(axis=-1)
         usable = (left > 1e-3) & self._whitening.any(axis=-1)
-        whitened = (self._whitening @ residuals[..., None])[..., 0]
-        return np.asarray(whitened / np.sqrt(np.where(usable, left, math.nan)))
+        return np.asarray(np.sqrt(np.where(usable, left, math.nan)))

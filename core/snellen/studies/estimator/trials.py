@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -62,6 +62,15 @@ class Setting:
             )
 
 
+class _Answers(NamedTuple):
+    """To one condition's D draws: (D, K) errors, and (D, K, K) covariances. What was not given is NaN."""
+
+    errors: Array
+    covariances: Array
+    bound: Array
+    further: Array | None
+
+
 def draws_for(context: Context, setting: Setting, by_effort: tuple[int, int, int]) -> int:
     """Of noise on each scene. With few parameters a trial says less, and with many rows it costs more."""
     factor = min(max(8 / len(setting.parameters), 1), 4) / (2 if setting.rows > _MANY_ROWS else 1)
@@ -110,31 +119,25 @@ class EstimatorStudy(ABC):
                 keywords = {} if level is None else {job.arguments["sweep"]: level}
                 cases[level] = Case(problem, problem.draw(np.random.default_rng(job.seed), **keywords))
             seen.append(self._try(trial, cases[level], draws, condition))
-        return {"conditions": seen}
+        return {"conditions": _judged(seen)}
 
-    def _try(self, trial: Trial, case: Case, draws: Draws, condition: Condition) -> dict[str, Any]:
+    def _try(self, trial: Trial, case: Case, draws: Draws, condition: Condition) -> _Answers:
         noise, law = condition["noise"], condition.get("law", "gaussian")
         shown, good = draws.corrupt(case, noise, law, condition.get("outliers", 0))
-        values, pulls = np.full((2, len(shown), len(case.truth)), math.nan)
-        covariances, further = {}, []
+        size = len(case.truth)
+        values, covariances = (
+            np.full((len(shown), size), math.nan),
+            np.full((len(shown), size, size), math.nan),
+        )
+        further = []
         for draw, rows in enumerate(shown):
             if (answer := _ask(trial, case, rows, noise)) is not None:
                 values[draw] = answer.value
                 if answer.covariance is not None:
                     covariances[draw] = answer.covariance
                 further.append(self.observe(case, rows, good[draw], answer.value, noise))
-        errors = case.error(values)
-        if stated := list(covariances):
-            pulls[stated] = stats.standardise(errors[stated], np.array(list(covariances.values())))
-        bound = case.bound * noise**2
-        scaled = errors * math.nan if np.isnan(bound).any() else stats.standardise(errors, bound)
-        return {
-            "errors": errors,
-            "pulls": pulls,
-            "squares": (scaled**2).mean(axis=1),
-            "bounds": np.diag(bound),
-            "further": np.sum(further, axis=0) if further else None,
-        }
+        total = np.sum(further, axis=0) if further else None
+        return _Answers(case.error(values), covariances, case.bound * noise**2, total)
 
     def summarise(self, context: Context, done: Done) -> Summary:
         if len(done.finished) < 2:
@@ -152,6 +155,27 @@ class EstimatorStudy(ABC):
             f"{scenes[0][0].arguments['draws']} draws of noise. Noise is in the measurements' own units."
         )
         return summary
+
+
+def _judged(answers: list[_Answers]) -> list[dict[str, Any]]:
+    """Each condition's errors, in their stated covariances and in the bound. One pass serves them all."""
+    if not answers:
+        return []
+    errors, covariances, bounds = (np.array(part) for part in list(zip(*answers, strict=True))[:3])
+    pulls, scaled = np.full((2, *errors.shape), math.nan)
+    stated, bounded = ~np.isnan(covariances[..., 0, 0]), ~np.isnan(bounds).any(axis=(1, 2))
+    pulls[stated] = stats.standardise(errors[stated], covariances[stated])
+    scaled[bounded] = stats.standardise(errors[bounded], bounds[bounded, None])
+    return [
+        {
+            "errors": own.errors,
+            "pulls": own_pulls,
+            "squares": squares,
+            "bounds": own.bound.diagonal(),
+            "further": own.further,
+        }
+        for own, own_pulls, squares in zip(answers, pulls, (scaled**2).mean(axis=2), strict=True)
+    ]
 
 
 def _describe(problem: Problem) -> dict[str, Any]:
