@@ -105,9 +105,11 @@ def _largest_eigenpairs(symmetric: Array, count: int) -> tuple[Array, Array]:
     """
     reduce, reflect = linalg.get_lapack_funcs(("sytrd", "ormqr"), (symmetric,))
     work = _LAPACK_BLOCK * len(symmetric)
-    reflectors, diagonal, beside, factors, _ = reduce(symmetric.T, lower=True, lwork=work, overwrite_a=True)
+    reflectors, diagonal, beside, factors, _ = reduce(symmetric.T, lwork=work, overwrite_a=True)
     values, vectors = (part[..., -count:] for part in linalg.eigh_tridiagonal(diagonal, beside))
-    vectors[1:] = reflect("L", "N", reflectors[1:, :-1], factors, vectors[1:], work + _LAPACK_SPARE)[0]
+    # The upper triangle is the quicker to reduce. Read backwards, its reflectors are laid out as a QR's.
+    turned, backwards = vectors[-2::-1], reflectors[-2::-1, :0:-1]
+    turned[:] = reflect("L", "N", backwards, factors[::-1], turned, work + _LAPACK_SPARE)[0]
     return values, vectors
 
 
