@@ -21,12 +21,12 @@ from snellen_plugins.detectors.window_fit import ESTIMATE, padded
 
 _SHARPEST = math.radians(30)
 _SADDLE_SHARE = 0.9  # of a window's variance: a junction under a blur of a fifth of the window has about this
-_u = np.uint64
+_f, _u = np.float32, np.uint64
 
 
 @summing
-def _from_middle(work: Array, i: int, middle: int) -> tuple[np.float64, np.float64]:
-    return np.float64(work[X + i] - work[X]) - middle, np.float64(work[Y + i] - work[Y]) - middle
+def _from_middle(work: Array, i: int, middle: int) -> tuple[np.float32, np.float32]:
+    return work[X + i] - (work[X] + _f(middle)), work[Y + i] - (work[Y] + _f(middle))
 
 
 @summing
@@ -67,29 +67,29 @@ def guess_sides(work: Array, side: int, state: Array) -> None:
     The point is the one nearest to all the edge elements' lines (Förstner). With z the gradient's direction
     doubled, as a unit complex number, the normals are the two values that give the weighted means of z and z².
     """
-    xx = xy = yy = towards_x = towards_y = real = imaginary = 0.0
+    xx = xy = yy = towards_x = towards_y = real = imaginary = _f(0)
     middle = side // 2
     for i in range(padded(side * side)):
         (dx, dy), at, up, down = _from_middle(work, i, middle), VALUE + i, VALUE + i - side, VALUE + i + side
         falling, rising = work[_u(down + 1)] - work[_u(up - 1)], work[_u(up + 1)] - work[_u(down - 1)]
-        inner = work[MASK + i] * ((abs(dx) < middle) & (abs(dy) < middle))
-        gx = inner * (falling + rising + 2.0 * (work[at + 1] - work[at - 1]))
-        gy = inner * (falling - rising + 2.0 * (work[_u(down)] - work[_u(up)]))
+        inner = work[MASK + i] if max(abs(dx), abs(dy)) < _f(middle) else _f(0)
+        gx = inner * (falling + rising + _f(2) * (work[at + 1] - work[at - 1]))
+        gy = inner * (falling - rising + _f(2) * (work[_u(down)] - work[_u(up)]))
         weight = gx * gx + gy * gy  # the fourth power in all, which keeps the noise out
         a, b, c = weight * gx * gx, weight * gx * gy, weight * gy * gy
         xx, xy, yy = xx + a, xy + b, yy + c
         towards_x, towards_y = towards_x + (a * dx + b * dy), towards_y + (b * dx + c * dy)
-        cosine, sine = gx * gx - gy * gy, 2 * gx * gy
-        real, imaginary = real + (cosine * cosine - sine * sine), imaginary + 2 * cosine * sine
-    total = xx + yy + 1e-60
+        cosine, sine = gx * gx - gy * gy, _f(2) * gx * gy
+        real, imaginary = real + (cosine * cosine - sine * sine), imaginary + _f(2) * cosine * sine
+    total = np.float64(xx + yy) + 1e-60
     first, second = complex(xx - yy, 2 * xy) / total, complex(real, imaginary) / total
-    xx, yy = xx + 0.005 * total, yy + 0.005 * total
+    held_xx, held_yy, shared = xx + 0.005 * total, yy + 0.005 * total, np.float64(xy)
     mean = cmath.phase(first * first - second) / 2
     spread = math.acos(min(max(first.real * math.cos(mean) + first.imag * math.sin(mean), -1.0), 1.0))
     spread = min(max(spread, _SHARPEST), math.pi - _SHARPEST)
-    determinant = xx * yy - xy * xy
-    state[ESTIMATE, 0] = work[X] + side // 2 + (yy * towards_x - xy * towards_y) / determinant
-    state[ESTIMATE, 1] = work[Y] + side // 2 + (xx * towards_y - xy * towards_x) / determinant
+    determinant = held_xx * held_yy - shared * shared
+    state[ESTIMATE, 0] = work[X] + side // 2 + (held_yy * towards_x - shared * towards_y) / determinant
+    state[ESTIMATE, 1] = work[Y] + side // 2 + (held_xx * towards_y - shared * towards_x) / determinant
     state[ESTIMATE, 2], state[ESTIMATE, 3] = mean / 2, spread / 2
 
 
