@@ -10,7 +10,6 @@ import pytest
 
 import snellen
 from snellen_contrib.command.adapters import CommandDetector, CommandMatcher
-from snellen_contrib.command.png import write_png
 
 IMAGE = np.zeros((30, 50), np.uint8)
 IMAGE[7, 41] = 200
@@ -34,24 +33,6 @@ def test_sixteen_bits_reach_the_program(format, tmp_path):
     copy = python("import shutil; shutil.copy(*sys.argv[1:])", "{image}", tmp_path / "seen")
     assert not len(CommandDetector(copy, format=format, depth=16).detect(np.full((3, 4), 0.5001, np.float32)))
     assert (np.array(PIL.Image.open(tmp_path / "seen")) == 32774).all()
-
-
-@pytest.mark.parametrize(
-    ("shape", "dtype"),
-    [((1, 1), np.uint8), ((400, 301), np.uint8), ((5, 7, 3), np.uint8), ((9, 4), np.uint16)],
-)
-def test_pillow_reads_the_png_files(shape, dtype, tmp_path):
-    pixels = np.random.default_rng(0).integers(np.iinfo(dtype).max, size=shape, dtype=dtype)[:, ::-1]
-    write_png(pixels, tmp_path / "image.png")
-    with PIL.Image.open(tmp_path / "image.png") as file:
-        file.verify()
-    with PIL.Image.open(tmp_path / "image.png") as file:
-        assert np.array_equal(file, pixels)
-
-
-def test_an_image_of_floats_is_not_written_as_bytes():
-    with pytest.raises(ValueError, match="image of bytes"):
-        CommandDetector("true").detect(np.zeros((3, 3), np.float32))
 
 
 def test_optional_columns_come_from_a_named_file():

@@ -18,7 +18,6 @@ import PIL.Image
 
 from snellen import Array, ContractError, UsageError
 from snellen.data.tables import Table, read_table
-from snellen_contrib.command.png import write_png
 
 _OUTPUT = "{output}"
 _LOG_TAIL = 600  # bytes of its standard error, in a failure's message
@@ -72,10 +71,7 @@ class Program:
     def _write(self, image: Array, stem: Path) -> Path:
         pixels = image if self._depth == 8 else np.rint(np.clip(image, 0, 1) * 65535).astype(np.uint16)
         path = stem.with_suffix(".png" if self._format == "png" else ".ppm" if image.ndim == 3 else ".pgm")
-        if self._format == "png":
-            write_png(pixels, path)
-        else:
-            PIL.Image.fromarray(pixels).save(path)
+        PIL.Image.fromarray(pixels).save(path, compress_level=0)
         return path
 
     def _run(self, paths: Mapping[str, Path], output: Path) -> None:
