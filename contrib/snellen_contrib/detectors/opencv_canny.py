@@ -3,7 +3,7 @@
 import cv2
 
 from snellen import Array, Features, Traits
-from snellen_contrib.detectors.skimage_canny import edge_features
+from snellen_contrib.detectors.edge_maps import edge_features
 
 
 class Canny:
