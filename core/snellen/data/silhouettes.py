@@ -15,26 +15,16 @@ def coverage(image: Array) -> Array:
 
     The background is whichever of the two levels holds most of the border. A flat image has no shape.
     """
+    from snellen.data import two_levels  # which imports numba
+
     pixels = np.asarray(image, np.float32)
+    if pixels.ndim != 2 or not pixels.size:
+        raise ValueError(f"expected a grey image of shape (height, width), not {pixels.shape}")
     step = max(1, math.isqrt(pixels.size // _LEVEL_SAMPLES))
-    sample = np.sort(pixels[::step, ::step], axis=None)
-    if sample[0] == sample[-1]:
-        sample = np.sort(pixels, axis=None)
-    if sample[0] == sample[-1]:
-        return np.zeros_like(pixels)
-    # Otsu's split, with the median of each side as its level.
-    below = np.flatnonzero(sample[1:] != sample[:-1]) + 1  # the best split never parts equal values
-    runs = below.copy()
-    runs[1:] -= below[:-1]
-    sums = np.cumsum((sample[below - 1] - np.float64(sample[-1])) * runs)  # the top run adds nothing
-    surplus = sums - below * (sums[-1] / len(sample))
-    split = int(below[np.argmax(surplus**2 / (below * (len(sample) - below)))])
-    dark, light = sample[(split - 1) // 2], sample[(split + len(sample)) // 2]
-    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    background, shape = (
-        (light, dark) if 2 * np.count_nonzero(border > (dark + light) / 2) > len(border) else (dark, light)
-    )
-    return np.asarray((pixels - background) / (shape - background))
+    dark, light = two_levels.levels(pixels[::step, ::step])
+    if dark == light:
+        dark, light = two_levels.levels(pixels)
+    return np.zeros_like(pixels) if dark == light else two_levels.rescaled(pixels, dark, light)
 
 
 def outlines(cover: Array, smoothing: float = 0.7) -> list[Array]:
