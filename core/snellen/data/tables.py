@@ -233,9 +233,12 @@ def _fit(text: str, delimiter: str) -> float:
     except csv.Error:
         return 0
     # One column of decimal commas is not two columns: a header of names must be cut as well.
-    headed = {len(cells) for cells in rows if not all(is_number(cell) for cell in cells if cell)}
-    widths = Counter(len(cells) for cells in rows if len(cells) in headed)
-    return max((count if width > 1 else 0.5 for width, count in widths.items()), default=0)
+    headed = (
+        count if width > 1 else 0.5
+        for width, count in Counter(map(len, rows)).items()
+        if any(cell and not is_number(cell) for cells in rows if len(cells) == width for cell in cells)
+    )
+    return max(headed, default=0)
 
 
 def _header(records: Sequence[tuple[int, list[str]]]) -> int:
