@@ -29,6 +29,15 @@ def test_a_known_law_is_learnt():
     assert np.abs(np.log(stated / spread)).mean() < 0.05
 
 
+def test_a_few_hundred_points_are_not_learnt_by_heart():
+    rng = np.random.default_rng(3)
+    model = ErrorModel.learn(drawn(rng, 300)[0], (0.01, 0.1), False, 300, 300)
+    fresh, chance, spread = drawn(rng, 2000)
+    predicted = model.apply(fresh.inputs, fresh.axes)
+    assert np.abs(predicted.probability - chance).mean() < 0.12
+    assert np.abs(np.log(np.sqrt(np.einsum("nii->ni", predicted.covariance)) / spread)).mean() < 0.3
+
+
 @pytest.mark.parametrize("stretch", [0.0, 2.0, 40.0])
 def test_the_likelihood_is_that_of_the_stated_covariance_however_thin(stretch):
     weights = np.zeros(error_model._WEIGHTS)
@@ -68,7 +77,7 @@ def test_the_gradient_is_that_of_the_likelihood():
         model = ErrorModel(weights, scaling, (0.01, 0.1), False)
         chance = model.apply(points.inputs, points.axes).probability
         total = np.log(np.where(points.found, chance, 1 - chance)).sum() + model.log_likelihood(points).sum()
-        return error_model._RIDGE * np.sum(weights[: -error_model._OUTPUTS] ** 2) - total / 200
+        return 0.01 * np.sum(weights[: -error_model._OUTPUTS] ** 2) - total / 200
 
-    gradient = error_model._gradient(weights, *error_model._batch(points, scaling))
+    gradient = error_model._gradient(weights, 0.01, *error_model._batch(points, scaling))
     assert gradient == pytest.approx(optimize.approx_fprime(weights, loss, 1e-4), abs=1e-3)

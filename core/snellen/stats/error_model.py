@@ -28,6 +28,7 @@ _HIDDEN, _OUTPUTS = 12, 3 + MATRICES
 _SPLIT = INPUTS * _HIDDEN + _HIDDEN
 _WEIGHTS = _SPLIT + (_HIDDEN + INPUTS + 1) * _OUTPUTS
 _RIDGE = 3e-4  # for each point: the points of one image are far from independent, so it does not fade with N
+_LEAST_RIDGE = 12.0  # over all the points, or a few hundred are learnt by heart; chosen on held-out scenes
 _BATCH = 1000  # points for each step
 _RATE, _WARM_UP = 0.07, 0.05  # Adam's peak step, and the share of the steps over which it rises to that
 _MEMORY = (0.9, 0.99)  # of Adam's means of the gradient and of its square
@@ -104,7 +105,8 @@ class ErrorModel:
             math.log(np.nanmedian(np.r_[some.moves.ravel() ** 2, 1]) + 1e-6),
         )
         parts = np.array_split(rows, max(1, len(rows) // _BATCH))[:steps]
-        weights = _descend(start, [_batch(repeats.take(part), scaling) for part in parts], steps)
+        batches = [_batch(repeats.take(part), scaling) for part in parts]
+        weights = _descend(start, batches, steps, max(_RIDGE, _LEAST_RIDGE / len(rows)))
         model = cls(weights, scaling, noise_range, whole_pixels)
         inputs, axes, moves = repeats.take(rows[repeats.found[rows]][:_SAMPLE])
         if whole_pixels or not len(moves):
@@ -248,11 +250,13 @@ def _batch(repeats: Repeats, scaling: Array) -> tuple[Array, Array, Array]:
     return units, repeats.axes[found].T.copy(), repeats.moves[found].T.copy()
 
 
-def _descend(weights: Array, batches: Sequence[tuple[Array, Array, Array]], steps: int) -> Array:
+def _descend(
+    weights: Array, batches: Sequence[tuple[Array, Array, Array]], steps: int, ridge: float
+) -> Array:
     """Adam (Kingma & Ba 2015), at a rate that falls to nothing."""
     mean, square = np.zeros((2, _WEIGHTS))
     for step in range(1, steps + 1):
-        gradient = _gradient(weights, *batches[step % len(batches)])
+        gradient = _gradient(weights, ridge, *batches[step % len(batches)])
         mean += (1 - _MEMORY[0]) * (gradient - mean)
         square += (1 - _MEMORY[1]) * (gradient**2 - square)
         rate = _RATE * min(step / (_WARM_UP * steps), 1 - (step - 1) / steps)
@@ -261,7 +265,7 @@ def _descend(weights: Array, batches: Sequence[tuple[Array, Array, Array]], step
     return weights
 
 
-def _gradient(weights: Array, units: Array, axes: Array, moves: Array) -> Array:
+def _gradient(weights: Array, ridge: float, units: Array, axes: Array, moves: Array) -> Array:
     """Of a batch's mean negative log likelihood, plus the ridge."""
     out, found, n = _forward(weights, units), moves.shape[1], units.shape[1]
     slopes = _scatter(out[:, :found], axes, moves)[1]
@@ -272,5 +276,5 @@ def _gradient(weights: Array, units: Array, axes: Array, moves: Array) -> Array:
     np.subtract(1, np.square(hidden, out=hidden), out=hidden)
     hidden *= weights[_SPLIT:].reshape(-1, _OUTPUTS)[:_HIDDEN].astype(np.float32) @ out
     gradient = np.concatenate([units[_HIDDEN:] @ hidden.T, by_second], axis=None, dtype=float) / n
-    gradient[:-_OUTPUTS] += 2 * _RIDGE * weights[:-_OUTPUTS]  # the last biases are free
+    gradient[:-_OUTPUTS] += 2 * ridge * weights[:-_OUTPUTS]  # the last biases are free
     return np.asarray(gradient)
