@@ -98,6 +98,15 @@ def test_a_table_too_large_for_a_latex_page_is_cut_and_loses_no_figure():
     assert sorted(map(float, re.findall(r"}([\d.]+)\\\\\(", text))) == sorted(row.value for row in rows)
 
 
+@pytest.mark.parametrize("width", [8, 13, 24])
+@pytest.mark.parametrize("number", ["1.2345", "-1.234e-05", "123,456,789", "99.95%"])
+def test_wrapping_a_latex_cell_cuts_no_number(number, width):
+    for name in (f"{'a' * length},sigma={number},window=5" for length in range(30)):
+        lines = latex._wrapped(name, width)
+        assert "".join(lines) == name and any(number in line for line in lines)
+        assert max(map(len, lines)) <= max(width, len(number) + 1)
+
+
 def test_a_chart_compiles_and_draws_its_axes():
     drawn = vl_convert.vegalite_to_svg(
         charts.specification(CHART) | {"width": 300}, vl_version=charts.VEGA_LITE

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +13,7 @@ from snellen.report.text import printable
 _ACROSS, _GAP, _LINES = 86, 2, 50
 _NARROWEST, _WIDEST = 8, 24  # characters, at which a cell wraps
 _MOST_FLOATS = 40  # LaTeX holds 52 before it stops with an error
+_NUMBER = r"[-−+]?\.?\d(?:(?:[-.,]|[eE][-+]?)?\d)*%?"
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -71,9 +71,12 @@ def _parts(table: Table, keys: int) -> Iterator[str]:
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    """A cell's lines. An interval goes under its value."""
-    pieces = re.split(r" (?=\(\S+ to )", " ".join(printable(text).split()))
-    return [line for piece in pieces for line in textwrap.wrap(piece, width)] or [""]
+    """A cell's lines. An interval goes under its value. A word too long for a line is cut, but no number is."""
+    lines = []
+    for piece in re.split(r" (?=\(\S+ to )", " ".join(printable(text).split())):
+        bits = re.findall(rf" ?(?:\S{{1,{width}}}(?!\S)|{_NUMBER},?|[^\W\d]{{1,{width - 1}}}[-,]?|\S)", piece)
+        lines += ["".join(bits[run]).strip() for run in _runs(list(map(len, bits)), width)]
+    return lines
 
 
 def _runs(sizes: Sequence[int], room: int) -> Iterator[slice]:
