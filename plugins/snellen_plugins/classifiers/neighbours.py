@@ -55,7 +55,8 @@ def _keep_nearest(products: Array, halves: Array, start: int, costs: Array, rows
     for query in range(len(products)):
         product, kept, their_rows = products[query], costs[query], rows[query]
         _least_of_lanes(halves, product, least)
-        bound, count = kept[-1] if start else _bound(least, len(kept)), 0
+        # After the first product a tie is no use, as it would go to the row already kept.
+        bound, count = np.nextafter(np.float64(kept[-1]), -np.inf) if start else _bound(least, len(kept)), 0
         for lane in range(_LANES):
             if least[lane] <= bound:
                 for j in range(_u(lane), _u(len(halves)), _u(_LANES)):
