@@ -90,6 +90,18 @@ def test_a_robust_curve_ignores_outliers(loss, sigma):
     assert (fit.deviations < 0.04).all()
 
 
+@pytest.mark.parametrize("loss", ["truncated", "absolute", "cauchy"])
+def test_a_robust_fit_never_takes_the_points_that_it_passes_through_for_free_of_noise(loss):
+    with pytest.raises(stats.Undetermined):
+        stats.fit_linear(LINE[:3], [0.3, 1.1, 50], 0.01, loss=loss)
+    exact = stats.fit_linear(LINE, 1 + 2 * LINE[:, 1], 0.5, loss=loss)
+    assert exact.covariance == pytest.approx(0.25 * np.array([[0.6, -0.2], [-0.2, 0.1]]), rel=1e-4)
+    assert stats.fit_linear(LINE, np.zeros(5), loss=loss).covariance == pytest.approx(0)
+    groups = np.eye(2)[[0] * 20 + [1]]  # the second level is measured once
+    fit = stats.fit_linear(groups, np.random.default_rng(4).normal(0, 0.5, 21), 0.5, loss=loss)
+    assert fit.deviations[1] == pytest.approx(0.5)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

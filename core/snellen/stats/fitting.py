@@ -18,6 +18,7 @@ Function = Callable[[Array], Array]
 
 _MOST_STEPS = 200
 _SETTLED = 1e-7  # a step that moves the residuals by less, in standard deviations, ends a robust fit
+_EXACT = 1e-6  # standard deviations, or a share of a residual, below which there is only rounding
 _SINGULAR = 1e-11  # the least singular value of a Jacobian with unit columns, over its greatest
 
 
@@ -87,18 +88,28 @@ def sandwich_covariance(jacobian: Array, residuals: Array, loss: Loss) -> Array:
     """A⁻¹BA⁻¹, with A = Σψ′JJᵀ and B = Σψ²JJᵀ, which holds whatever the law of the residuals.
 
     A fit draws its own residuals in, so each ψ in B is divided by one less its leverage, as in the jackknife.
+    A robust loss takes both arguments in standard deviations. Where its residuals cannot show the noise, as the
+    data are exact or one point alone sets a parameter, that noise is taken to be 1.
+
+    Raises:
+        Undetermined: If no more points agree than there are parameters, as any such points would fit.
     """
     root = _whitening(jacobian)
     basis = root @ np.transpose(jacobian)  # orthonormal, so that A is well conditioned
-    curved = basis * loss.curvature(residuals)
+    curvature = loss.curvature(residuals)
+    curved, agreeing = basis * curvature, curvature > 0
     sizes, axes, failed = lapack.dsyev(curved @ basis.T)
-    if failed or sizes[0] <= 0:
+    if failed or sizes[0] <= 0 or np.count_nonzero(agreeing) <= len(root):
         raise inputs.Undetermined(
             "The data do not determine the fit under this loss: check the start and sigma."
         )
     effects = (axes / sizes) @ axes.T @ basis
-    leverage = np.minimum(np.maximum(np.add.reduce(effects * curved), 0), 0.9)
-    terms = root.T @ effects * (loss.influence(residuals) / (1 - leverage))
+    rest = 1 - np.add.reduce(effects * curved)  # one less the leverage
+    pulls = loss.influence(residuals) / np.minimum(np.maximum(rest, 0.1), 1)
+    if loss.name != "quadratic":
+        exact = np.abs(residuals)[agreeing].max() < _EXACT
+        np.copyto(pulls, curvature, where=agreeing if exact else np.abs(rest) < _EXACT)
+    terms = root.T @ effects * pulls
     return np.asarray(terms @ terms.T)
 
 
@@ -246,4 +257,6 @@ def _robust_fit(z: Function, slopes: Function, value: Array, loss: Loss, *, know
         if converged := not moved > _SETTLED:
             break
     covariance = sandwich_covariance(slopes(value) / scale, left / scale, loss)
+    if not (known or left.any()):  # the scale of 1 only stood in for 0
+        covariance = np.zeros_like(covariance)
     return Fit(value, covariance, left, float(scale), converged)

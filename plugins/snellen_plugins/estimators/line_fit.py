@@ -21,7 +21,6 @@ from snellen_plugins.estimators.line_search import (
 _MOST_CELLS = 1024  # along each axis of the accumulator
 _REWEIGHTED = {"truncated": TRUNCATED, "cauchy": CAUCHY}
 _START_STEPS, _MOST_STEPS = 50, 200
-_EXACT = 1e-6  # standard deviations
 _TRUNCATED = stats.Loss("truncated")
 
 
@@ -52,10 +51,6 @@ def _least_squares(x: Array, y: Array) -> tuple[tuple[float, float], Array]:
 def _robust(x: Array, y: Array, sigma: float, loss: stats.Loss, start: tuple[float, float]) -> Estimate:
     line = reweighted(x, y, start, _REWEIGHTED[loss.name], loss.width * sigma, _MOST_STEPS)
     residuals = (y - line[0] - line[1] * x) / sigma
-    on = np.abs(residuals) < _EXACT
-    if (count := np.count_nonzero(on)) >= 2 and np.abs(loss.influence(residuals)).max() < _EXACT:
-        # The sandwich would be 0. Any two points lie on a line, so two alone show nothing.
-        return Estimate(line, _least_squares(x[on], y[on])[1] * sigma**2) if count > 2 else Estimate([])
     return Estimate(line, stats.sandwich_covariance(_design(x) / sigma, residuals, loss))
 
 

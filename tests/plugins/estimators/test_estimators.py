@@ -131,6 +131,8 @@ def test_points_exactly_on_a_line_give_it_with_the_error_of_the_stated_noise(est
 def test_a_line_that_only_two_points_lie_on_is_no_estimate():
     points = np.array([[0.1, 0.3], [10.7, 1.1], [20.3, 50], [31, -70]])
     assert LineFit("truncated").estimate(points, 0.01).value.size == 0
+    assert LineFit("cauchy").estimate(points, 0.01).value.size == 0
+    assert LineFit("absolute").estimate(points[:3]).value.size == 0
     assert HoughLine().estimate(points[:3], 0.01).value.size == 0
 
 
