@@ -30,16 +30,20 @@ def as_array(value: Any, name: str, dtype: type | None = np.float64) -> Array:
 def checked(value: Any, name: str, shape: tuple[int | None, ...], dtype: type | None = np.float64) -> Array:
     """``value`` as a finite array of ``shape``, in which None stands for any length."""
     array = as_array(value, name, dtype)
-    if array.size == 0 and not shape[0] and array.ndim != len(shape):
+    found = array.shape
+    if len(found) != len(shape) and array.size == 0 and not shape[0]:
         return array.reshape([length or 0 for length in shape])
-    if array.shape != shape and (
-        array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True))
-    ):
+    if len(found) != len(shape) or not all(map(_suits, shape, found)):
         wanted = str(shape).replace("None", "N")
-        raise ContractError(f"{name} has shape {array.shape}, but must have shape {wanted}.")
-    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise ContractError(f"{name} has shape {found}, but must have shape {wanted}.")
+    # On a small array, a search of the bytes takes a third of the time of all().
+    if array.dtype.kind not in "biuf" or False in np.isfinite(array).tobytes():
         raise ContractError(f"{name} holds NaN, infinity or something that is not a number.")
     return array
+
+
+def _suits(wanted: int | None, length: int) -> bool:
+    return wanted is None or wanted == length
 
 
 def stable_order(values: Array) -> Array:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from snellen.contracts.arrays import Array, checked, covariances, probabilities
 from snellen.contracts.errors import ContractError, UsageError
 
-_FLOAT, _LARGEST = np.dtype(float), float(np.finfo(float).max)
+_LARGEST = float(np.finfo(float).max)
 
 
 class Undetermined(UsageError):
@@ -15,15 +15,6 @@ class Undetermined(UsageError):
 
 def finite(value: ArrayLike, name: str, shape: tuple[int | None, ...] | None = None) -> Array:
     """``value`` as finite floats, of ``shape`` if that is given. None in it stands for any length."""
-    # The usual case, any number of rows of floats, at a third of the general check's cost.
-    if (
-        type(value) is np.ndarray
-        and value.dtype is _FLOAT
-        and value.ndim
-        and shape == (None, *value.shape[1:])
-        and False not in np.isfinite(value).tobytes()
-    ):
-        return value.copy()
     try:
         return checked(value, name, (None,) * np.ndim(value) if shape is None else shape)
     except ContractError as error:
