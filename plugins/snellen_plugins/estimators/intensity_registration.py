@@ -11,6 +11,7 @@ from snellen import Array, Estimate, UsageError, stats
 from snellen.data import problems
 from snellen.data.geometry import translation
 from snellen.data.problems.image_pairs import images_of
+from snellen.stats.filters import gaussian_taps
 from snellen.stats.inputs import finite, positive
 from snellen.stats.separable import correlate_separably
 from snellen_plugins.estimators.answers import or_nothing
@@ -26,14 +27,7 @@ _SMALLEST = 20  # px, the shortest side of the pyramid's top
 _SPLINE_GAIN = 0.76  # the share of white noise's variance that cubic interpolation keeps, on average
 _LEAST_CORRELATION = 0.5  # between the registered images, below which the search has lost its way
 _SINGULAR = 1e-13  # about the least eigenvalue of a normal matrix with a unit diagonal
-
-
-def _gaussian(sigma: float, order: int = 0) -> Array:
-    reach = int(4 * sigma + 0.5)
-    return np.asarray(stats.gaussian_filter(np.eye(2 * reach + 1)[reach], sigma, order, "constant")[::-1])
-
-
-_BLUR, _SMOOTH, _SLOPE = _gaussian(1.5), _gaussian(0.7), _gaussian(0.7, 1)
+_BLUR, _SMOOTH, _SLOPE = gaussian_taps(1.5), gaussian_taps(0.7), gaussian_taps(0.7, 1)
 
 
 def _whitening(normal: Array) -> Array:
