@@ -233,6 +233,8 @@ def without_repeats(found: Features, apart: float) -> Features:
 
 def outranked(xy: Array, ranks: Array, reach: float) -> Array:
     """Which of the (N, 2) points lie within ``reach`` of one whose rank is a lower number."""
+    if len(xy) and np.ptp(xy[:, 0]) > np.ptp(xy[:, 1]):  # swept across a strip, every pair would be compared
+        xy = xy[:, ::-1]
     order, beaten = np.argsort(xy[:, 1]), np.zeros(len(xy), bool)
     _sweep(xy.take(order, axis=0), order, ranks.astype(np.int64), float(reach), beaten)
     return beaten

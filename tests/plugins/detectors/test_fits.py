@@ -197,4 +197,5 @@ def test_points_are_outranked_as_by_comparing_every_pair():
     xy, ranks = rng.integers(0, 40, (300, 2)).astype(float), rng.integers(0, 5, 300)
     near = np.linalg.norm(xy[:, None] - xy, axis=2) <= 2
     assert (window_fit.outranked(xy, ranks, 2) == (near & (ranks < ranks[:, None])).any(axis=1)).all()
+    assert (window_fit.outranked(xy[:, ::-1], ranks, 2) == window_fit.outranked(xy, ranks, 2)).all()
     assert window_fit.outranked(xy[:0], ranks[:0], 2).size == 0
