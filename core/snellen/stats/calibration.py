@@ -68,15 +68,18 @@ def calibration_error(
     products = residuals.sum(axis=1) ** 2 - (residuals**2).sum(axis=1)
     pairs = counts**2 - (cases**2).sum(axis=1)
     square = float(counts @ (products / np.where(pairs > 0, pairs, np.inf)) / counts.sum())
-    along, offset = _noise(cases, residuals, successes, square)
-    reach = student_factor(cases.sum(axis=0)) * math.sqrt(along)
-    root = math.sqrt(max(square + offset, offset / 2))
-    low, high = max(root - reach, 0) ** 2 - offset, max((root + reach) ** 2 - offset, reach**2)
+    along, offset, common = _noise(cases, residuals, successes, square)
+    factor = student_factor(cases.sum(axis=0))
+    root, reach = math.sqrt(max(square + offset, offset / 2)), factor * math.sqrt(along)
+    # Scenes that differ in all bins at once can hide a gap of that sort, and then show no direction for it.
+    hidden = math.sqrt(max(square + common, common / 4)) + factor * math.sqrt(common)
+    low, high = max(root - reach, 0) ** 2 - offset, max((root + reach) ** 2 - offset, hidden**2)
     return Interval(square, low, high, cases.shape[1]).map(lambda value: np.sqrt(np.clip(value, 0, 1)))
 
 
-def _noise(cases: Array, residuals: Array, successes: Array, square: float) -> tuple[float, float]:
-    """λ and τ, such that the estimate of a squared gap D has the variance 4λ(D + τ).
+def _noise(cases: Array, residuals: Array, successes: Array, square: float) -> tuple[float, float, float]:
+    """λ and τ, such that the estimate of a squared gap D has the variance 4λ(D + τ); and the greater of λ
+    and the variance of a gap that is common to all bins.
 
     The root of D + τ then has the variance λ whatever D is, which a symmetric interval needs. Both come from
     the jackknife's covariance Σ of the bins' gaps: λ is the variance along the gap, and 4λτ = 2 tr Σ².
@@ -99,4 +102,5 @@ def _noise(cases: Array, residuals: Array, successes: Array, square: float) -> t
     in_direction = np.linalg.norm(covariance @ direction) / (np.linalg.norm(direction) or 1)
     seen = min(1, 1.25 * signal / (signal + trace / 4))  # how far that direction is more than noise
     along = max(in_direction * seen, trace_of_square / trace, weights**2 @ binomial)
-    return float(along), float(trace_of_square / (2 * along))
+    common = max(along, weights @ covariance @ weights)
+    return float(along), float(trace_of_square / (2 * along)), float(common)

@@ -9,9 +9,9 @@ from scipy import special
 from snellen.contracts.arrays import Array
 from snellen.stats.intervals import TAIL, Interval, clopper_pearson, student_factor
 
-# A few scenes may show too little of how their cases are right or wrong together. So the correlation within a
-# scene is taken to be at least this over the effective number of scenes, up to ½, as set by simulation.
-_LEAST_ALIKE = 1.7
+# However many scenes there are, they may lack the rare one whose cases all go wrong together. So the one more
+# case that an interval supposes takes at least this share of its scene with it, as set by simulation.
+_ALIKE_IN_RATES = 0.5
 _ALIKE_IN_MEANS = 0.015  # the least for any other mean, such as a loss that rare mistakes decide
 
 
@@ -45,7 +45,7 @@ def case_mean(
         return Interval(math.nan, math.nan, math.nan, 0)
     mean = float(cases.mean())
     room = np.array([[mean - within[0]], [within[1] - mean]])
-    return influence_interval(mean, (cases - mean) / len(cases), room, scenes)
+    return influence_interval(mean, (cases - mean) / len(cases), room, scenes, alike=_ALIKE_IN_MEANS)
 
 
 def influence_interval(
@@ -55,6 +55,7 @@ def influence_interval(
     scenes: ArrayLike | None = None,
     classes: Array | None = None,
     cases: Array | None = None,
+    alike: float = _ALIKE_IN_RATES,
 ) -> Interval:
     """A bounded statistic, given each case's first-order contribution to its error.
 
@@ -65,6 +66,7 @@ def influence_interval(
         room: (2, classes) how far the statistic falls, and rises, if a whole class goes to its extreme.
         classes: Each case's, from 0, where the statistic is a rate of success that weighs classes.
         cases: How many cases each entry stands for.
+        alike: The least share of its scene that the supposed case takes with it.
     """
     count, kinds = len(influence), room.shape[1]
     unit = np.arange(count) if scenes is None else np.unique(np.asarray(scenes), return_inverse=True)[1]
@@ -83,8 +85,6 @@ def influence_interval(
     crowds = np.bincount(kind, weights * together, kinds) / sizes
     seen = variance / independent if independent > 1e-24 and cases is None else math.inf
     shares = np.bincount(unit, weights * (room.sum(axis=0) / sizes)[kind])
-    of_rates = min(0.5, _LEAST_ALIKE * (shares @ shares) / shares.sum() ** 2)
-    alike = _ALIKE_IN_MEANS if classes is None else of_rates
     worth = np.where(crowds < sizes, np.clip(seen, 1 + alike * (crowds - 1), crowds), sizes)
     steps = np.max(room * worth / (sizes + worth), axis=1)
     normal = -float(special.ndtri(TAIL))

@@ -11,6 +11,8 @@ from snellen.contracts.arrays import Array
 from snellen.stats.class_rates import influence_interval
 from snellen.stats.intervals import TAIL, Interval, clopper_pearson, student_factor
 
+_ALIKE = 0.25  # less than for a rate, as a scene seldom scores below all the others. It is set by simulation.
+
 
 def roc_area(positives: ArrayLike, negatives: ArrayLike) -> float:
     """The chance that a positive outscores a negative, with ties counted as half.
@@ -65,7 +67,7 @@ def roc_interval(
     area, present = float(np.mean(areas)), np.bincount(classes) > 0
     # A class counts twice: as the positives of its own column, and among the negatives of the others.
     room = np.outer([area, 1 - area], present * min(1, 2 / present.sum()))
-    found = influence_interval(area, influence / len(areas), room, scenes, classes)
+    found = influence_interval(area, influence / len(areas), room, scenes, classes, alike=_ALIKE)
     return found.map(lambda end: np.clip(end, 0, 1))
 
 

@@ -88,6 +88,7 @@ def forecasts(rng, scenes, points, kind, gap, spread):
 
 
 @case(GROUP, scenes=SCENES, points=(20, 200), stated=("middling", "near 0.99"), gap=(0, 0.03, 0.15))
+@case(GROUP, scenes=(10, 30), points=(20, 200), stated="middling", gap=(0.06, 0.08, 0.11))
 @case(GROUP, scenes=(100, 1000), points=1, stated=("middling", "near 0.99"), gap=(0, 0.03, 0.15))
 def calibration(rng, scenes, points, stated, gap):
     probability, correct, unit = forecasts(rng, scenes, points, stated, gap, 0.5)

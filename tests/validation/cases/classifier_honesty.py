@@ -101,7 +101,7 @@ def naive_bayes(rng, samples, features, separation):
     return odds, labels, task.reuse(np.mean((odds > 0) != labels)), fresh
 
 
-@case(GROUP, short=5, separation=(0, 1.5))
+@case(GROUP, short=5, separation=(0, 0.2, 0.6, 1.5))
 def cross_validated(rng, separation):
     """In 40 dimensions it fits much noise."""
     odds, labels, factor, fresh = naive_bayes(rng, 200, 40, separation)
@@ -116,9 +116,11 @@ def cross_validated(rng, separation):
     ]
     yield Covers("cross-validated `calibration_error`", error, true_gap(special.expit(abs(fresh)), fresh > 0))
     temperature = temperature_interval(stated(odds), labels, group, factor)
-    if separation:  # without any, the best temperature is infinite
-        inverse = optimize.newton(lambda b: fresh @ special.expit(-b * fresh), 0.5, tol=1e-3)
-        yield Covers("cross-validated `temperature`", temperature, 1 / inverse, log=True)
+    if separation and fresh.mean() > 0:  # otherwise the best temperature is infinite
+        inverse = optimize.brentq(lambda b: fresh @ special.expit(-b * fresh), 0, 50, rtol=1e-3)
+        value, low, high, n = temperature  # by its inverse, as a weak model's has no upper end
+        inverted = type(temperature)(1 / value, 1 / high, 1 / max(low, 1e-9), n)
+        yield Covers("cross-validated `temperature`", inverted, inverse)
     error = honesty.held_out_scaling(stated(odds), labels, group, 0, factor)[1]
     truth = true_gap(special.expit(abs(fresh) / temperature.value), fresh > 0)
     yield Covers(

@@ -33,6 +33,7 @@ def exact_width(rate, trials):
 @case(GROUP, short=10, layout="independent", groups=(30, 200), rate=(0.01, 0.7, 0.99))
 @case(GROUP, short=10, layout=LAYOUTS[1:], groups=SCENES, rate=(0.7, 0.99))
 @case(GROUP, short=10, layout=LAYOUTS[1], groups=10, rate=0.01)
+@case(GROUP, short=5, layout=LAYOUTS[1:], groups=(30, 100), rate=(0.88, 0.93, 0.97))
 def rates(rng, layout, groups, rate):
     task, margins = classified(rng, layout, groups, SHARE, margins_for(rate=rate))
     labels, rows = task.data.labels, task.folds[0].test
@@ -56,15 +57,14 @@ def rates(rng, layout, groups, rate):
 
 @case(GROUP, short=10, layout="independent", groups=(30, 500), area=(0.75, 0.99))
 @case(GROUP, short=10, layout=LAYOUTS[1:], groups=SCENES, area=(0.75, 0.99))
+@case(GROUP, short=5, layout=LAYOUTS[1:], groups=(30, 100), area=(0.9, 0.96))
 def roc_area(rng, layout, groups, area):
     task, margins = classified(rng, layout, groups, SHARE, margins_for(area=area))
     scores = np.outer(margins * (2 * task.data.labels - 1), [-1, 1])
     found = Rates(task, Answers(task.folds[0].test, scores.argmax(axis=1), scores=scores))
     # Near 1 the estimate seldom errs, and an area is worth two trials for each positive (Hanley & McNeil 1982).
     oracle = exact_width(area, 2 * worth(task.data.groups, task.data.labels * 1.0)) if area > 0.9 else None
-    limit = "wide, as five groups without a mistake cannot show how alike their samples are"
-    limit = limit if groups == 5 and area > 0.9 else ""
-    yield Covers("`roc_area`", found.roc_area(*found.ranked()[1:]), area, oracle=oracle, limit=limit)
+    yield Covers("`roc_area`", found.roc_area(*found.ranked()[1:]), area, oracle=oracle)
 
 
 @case(GROUP, short=5, classes=(10, 40), accuracy=(0.7, 0.99))

@@ -140,7 +140,7 @@ def true_ratio(point, share, draws):
     return np.log(squares.mean(axis=1)).mean() / 2, broken.any(axis=1).mean()
 
 
-@case(GROUP, short=5, scenes=24, point=(0.15, 0.4))
+@case(GROUP, short=5, scenes=24, point=(0.15, 0.18, 0.25, 0.4, 0.5))
 def breaking(rng, scenes, point):
     """Each scene gives way about a share of its own, the same in all its draws."""
     study = breakdown.Breakdown()

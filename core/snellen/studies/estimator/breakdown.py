@@ -39,11 +39,7 @@ class Breakdown(EstimatorStudy):
         ratios = _error_ratios(outcomes)
         gross = min(_MOST_GROSS, _GROSS * np.fmax(1, stats.Interval.of(ratios[0]).value))
         failures = [
-            o.rate(
-                FAILURE_RATE,
-                ~(o.squares <= gross**2),
-                headline="Fails with 30% outliers" if share == 0.3 else None,
-            )
+            _failure_rate(o, gross, "Fails with 30% outliers" if share == 0.3 else None)
             for share, o in zip(SHARES, outcomes, strict=True)
         ]
         audited = [(share, audit) for share, o in zip(SHARES, outcomes, strict=True) if (audit := o.audit())]
@@ -85,6 +81,14 @@ class Breakdown(EstimatorStudy):
             ):
                 summary.weaknesses.append(f"Its covariance is wrong with {refuted:.0%} outliers.")
         return summary
+
+
+def _failure_rate(outcomes: Outcomes, gross: float, headline: str | None) -> Measurement:
+    """A scene may give way in all its draws at once, so these count for little more than the scene."""
+    failed = ~(outcomes.squares <= gross**2)
+    interval = stats.case_rate(failed.ravel(), np.indices(failed.shape)[0].ravel())
+    scenes = outcomes.by_scene(failed.mean(axis=1))
+    return FAILURE_RATE.measure(interval, outcomes.condition, scenes=scenes, headline=headline)
 
 
 def _error_ratios(outcomes: list[Outcomes]) -> list[Measurement]:

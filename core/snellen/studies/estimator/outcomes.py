@@ -69,12 +69,10 @@ class Outcomes:
         counts = self.answered.sum(axis=1)
         return np.asarray(np.where(self.answered, values, 0).sum(axis=1) / np.where(counts, counts, np.nan))
 
-    def rate(self, metric: Metric, events: Array, **rest: Any) -> Measurement:
-        interval = stats.rate_interval(events.sum(axis=1), np.full(len(events), events.shape[1]))
-        return metric.measure(interval, self.condition, scenes=self.by_scene(events.mean(axis=1)), **rest)
-
     def miss_rate(self) -> Measurement:
-        return self.rate(MISS_RATE, ~self.answered)
+        missed = ~self.answered
+        interval = stats.rate_interval(missed.sum(axis=1), np.full(len(missed), missed.shape[1]))
+        return MISS_RATE.measure(interval, self.condition, scenes=self.by_scene(missed.mean(axis=1)))
 
     def efficiency(self, headline: str | None = None) -> Measurement:
         totals = np.where(self.answered, self.squares, 0).sum(axis=1)
