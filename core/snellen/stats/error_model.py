@@ -178,9 +178,8 @@ class ErrorModel:
 
 def constant_log_likelihood(training: Array, moves: Array) -> Array:
     """The rival's log density of ``moves``: one covariance and one outlier share, fitted to ``training`` by EM."""
-    floor = np.array([1, 1, 0]) * math.exp(
-        _LOG_VARIANCE[0]
-    )  # the model's, or moves of 0 would favour the rival
+    # Its least variance is the model's, or moves of 0 would favour it.
+    floor = np.array([1, 1, 0]) * math.exp(_LOG_VARIANCE[0])
     covariance, outliers = np.array([1, 1, 0]) * (np.median(training**2) * 2 + 1e-6), 0.1  # xx, yy and xy
     known, asked = (np.array([x * x, y * y, x * y]) for x, y in (training.T, moves.T))
 

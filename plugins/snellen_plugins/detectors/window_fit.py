@@ -33,8 +33,6 @@ _MOST_STEPS = 12
 _SETTLED = 0.2  # the gain in χ² below which a step is the last
 _HOPE = 4.0  # how many more steps as good as the next are allowed for
 _MISFIT_AREA = 4.0  # px²: misfit is alike in neighbouring pixels, and so averages out more slowly than noise
-
-
 _u = np.uint64  # an unsigned index spares a test for wrapping
 
 
