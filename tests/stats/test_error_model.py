@@ -19,23 +19,17 @@ def drawn(rng, count):
     return Repeats(inputs, axes, moves), chance, spread
 
 
-def test_a_known_law_is_learnt():
-    rng = np.random.default_rng(0)
-    model = ErrorModel.learn(drawn(rng, 20_000)[0], (0.01, 0.1), False, 20_000, 300)
+@pytest.mark.parametrize(
+    ("seed", "count", "chance_gap", "spread_gap"), [(0, 20_000, 0.02, 0.05), (3, 300, 0.12, 0.3)]
+)
+def test_a_known_law_is_learnt_and_few_points_are_not_learnt_by_heart(seed, count, chance_gap, spread_gap):
+    rng = np.random.default_rng(seed)
+    model = ErrorModel.learn(drawn(rng, count)[0], (0.01, 0.1), False, count, 300)
     fresh, chance, spread = drawn(rng, 2000)
     predicted = model.apply(fresh.inputs, fresh.axes)
-    assert np.abs(predicted.probability - chance).mean() < 0.02
+    assert np.abs(predicted.probability - chance).mean() < chance_gap
     stated = np.sqrt(np.einsum("nii->ni", predicted.covariance))
-    assert np.abs(np.log(stated / spread)).mean() < 0.05
-
-
-def test_a_few_hundred_points_are_not_learnt_by_heart():
-    rng = np.random.default_rng(3)
-    model = ErrorModel.learn(drawn(rng, 300)[0], (0.01, 0.1), False, 300, 300)
-    fresh, chance, spread = drawn(rng, 2000)
-    predicted = model.apply(fresh.inputs, fresh.axes)
-    assert np.abs(predicted.probability - chance).mean() < 0.12
-    assert np.abs(np.log(np.sqrt(np.einsum("nii->ni", predicted.covariance)) / spread)).mean() < 0.3
+    assert np.abs(np.log(stated / spread)).mean() < spread_gap
 
 
 @pytest.mark.parametrize("stretch", [0.0, 2.0, 40.0])
