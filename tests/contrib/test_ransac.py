@@ -26,3 +26,15 @@ def test_opencv_fits_a_homography_to_within_the_noise(method):
     from snellen_contrib.estimators.opencv_homography import FindHomography
 
     assert misfit(FindHomography(method)) < 0.5
+
+
+def test_poselib_finds_a_pose_among_wrong_matches():
+    pytest.importorskip("poselib")
+    from snellen_contrib.estimators.poselib_pose import PoseLib
+
+    rng, problem = np.random.default_rng(0), problems.RelativePose()
+    case = problem.draw(rng)
+    rows = rng.normal(case.measurements, problem.noise)
+    rows[:30] = rng.uniform(-0.5, 0.5, (30, 4))
+    assert PoseLib().estimate(rows, problem.noise).value == pytest.approx(case.truth, abs=0.01)
+    assert PoseLib().estimate(rows[:4], problem.noise).value.size == 0

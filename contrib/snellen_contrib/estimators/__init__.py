@@ -23,4 +23,14 @@ ALGORITHMS: list[Algorithm] = [
         "scikit-image's RANSAC, for a homography, a rigid motion or a fundamental matrix.",
         _RANSAC,
     ),
+    Algorithm(
+        name="poselib",
+        kind="estimator",
+        target="snellen_contrib.estimators.poselib_pose:PoseLib",
+        summary="PoseLib's relative pose of two calibrated cameras, by locally optimised RANSAC.",
+        citation="Larsson and contributors, PoseLib, 2020",
+        requires=("poselib",),
+        install="poselib",
+        licence="BSD-3-Clause",
+    ),
 ]

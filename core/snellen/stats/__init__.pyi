@@ -96,8 +96,12 @@ from .propagation.through_functions import propagate as propagate
 from .propagation.uncertain_arrays import Uncertain as Uncertain
 from .propagation.uncertain_arrays import uncertain as uncertain
 from .two_view import TwoViewFit as TwoViewFit
+from .two_view import epipolar_distances as epipolar_distances
 from .two_view import fit_fundamental as fit_fundamental
 from .two_view import fit_homography as fit_homography
 from .two_view import fit_rigid as fit_rigid
+from .two_view import sampson_deviations as sampson_deviations
 from .two_view import sampson_residuals as sampson_residuals
 from .two_view import transfer_covariance as transfer_covariance
+from .two_view.pose import essential_matrix as essential_matrix
+from .two_view.pose import pose_error as pose_error

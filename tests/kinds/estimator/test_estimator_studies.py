@@ -113,11 +113,12 @@ def test_each_problems_residuals_have_the_noises_variance(name):
     case = Case(problem, problem.draw(rng))
     assert np.isfinite(case.bound).all()
     assert np.nanmax(np.abs(problem.residuals(case.clean, case.truth))) < (0.3 if "images" in name else 1e-6)
+    noise = 2 * (problem.noise if name == "relative-pose" else 1)  # whose coordinates are not pixels
     while name != "triangulation" and len(residuals) < 3000:
         rows = case.rows.copy()
-        rows[:, case.noisy] += rng.normal(0, 2, (len(rows), len(case.noisy)))
+        rows[:, case.noisy] += rng.normal(0, noise, (len(rows), len(case.noisy)))
         residuals.extend(case.studentised(rows, case.truth).ravel())
-    assert not residuals or np.nanstd(residuals) == pytest.approx(2, rel=0.08)
+    assert not residuals or np.nanstd(residuals) == pytest.approx(noise, rel=0.08)
 
 
 def test_trials_without_an_estimate_are_counted():

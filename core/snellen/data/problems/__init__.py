@@ -6,6 +6,7 @@ from snellen.data.problems.camera_calibration import Calibration
 from snellen.data.problems.image_pairs import ImagePair, images_of
 from snellen.data.problems.line import Line
 from snellen.data.problems.point_pairs import Fundamental, Homography, Rigid
+from snellen.data.problems.relative_pose import RelativePose
 from snellen.data.problems.stereo import Plane, Triangulation
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "ImagePair",
     "Line",
     "Plane",
+    "RelativePose",
     "Rigid",
     "Triangulation",
     "find_problem",
@@ -27,6 +29,7 @@ _BUILT_IN: tuple[Problem, ...] = (
     Rigid(),
     Homography(),
     Fundamental(),
+    RelativePose(),
     Triangulation(),
     Plane(),
     Calibration(),

@@ -88,11 +88,37 @@ def transfer_covariance(matrix: ArrayLike, covariance: ArrayLike, xy: ArrayLike)
 
 def sampson_residuals(fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike) -> Array:
     """Each pair's signed distance, in pixels and to first order, from satisfying bᵀFa = 0."""
+    errors, slopes = _epipolar(fundamental, xy_a, xy_b)
+    return np.asarray(errors / np.sqrt((slopes**2).sum(axis=(0, 2))))
+
+
+def sampson_deviations(
+    fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike, covariance_a: ArrayLike, covariance_b: ArrayLike
+) -> Array:
+    """The standard deviation of each of ``sampson_residuals``, if the points have these (N, 2, 2) covariances."""
+    errors, slopes = _epipolar(fundamental, xy_a, xy_b)
+    shape = len(errors), 2, 2
+    stated = [
+        inputs.finite(covariance_a, "covariance_a", shape),
+        inputs.finite(covariance_b, "covariance_b", shape),
+    ]
+    variances = np.einsum("vni,vnij,vnj->n", slopes, stated, slopes)
+    return np.asarray(np.sqrt(variances / (slopes**2).sum(axis=(0, 2))))
+
+
+def epipolar_distances(fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike) -> Array:
+    """(N, 2) the distance of each a, and of each b, from the epipolar line of its partner."""
+    errors, slopes = _epipolar(fundamental, xy_a, xy_b)
+    return np.asarray(np.abs(errors) / np.linalg.norm(slopes, axis=2)).T
+
+
+def _epipolar(fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike) -> tuple[Array, Array]:
+    """(N,) bᵀFa, and its (2, N, 2) derivatives by a and by b."""
     a = _homogeneous(inputs.finite(xy_a, "xy_a", (None, 2)))
     b = _homogeneous(inputs.finite(xy_b, "xy_b", (len(a), 2)))
     matrix = inputs.finite(fundamental, "fundamental", (3, 3))
     in_b, in_a = a @ matrix.T, b @ matrix
-    return np.asarray((b * in_b).sum(axis=1) / np.sqrt((in_b[:, :2] ** 2 + in_a[:, :2] ** 2).sum(axis=1)))
+    return (b * in_b).sum(axis=1), np.stack([in_a[:, :2], in_b[:, :2]])
 
 
 def linear_homography(xy_a: Array, xy_b: Array) -> Array:
