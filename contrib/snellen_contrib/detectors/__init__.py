@@ -39,6 +39,16 @@ ALGORITHMS: list[Algorithm] = [
     opencv(
         "akaze", "detector", "opencv_akaze:Akaze", "OpenCV's AKAZE blobs.", "Alcantarilla et al., BMVC 2013"
     ),
+    Algorithm(
+        name="aliked",
+        kind="detector",
+        target=f"{__name__}.aliked:Aliked",
+        summary="ALIKED's learned points and descriptors, through kornia.",
+        requires=("torch", "kornia"),
+        install="'torch>=2.4' 'kornia>=0.8.3'",
+        citation="Zhao et al., IEEE TIM 2023",
+        licence="BSD-3-Clause",
+    ),
     _corners("harris", "Harris corners, at whole pixels", response="harris"),
     _corners("shi-tomasi", "Shi–Tomasi corners, at whole pixels", response="shi-tomasi"),
     _corners("foerstner", "Förstner corners, at whole pixels", response="foerstner"),
