@@ -5,6 +5,7 @@ from framework import Covers, case
 from simulated_budget import lasting, planned, simulate
 
 from snellen import stats
+from snellen.stats.intervals.over_scenes import cut_short
 
 GROUP = "Runs cut short"
 SCENES = 100  # planned: more than fit
@@ -22,5 +23,10 @@ def slowest_where_wrong(rng, wrong, slower, workers, by):
     if (n := len(state.taken())) < 2:
         return  # the report gives no interval
     errors = np.where(bad, 2.0, 1.0)[:n] + rng.normal(0, 0.5, n)
-    yield Covers(f"rate, after {by}", stats.rate_interval(bad[:n].astype(int), np.ones(n, int)), wrong)
-    yield Covers(f"mean, after {by}", stats.mean_interval(errors), 1 + wrong)
+    ones = np.ones(n, int)
+    with cut_short():
+        rate, mean = stats.rate_interval(bad[:n].astype(int), ones), stats.mean_interval(errors)
+        rms = stats.rms_interval(errors**2, ones)
+    yield Covers(f"rate, after {by}", rate, wrong)
+    yield Covers(f"mean, after {by}", mean, 1 + wrong)
+    yield Covers(f"RMS, after {by}", rms, np.sqrt(1.25 + 3 * wrong))

@@ -216,7 +216,10 @@ class Tasks:
         seen = {job.key for job, _ in history}
         if jobs := [attrs.evolve(j, arguments=plain(j.arguments)) for j in planned if j.key not in seen]:
             return Advance(jobs, divisible=bool(getattr(experiment, "divisible", False)))
-        summary = experiment.summarise(context, done)
+        from snellen.stats.intervals.over_scenes import cut_short  # here, as scipy is slow to import
+
+        with cut_short() if cut else contextlib.nullcontext():
+            summary = experiment.summarise(context, done)
         if not isinstance(summary, Summary):
             raise ContractError(f"summarise() returned {type(summary).__name__}, not snellen.Summary.")
         swept = {str(row.condition.get("perturbation")) for row in summary.measurements}

@@ -1,7 +1,9 @@
 """95% intervals whose independent unit is the scene. Every argument has one entry for each scene."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,6 +22,8 @@ TAIL = 0.025
 # of Student-t errors of 3 degrees of freedom, whose squares have no variance, and of rare events that cluster.
 _UNSEEN = 5.0
 _HIDDEN_CORRELATION = 0.06  # between a scene's trials, assumed where too few scenes have an event to show it
+_WITHHELD = 3.0  # standard deviations from the mean, at which the scene that stopped a run is taken to lie
+_withheld = ContextVar("withheld", default=0.0)
 
 
 class Interval(NamedTuple):
@@ -56,6 +60,25 @@ def _student(scenes: float) -> float:
     return float(special.stdtrit(scenes - 1, 1 - TAIL))
 
 
+@contextlib.contextmanager
+def cut_short() -> Iterator[None]:
+    """Within it, Student's intervals leave room for one more scene, far out on either side.
+
+    A run tends to stop at a slow scene, and so to hold only the quick ones before it. The intervals of rates and
+    ratios always leave such room.
+    """
+    token = _withheld.set(_WITHHELD)
+    try:
+        yield
+    finally:
+        _withheld.reset(token)
+
+
+def _room(scenes: int) -> float:
+    """The standard errors by which the scene that was cut off could move a mean."""
+    return _withheld.get() * math.sqrt(scenes) / (scenes + 1)
+
+
 def student_factor(sizes: Array) -> float:
     """How many of the jackknife's standard errors a 95% interval reaches, for scenes of these sizes.
 
@@ -72,8 +95,9 @@ def mean_interval(values: ArrayLike) -> Interval:
     kept = kept[~np.isnan(kept)]
     if len(kept) < 2:
         return Interval(float(kept[0]) if len(kept) else math.nan, math.nan, math.nan, len(kept))
-    mean, half = float(kept.mean()), _student(len(kept)) * float(kept.std(ddof=1)) / math.sqrt(len(kept))
-    return Interval(mean, mean - half, mean + half, len(kept))
+    mean, n = float(kept.mean()), len(kept)
+    half = (_student(n) + _room(n)) * float(kept.std(ddof=1)) / math.sqrt(n)
+    return Interval(mean, mean - half, mean + half, n)
 
 
 def pooled_interval(
@@ -96,7 +120,7 @@ def pooled_interval(
             return Interval(value, math.nan, math.nan, n)
         without = statistic(*(totals[:, None] - table))
         factor = _student(n) if sizes is None else student_factor(np.asarray(sizes, float)[used])
-        half = factor * math.sqrt((n - 1) * float(np.var(without)))
+        half = (factor + _room(n)) * math.sqrt((n - 1) * float(np.var(without)))
     return Interval(value, value - half, value + half, n)
 
 
