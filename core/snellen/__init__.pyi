@@ -9,6 +9,7 @@ from .contracts.algorithms import Matcher as Matcher
 from .contracts.algorithms import Operator as Operator
 from .contracts.algorithms import Representation as Representation
 from .contracts.arrays import Array as Array
+from .contracts.camera import Camera as Camera
 from .contracts.datasets import Data as Data
 from .contracts.datasets import DataRequest as DataRequest
 from .contracts.datasets import Layout as Layout

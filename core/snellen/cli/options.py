@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
 import click
 
+from snellen.contracts.camera import Camera
 from snellen.contracts.spec import parse_assignments
 from snellen.workflows.choices import SETTINGS
 
@@ -52,6 +53,8 @@ def option_of(keyword: str) -> Callable[[F], F]:
         how["callback"] = functools.partial(_parsed, form)
         how["multiple"] = get_args(form)[0] is str
         how["help"] += " May be repeated." * how["multiple"]
+    elif form is Camera:
+        how["type"] = str
     elif form is Path:
         how["type"] = click.Path(path_type=Path)
     else:

@@ -158,8 +158,8 @@ class Study:
         target: A class that follows :class:`Experiment` and is built without arguments.
         version: Raised whenever the stimuli or the meaning of a number change.
         options: The defaults of the settings that users may change with ``--set NAME=VALUE``.
-        follows: Which of the settings ``"gain"`` and ``"perturbations"`` it obeys. The report says if one
-            was given and is not among them.
+        follows: Which of the settings ``"gain"``, ``"camera"`` and ``"perturbations"`` it obeys. The report
+            says if one was given and is not among them.
         real: Whether it can be scored against the truth of the user's own data. ``--real-only`` runs no other;
             with that setting it must show nothing else, and skip data that has no truth.
         headline: Whether it gives headline figures. A budget runs such studies first.

@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
+from snellen.contracts.camera import Camera
 from snellen.contracts.errors import UsageError, unknown
 
 EFFORTS = ("quick", "standard", "thorough")
@@ -94,6 +95,12 @@ class Settings:
         None, "Noise levels: standard deviations in the data's counts.", "N,...", converter=_levels
     )
     gain: float = setting(0.0, "Counts for each photo-electron, which adds shot noise.", "COUNTS")
+    camera: Camera | None = setting(
+        None,
+        "Show every drawn scene through this camera's profile; `snellen camera` measures one.",
+        "FILE.toml",
+        form="the path of a profile, a dictionary of its keys, or a snellen.Camera",
+    )
     perturbations: dict[str, list[float]] = setting(
         Factory(dict),
         "A perturbation's levels, in place of its usual ones.",
@@ -134,6 +141,10 @@ class Settings:
             raise unknown("effort", self.effort, EFFORTS)
         if not 0 <= self.gain < math.inf:
             raise UsageError(f"The gain must be 0 or more, not {self.gain}.")
+        if self.gain and self.camera:
+            raise UsageError(
+                "--gain and --camera do not go together. State the gain in the camera's profile."
+            )
         for study, jobs in self.upto.items():
             if jobs < 0:
                 raise UsageError(f"--upto {study} takes a number of jobs, 0 or more, not {jobs}.")

@@ -58,7 +58,9 @@ class Context:
     @property
     def white(self) -> int:
         """The count that stands for full scale, at which synthetic scenes are drawn too."""
-        return self.data.white if self.data is not None else 2 ** (self.settings.bit_depth or 8) - 1
+        camera = self.settings.camera
+        depth = self.settings.bit_depth or (camera and camera.bit_depth) or 8
+        return self.data.white if self.data is not None else 2**depth - 1
 
     def counts(self, grey_levels: float) -> float:
         """Grey levels of 255 in the data's own counts: 16 times as many at 12 bits."""

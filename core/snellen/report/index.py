@@ -87,7 +87,10 @@ def rows_of(results: Results, folder: str) -> list[Row]:
 def _spelt(value: object, unit: str = "") -> str:
     if isinstance(value, dict):
         angles = {name for name, own in words.level_units().items() if own == "rad"}
-        return ", ".join(f"{name} = {_spelt(part, 'rad' * (name in angles))}" for name, part in value.items())
+        stated = {name: part for name, part in value.items() if part is not None}
+        return ", ".join(
+            f"{name} = {_spelt(part, 'rad' * (name in angles))}" for name, part in stated.items()
+        )
     if isinstance(value, list | tuple):
         return ", ".join(_spelt(part, unit) for part in value)
     return numbers.setting(value, unit)

@@ -32,6 +32,11 @@ from .image_data import views as views
 from .metrics import Condition as Condition
 from .metrics import Figure as Figure
 from .metrics import Metric as Metric
+from .photographing import Photograph as Photograph
+from .photographing import drawn_noise as drawn_noise
+from .photographing import lens_blur as lens_blur
+from .photographing import photograph as photograph
+from .photographing import scene_information as scene_information
 from .pools import Count as Count
 from .pools import Mean as Mean
 from .pools import MeanCount as MeanCount

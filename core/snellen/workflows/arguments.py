@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import cattrs
 
+from snellen.contracts.camera import Camera
 from snellen.contracts.errors import UsageError, unknown
 from snellen.workflows.choices import SETTINGS
 
@@ -57,6 +58,13 @@ def _path(value: Any, _: type) -> Path:
     return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises if a name starts with ~ and is no user's)
 
 
+@converter.register_structure_hook
+def _camera(value: Any, _: type) -> Camera:
+    from snellen.workflows.profiles.camera_files import as_camera
+
+    return as_camera(value)
+
+
 for _form, _hook in {str: _exactly, bool: _exactly, int: _number, float: _number, Path: _path}.items():
     converter.register_structure_hook(_form, _hook)
 converter.register_structure_hook_func(lambda form: get_origin(form) in _LISTS, _several)
@@ -71,6 +79,8 @@ def converted(name: str, value: Any, form: Any, wanted: str = "") -> Any:
     """
     try:
         return converter.structure(value, form)
+    except UsageError:
+        raise
     except MISFITS:
         wanted = wanted or (
             "{}, or a list of {}".format(*_NOUNS[get_args(form)[0]]) if get_args(form) else _NOUNS[form][0]

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
+from snellen.contracts.camera import Camera
+
 
 class Keywords(TypedDict, total=False):
     kind: str | None
@@ -13,6 +15,7 @@ class Keywords(TypedDict, total=False):
     seed: int | None
     noise: float | Iterable[float] | None
     gain: float | None
+    camera: str | os.PathLike[str] | Mapping[str, Any] | Camera | None
     perturbations: Mapping[str, float | Iterable[float]] | None
     bit_depth: int | None
     roi: int | Iterable[int] | None

@@ -12,7 +12,7 @@ from snellen.contracts.arrays import Array
 LEAST_NOISE = 0.5
 
 
-def pixel_information(mean: ArrayLike, sigma: float, white: float, gain: float = 0.0) -> Array:
+def pixel_information(mean: ArrayLike, sigma: float | Array, white: float, gain: float = 0.0) -> Array:
     """The Fisher information about each pixel's ``mean`` once noise is added, rounded, and clipped.
 
     Rounding adds 1/12 to the variance. Clipping at 0 and ``white`` censors the Gaussian, which leaves

@@ -20,10 +20,11 @@ from snellen.workflows.compare.requirements import Requirement, check
 from snellen.workflows.datasheet import Datasheet
 from snellen.workflows.keywords import Keywords
 from snellen.workflows.loading import specify
-from snellen.workflows.run.experiment_files import is_experiment, key_of, read_experiment
+from snellen.workflows.run.experiment_files import is_experiment, read_experiment
 from snellen.workflows.run.output import Output
 from snellen.workflows.run.privacy import masking_errors
 from snellen.workflows.run.request import Request
+from snellen.workflows.toml_text import key_of
 
 
 @arguments.takes_settings

@@ -40,6 +40,7 @@ _MOST_CHANGES = 8  # in a refusal
 _UNPAIRED = "The stored run cannot be compared with this one"
 _UNFOLLOWED = {
     "gain": "The gain that was given does not apply to this study, whose added noise is its own.",
+    "camera": "The camera that was given does not apply to this study.",
     "perturbations": "The perturbation levels that were given do not apply to this study.",
 }
 

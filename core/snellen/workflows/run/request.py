@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
+from snellen.contracts.camera import Camera
 from snellen.contracts.datasets import Data
 from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.hooks import Dataset, Study
@@ -14,6 +15,7 @@ from snellen.engine.workers.pool import Pool
 from snellen.registry.inventory import Inventory
 from snellen.workflows.choices import SETTINGS, Choices
 from snellen.workflows.loading import refuse_misnamed, specify
+from snellen.workflows.profiles.camera_files import one_line
 from snellen.workflows.run.privacy import Privacy
 
 NO_REFERENCE = "none"
@@ -157,7 +159,9 @@ def _words(option: str, value: Any) -> list[str]:
     """A setting as it is typed."""
     if isinstance(value, bool):
         return [f"--{option}" if value else f"--no-{option}"]
-    if isinstance(value, dict):
+    if isinstance(value, Camera):
+        texts = [one_line(value)]
+    elif isinstance(value, dict):
         texts = [f"{name}={format_value(item)}" for name, item in value.items()]
     elif not isinstance(value, tuple):
         texts = [str(value)]

@@ -1,0 +1,1 @@
+"""A camera's profile: reading it, and measuring it."""
