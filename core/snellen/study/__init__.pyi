@@ -16,7 +16,12 @@ from .cost import Cost as Cost
 from .cost import repeats as repeats
 from .cost import timing as timing
 from .diagnosis.checks import Check as Check
+from .diagnosis.coordinates import COORDINATE_SUSPICIONS as COORDINATE_SUSPICIONS
+from .diagnosis.coordinates import Coordinates as Coordinates
 from .diagnosis.exerciser import Exerciser as Exerciser
+from .diagnosis.suspicions import Remedy as Remedy
+from .diagnosis.suspicions import Suspicion as Suspicion
+from .diagnosis.suspicions import try_suspicions as try_suspicions
 from .eye_chart import specimen as specimen
 from .image_data import Features as Features
 from .image_data import Images as Images
