@@ -12,6 +12,9 @@ from snellen import Array, ContractError, Image, Operator, Trial, TrialFailed, d
 from snellen.kinds.operator.stability import output_noise, stimuli
 
 _FEWEST_DRAWS = 8
+_GLANCE_DRAWS = (
+    6  # so that at a second a call, a minute holds two scenes for each headline with time to spare
+)
 _AUDITED_DRAWS = 4
 _MAP_DRAWS = 128
 _MOST_VALUES = 2**25  # in one stack of outputs
@@ -77,7 +80,7 @@ class Expose(study.Step[Exposed]):
             self.key[:2] == (stimuli.noise_levels(context)[0], "gaussian"),
         )
         names = [str(getattr(stage, "name", type(stage).__name__)) for stage in stages]
-        count = _FEWEST_DRAWS if self.glance else _MAP_DRAWS if self.mapped else context.by_effort(32, 48, 64)
+        count = _GLANCE_DRAWS if self.glance else _MAP_DRAWS if self.mapped else context.by_effort(32, 48, 64)
         images = stimuli.expose(context, scene, law, noise, count, context.seed(self.seed, law, noise))
         shown, stack, shape = _outputs(trial, images)
         if stack is None:
@@ -113,7 +116,7 @@ def _outputs(trial: Trial, images: list[Image]) -> tuple[list[Image], Array | No
             break
     if len({output.shape for output in outputs}) > 1:
         raise ContractError("apply() must return the same shape for images of the same size.")
-    if len(outputs) < _FEWEST_DRAWS or not outputs[0].size:
+    if len(outputs) < min(_FEWEST_DRAWS, len(images)) or not outputs[0].size:
         return shown, None, ()
     planes = [output_noise.as_planes(output, images[0].size) for output in outputs]
     return shown, np.array(planes), outputs[0].shape
