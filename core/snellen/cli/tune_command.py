@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from snellen.cli.options import run_options, show
+from snellen.contracts.settings import DEFAULT_TRIALS
 
 
 @click.command("tune", short_help="Search for an algorithm's best parameters.")
@@ -14,7 +15,11 @@ from snellen.cli.options import run_options, show
 @click.option("--vary", multiple=True, required=True, metavar="NAME=LOW:HIGH...", help="Or NAME='A|B|C'.")
 @click.option("--for", "objective", required=True, metavar="METRIC", help="As in 'repeatability at noise 5'.")
 @click.option(
-    "--trials", type=click.IntRange(2), default=24, show_default=True, help="How many settings to try."
+    "--trials",
+    type=click.IntRange(2),
+    default=DEFAULT_TRIALS,
+    show_default=True,
+    help="How many settings to try.",
 )
 @run_options
 def command(

@@ -14,6 +14,7 @@ from snellen.contracts.errors import UsageError, unknown
 
 EFFORTS = ("quick", "standard", "thorough")
 DEFAULT_TIMEOUT = 60.0  # seconds
+DEFAULT_TRIALS = 24  # settings that a search tries
 
 _EXTENSION = re.compile(r"\.[A-Z][A-Za-z0-9]{1,4}$")
 

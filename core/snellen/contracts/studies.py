@@ -189,15 +189,12 @@ class Trial(Protocol):
         way, the failure is recorded and :class:`TrialFailed` is raised.
         """
 
-    def map(self, method: str, *inputs: Iterable[Any], once: bool = False) -> Iterator[Any]:
+    def map(self, method: str, *inputs: Iterable[Any]) -> Iterator[Any]:
         """The method's result for each input in turn, with one iterable for each of its arguments.
 
         A failed call gives the method's empty result, or None if it has none. Inputs may be drawn ahead of
         the results, so none may depend on one. Where the algorithm has the method's batched form, they go
         to that.
-
-        With ``once``, a call that this job has already made with ``once`` is not made again, and gives a copy
-        of its result. Leave it off where the repeat is the test. An algorithm that takes a seed gets every call.
         """
 
     def detect(self, image: Image) -> Features:

@@ -86,23 +86,12 @@ def test_a_subclass_that_overrides_only_the_plain_method_gets_no_batches(trial_o
     assert levels_of(trial_of(Overriding).map("detect", flat([4, 5]))) == [8, 10]
 
 
-def test_the_checksum_of_the_stimuli_does_not_depend_on_batches_or_repeats(trial_of):
+def test_the_checksum_of_the_stimuli_does_not_depend_on_batches(trial_of):
     trials = [trial_of(algorithm) for algorithm in (Single, Stacking, Seeded)]
     for trial in trials:
         next(trial.map("detect", flat([1, 2, 3])))
-        list(trial.map("detect", flat([4, 4]), once=True))
+        list(trial.map("detect", flat([4, 4])))
     assert len({trial.stimuli for trial in trials}) == 1
-
-
-@pytest.mark.parametrize(
-    ("algorithm", "once", "seen"),
-    [(Single, True, [1] * 3), (Stacking, True, [2, 1]), (Single, False, [1] * 5), (Seeded, True, [1] * 5)],
-)
-def test_a_repeat_is_skipped_only_on_request_and_without_a_seed(trial_of, algorithm, once, seen):
-    trial = trial_of(algorithm)
-    assert levels_of(trial.map("detect", flat([3, 9, 3]), once=once)) == [3, 9, 3]
-    assert levels_of(trial.map("detect", flat([9, 2]), once=once)) == [9, 2]
-    assert seen == SEEN
 
 
 def test_large_photographs_come_one_at_a_time_and_are_read_only_when_needed():

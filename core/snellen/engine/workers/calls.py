@@ -1,10 +1,7 @@
 """The part of a trial that never touches the algorithm: grouping its calls, and keeping the account of them."""
 
-import copy
 import enum
-import hashlib
 import itertools
-import pickle
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -45,7 +42,6 @@ class Calls(ABC):
         self.faults: list[Fault] = []
         self._job, self._artefacts = job, artefacts
         self._part = ""
-        self._known: dict[bytes, Any] = {}  # by the digest of the call
 
     @property
     @abstractmethod
@@ -61,23 +57,16 @@ class Calls(ABC):
             raise TrialFailed
         return answer
 
-    def map(self, method: str, *inputs: Iterable[Any], once: bool = False) -> Iterator[Any]:
+    def map(self, method: str, *inputs: Iterable[Any]) -> Iterator[Any]:
         declared = self.kind.method(method)
-        # One that takes a seed gets another for each input, so it shares no call and repeats none.
+        # One that takes a seed gets another for each input, so it shares no call.
         together = declared.batched in self.context.subject.methods and not self.seeded
-        answers = self._new_answers if once and not self.seeded else self.answers
         for batch in batches(zip(*inputs, strict=False), LARGEST_BATCH if together else 1):
             for _, alike in itertools.groupby(batch, _shapes):
                 group = list(alike)
-                for arguments, answer in zip(group, answers(method, group), strict=True):
+                for arguments, answer in zip(group, self.answers(method, group), strict=True):
                     self._note(arguments)  # only now, as a study may leave the rest of a batch unread
                     yield empty_result(declared) if answer is Answer.FAILED else answer
-
-    def _new_answers(self, method: str, group: list[Arguments]) -> list[Any]:
-        keys = [hashlib.sha256(pickle.dumps((method, arguments))).digest() for arguments in group]
-        if new := {key: own for key, own in zip(keys, group, strict=True) if key not in self._known}:
-            self._known.update(zip(new, self.answers(method, list(new.values())), strict=True))
-        return [copy.deepcopy(self._known[key]) for key in keys]
 
     def _note(self, argument: Any) -> None:
         """Add to the checksum of the stimuli."""

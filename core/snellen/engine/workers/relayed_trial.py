@@ -90,7 +90,6 @@ class RelayedTrial(Calls):
 
     def use_part(self, kind: str) -> None:
         self._part, self.kind = kind, self._kinds.kind(kind)
-        self._known.clear()
 
     def use(self, algorithm: Any = None, **parameters: Any) -> None:
         if algorithm is not None or parameters:

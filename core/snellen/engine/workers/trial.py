@@ -73,7 +73,6 @@ class GuardedTrial(Calls):
 
     def use(self, algorithm: Any = None, **parameters: Any) -> None:
         self._own, self._changes, self._settled = algorithm, parameters, algorithm is not None
-        self._known.clear()
 
     def _build(self) -> Any:
         self._heartbeat.beat(Phase.BUILD, self.calls)
@@ -107,7 +106,6 @@ class GuardedTrial(Calls):
             per_image = declared is self.kind.required and not declared.batch
             if method == "fit" or (per_image and self.seeded and not self._settled):
                 self._own, self._settled = self._build(), method == "fit"
-                self._known.clear()
             bound = getattr(self.algorithm, method)
             with self._calling(method, self.calls):
                 with stopwatch.running(self._timings):

@@ -19,7 +19,8 @@ from snellen.engine.progress import Observer
 from snellen.engine.workers.pool import Pool
 from snellen.workflows.compare import gates, looks
 from snellen.workflows.compare.selection import Selector
-from snellen.workflows.run.execution import Run, budget_of
+from snellen.workflows.run.budgets import budget_of
+from snellen.workflows.run.execution import Run
 from snellen.workflows.run.request import Request
 
 _ALL = 10**6  # jobs: more than any study has

@@ -2,14 +2,11 @@
 
 import contextlib
 import math
-import time
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
 
-from snellen.contracts import clock
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import (
     FORMAT,
@@ -20,24 +17,23 @@ from snellen.contracts.results import (
     Results,
     Skipped,
 )
-from snellen.contracts.serialisation import plain
 from snellen.contracts.spec import Spec
 from snellen.engine.cluster.client import Cluster
 from snellen.engine.forecast import Forecaster
-from snellen.engine.messages import Assignment, Description, FileUse, Outcome
+from snellen.engine.messages import Assignment, Description
 from snellen.engine.pacing import Budget, Budgeted, Pace
 from snellen.engine.progress import Observer
-from snellen.engine.store import Artefacts, Journal
+from snellen.engine.store import Artefacts
 from snellen.engine.study_state import StudyState, failure
 from snellen.engine.workers.pool import Pool
 from snellen.engine.workers.worker_process import OutOfTime, TaskFailed
-from snellen.workflows.run import comparability, provenance, reference, workspace
+from snellen.workflows.run import comparability, reference
+from snellen.workflows.run.budgets import budget_of, too_late
 from snellen.workflows.run.model_files import ModelFiles
 from snellen.workflows.run.privacy import masking_errors
+from snellen.workflows.run.recording import RunRecord
 from snellen.workflows.run.request import Request
 
-_MOST_CHANGES = 8  # in a refusal
-_UNPAIRED = "The stored run cannot be compared with this one"
 _UNFOLLOWED = {
     "gain": "The gain that was given does not apply to this study, whose added noise is its own.",
     "camera": "The camera that was given does not apply to this study.",
@@ -45,21 +41,7 @@ _UNFOLLOWED = {
 }
 
 
-class _WatchedJournal(Journal):
-    """Shows each outcome to ``watch`` first, so that no job is kept without the files that it used."""
-
-    def __init__(
-        self, store: Path, watch: Callable[[Outcome], None], mask: Callable[[str], str], retries: bool
-    ) -> None:
-        super().__init__(store, mask, retries)
-        self._watch = watch
-
-    def write(self, algorithm: str, study: str, key: str, outcome: Outcome) -> None:
-        self._watch(outcome)
-        super().write(algorithm, study, key, attrs.evolve(outcome, used=FileUse()))
-
-
-class Run:
+class Run(RunRecord):
     """One request's execution.
 
     Args:
@@ -70,8 +52,6 @@ class Run:
         budget: Its time, in place of the request's, which counts from the start of the command.
     """
 
-    retries = True  # whether a journalled job in which a worker died is tried again
-
     def __init__(
         self,
         request: Request,
@@ -81,21 +61,12 @@ class Run:
         baseline: Provenance | None = None,
         budget: Budget | None = None,
     ) -> None:
-        self._request, self._store, self._budget = request, store.resolve(), budget or budget_of(request)
+        super().__init__(request, store, earlier, baseline)
+        self._known, self._budget = request.inventory.lookup(), budget or budget_of(request)
         label = ", ".join(map(str, request.specs))
         self._observer = Forecaster(
             observer, label, len(request.specs), request.budget, request.settings.effort
         )
-        self._earlier, self._baseline = earlier, baseline
-        self._known = request.inventory.lookup()
-        self._privacy = request.privacy()
-        self._journal = _WatchedJournal(self._store, self._note_files, self._privacy.masked, self.retries)
-        self._algorithms: list[AlgorithmRecord] = []
-        self._data: dict[str, DataRecord] = {}
-        self._studies: dict[str, int] = {}
-        self._versions = provenance.versions(request.inventory)
-        self._workers: Cluster | None = None
-        self._started, self._clock = datetime.now(UTC), time.monotonic()
 
     def results(self, only: str | None = None) -> Results:
         """Run everything or, to replay a failure, ``only`` the job with that key."""
@@ -107,10 +78,7 @@ class Run:
         with self._cluster() as cluster:
             parts = [part for spec in self._request.specs for part in self._characterise(spec, only, cluster)]
         records = {name: [record for part in parts for record in getattr(part, name)] for name in RECORDS}
-        if self._baseline:  # a budget may have cut this run shorter
-            comparability.refuse_unpaired(
-                self._baseline, self._privacy.publish(self._provenance()), _UNPAIRED
-            )
+        self._refuse_unpaired()  # a budget may have cut this run shorter
         for row in (row for part in parts for row in part.references):
             if row not in records.setdefault("references", []):  # algorithms may share a reference
                 records["references"].append(row)
@@ -127,24 +95,6 @@ class Run:
                 self._characterise(spec, None, None, verify=True)
         if self._earlier and self._request.data and self._earlier.names_withheld != self._privacy.withholds:
             raise UsageError("The finished run made the other choice of --pictures. Use --overwrite.")
-
-    def _provenance(self, finished: bool = False) -> Provenance:
-        request, cuts = self._request, [record.upto for record in self._algorithms]
-        upto = request.settings.upto | (cuts[0] if cuts and all(cut == cuts[0] for cut in cuts) else {})
-        return Provenance(
-            command=request.repeating(cuts) if finished else request.command(),
-            started=self._earlier.started if self._earlier else self._started.isoformat(timespec="seconds"),
-            seconds=time.monotonic() - self._clock,
-            seed=request.settings.seed,
-            settings=plain(request.settings) | {"studies": list(request.studies), "upto": upto},
-            studies=self._studies,
-            algorithms=self._algorithms,
-            data=list(self._data.values()),
-            versions=comparability.with_workers(
-                self._versions, self._workers.versions if self._workers else {}
-            ),
-            machine=provenance.machine(request.jobs),
-        )
 
     @contextlib.contextmanager
     def _cluster(self) -> Iterator[Cluster | None]:
@@ -175,51 +125,6 @@ class Run:
     def _pace(self, budget: Budget | None) -> Pace:
         return Budgeted(budget) if budget else Pace()
 
-    def _note_files(self, outcome: Outcome) -> None:
-        if self._files.add(outcome.used, called=outcome.successes > 0):
-            if earlier := self._earlier:
-                started = datetime.fromisoformat(earlier.started).timestamp()
-                for before in earlier.algorithms[len(self._algorithms) - 1 :][:1]:
-                    _refuse(self._files.newcomers(before.files, started))
-            self._algorithms[-1] = attrs.evolve(self._algorithms[-1], files=dict(self._files.digests))
-            self._save()
-
-    def _save(self) -> None:
-        """A resumed run keeps its record of the algorithms that it has not reached again."""
-        now = self._privacy.publish(self._provenance())
-        # A resumed run must find the algorithms' files, so these keep their names.
-        named = zip(now.algorithms, self._algorithms, strict=True)
-        now = attrs.evolve(now, algorithms=[attrs.evolve(record, files=own.files) for record, own in named])
-        if earlier := self._earlier:
-            now = attrs.evolve(
-                now,
-                algorithms=now.algorithms + earlier.algorithms[len(now.algorithms) :],
-                data=now.data + earlier.data[len(now.data) :],
-                studies=earlier.studies | now.studies,
-                versions=earlier.versions | now.versions,
-            )
-        workspace.save_provenance(self._store, now)
-
-    def _record(self, description: Description) -> None:
-        """Add the algorithm, and refuse if its files are not those of the earlier run."""
-        self._files.add(description.used)
-        record = self._privacy.learn_parameters(description.record)
-        earlier = self._earlier.algorithms if self._earlier else []
-        for before in earlier[len(self._algorithms) :][:1]:
-            if (before.name, before.source_digest) == (self._privacy.text(record.name), record.source_digest):
-                _refuse(self._files.changes_since(before.files))
-                self._files.digests |= before.files
-        self._algorithms.append(attrs.evolve(record, files=dict(self._files.digests)))
-
-    def _refuse_changes(self) -> None:
-        now, earlier = self._privacy.publish(self._provenance()), self._earlier
-        if self._baseline:
-            comparability.refuse_unpaired(self._baseline, now, _UNPAIRED)
-        if earlier:
-            _refuse(comparability.stimulus_changes(earlier, now) + comparability.code_changes(earlier, now))
-        if not earlier or len(now.algorithms) > len(earlier.algorithms):
-            self._save()
-
     def _characterise(
         self, spec: Spec, only: str | None, cluster: Cluster | None, verify: bool = False
     ) -> list[Results]:
@@ -236,7 +141,7 @@ class Run:
                 kinds = request.registered_kinds() or request.inventory.kinds
                 late = {study.name: 0 for kind in kinds for study in request.studies_for(kind)}
                 self._algorithms.append(AlgorithmRecord(name=name, upto=late))
-                return [_too_late(name, ["any"], "it was built")]
+                return [too_late(name, ["any"], "it was built")]
             except TaskFailed as error:
                 self._algorithms.append(AlgorithmRecord(name=name))
                 self._refuse_changes()
@@ -259,7 +164,7 @@ class Run:
             except OutOfTime:
                 late = {study.name: 0 for study in studies}
                 self._algorithms[-1] = attrs.evolve(self._algorithms[-1], upto=late)
-                return [skipped, _too_late(name, late, "the data was read")]
+                return [skipped, too_late(name, late, "the data was read")]
             if verify or not studies:
                 self._refuse_changes()
                 return [skipped]
@@ -339,28 +244,10 @@ class Run:
         )
 
 
-def budget_of(request: Request) -> Budget | None:
-    began = clock.present().began
-    return Budget(began, began + request.budget) if request.budget and request.budget < math.inf else None
-
-
-def _too_late(algorithm: str, studies: Iterable[str], what: str) -> Results:
-    reason = f"{Budgeted.cause} before {what}."
-    return Results(skipped=[Skipped(algorithm=algorithm, study=study, reason=reason) for study in studies])
-
-
 def _refuse_without_truth(states: list[StudyState]) -> None:
     if all(state.skipped and not (state.cut or state.fault or state.hopeless_jobs) for state in states):
         tried = [f"\n  {state.study.name}: {state.skipped}" for state in states if state.study.real]
         raise UsageError(
             "--real-only leaves nothing to run, as none of these studies can use your data's own truth."
             + "".join(tried)
-        )
-
-
-def _refuse(changes: list[str]) -> None:
-    if changes:
-        raise UsageError(
-            f"Cannot resume: {'; '.join(changes[:_MOST_CHANGES])}. "
-            "To start afresh, use --overwrite in place of --resume."
         )

@@ -16,8 +16,9 @@ from snellen.engine.messages import Outcome
 from snellen.engine.pacing import Budget
 from snellen.engine.progress import Observer, Silent
 from snellen.engine.store import Journal
+from snellen.workflows.run.budgets import budget_of
 from snellen.workflows.run.comparability import SEARCH
-from snellen.workflows.run.execution import Run, budget_of
+from snellen.workflows.run.execution import Run
 from snellen.workflows.run.request import Request
 from snellen.workflows.run.workspace import earlier_provenance, save_provenance, workspace
 

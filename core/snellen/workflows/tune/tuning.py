@@ -13,6 +13,7 @@ from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.exhibits import Chart, Series
 from snellen.contracts.masking import Mask
 from snellen.contracts.results import Decision, Results, TextTable
+from snellen.contracts.settings import DEFAULT_TRIALS
 from snellen.contracts.spec import format_value
 from snellen.engine.progress import Observer, Silent
 from snellen.engine.store import StoreError
@@ -25,8 +26,8 @@ from snellen.workflows.compare.requirements import WORDS
 from snellen.workflows.compare.selection import Selector
 from snellen.workflows.datasheet import Datasheet
 from snellen.workflows.keywords import Keywords
+from snellen.workflows.run.budgets import budget_of
 from snellen.workflows.run.characterisation import prepare
-from snellen.workflows.run.execution import budget_of
 from snellen.workflows.run.output import Output
 from snellen.workflows.run.privacy import masking_errors
 from snellen.workflows.run.workspace import workspace
@@ -45,7 +46,7 @@ def tune(
     *,
     vary: Mapping[str, Any],
     objective: str,
-    trials: int = 24,
+    trials: int = DEFAULT_TRIALS,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     resume: bool = False,

@@ -184,7 +184,10 @@ def _sheet(path: Path) -> str:
     try:
         with calamine.CalamineWorkbook.from_path(path) as book:
             shown = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in shown}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in shown
+            }
     except calamine.CalamineError as error:
         raise ValueError(error) from None
     sizes = {name: sum(len(row) - row.count("") > 1 for row in rows) for name, rows in sheets.items()}
