@@ -8,6 +8,7 @@ from .imaging.geometry import shared_area as shared_area
 from .imaging.geometry import transform as transform
 from .imaging.geometry import translation as translation
 from .imaging.pictures import picture as picture
+from .imaging.properties import image_properties as image_properties
 from .imaging.resizing import resize as resize
 from .imaging.warping import warp as warp
 from .perturbations.applying import PERTURBATIONS as PERTURBATIONS

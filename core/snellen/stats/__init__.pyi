@@ -32,6 +32,10 @@ from .intervals.class_rates import accuracy_under_priors as accuracy_under_prior
 from .intervals.class_rates import case_rate as case_rate
 from .intervals.class_rates import confusion as confusion
 from .intervals.crossing import first_crossing as first_crossing
+from .intervals.guarantees import Promise as Promise
+from .intervals.guarantees import samples_to_promise as samples_to_promise
+from .intervals.guarantees import threshold_for_error as threshold_for_error
+from .intervals.guarantees import threshold_for_recall as threshold_for_recall
 from .intervals.over_scenes import Interval as Interval
 from .intervals.over_scenes import clopper_pearson as clopper_pearson
 from .intervals.over_scenes import count_interval as count_interval
@@ -47,6 +51,8 @@ from .intervals.pulls import error_scale as error_scale
 from .intervals.pulls import standardise as standardise
 from .intervals.sample_size import trials_to_bound as trials_to_bound
 from .intervals.sample_size import trials_to_measure as trials_to_measure
+from .intervals.slice_search import Slice as Slice
+from .intervals.slice_search import weak_slices as weak_slices
 from .intervals.tolerance import judge as judge
 from .matching.association import associate as associate
 from .matching.association import chance_repeatability as chance_repeatability

@@ -52,6 +52,7 @@ from .pools import Rms as Rms
 from .pools import jackknifed as jackknifed
 from .pools import scene_sums as scene_sums
 from .pools import skewed_interval as skewed_interval
+from .slices import add_slices as add_slices
 from .sources import OnData as OnData
 from .sources import OnDrawnScenes as OnDrawnScenes
 from .sources import data_source as data_source

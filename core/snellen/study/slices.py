@@ -1,0 +1,78 @@
+"""Reporting where an algorithm fails: the slices of the data that a search finds weak."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.results import Finding
+from snellen.stats.intervals.class_rates import stretched
+from snellen.stats.intervals.slice_search import Slice, weak_slices
+from snellen.study.metrics import Condition, Figure, Metric
+from snellen.study.pools import Scenes
+from snellen.study.summaries import Summary, listed
+
+_NAMED_COLUMNS = 8
+
+
+def add_slices(
+    summary: Summary,
+    metric: Metric,
+    columns: Mapping[str, ArrayLike],
+    scenes: Scenes,
+    hits: ArrayLike,
+    trials: ArrayLike = 1,
+    condition: Condition | None = None,
+    *,
+    names: ArrayLike | None = None,
+    noun: str = "samples",
+) -> list[Slice]:
+    """Search ``columns`` for where a rate is low, and add the figures, sentences and ``weak-slice`` findings.
+
+    Args:
+        metric: The rate, such as accuracy or recall, whose pool is :class:`Rate`.
+        columns: (N,) numbers or text about the items, such as those of :func:`image_properties`.
+        scenes, hits, trials: Each item's independent unit, and its successes out of its trials.
+        condition: Is joined to each figure's own, which is ``{"slice": "camera is C"}``.
+        names: The items' names, of which a finding gives a few that failed.
+        noun: What the trials are, in the plural.
+
+    Returns:
+        The slices, the clearest first, so that the study can add pictures of their failures.
+    """
+    units, right = np.asarray(scenes), np.asarray(hits, float)
+    tried = np.broadcast_to(np.asarray(trials, float), right.shape)
+    found = weak_slices(columns, tried - right, tried, units)
+    rate = (metric.plain or metric.name.replace("_", " ")).lower()
+    if not found:
+        searched = list(columns)
+        if len(searched) > _NAMED_COLUMNS:
+            searched[_NAMED_COLUMNS - 1 :] = [f"{len(searched) - _NAMED_COLUMNS + 1} other columns"]
+        template = "Among {count:,.0f} {noun}, no slice by {columns} has clearly lower {rate} than the rest."
+        summary.say("note", template, count=tried.sum(), noun=noun, columns=listed(searched, "or"), rate=rate)
+        return found
+
+    def figure(name: str, inside: Array, widening: float = 1.0) -> Figure:
+        parts = units[inside], right[inside], tried[inside], {**(condition or {}), "slice": name}
+        interval = stretched(metric.over(*parts).interval, widening)
+        return metric.over(*parts, interval=interval, dependence=widening)
+
+    outside = ~np.any([own.inside for own in found], axis=0)
+    figures = [figure(own.name, own.inside, own.widening) for own in found]
+    rest = figure("the rest", outside)
+    summary.add(figures, rest)
+    for own, inside in zip(found, figures, strict=True):
+        template = "Where {place}, {rate} is {inside:.0%}, against {rest:.0%} elsewhere."
+        summary.say("weakness", template, place=own.name, rate=rate, inside=inside, rest=rest)
+        count = tried[own.inside].sum()
+        message = (
+            f"Where {own.name}, {rate} is {inside}, against {rest} elsewhere. That is {count:,.0f} {noun}, "
+            f"{count / tried.sum():.1%} of all, and more than chance explains, allowing for the search."
+        )
+        if names is not None:
+            failing = np.asarray(names)[own.inside & (right < tried)]
+            message += f" It fails on {listed(map(str, failing[:3]))}, for example."
+        brief = f"Weak where {own.name}: look at those {noun}."
+        summary.findings.append(Finding(code="weak-slice", message=message, brief=brief))
+    return found
