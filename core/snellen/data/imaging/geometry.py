@@ -37,3 +37,17 @@ def shared_area(homography: Array, size_a: tuple[int, int], size_b: tuple[int, i
     x, y = ((np.arange(_AREA_SAMPLES) + 0.5) * side / _AREA_SAMPLES - 0.5 for side in size_b)
     covered = inside(transform_grid(np.linalg.inv(homography), x, y).reshape(2, -1).T, size_a)
     return np.count_nonzero(covered) / covered.size * size_b[0] * size_b[1]
+
+
+def resizing(size: tuple[float, float], new: tuple[float, float]) -> Array:
+    """The homography from an image of ``size`` = (width, height) to the same image at a ``new`` size."""
+    zoom = np.diag([new[0] / size[0], new[1] / size[1], 1])
+    return np.asarray(translation(-0.5, -0.5) @ zoom @ translation(0.5, 0.5))
+
+
+def quarter_turns(size: tuple[int, int], turns: int) -> Array:
+    """The homography from an image of ``size`` to ``np.rot90(image, turns)``."""
+    whole = np.eye(3)
+    for turn in range(turns % 4):
+        whole = np.array([[0, 1, 0], [-1, 0, size[turn % 2] - 1], [0, 0, 1]]) @ whole
+    return whole

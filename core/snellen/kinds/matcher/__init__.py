@@ -85,6 +85,23 @@ STUDIES = [
 ]
 
 DATASETS = [
+    *(
+        Dataset(
+            name=name,
+            target=f"snellen.data.layouts.posed.{target}",
+            summary=summary,
+            kinds=("matcher", "detector"),
+        )
+        for name, target, summary in (
+            (
+                "pose-list",
+                "pose_list:PoseList",
+                "Pairs with their cameras, listed as by SuperGlue or glue-factory.",
+            ),
+            ("colmap", "colmap:Colmap", "A COLMAP model, as text or binary, with its images."),
+            ("strecha", "strecha:Strecha", "Images that each have a .camera file, as in Strecha's sets."),
+        )
+    ),
     Dataset(
         name="middlebury",
         target="snellen.data.layouts.pairs.middlebury:Middlebury",

@@ -1,0 +1,1 @@
+"""Layouts of images whose cameras are known."""

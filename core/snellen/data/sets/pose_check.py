@@ -1,0 +1,86 @@
+"""Whether a set's poses can be right for its pixels and, if they cannot, the mistake that explains it.
+
+A few pairs are matched by their patches. Poses are refused only when another reading of them puts far more of
+those matches on their epipolar lines, so pairs that are merely hard are not.
+"""
+
+import functools
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+from scipy import ndimage
+
+from snellen.contracts.arrays import Array
+from snellen.contracts.datasets import DataRequest
+from snellen.contracts.errors import UsageError
+from snellen.data.imaging.geometry import transform
+from snellen.data.sets.posed_pairs import PosedPair, PosedSet, Shot, TwoCameras
+from snellen.data.sets.truth_check import Reduced
+
+_PAIRS, _POINTS = 4, 400
+_PATCH = np.arange(-8, 9, 2)  # px of the reduced image
+_ALIKE = 0.8  # the least correlation of a match
+_NEAR = 1.5  # px of the reduced image, from an epipolar line
+_LEAST_GAIN, _LEAST_RATIO = 30, 3  # in matches on their lines
+_CLEAR_TURN = 0.05  # rad, under which the readings hardly differ
+
+
+def check_poses(request: DataRequest, images: PosedSet) -> None:
+    """Refuse poses that are written in another convention than their format's."""
+    corners = functools.cache(lambda shot: _corners(images, shot))
+    easiest = sorted(images.posed, key=lambda pair: (_turn(pair) < _CLEAR_TURN, _turn(pair)))[:_PAIRS]
+    support: dict[str, int] = {}
+    for done, pair in enumerate(easiest):
+        request.progress(done, len(easiest))
+        (xy_a, patches_a, step), (xy_b, patches_b, _) = corners(pair.first), corners(pair.second)
+        if not (alike := patches_a @ patches_b.T).size:
+            continue
+        best, rows = alike.argmax(axis=1), np.arange(len(xy_a))
+        kept = (alike.argmax(axis=0)[best] == rows) & (alike[rows, best] > _ALIKE)
+        for phrase, cameras in _readings(images.truth(pair)):
+            on_lines = cameras.distances(xy_a[kept], xy_b[best[kept]]) < _NEAR * step
+            support[phrase] = support.get(phrase, 0) + int(on_lines.sum())
+    if (
+        support
+        and support[mistake := max(support, key=support.__getitem__)]
+        > _LEAST_RATIO * support[""] + _LEAST_GAIN
+    ):
+        raise UsageError(
+            f"The poses in {request.path} cannot be right for its images, such as {easiest[0].first.name} and "
+            f"{easiest[0].second.name}: {mistake}. A point at x_a in the first camera must be at R·x_a + t in the "
+            "second, with x to the right, y down and z ahead."
+        )
+
+
+def _turn(pair: PosedPair) -> float:
+    return float(np.arccos(np.clip((np.trace(pair.cameras.rotation) - 1) / 2, -1, 1)))
+
+
+def _readings(stated: TwoCameras) -> Iterator[tuple[str, TwoCameras]]:
+    turn, shift, flip = stated.rotation, stated.translation, np.diag([1, -1, -1])
+    for phrase, rotation, translation in (
+        ("", turn, shift),
+        ("their inverses fit, so they lead from the second camera to the first", turn.T, -turn.T @ shift),
+        ("they fit once R is transposed", turn.T, shift),
+        ("they fit if t is the second camera's place as seen from the first", turn, -turn @ shift),
+        ("they fit if y is up and z is behind, as in OpenGL", flip @ turn @ flip, flip @ shift),
+        ("their inverses fit if y is up and z is behind", flip @ turn.T @ flip, -flip @ turn.T @ shift),
+    ):
+        yield phrase, attrs.evolve(stated, rotation=rotation, translation=translation)
+
+
+def _corners(images: PosedSet, shot: Shot) -> tuple[Array, Array, int]:
+    """Harris's strongest corners, their patches at unit length, and how many times the image was reduced."""
+    reduced = Reduced(images.show(shot).pixels)
+    dy, dx = np.gradient(reduced.pixels)
+    xx, xy, yy = (ndimage.uniform_filter(product, 5) for product in (dx * dx, dx * dy, dy * dy))
+    response, border = xx * yy - xy**2 - 0.05 * (xx + yy) ** 2, _PATCH[-1]
+    peaks = (response == ndimage.maximum_filter(response, 5)) & (response > 0)
+    y, x = np.add(np.nonzero(peaks[border:-border, border:-border]), border)
+    strongest = np.argsort(-response[y, x])[:_POINTS]
+    y, x = y[strongest], x[strongest]
+    patches = reduced.pixels[y[:, None, None] + _PATCH[:, None], x[:, None, None] + _PATCH]
+    patches = patches.reshape(len(x), len(_PATCH) ** 2) - patches.mean(axis=(1, 2))[:, None]
+    patches /= np.linalg.norm(patches, axis=1, keepdims=True).clip(1e-9)
+    return transform(reduced.to_file, np.column_stack([x, y])), patches, reduced.step
