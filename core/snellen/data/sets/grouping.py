@@ -13,7 +13,6 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.contracts.settings import derive_seed
 from snellen.data.sets.image_sets import ImageSet
-from snellen.data.sets.near_copies import linked, near_copies
 
 S = TypeVar("S", bound=ImageSet)
 
@@ -23,6 +22,8 @@ MOST_IMAGES = {"quick": 64, "standard": 256}
 
 def by_content(images: S, sketches: dict[str, Array], progress: Callable[[], None] = lambda: None) -> S:
     """``images`` with near-identical frames as one scene. Files outside the sample may be what links two."""
+    from snellen.data.sets.near_copies import linked, near_copies  # scipy would slow every command's start
+
     names = sorted(sketches)
     row = {name: number for number, name in enumerate(names)}
     links = near_copies([sketches[name] for name in names], progress)

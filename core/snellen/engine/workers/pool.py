@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, Self
 
@@ -123,17 +123,24 @@ class Pool:
             most = assignment.subject.traits.most_workers
             # One with a seed is built anew for each input, which no helper could hasten.
             helped = most == 1 and self.workers > 1 and not (cluster or description.seeded)
-            processes = self._helpers() if helped else processes[:most]
-            return Scheduler(
+            processes, preparing = processes[:most], []
+            if helped:  # the host has no call yet, and its imports would later keep every helper waiting
+                processes = self._helpers(host := Host(self._processes[0]))
+                preparing = [
+                    self._threads.submit(host.ask, next(host.tickets), "prepare", study, until=math.inf)
+                    for study in studies[:1]
+                ]
+            states = Scheduler(
                 assignment, studies, processes, self._threads, journal, observer, pace, only
             ).run()
+            wait(preparing)
+            return states
         finally:
             if cluster:
                 cluster.stop()
 
-    def _helpers(self) -> list[Helper]:
+    def _helpers(self, host: Host) -> list[Helper]:
         """One for each core, as each spends much of its time waiting. The first worker has the algorithm."""
         if len(self._processes) == self.workers:
             self._processes.append(self._process(self.workers))
-        host = Host(self._processes[0])
         return [Helper(process, host) for process in self._processes[1:][:MOST_HELPERS]]

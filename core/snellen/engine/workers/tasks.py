@@ -183,6 +183,10 @@ class Tasks:
         known = "".join(f"\n  {entry.name}: {entry.summary}" for entry in layouts) or " it has none."
         raise UsageError("\n".join([f"{path} is in none of the layouts for this kind:{known}", *notes]))
 
+    def prepare(self, study: Study) -> None:
+        """Import a study ahead of its jobs."""
+        pkgutil.resolve_name(study.target)
+
     def _study(self, assignment: Assignment, study: Study) -> tuple[Experiment, Context]:
         key = assignment.data_key
         if key and key not in self._data:
