@@ -32,16 +32,25 @@ def measure(name):
     return cells, standard and quick.seconds <= QUICK and standard.seconds <= STANDARD
 
 
+def built_ins(wanted=()):
+    """The names of those that can run here: all, or those of the ``wanted`` names and kinds."""
+    return [
+        entry.name
+        for entry in {entry.name: entry for entry in inventory().lookup().values()}.values()
+        if not wanted or {entry.name, entry.kind} & set(wanted)
+        if entry.target.startswith("snellen_")
+        and entry.name not in INCOMPLETE
+        and not missing_requirement(entry)
+    ]
+
+
 if __name__ == "__main__":
-    wanted, over = {word for word in sys.argv[1:] if not word.startswith("--")}, []
-    for entry in {entry.name: entry for entry in inventory().lookup().values()}.values():
-        chosen = not wanted or wanted & {entry.name, entry.kind}
-        usable = entry.name not in INCOMPLETE and not missing_requirement(entry)
-        if chosen and usable and entry.target.startswith("snellen_"):
-            cells, in_time = measure(entry.name)
-            over += [] if in_time else [entry.name]
-            print(entry.name, *cells, sep="; ", flush=True)
-            if "--write" in sys.argv:
-                page.write_datasheet(entry.name, cells)
+    over = []
+    for name in built_ins([word for word in sys.argv[1:] if not word.startswith("--")]):
+        cells, in_time = measure(name)
+        over += [] if in_time else [name]
+        print(name, *cells, sep="; ", flush=True)
+        if "--write" in sys.argv:
+            page.write_datasheet(name, cells)
     if over:
         sys.exit(f"Over budget: {', '.join(over)}.")

@@ -1,16 +1,20 @@
 """Whether the forecast comes within 10 s, and within a factor of 2, for nine built-in algorithms in ten.
 
-    python tests/benchmarks/forecasts.py [--cold] [--standard] [ALGORITHM...]
+    python tests/benchmarks/forecasts.py [--cold] [--standard] [--built-ins] [ALGORITHM...]
 
 Quick datasheets of the sample take about two minutes. With --cold each starts from an empty cache.
+--built-ins takes all our algorithms in place of the sample, or those of the kinds named.
 """
 
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+
+from datasheets import built_ins
 
 SAMPLE = (
     *("harris", "opencv-sift", "skimage-harris", "opencv-orb-matcher", "hog"),
@@ -32,12 +36,14 @@ def measure(name):
                 if found := re.search(r"will take about ([\d.]+) (\w+)", text):
                     said.append((time.perf_counter() - started, float(found[1]) * SECONDS_IN[found[2]]))
         if len(said) != 1:
-            sys.exit(f"{name} gave {len(said)} forecasts.")
+            print(f"{name} gave {len(said)} forecasts, and exited with status {child.returncode}.")
+            said = [(math.nan, math.nan)]
         return *said[0], time.perf_counter() - started
 
 
 if __name__ == "__main__":
-    names, good = [word for word in sys.argv[1:] if not word.startswith("--")] or SAMPLE, 0
+    names, good = [word for word in sys.argv[1:] if not word.startswith("--")], 0
+    names = built_ins(names) if "--built-ins" in sys.argv else names or SAMPLE
     for name in names:
         when, forecast, taken = measure(name)
         good += when <= 10 and 0.5 <= forecast / taken <= 2

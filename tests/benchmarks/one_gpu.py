@@ -3,12 +3,14 @@
     python tests/benchmarks/one_gpu.py [--effort standard] [--network [--device cuda]]
 
 The planted detector sleeps 40 ms for a batch of up to 16. With --network it is a small convolutional network in
-torch, whose weights are drawn from a seed. Each is run with one worker, and then with helpers on every core.
-Run it twice if the cache of compiled kernels is cold.
+torch, whose weights are drawn from a seed. Each is run with one worker, which also fills the cache of compiled
+kernels, and then with helpers on every core. The target is that the detector is busy for 70% of the run, or else
+the other core is: that is the CPU time of every process but the detector's, over the run's.
 """
 
 import argparse
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -34,7 +36,7 @@ class Planted:
         started = time.time()
         found = self.find(images)
         with Path(os.environ[LOG]).open("a") as log:
-            print(started, time.time(), len(images), file=log)
+            print(started, time.time(), len(images), time.process_time(), file=log)
         return found
 
     def find(self, images):
@@ -77,21 +79,24 @@ class Network(Planted):
 
 
 def measure(algorithm, effort, jobs):
-    """Prints one run's figures, and returns the measurements that must not depend on the workers."""
+    """A line about one run, the larger of its two shares, and the measurements that must not depend on the workers."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ[LOG] = str(log := Path(folder, "calls.log"))
         cpu, started = sum(os.times()[:4]), time.time()
         sheet = snellen.characterise(algorithm, effort=effort, jobs=jobs, beside="none", progress=False)
         cpu, wall = sum(os.times()[:4]) - cpu, time.time() - started
-        begun, ended, sizes = np.loadtxt(log, ndmin=2).T
-    busy = np.sum(ended - begun)
-    print(
+        begun, ended, sizes, own_cpu = np.loadtxt(log, ndmin=2).T
+    busy, other = np.sum(ended - begun), cpu - own_cpu[-1]
+    line = (
         f"{jobs} worker(s): {wall:.1f} s; {sizes.sum():.0f} images in {len(sizes)} calls; the detector was busy for "
         f"{busy / wall:.0%} of the run ({busy / (ended[-1] - begun[0]):.0%} from its first call to its last); "
-        f"{cpu / wall:.2f} cores were busy; {sum(failure.count for failure in sheet.failures)} failures"
+        f"the other core for {other / wall:.0%}; {cpu:.1f} CPU-seconds in all; the first call came after "
+        f"{begun[0] - started:.1f} s, and the last {started + wall - ended[-1]:.1f} s before the end; "
+        f"{sum(failure.count for failure in sheet.failures)} failures"
     )
     timings = {(s.study, metric.name) for s in sheet.sections for metric in s.metrics if metric.timing}
-    return [row for row in sheet.measurements if (row.study, row.metric) not in timings]
+    figures = [row for row in sheet.measurements if (row.study, row.metric) not in timings]
+    return line, max(busy, other) / wall, figures
 
 
 if __name__ == "__main__":
@@ -102,5 +107,7 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=psutil.cpu_count())
     chosen = parser.parse_args()
     name = f"{__file__}:" + (f"Network,device='{chosen.device}'" if chosen.network else "Planted")
-    alone, helped = (measure(name, chosen.effort, jobs) for jobs in (1, chosen.jobs))
-    print(f"The {len(alone)} figures are {'the same' if repr(alone) == repr(helped) else 'NOT the same'}.")
+    (first, _, alone), (second, share, helped) = (measure(name, chosen.effort, n) for n in (1, chosen.jobs))
+    same = repr(alone) == repr(helped)
+    print(first, second, f"The {len(alone)} figures are {'the same' if same else 'NOT the same'}.", sep="\n")
+    sys.exit(not (same and share >= 0.7))
