@@ -103,7 +103,8 @@ class StudyState:
 
     def give_up(self) -> None:
         """End a study that was cut too short to say anything."""
-        self.end(f"{self.cause} before it had enough for a figure.")
+        why = " One of its jobs needed longer than was left, so raise --budget." * self.dropped
+        self.end(f"{self.cause} before it had enough for a figure.{why}")
 
     def end(self, reason: str | None = None) -> None:
         self.ended, self.skipped = True, reason

@@ -10,7 +10,7 @@ from snellen.workflows.run.execution import Run
 
 PLUGIN = """
 import attrs, snellen
-from snellen import study
+from snellen import stats, study
 
 @snellen.hookimpl
 def snellen_studies():
@@ -47,7 +47,9 @@ class Count(study.Procedure):
 
     def conclude(self, context, done):
         seen = done.require(Look)
-        return snellen.Summary(measurements=[snellen.Measurement(metric="sum", value=sum(seen), n=len(seen))])
+        high = sum(seen) + stats.mean_interval(seen).high - stats.mean_interval(seen).value
+        row = snellen.Measurement(metric="sum", value=sum(seen), high=high, n=len(seen))
+        return snellen.Summary(measurements=[row])
 
 class Whole:
     def plan(self, context, done):
@@ -72,6 +74,8 @@ def test_a_larger_limit_extends_a_run_and_repeats_no_job(install, tmp_path):
 
     first = run(count=4, whole=2)
     assert one(first.measurements).value == 0 + 2 + 4  # after the preparation, headline steps come first
+    # Student's reach for three scenes of deviation 2, and room for a fourth that lies 3 deviations out.
+    assert one(first.measurements).high - 6 == pytest.approx(4.3027 * 2 / 3**0.5 + 3 * 2 / 4, rel=1e-4)
     assert (first.sections[0].jobs, first.sections[0].planned) == (4, 11)
     assert one(first.skipped).study == "whole"
     assert first.provenance.algorithms[0].upto == {"count": 4, "whole": 0}
