@@ -156,6 +156,7 @@ class Study:
     Attributes:
         kind: The kind of algorithm that it tests, or ``"*"`` for every kind.
         target: A class that follows :class:`Experiment` and is built without arguments.
+        title: What the report calls it, where its name would tell a newcomer little.
         version: Raised whenever the stimuli or the meaning of a number change.
         options: The defaults of the settings that users may change with ``--set NAME=VALUE``.
         follows: Which of the settings ``"gain"``, ``"camera"`` and ``"perturbations"`` it obeys. The report
@@ -169,6 +170,7 @@ class Study:
     kind: str = field(validator=validators.instance_of(str))
     target: str = field(validator=_target)
     summary: str = ""
+    title: str = ""
     version: int = 1
     options: dict[str, Any] = field(factory=dict)
     follows: tuple[str, ...] = field(default=(), converter=_strings)

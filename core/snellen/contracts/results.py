@@ -54,7 +54,8 @@ class Metric:
     ``plain`` is its name for a reader who knows no statistics, such as "Position error", and ``gloss`` explains
     that in a few words. Without them the report uses the headline, and the start of ``meaning``. In a gloss
     ``$noise`` is that part of the condition and ``$change`` the phrase of a strip's level; of several glosses,
-    parted by ``|``, the first that can be filled in is used.
+    parted by ``|``, the first that can be filled in is used. ``sides`` says what too little and too much mean,
+    for a ratio that should be 1.
     """
 
     name: str
@@ -68,6 +69,7 @@ class Metric:
     within: tuple[float, ...] = field(default=(), kw_only=True)
     plain: str = field(default="", kw_only=True)
     gloss: str = field(default="", kw_only=True)
+    sides: tuple[str, ...] = field(default=(), kw_only=True)
 
     def measure(
         self, interval: tuple[float, float, float, int], condition: dict[str, Any], **rest: Any
@@ -163,6 +165,7 @@ class Section:
 
     algorithm: str = ""
     study: str = ""
+    title: str = ""
     version: int = 1
     trials: int = 0
     stimuli: str = ""

@@ -126,6 +126,7 @@ class StudyState:
             section,
             algorithm=algorithm,
             study=name,
+            title=self.study.title,
             version=self.study.version,
             trials=sum(self.outcomes[job.key].calls for job in taken),
             jobs=len(taken),

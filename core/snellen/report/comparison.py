@@ -162,7 +162,7 @@ class Comparison:
 
     @property
     def unproved(self) -> bool:
-        return any(question.outcome == "likely" for question in self.decision.questions)
+        return any(own.answer.startswith(("Probably", "Perhaps")) for own in self.decision.questions)
 
     @property
     def swept(self) -> str:
@@ -216,7 +216,7 @@ def _measured_on(results: Results, decision: Decision) -> str:
 
 def _chapters(results: Results, decision: Decision, lines: list[Line]) -> list[Chapter]:
     """An overlaid chart's title starts with its study's name. The others set a figure against time."""
-    studies = list(dict.fromkeys(section.study for section in results.sections))
+    studies = {section.study: words.title(section) for section in results.sections}
     grouped: dict[str, list[tuple[int, Chart, list[Line]]]] = {study: [] for study in [*studies, ""]}
     for place, chart in enumerate(decision.charts):
         study, _, rest = chart.title.partition(": ")
@@ -228,7 +228,7 @@ def _chapters(results: Results, decision: Decision, lines: list[Line]) -> list[C
         shown = [entry for entry in charts if entry[2]] or charts[:_OPEN_CHARTS]
         own = [line for line in lines if line.question.study == study and line.question.chart is None]
         if charts or own:
-            title = words.heading(study.replace("-", " ")) or "Against time"
+            title = studies.get(study, "Against time")
             folded = [entry for entry in charts if entry[0] not in {place for place, *_ in shown}]
             chapters.append(Chapter(study, title, own, shown, folded))
     return chapters

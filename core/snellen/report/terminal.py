@@ -72,6 +72,8 @@ def _print_overview(overview: Overview, provenance: Provenance, console: Console
     screen = FirstScreen.of(overview, provenance)
     console.print()
     console.print(literal(overview.algorithm.name, "bold"), literal(overview.algorithm.summary, "dim"))
+    if (overall := screen.overall)[0]:
+        console.print(literal(f"Overall: {overall[0]}.", _STYLES[overall[1]]))
     for sentence in screen.verdict:
         text = literal("", "red" if sentence is screen.alarm else "")
         console.print(text.join(literal(part.text, "bold" * part.strong) for part in sentence.parts))

@@ -37,6 +37,10 @@ def heading(raw: str) -> str:
     return name(raw)[:1].upper() + name(raw)[1:]
 
 
+def title(section: Section) -> str:
+    return section.title or heading(section.study.replace("-", " "))
+
+
 def prose(text: str, names: Iterable[str] = ()) -> str:
     """``text`` with angles in degrees, and ``names`` in words. Any other name may be a user's, and stays.
 

@@ -26,15 +26,20 @@ _LEAST_SCALE = 0.55  # below which no tail excuses it
 _EXCUSE = "Its errors have heavy tails, so the median is small although the regions are not too large."
 _MERIT = operator.attrgetter("merit")
 
-ERROR_SCALE = Metric("error_scale", "Actual over stated error, by the median.", "", "one", 0.05).known_as(
-    "Error bars", "actual ÷ stated error, of $of|actual ÷ stated error"
-)
+ERROR_SCALE = Metric(
+    "error_scale",
+    "Actual over stated error, by the median.",
+    "",
+    "one",
+    0.05,
+    sides=("too wide", "too narrow"),
+).known_as("Error bars", "actual ÷ stated error, of $of|actual ÷ stated error")
 COVERAGE = Metric(
     "coverage_95", "Share of the errors inside their stated 95% region.", "fraction", pool=Rate()
 )
 CALIBRATION_ERROR = Metric(
     "calibration_error", "RMS gap between stated and true probability.", "", "lower", 0.01, within=(0, 1)
-).known_as("Error in confidence", "stated against true probability")
+).known_as("Error in confidence", "how far its stated probabilities are off")
 
 
 class Audit(NamedTuple):

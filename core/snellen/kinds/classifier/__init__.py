@@ -68,7 +68,7 @@ def _layout(name: str, target: str, summary: str, *kinds: str) -> Dataset:
 
 STUDIES = [
     _study("accuracy", "accuracy.overall:Accuracy", "How often is it right, and how sure is that figure?"),
-    _study("honesty", "honesty:Honesty", 'Does its "90%" mean nine times in ten?'),
+    _study("honesty", "honesty:Honesty", 'Does its "90%" mean nine times in ten?', title="Probabilities"),
     _study("learning-curve", "learning_curve:LearningCurve", "How much would more training data help?"),
     _study(
         "capacity",

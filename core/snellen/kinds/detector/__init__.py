@@ -59,6 +59,7 @@ STUDIES = [
     ),
     Study(
         name="honesty",
+        title="Error bars",
         kind="detector",
         target="snellen.kinds.detector.honesty.study:Honesty",
         summary="Can its own covariances be believed?",
@@ -86,6 +87,7 @@ STUDIES = [
     ),
     Study(
         name="error-model",
+        title="Predicted errors",
         kind="detector",
         target="snellen.kinds.detector.error_model.study:ErrorLearning",
         summary="Which of its points will be found again under noise, and how precisely?",

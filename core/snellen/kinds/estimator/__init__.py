@@ -14,12 +14,15 @@ KIND = Kind(
     stateless=True,
 )
 
+_TITLES = {"honesty": "Error bars", "breakdown": "Outliers", "noise-laws": "Other kinds of noise"}
+
 STUDIES = [
     Study(
         name=name,
         kind="estimator",
         target=f"snellen.kinds.estimator.{target}",
         summary=summary,
+        title=_TITLES.get(name, ""),
         options={"problem": ""},
         headline=name not in ("noise-laws", "residuals"),
     )

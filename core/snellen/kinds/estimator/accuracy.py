@@ -74,7 +74,7 @@ def answer(setting: Setting, outcomes: list[Outcomes]) -> study.Summary:
             axis.replace("_", " ").capitalize(),
             sorted(along, key=lambda own: own.condition[axis]),
             axis,
-            "{:.3g}",
+            "σ {:.3g}" if axis == "noise" else "{:.3g}",
         )
     for name, unit in zip(setting.parameters[:_CHARTED], setting.units, strict=False):
         look = {"title": f"Error in {name}", "y_title": f"RMS error ({unit})" if unit else "RMS error"}

@@ -19,6 +19,7 @@ KIND = Kind(
 STUDIES = [
     Study(
         name="stability",
+        title="Noise",
         kind="operator",
         target="snellen.kinds.operator.stability.study:Stability",
         summary="Does uniform noise stay uniform through it, and is its stated variance right?",

@@ -22,6 +22,9 @@ KIND = Kind(
 )
 
 
+_TITLES = {"completeness": "Detail kept", "stability": "Noise", "separability": "Classes told apart"}
+
+
 def _study(
     name: str, summary: str, version: int = 4, follows: tuple[str, ...] = (), **options: float
 ) -> Study:
@@ -32,6 +35,7 @@ def _study(
         target=target,
         real=name == "retrieval",
         summary=summary,
+        title=_TITLES.get(name, ""),
         version=version,
         options={"stimuli": "auto", **options},
         follows=follows,
@@ -40,6 +44,7 @@ def _study(
 
 
 STUDIES = [
+    _study("retrieval", "Do images of one class have the nearest codes?"),
     _study(
         "invariance",
         "How far does its code move when the input is moved, turned, scaled, dimmed or partly hidden?",
@@ -49,7 +54,6 @@ STUDIES = [
     _study("completeness", "Can the input be rebuilt from its code?"),
     _study("stability", "How many components of its code rise above the noise?"),
     _study("separability", "With the code's own noise as the kernel, which classes can be told apart?"),
-    _study("retrieval", "Do images of one class have the nearest codes?"),
     _study("cost", "How much time and memory does encoding take?", version=1),
 ]
 

@@ -24,7 +24,7 @@ METRICS = [
             "bullseye",
             "The share of a class of R images that is among a query's 2R nearest.",
             "Retrieval",
-            "of its class, among top matches",
+            "share of a class among the top matches",
         ),
         ("mean_average_precision", "The mean precision down to each image of the query's class.", ""),
     )

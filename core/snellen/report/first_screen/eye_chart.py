@@ -113,6 +113,12 @@ class Line:
         low, high = min(0, *values), max(*values, 1 if self.metric.unit == "fraction" else 0)
         return [(value - low) / (high - low or 1) for value in values]
 
+    def filled(self, cell: Cell) -> float:
+        """How full a level's bar is, from 0 to 1. It grows with the number under it."""
+        return (
+            self.heights(self.cells)[self.cells.index(cell)] if self.metric.better == "lower" else cell.kept
+        )
+
     def shown(self, most: int) -> list[Cell]:
         """At most so many levels: the telling one, the last, and others spread evenly."""
         last = len(self.cells) - 1

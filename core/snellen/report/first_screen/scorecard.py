@@ -15,6 +15,7 @@ from snellen.report.overview import Overview
 MOST_ROWS = 6
 SOURCES = {"drawn": "simulated", "sample": "sample images", "yours": "your data", "machine": "this machine"}
 _LONGEST_GLOSS = 12  # words; a longer meaning is shown on pointing at the name
+_UNCLEAR = "cannot tell"
 _WIDEST_RATIO = 4  # the ends of the bar of a ratio that should be 1
 
 
@@ -61,20 +62,21 @@ class Row:
         if own.near_chance:
             return "near chance", "bad"
         if own.at_limit:
-            return "at the limit", "good"
+            return "best possible", "good"
         if own.on_target and self.disputed:
             return "not in every case", "level"
         if own.on_target is not None:
-            return ("on target", "good") if own.on_target else ("off target", "bad")
+            side = own.metric.sides[own.value > 1] if own.metric.sides else "off target"
+            return ("about right", "good") if own.on_target else (side, "bad")
         if own.poor and own.outcome != "worse":
             return "poor", "bad"
         if own.far_from_limit and not own.outcome:
-            return "far from the limit", "bad"
+            return "far from ideal", "bad"
         if own.outcome == "better" and not own.praiseworthy:
-            return "unclear", "level"
+            return _UNCLEAR, "level"
         if own.near_perfect and not own.outcome:
             return "near perfect", "good"
-        words = {"better": "faster", "worse": "slower"} if own.metric.timing else {}
+        words = {"unclear": _UNCLEAR} | ({"better": "faster", "worse": "slower"} if own.metric.timing else {})
         return words.get(own.outcome or "", own.outcome or ""), {"better": "good", "worse": "bad"}.get(
             own.outcome or "", "level"
         )
@@ -102,7 +104,7 @@ def _scale(own: Standing) -> tuple[str, str, Callable[[float], float]] | None:
 
     def named(value: float) -> str:
         if value in (row.chance, row.limit):
-            return "chance" if value == row.chance else "best possible"
+            return "chance" if value == row.chance else "ideal"
         return numbers.setting(value, row.unit)
 
     if ends := own.ends:
@@ -119,7 +121,8 @@ def _scale(own: Standing) -> tuple[str, str, Callable[[float], float]] | None:
         worst, best = (worst, best) if better == "higher" else (best, worst)
         best = row.limit if row.limit and row.limit != worst else best
     span = math.log(best / worst)
-    return named(worst), named(best), lambda value: math.log(max(value, 1e-300) / worst) / span
+    left, right = own.metric.sides or (named(worst), named(best))
+    return left, right, lambda value: math.log(max(value, 1e-300) / worst) / span
 
 
 def plain_name(metric: Metric) -> str:
@@ -170,7 +173,7 @@ def left_out(overview: Overview, shown: list[Row]) -> list[Row]:
 
 
 def scorecard(overview: Overview) -> list[Row]:
-    """The time, and each study's first figures, the user's data first; then others while there is room.
+    """The time, what refutes a claim, and each study's first figures, the user's data first; then others that fit.
 
     Figures of one study and condition go in together or not at all, as an error needs its miss rate.
     """
@@ -181,11 +184,12 @@ def scorecard(overview: Overview) -> list[Row]:
     studies = [study for study, _ in groups]
     turns = {key: studies[:index].count(key[0]) for index, key in enumerate(groups)}
 
-    def urgency(key: tuple[str, str]) -> tuple[bool, bool, bool, int]:
+    def urgency(key: tuple[str, str]) -> tuple[bool, bool, bool, bool, int]:
         first = groups[key][0]
         timed = first.standing.metric.timing and not turns[key]
         return (
             not timed,
+            not any(row.disputed and row.standing.on_target is False for row in groups[key]),
             first.figure.source != "yours",
             first.standing.metric.better == "neither",
             turns[key],

@@ -6,7 +6,7 @@ import attrs
 from attrs import frozen
 
 from snellen.contracts.results import Provenance
-from snellen.report import numbers
+from snellen.report import numbers, words
 from snellen.report.first_screen import verdict
 from snellen.report.first_screen.eye_chart import MOST_LINES, Curve, Line, curves_of, lines_of
 from snellen.report.first_screen.remarks import Remark, remarks
@@ -15,7 +15,7 @@ from snellen.report.first_screen.sentences import Sentence
 from snellen.report.overview import Overview
 
 MOST_WORDS = 250
-_FRAME_WORDS = 44  # the headings and links that the page adds
+_FRAME_WORDS = 46  # the headings and links that the page adds
 _MOST_REMARKS, _MOST_LEVELS, _FEWEST_LEVELS = 3, 5, 3
 
 
@@ -45,11 +45,11 @@ class FirstScreen:
             lines,
             [] if lines else curves_of(overview),
             remarks(overview),
-            _measured_on(overview, provenance),
+            _measured_on(overview, provenance, rows),
         )
         spent = (
             _FRAME_WORDS
-            + len(overview.sections)
+            + sum(len(words.title(section).split()) for section in overview.sections)
             + (len(overview.leak.message.split()) if overview.leak else 0)
         )
         for levels, room in (5, 3), (4, 3), (4, 2), (3, 2), (_FEWEST_LEVELS, 1):
@@ -64,6 +64,10 @@ class FirstScreen:
     @property
     def verdict(self) -> list[Sentence]:
         return [self.alarm, *self.points] if self.alarm else self.points
+
+    @property
+    def overall(self) -> tuple[str, str]:
+        return verdict.overall(self.rows, self.alarm is not None)
 
     @property
     def weakest(self) -> list[Line]:
@@ -97,11 +101,14 @@ class FirstScreen:
         return len(" ".join(texts).split())
 
 
-def _measured_on(overview: Overview, provenance: Provenance) -> str:
+def _measured_on(overview: Overview, provenance: Provenance, rows: list[Row]) -> str:
     given = ", ".join(PurePath(data.path).name or data.path for data in provenance.data)
     sources = {row.source for row in overview.measurements}
     if not given and "yours" not in sources:
-        return "Measured on our test data, not yours."
+        samples = max((row.figure.n for row in rows if row.figure.source == "sample"), default=0)
+        used = ["simulated data"] * any(row.figure.source == "drawn" for row in rows)
+        used += [f"{samples:,} of our sample images"] * bool(samples)
+        return f"Measured on {' and '.join(used) or 'our test data'}, not yours."
     if "yours" in sources:
         return f"Your data is {given}." if given else ""
     if sources - {"", "machine"}:

@@ -85,13 +85,16 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         template = "It does {word}: {figure} for {name}, where guessing gives {figure:chance}."
         return _of(row, template, word=Part("little or no better than chance", strong=True))
     sound = [row for row in _scored(rows) if row.standing.praiseworthy and not _undermined(row, rows)]
+    sound = [row for row in sound if not row.disputed]
     ahead = sorted((row for row in sound if row.standing.outcome == "better"), key=lambda r: -r.standing.lead)
     if limited := [
         row for row in [*ahead, *sound] if row.standing.at_limit and row.standing.outcome != "worse"
     ]:
         row = limited[0]
         apart = (
-            "." if row.figure.value == row.figure.limit else ", on a par with the limit of {figure:limit}."
+            "."
+            if row.figure.value == row.figure.limit
+            else ", which cannot be told from the ideal, {figure:limit}."
         )
         endings = {"better": ", against {theirs} for {other}.", "tied": ", tied with {other}."}
         start = "It is as good as the data allows on {name}: {figure}"
@@ -133,13 +136,23 @@ def _without_strength(rows: list[Row], sound: list[Row]) -> Sentence:
     return say("These studies gave no headline figure.")
 
 
+def overall(rows: list[Row], alarmed: bool) -> tuple[str, str]:
+    """The scorecard in a word or two, time aside, and whether that is "good", "bad" or "level"."""
+    tones = {row.grade[1] for row in _scored(rows) if row.grade[0]} | ({"bad"} if alarmed else set())
+    if "bad" in tones:
+        return ("Mixed", "level") if "good" in tones else ("Weak", "bad")
+    if "good" in tones:
+        return "Good", "good"
+    other = next((row.standing.reference for row in _scored(rows) if row.standing.outcome), None)
+    return f"Much like {other.algorithm}" if other else "", "level"
+
+
 def _weakest_row(rows: list[Row], shown: list[Row]) -> Sentence | None:
-    """The gravest fault among ``rows``. Of two of one name, the one that is ``shown`` can be looked up."""
+    """The gravest fault among ``rows``, but for one that the verdict on those ``shown`` has named already."""
 
     def worst_of(test: Callable[[Standing], bool], size: Callable[[Standing], float]) -> Row | None:
         failing = [row for row in _scored(rows) if test(row.standing) and row is not _at_chance(shown)]
-        worst = min(failing, key=lambda row: size(row.standing), default=None)
-        return next((row for row in failing if worst and row.name == worst.name and row in shown), worst)
+        return min(failing, key=lambda row: size(row.standing), default=None)
 
     if row := worst_of(lambda own: own.near_chance, lambda own: own.share or 0):
         return _of(row, "It is near chance on {name}, at {figure}")
@@ -148,7 +161,7 @@ def _weakest_row(rows: list[Row], shown: list[Row]) -> Sentence | None:
     if row := worst_of(lambda own: own.poor, lambda own: own.share or 0):
         return _of(row, "It is poor on {name}, at {figure}")
     if row := worst_of(lambda own: own.far_from_limit and own.outcome != "better", lambda own: -own.value):
-        return _of(row, "It is far from the limit on {name}, {figure} where {figure:limit} is possible")
+        return _of(row, "It is far from ideal on {name}, {figure} where {figure:limit} is possible")
     return None
 
 
@@ -158,7 +171,7 @@ def _weakest_changes(lines: list[Line]) -> Sentence:
     tied = [line.strip.title for line in others if first.ties_with(line)]
     name = Part(uncapitalised(first.strip.title), strong=True)
     also = uncapitalised(tied[0]) if len(tied) == 1 else f"{len(tied)} other changes"
-    return say("{name} (tied with {also})" if tied else "{name}", name=name, also=also)
+    return say("{name} ({also} may hurt as much)" if tied else "{name}", name=name, also=also)
 
 
 def worst(overview: Overview, rows: list[Row], lines: list[Line]) -> Sentence | None:
@@ -171,7 +184,9 @@ def worst(overview: Overview, rows: list[Row], lines: list[Line]) -> Sentence | 
         merely_poor = not row.standing.near_chance and row.standing.outcome != "worse"
         return row.figure in swept or (merely_poor and any(own.study == row.figure.study for own in swept))
 
-    row = _weakest_row([own for own in [*rows, *left_out(overview, rows)] if not retold(own)], rows)
+    # A figure that is not on the scorecard cannot be checked at a glance, so it is the last resort.
+    row = _weakest_row([own for own in rows if not retold(own) and not (hurt and own.disputed)], rows)
+    row = row or (None if hurt else _weakest_row(left_out(overview, rows), rows))
     if hurt:
         line, change = lines[0], _weakest_changes(lines)
         if row:

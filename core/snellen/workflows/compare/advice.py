@@ -28,7 +28,7 @@ def choices(results: Results, topics: Sequence[Topic], questions: Sequence[Quest
             whole = all(name in q.winners or not q.winners for _, q in asked)
             own += [purpose][: len(won)] if whole else [f"“{topic.title}”" for topic in won]
         own.sort(key=lambda purpose: purpose != "speed")
-        changes = [uncapitalised(q.title) for q in sweeps if q.winners == [name]]
+        changes = [f"coping with {uncapitalised(q.title)}" for q in sweeps if q.winners == [name]]
         wins[name] = len(own) + len(changes)
         if len(changes) > max(2, _MOST_PURPOSES - len(own)):
             changes = [f"{len(changes)} of {len(sweeps)} harder conditions"]
@@ -50,7 +50,7 @@ def _purpose(topic: Topic) -> str:
     name = metric.plain if metric.plain and topic.example.headline else topic.title
     if {":", ","} & set(name):
         return f"“{name}”"
-    return ("the lowest " if metric.better == "lower" else "") + uncapitalised(name)
+    return ("low " if metric.better == "lower" else "") + uncapitalised(name)
 
 
 def _bought(name: str, won: Topic, topics: Sequence[Topic]) -> bool:

@@ -69,7 +69,11 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
     if equal:
         return attrs.evolve(question, outcome="tie", answer="Tie")
     few = all(contest.gap.n < 2 for contest, _ in pairs)
-    return attrs.evolve(question, answer="Too few scenes") if few else question
+    if few:
+        return attrs.evolve(question, answer="Too few scenes")
+    closest = next(c for c, d in among if {d.algorithm, d.other} == set(front[:2]))
+    visible = 0 < _VISIBLE * closest.margin < abs(closest.gap.mean) > closest.gap.error
+    return attrs.evolve(question, answer=f"Perhaps {front[0]}") if visible else question
 
 
 def _beats(pairs: Pairs) -> set[tuple[str, str]]:
@@ -96,12 +100,15 @@ def _lead(contest: Contest) -> str:
     if metric.better in ("zero", "one"):
         return f", nearest {int(metric.better == 'one')}"
     small, large = sorted(row.value or 0.0 for row in (contest.first, contest.second))
+    best, other = (small, large) if metric.better == "lower" else (large, small)
+    if not contest.relative and unit == "fraction":
+        digits = 0 if large - small >= 0.02 and large < 0.995 else 1
+        return f", {best:.{digits}%} against {other:.{digits}%}"
     if not contest.relative:
-        points = f"{100 * (large - small):.{0 if large - small >= 0.02 else 1}f} points"
-        return f", by {points if unit == 'fraction' else numbers.quantity(large - small, unit)}"
+        return f", by {numbers.quantity(large - small, unit)}"
     factor = f"{large / small:,.{0 if large >= 10 * small else 1}f}×"
     if metric.timing and unit in ("s", "ms", "1/s"):
-        return f", {factor} faster"
+        return f", {factor} faster ({numbers.quantity(best, unit)})"
     if metric.better == "lower":
         return f", {1 - small / large:.0%} less" if large < 10 * small else f", {factor} less"
     return f", {large / small - 1:.0%} more" if large < 2 * small else f", {factor} more"

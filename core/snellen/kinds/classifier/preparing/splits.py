@@ -20,6 +20,7 @@ from snellen.stats.intervals.class_rates import reuse_factor
 
 Labelled = LabelledFeatures | LabelledImages
 
+_IN_WORDS = {"mixture": "simulated clusters", "digits": "handwritten digits"}
 _BUILT_IN = ("", "mixture", "duplicated", "digits")
 _COPIES = 4  # of each feature, in the duplicated mixture
 _ENLARGED = 32  # pixels, for algorithms that take images
@@ -52,7 +53,7 @@ class Task:
     @property
     def where(self) -> str:
         """Words that tell the built-in sets apart in a sentence."""
-        return f" on the {self.name}" if self.name else ""
+        return f" on {_IN_WORDS.get(self.name, f'the {self.name}')}" if self.name else ""
 
     @property
     def bayes_accuracy(self) -> float | None:

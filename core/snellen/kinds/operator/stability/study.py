@@ -25,7 +25,7 @@ NON_UNIFORMITY = study.Metric(
     "lower",
     0.02,
     power=2,
-).known_as("Unevenness of noise", "across the output; $law noise, $signal signal")
+).known_as("", "how much output noise differs between pixels")
 BORDER = study.Metric(
     "border_ratio",
     "Noise at the outermost pixels over that in the middle.",
@@ -42,15 +42,15 @@ _UNEVENNESS = "unevenness of the output noise"
 _GLANCES = 4  # scenes for each headline figure, before any scene is shown in full
 _IN_BRIEF = {
     "stable": "even. One threshold serves everywhere.",
-    "stable-at-high-signal": "uneven on flat parts. Mask those out.",
+    "stable-at-high-signal": "uneven on flat areas. Mask those out.",
     "unstable": "uneven. Use local thresholds.",
     "stability-unsettled": "not yet judged. Raise the effort.",
 }
 _HEADLINES = {
     ("noise_gain", "gaussian", "high"): "Noise gain",
-    ("non_uniformity", "gaussian", "high"): "Non-uniformity, high signal",
-    ("non_uniformity", "gaussian", "low"): "Non-uniformity, low signal",
-    ("non_uniformity", "poisson", "high"): "Non-uniformity, Poisson noise",
+    ("non_uniformity", "gaussian", "high"): "Uneven noise on slopes",
+    ("non_uniformity", "gaussian", "low"): "Uneven noise near flat areas",
+    ("non_uniformity", "poisson", "high"): "Uneven noise under shot noise",
 }
 
 
@@ -189,7 +189,7 @@ def _judge(summary: study.Summary, spread: dict[tuple[str, str], study.Figure]) 
             else "no map of its noise could be made"
         )
         message = f"Under {law.title()} noise {words}: {detail}."
-        brief = f"Under {law.title()} noise its output noise is {_IN_BRIEF[code]}"
+        brief = f"{'Given even noise' if law == 'gaussian' else 'Given shot noise'}, its output noise is {_IN_BRIEF[code]}"
         summary.findings.append(
             Finding(code=code if law == "gaussian" else f"{code}-poisson", message=message, brief=brief)
         )
@@ -215,6 +215,7 @@ def _correlate(summary: study.Summary, cases: Cases) -> None:
     look = {
         "title": "Correlation of the output noise",
         "x_title": "distance between the pixels (px)",
+        "y_title": "Correlation of output noise between pixels",
         "y_range": (-1, 1),
     }
     summary.curve(CORRELATION, "lag", "axis", None, **look)

@@ -114,7 +114,7 @@ def _with_decoder(stimuli: Stimuli, done: study.Done) -> study.Summary:
             Finding(
                 code="incomplete",
                 message=verdict.reason,
-                brief="Different inputs can share a code. Check close matches another way.",
+                brief="Different images can give the same output. Verify close matches.",
             )
         )
     sentence, error = (
@@ -169,7 +169,7 @@ def _without_decoder(stimuli: Stimuli, done: study.Done) -> study.Summary:
             Finding(
                 code="incomplete",
                 message=message,
-                brief="Different inputs can share a code. Check close matches another way.",
+                brief="Different images can give the same output. Verify close matches.",
             )
         )
         summary.say("weakness", "Clearly different inputs can have the same code.")

@@ -16,7 +16,7 @@ _ERRORS = "Changed inputs whose nearest unchanged one is of another class."
 MOVEMENT = study.Metric("movement", _MOVEMENT, "", "lower", 0.02, pool=study.Ratio(exact=True))
 BLEND = study.Metric(
     "equivalent_blend", _BLEND, "fraction", "lower", 0.02, pool=study.Ratio(exact=True)
-).known_as("Change of descriptor", "under $change")
+).known_as("Drift towards another image", "of its output, under $change")
 ERRORS = study.Metric("recognition_error", _ERRORS, "fraction", "lower", 0.02, pool=study.Rate()).known_as(
     "Recognition errors", "under $change"
 )

@@ -15,7 +15,7 @@ _MEANING = "The median component's spread between inputs, over its RMS change un
 SNR = study.Metric("snr", _MEANING, "", "higher", 0.1, relative=True)
 COUNT = study.Metric(
     "usable_components", f"The components whose signal-to-noise ratio is {USABLE:g} or more.", "", "higher"
-).known_as("Usable components", "those that outlast noise $noise")
+).known_as("Steady values", "numbers in its output that noise barely moves")
 
 _NOISELESS = 1e6  # the ratio of a component that noise does not move
 _ROUGH = 1.1  # by simulation: a median scatters this much more than the smoothed one that is jackknifed
