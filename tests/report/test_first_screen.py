@@ -86,7 +86,7 @@ def seen(run):
     [
         (0.9, 0.7, 0.01, "beats classic on codes read: 90.0% against 70.0%", "better"),
         (0.9, 0.89, 0.001, "ties with classic", "tied"),
-        (0.8, 0.7, 0.15, "cannot be told from classic", "unclear"),
+        (0.8, 0.7, 0.15, "cannot be told from classic", "cannot tell"),
         (0.7, 0.9, 0.01, "trails classic on codes read, 70.0% against 90.0%", "worse"),
         (0.19, 0.11, 0.01, "little or no better than chance: 19.0%", "near chance"),
     ],
@@ -115,7 +115,7 @@ def test_the_limit_is_reached_only_by_a_narrow_interval_and_with_few_misses():
     assert praise not in verdict(figure(DRIFT, 0.1, limit=0.2))
     assert praise not in verdict(figure(DRIFT, 0.198, limit=0.2), figure(MISSED, 0.6))
     far = verdict(figure(DRIFT, 2, limit=0.2), figure(MISSED, 0, 0))
-    assert far.startswith("These figures show no strength. It is far from the limit on drift")
+    assert far.startswith("These figures show no strength. It is far from ideal on drift")
 
 
 def test_what_puts_the_figures_in_doubt_comes_first():
@@ -151,7 +151,9 @@ def test_the_weakest_change_is_named_at_a_tested_level_and_its_numbers_are_its_f
 
 
 def test_changes_that_hurt_alike_are_a_tie_and_harmless_ones_are_no_weak_point():
-    assert "blur (tied with viewpoint)" in verdict(summary=swept(reach=0.04, blur=0.17, viewpoint=0.165))
+    assert "blur (viewpoint may hurt as much)" in verdict(
+        summary=swept(reach=0.04, blur=0.17, viewpoint=0.165)
+    )
     assert "None of the changes" in verdict(summary=swept(reach=0.04, blur=0.005))
 
 
@@ -167,8 +169,22 @@ def test_error_bars_are_not_on_target_beside_a_refuted_claim_of_them():
     refuted = snellen.Verdict(
         algorithm="scanner", study="reading", claim="covariance", verdict="refuted", reason=""
     )
-    assert screen(results(true)).rows[0].grade == ("on target", "good")
+    assert screen(results(true)).rows[0].grade == ("about right", "good")
     assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("not in every case", "level")
+
+
+@pytest.mark.parametrize(
+    ("read", "drift", "word"),
+    [(0.9, 1, "Good"), (0.9, 2, "Mixed"), (0.7, 2, "Weak"), (0.7, 1, "Much like classic")],
+)
+def test_the_scorecard_is_summed_up_in_a_word(read, drift, word):
+    run = results(figure(READ, read), figure(DRIFT, drift), theirs=[figure(READ, 0.7), figure(DRIFT, 1)])
+    assert screen(run).overall[0] == word and word in seen(run)
+
+
+def test_a_figure_is_not_praised_beside_the_refutation_of_its_claim():
+    refuted = snellen.Verdict(algorithm="scanner", study="reading", claim="c", verdict="refuted", reason="")
+    assert "beats" not in verdict(figure(READ, 0.9), theirs=[figure(READ, 0.7)], verdicts=[refuted])
 
 
 def test_a_crowded_screen_keeps_to_six_rows_and_its_words_and_the_rest_follows():

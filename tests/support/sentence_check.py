@@ -145,7 +145,7 @@ def _verdict_faults(overview, provenance):
         text = re.sub(
             rf"^{overview.failed_trials:,} trials? |: {overview.failed_trials:,} trials? ", " ", str(sentence)
         )
-        text = re.sub(r"tied with \d+ other changes", "", text)
+        text = re.sub(r"\d+ other changes may", "", text)
         for own in quoted:
             text = text.replace(own, "")
         yield str(sentence), faults + unfounded(overview, text, sentence.cited)

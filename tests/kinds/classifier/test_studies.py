@@ -242,7 +242,9 @@ def test_a_classifier_of_images_gets_a_stated_subsample_of_the_digits():
             return np.zeros(len(X), int)
 
     sheet = run_study(Guess, "learning-curve")
-    assert "120 training and 100 test samples on the digits, out of 1,797" in sheet.sections[0].notes[0]
+    assert (
+        "120 training and 100 test samples on handwritten digits, out of 1,797" in sheet.sections[0].notes[0]
+    )
     gain = one(rows(sheet, "gain_from_doubling"))
     assert gain.low < gain.value == 0 < gain.high
 

@@ -34,9 +34,9 @@ def fields(figure):
 @pytest.mark.parametrize(
     ("first", "second", "outcome", "answer"),
     [
-        ([0.9, 0.8, 0.7, 0.6], [0.8, 0.7, 0.6, 0.5], "winner", "a, by 10 points"),
+        ([0.9, 0.8, 0.7, 0.6], [0.8, 0.7, 0.6, 0.5], "winner", "a, 75% against 65%"),
         ([0.9, 0.8, 0.4, 0.2], [0.8, 0.7, 0.6, 0.5], "crossing", "a up to 2 px, then b"),
-        ([0.9, 0.8, 0.3, 0.6], [0.6, 0.5, 0.4, 0.3], "winner", "a, by 20 points; not at 3 px"),
+        ([0.9, 0.8, 0.3, 0.6], [0.6, 0.5, 0.4, 0.3], "winner", "a, 65% against 45%; not at 3 px"),
         ([0.9, 0.8, 0.7, 0.6], [0.9, 0.8, 0.7, 0.6], "tie", "Tie"),
     ],
 )
@@ -70,14 +70,14 @@ def test_a_run_without_strips_has_its_sweeps_found_from_the_conditions():
 
 def test_all_missed_against_none_missed_is_decided_in_five_scenes():
     runs = [pooled(name, MISSED.over(range(5), [n] * 5, 30)) for name, n in (("a", 30), ("b", 0), ("c", 30))]
-    assert one(decide(*runs).questions).answer == "b, by 100 points"
+    assert one(decide(*runs).questions).answer == "b, 0.0% against 100.0%"
 
 
 def test_an_erratic_slow_algorithm_is_still_slower():
     time = study.timing("time", "")
     times = {"steady": [0.7, 0.72, 0.75], "erratic": [4, 5.5, 9], "other": [6, 6.1, 6.3]}
     decision = decide(*(pooled(name, time.over(range(3), own)) for name, own in times.items()))
-    assert decision.sentences == ["Choose steady for speed.", "time: steady, 8.5× faster."]
+    assert decision.sentences == ["Choose steady for speed.", "time: steady, 8.5× faster (0.723 ms)."]
 
 
 def test_a_small_error_that_is_bought_with_misses_is_no_reason_to_choose():

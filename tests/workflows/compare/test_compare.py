@@ -70,7 +70,7 @@ def test_three_algorithms_get_a_choice_and_an_answer_for_each_figure():
     decision = snellen.compare(*runs).decisions[0]
     assert len(decision.differences) == 6
     assert decision.sentences == [
-        "Choose good for the lowest error.",
+        "Choose good for low error.",
         "error: good, 67% less.",
         "rate: Tie: good or fair.",
     ]

@@ -14,7 +14,7 @@ def _degrees(*angles: float) -> tuple[float, ...]:
 _ENTRIES = (
     Perturbation(
         name="noise", apply=f"{_NOISE}:add_noise", unit="counts", levels=(2, 5, 10, 20, 40),
-        phrase="{:g} grey levels of noise", axis="Gaussian noise (grey levels)", label="σ {:g}",
+        phrase="noise σ={:g}", axis="Gaussian noise (grey levels)", label="σ {:g}",
     ),
     Perturbation(
         name="poisson", apply=f"{_NOISE}:add_poisson_noise", unit="photons", levels=(3000, 1000, 300, 100, 30),

@@ -29,7 +29,7 @@ BIAS_Y = _bias("bias_y", "Mean error along y, in the image's frame.")
 BIAS_AXIS = _bias("bias_axis", "Mean error into a corner, or across an edge into its shape.")
 SCATTER = _spread("scatter", "RMS error left when the biases are removed.", "px")
 RMS_ERROR = _spread("rms_error", "RMS distance from the truth, over those found.", "px").known_as(
-    "Position error", "of ${feature}s, in $noise grey levels of noise"
+    "Position error", "of ${feature}s, at noise σ=$noise"
 )
 ORIENTATION_ERROR = _spread("orientation_error", "RMS error of an edge's normal.", "rad")
 EFFICIENCY = study.Metric(
@@ -43,7 +43,7 @@ EFFICIENCY = study.Metric(
 )
 MISS_RATE = study.Metric(
     "miss_rate", "Share of the features not found.", "fraction", "lower", 0.02, pool=study.Rate()
-).known_as("Miss rate", "of ${feature}s, in $noise grey levels of noise")
+).known_as("Miss rate", "of ${feature}s, at noise σ=$noise")
 
 Rows = dict[str, study.Figure]  # by their metrics' names
 

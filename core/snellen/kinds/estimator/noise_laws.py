@@ -56,12 +56,16 @@ def answer(setting: Setting, outcomes: list[Outcomes]) -> study.Summary:
             sentence = "Under {law} its covariance is wrong: errors are {scale:.2f} times the stated."
             summary.say("weakness", sentence, law=words, scale=scale)
         elif audit and shown_below((held := audit.measurements[1]).interval, _LEAST_HELD, len(LAWS) - 1):
-            sentence = "Under {law} its error bars are too small: its 95% regions hold {held}."
+            sentence = (
+                "Under {law} its error bars are too small: only {held:.0%} of errors fall in its 95% bars."
+            )
             summary.say("weakness", sentence, law=words, held=held)
         elif audit and audit.verdict.verdict == "supported":
             honest[law] = scale
         elif audit and held.value < _DOUBTFUL:
-            sentence = "Under {law} its error bars may be too small: its 95% regions hold {held}."
+            sentence = (
+                "Under {law} its error bars may be too small: only {held:.0%} of errors fall in its 95% bars."
+            )
             summary.say("weakness", sentence, law=words, held=held)
     if honest:
         sentence = "Its covariance stays honest under {laws} noise."

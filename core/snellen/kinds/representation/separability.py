@@ -11,7 +11,7 @@ from snellen.stats.probabilities.parzen import parzen, parzen_from_distances
 
 _MEANING = "The mean probability that a Parzen classifier gives to an image's class."
 SEPARABILITY = study.Metric("separability", _MEANING, "fraction", "higher", 0.01, pool=study.Rate()).known_as(
-    "Classes told apart", "in $noise grey levels of noise"
+    "Classes told apart", "under noise σ=$noise"
 )
 CONFUSION = study.Metric(
     "confusion",

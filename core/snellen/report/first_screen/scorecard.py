@@ -173,7 +173,7 @@ def left_out(overview: Overview, shown: list[Row]) -> list[Row]:
 
 
 def scorecard(overview: Overview) -> list[Row]:
-    """The time, what refutes a claim, and each study's first figures, the user's data first; then others that fit.
+    """The time, what refutes a claim, the user's data, its worst defeat, each study's first figures; then others.
 
     Figures of one study and condition go in together or not at all, as an error needs its miss rate.
     """
@@ -183,14 +183,17 @@ def scorecard(overview: Overview) -> list[Row]:
         groups.setdefault((row.figure.study, str(row.figure.condition)), []).append(row)
     studies = [study for study, _ in groups]
     turns = {key: studies[:index].count(key[0]) for index, key in enumerate(groups)}
+    behind = [row for row in rows if row.standing.outcome == "worse" and not row.standing.metric.timing]
+    worst = min(behind, key=lambda row: row.standing.lead, default=None)
 
-    def urgency(key: tuple[str, str]) -> tuple[bool, bool, bool, bool, int]:
+    def urgency(key: tuple[str, str]) -> tuple[bool, bool, bool, bool, bool, int]:
         first = groups[key][0]
         timed = first.standing.metric.timing and not turns[key]
         return (
             not timed,
             not any(row.disputed and row.standing.on_target is False for row in groups[key]),
             first.figure.source != "yours",
+            worst not in groups[key],
             first.standing.metric.better == "neither",
             turns[key],
         )

@@ -189,7 +189,9 @@ def _judge(summary: study.Summary, spread: dict[tuple[str, str], study.Figure]) 
             else "no map of its noise could be made"
         )
         message = f"Under {law.title()} noise {words}: {detail}."
-        brief = f"{'Given even noise' if law == 'gaussian' else 'Given shot noise'}, its output noise is {_IN_BRIEF[code]}"
+        brief = (
+            f"Given {'even' if law == 'gaussian' else 'shot'} noise, its output noise is {_IN_BRIEF[code]}"
+        )
         summary.findings.append(
             Finding(code=code if law == "gaussian" else f"{code}-poisson", message=message, brief=brief)
         )

@@ -6,8 +6,6 @@ from snellen import Array, study
 from snellen.kinds.operator.stability import output_noise, stimuli
 from snellen.kinds.operator.stability.exposures import Cases, Key
 
-_HEADLINES = {"high": "Error bars on slopes", "low": "Error bars near flat areas"}
-
 
 def audit(summary: study.Summary, groups: dict[Key, Cases]) -> None:
     judged: dict[str, study.Audit] = {}
@@ -21,7 +19,7 @@ def audit(summary: study.Summary, groups: dict[Key, Cases]) -> None:
             if not (pulls := {scene: np.concatenate(own) for scene, own in samples.items()}):
                 continue
             scenes = stimuli.SIGNALS[key.signal]
-            headline = _HEADLINES.get(key.signal) if stratum == "all" and scenes not in shown else None
+            headline = None if judged else f"Actual over stated noise on {scenes}"
             found = study.audit_covariance(
                 pulls, key.condition(pixels=stratum), claim="variance", headline=headline
             )

@@ -127,9 +127,9 @@ class Stability(OnStimuli):
         by_noise = {noise: ratios(further, i) for i, noise in enumerate(others) if len(further) >= 3}
         by_noise = dict(sorted((by_noise | {usual: ratios(rows, 0)}).items()))
         for noise, own in by_noise.items():
-            title = f"Usable components of {length:,}, noise {noise:g}" if noise == usual else None
+            title = f"Signal to noise, noise {noise:g}" if noise == usual else None
             summary.add(
-                own.median(condition={"noise": noise}), own.usable(condition={"noise": noise}, headline=title)
+                own.median(condition={"noise": noise}, headline=title), own.usable(condition={"noise": noise})
             )
         (usable,) = summary.select(COUNT, noise=usual)
         sentence = "At noise {noise:g}, {usable:,.0f} of its {usable.limit:,} components stand well clear of the noise."

@@ -12,10 +12,12 @@ from snellen.stats.intervals.over_scenes import TAIL, student_factor
 USABLE = 3.0  # the least signal-to-noise ratio of a usable component
 
 _MEANING = "The median component's spread between inputs, over its RMS change under noise."
-SNR = study.Metric("snr", _MEANING, "", "higher", 0.1, relative=True)
+SNR = study.Metric("snr", _MEANING, "", "higher", 0.1, relative=True).known_as(
+    "Signal to noise", "of a typical output value, at noise σ=$noise"
+)
 COUNT = study.Metric(
     "usable_components", f"The components whose signal-to-noise ratio is {USABLE:g} or more.", "", "higher"
-).known_as("Steady values", "numbers in its output that noise barely moves")
+)
 
 _NOISELESS = 1e6  # the ratio of a component that noise does not move
 _ROUGH = 1.1  # by simulation: a median scatters this much more than the smoothed one that is jackknifed
