@@ -109,5 +109,7 @@ from .two_view import fit_rigid as fit_rigid
 from .two_view import sampson_deviations as sampson_deviations
 from .two_view import sampson_residuals as sampson_residuals
 from .two_view import transfer_covariance as transfer_covariance
+from .two_view.pose import PoseFit as PoseFit
 from .two_view.pose import essential_matrix as essential_matrix
+from .two_view.pose import fit_pose as fit_pose
 from .two_view.pose import pose_error as pose_error

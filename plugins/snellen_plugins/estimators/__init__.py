@@ -29,6 +29,12 @@ ALGORITHMS = [
     _entry("rigid", "two_view:RigidFit", "A rotation and translation from point pairs, robustly.", _RANSAC),
     _entry("epipolar", "two_view:EpipolarFit", "A fundamental matrix from point pairs, robustly.", _RANSAC),
     _entry(
+        "relative-pose",
+        "relative_pose:FivePoint",
+        "The pose of one calibrated camera from another, robustly, weighing each match by its covariance.",
+        "Nistér, TPAMI 2004",
+    ),
+    _entry(
         "intensity-registration",
         "intensity_registration:IntensityRegistration",
         "A rigid motion or a homography, directly from two images' grey levels.",

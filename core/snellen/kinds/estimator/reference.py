@@ -9,6 +9,7 @@ _BY_PROBLEM = {
     "rigid": "rigid",
     "homography": "homography",
     "fundamental": "epipolar",
+    "relative-pose": "relative-pose",
     "triangulation": "triangulation",
     "plane": "plane-disparity",
 }

@@ -1,7 +1,7 @@
 """Fitting a geometric model to rows of which many are wrong: random samples, then a truncated loss.
 
 :func:`agree` is the method. It runs as plain Python on a user's :class:`BoundModel`, and is compiled for point pairs,
-for which ``pair_models`` has its own forms of the steps that touch a model or its rows.
+for which ``two_view`` has its own forms of the steps that touch a model or its rows.
 """
 
 import functools
@@ -182,14 +182,14 @@ def jitable(**options: Any) -> Callable[[_Function], _Function]:
 
 
 @jitable(error_model="numpy")
-def agree(model: Any, rows: int, plan: Plan) -> tuple[Array, Array, float]:
-    """The fitted value, its inliers, and the noise, which is 0 if too few rows agree to tell it."""
+def search(model: Any, rows: int, plan: Plan, fewest: int, most: int) -> tuple[Array, Array]:
+    """The value that fits best after ``fewest`` to ``most`` random samples, roughly refined, and its inliers."""
     inliers, order, noise = np.ones(rows, np.bool_), np.arange(rows), plan.noise
     robust, gate = plan.gate < math.inf, min(plan.gate * noise**2, FAR)
     samples = np.empty((_BATCH, plan.sample), np.int64) if robust else order.reshape(1, rows)
-    state, drawn, needed, best, best_sample = plan.state, 0, MOST_SAMPLES, math.inf, math.inf
+    state, drawn, needed, best, best_sample = plan.state, 0, most, math.inf, math.inf
     value = np.empty(0)
-    while drawn < needed:
+    while drawn < max(needed, fewest):
         for cell in range(samples.size if robust else 0):
             place, state = cell % plan.sample, state * _MULTIPLIER % _MODULUS
             other = place + state * (rows - place) // _MODULUS
@@ -211,8 +211,14 @@ def agree(model: Any, rows: int, plan: Plan) -> tuple[Array, Array, float]:
         if cost < best:
             best, value, inliers = cost, trial, agreeing
             clean = min(max((count / rows) ** plan.sample, 1e-9), 1 - 1e-9)
-            needed = min(MOST_SAMPLES, math.ceil(math.log(_MISS) / math.log1p(-clean)))
+            needed = min(most, math.ceil(math.log(_MISS) / math.log1p(-clean)))
+    return value, inliers
 
+
+@jitable(error_model="numpy")
+def agree(model: Any, rows: int, plan: Plan) -> tuple[Array, Array, float]:
+    """The fitted value, its inliers, and the noise, which is 0 if too few rows agree to tell it."""
+    (value, inliers), noise = search(model, rows, plan, _BATCH, MOST_SAMPLES), plan.noise
     squares = squares_under(model, value)
     for rounds_left in range(20, -1, -1):
         value, squares = _refine(model, value, squares, inliers, 50)

@@ -209,8 +209,13 @@ def _lucky(kind: int, rows: Array, fit: TwoViewFit, reach: float) -> bool:
         mapped = _homogeneous(agreeing[:, :2]) @ fit.matrix.T
         gaps = np.hypot(*(mapped[:, :2] - agreeing[:, 2:] * mapped[:, 2:]).T)
         agreeing = agreeing[gaps <= _MOST_ZOOM * reach * np.abs(mapped[:, 2])]
-    spare = len(agreeing) - sample
     width, height = np.maximum(np.ptp(rows[:, 2:], axis=0), 2 * reach)
     gate = 2 * reach * math.hypot(width, height) if kind == FUNDAMENTAL else math.pi * reach**2
-    each = special.bdtrc(max(spare - 1, 0), len(rows) - sample, min(gate / (width * height), 1))
-    return bool(spare < 1 or each * min(math.comb(len(rows), sample), _MODELS_TRIED) > _FALSE_FIT)
+    return is_lucky(sample, len(rows), len(agreeing), gate / (width * height))
+
+
+def is_lucky(sample: int, rows: int, agreeing: int, chance: float) -> bool:
+    """Whether some sample's model would gather as many rows, if each other row agreed with it by this ``chance``."""
+    spare = agreeing - sample
+    each = special.bdtrc(max(spare - 1, 0), rows - sample, min(chance, 1))
+    return bool(spare < 1 or each * min(math.comb(rows, sample), _MODELS_TRIED) > _FALSE_FIT)

@@ -6,7 +6,7 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.contracts.kernels import kernel
 from snellen.stats.fitting.consensus import Plan, agree
-from snellen.stats.two_view.models import information
+from snellen.stats.two_view.models import PLAN_FIELDS, information
 from snellen.stats.two_view.relations import FUNDAMENTAL, RIGID
 from snellen.stats.two_view.residuals import residuals, step
 from snellen.stats.two_view.solvers import largest
@@ -49,10 +49,9 @@ def _to_pixels(kind: int, a: tuple[float, ...], b: tuple[float, ...], m: Array) 
 
 
 _ROWS, _NOISES = numba.float64[:, ::1], numba.float64[:, :, ::1]
-_FIELDS = numba.types.Tuple([numba.typeof(kind()) for kind in Plan.__annotations__.values()])
 
 
-@kernel(signature=(numba.int64, _ROWS, _NOISES, _NOISES, _FIELDS), error_model="numpy")
+@kernel(signature=(numba.int64, _ROWS, _NOISES, _NOISES, PLAN_FIELDS), error_model="numpy")
 def fit(
     kind: int, rows: Array, noise_a: Array, noise_b: Array, fields: tuple[float, ...]
 ) -> tuple[bool, Array, Array, Array, Array, float]:

@@ -1,8 +1,10 @@
 """A homography, a rigid motion and a fundamental matrix, as the compiled steps of ``consensus``."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numba import typeof, types
 from numba.extending import overload
 
 from snellen.contracts.arrays import Array
@@ -20,6 +22,8 @@ from snellen.stats.two_view.solvers import (
     project,
     rigid,
 )
+
+PLAN_FIELDS = types.Tuple([typeof(kind()) for kind in consensus.Plan.__annotations__.values()])
 
 
 @jitable(**OPTIONS)
@@ -117,5 +121,13 @@ def _within(squares: Array, gate: float) -> Array:
     return chosen
 
 
-for _own in _best_model, _squares_under, _descent, _moved, _tally, _within:
-    overload(getattr(consensus, _own.__name__[1:]), OPTIONS, strict=False)(lambda *_, own=_own: own)
+def stand_in(first: type, *steps: Any) -> None:
+    """Compiled code is to use each ``_step`` for that of ``consensus``, if its first argument has this type."""
+    for own in steps:
+        overload(getattr(consensus, own.__name__[1:]), OPTIONS, strict=False)(
+            lambda *given, own=own: own if isinstance(given[0], first) else None
+        )
+
+
+stand_in(types.BaseTuple, _best_model, _squares_under, _descent, _moved)
+stand_in(types.Array, _tally, _within)

@@ -54,7 +54,7 @@ def _square(pair: Numbers, h: Numbers) -> float:
 
 
 @inline
-def _epipolar(pair: Numbers, f: Numbers) -> Numbers:
+def epipolar(pair: Numbers, f: Numbers) -> Numbers:
     """bᵀFa, its variance, and its covariance with each of the four coordinates."""
     ax, ay, x, y, axx, axy, ayy, bxx, bxy, byy = pair
     u, v, w = f[0] * ax + f[1] * ay + f[2], f[3] * ax + f[4] * ay + f[5], f[6] * ax + f[7] * ay + f[8]
@@ -64,17 +64,17 @@ def _epipolar(pair: Numbers, f: Numbers) -> Numbers:
 
 
 @inline
-def _entries(v: Array) -> Numbers:
+def nine(v: Array) -> Numbers:
     return v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8]
 
 
 @step
 def measure(model: Pairs, value: Array, gate: float, squares: Array) -> float:
     """Write each pair's squared Sampson distance, cut off at ``gate``, and return their sum."""
-    (kind, pairs), h, total = model, _entries(value), 0.0
+    (kind, pairs), h, total = model, nine(value), 0.0
     if kind == FUNDAMENTAL:
         for i in range(len(squares)):
-            error, variance = _epipolar(pair_at(pairs, i), h)[:2]
+            error, variance = epipolar(pair_at(pairs, i), h)[:2]
             squares[i] = error * error / variance
     elif kind == RIGID:
         for i in range(len(squares)):
@@ -122,12 +122,12 @@ def linearise(model: Pairs, value: Array, used: Array, rows: Array) -> int:
 
     Taken at the corrected points, the algebraic error's derivatives give Sampson's exact gradient.
     """
-    (kind, pairs), h, at = model, _entries(value), 0
+    (kind, pairs), h, at = model, nine(value), 0
     for i in range(len(used)):
         pair = pair_at(pairs, i)
         x, y = pair[2], pair[3]
         if used[i] and kind == FUNDAMENTAL:
-            error, variance, c0, c1, c2, c3 = _epipolar(pair, h)
+            error, variance, c0, c1, c2, c3 = epipolar(pair, h)
             s = 1 / math.sqrt(variance)
             t = error * s * s
             put(rows, at, pair, (t * c0, t * c1), (s * x, s * y, s), (s * t * c2, s * t * c3, 0.0), s * error)
@@ -143,10 +143,10 @@ def linearise(model: Pairs, value: Array, used: Array, rows: Array) -> int:
 @step
 def residuals(model: Pairs, value: Array, noise: float, out: Array) -> None:
     """Write every pair's one or two whitened residuals, over ``noise``, one pair after another."""
-    (kind, pairs), h, unit = model, _entries(value), 1 / noise
+    (kind, pairs), h, unit = model, nine(value), 1 / noise
     if kind == FUNDAMENTAL:
         for i in range(pairs.shape[1]):
-            error, variance = _epipolar(pair_at(pairs, i), h)[:2]
+            error, variance = epipolar(pair_at(pairs, i), h)[:2]
             out[i] = unit * error / math.sqrt(variance)
     else:
         for i in range(pairs.shape[1]):
@@ -160,7 +160,7 @@ def rigid_normal(pairs: Array, value: Array, used: Array) -> Numbers:
 
     They are tt, tx, ty, xx, xy, yy, tr, xr and yr: so few that they stay in registers, and the loop vectorises.
     """
-    h = _entries(value)[:6]
+    h = nine(value)[:6]
     tt = tx = ty = xx = xy = yy = tr = xr = yr = 0.0
     for i in range(len(used)):
         pair = pair_at(pairs, i)

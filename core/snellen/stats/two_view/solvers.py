@@ -39,14 +39,14 @@ def factorise(matrix: Array, size: int) -> bool:
 
 
 @inline
-def _cross(a: Numbers, b: Numbers) -> Numbers:
+def cross(a: Numbers, b: Numbers) -> Numbers:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @step
 def cofactors(f: Array) -> Numbers:
     top, middle, bottom = (f[0], f[1], f[2]), (f[3], f[4], f[5]), (f[6], f[7], f[8])
-    return _cross(middle, bottom) + _cross(bottom, top) + _cross(top, middle)
+    return cross(middle, bottom) + cross(bottom, top) + cross(top, middle)
 
 
 @step
@@ -77,17 +77,17 @@ def project(kind: int, value: Array) -> None:
 
 @step
 def rigid(p: Array, sample: Array, value: Array) -> None:
-    ax = ay = bx = by = dot = cross = 0.0
+    ax = ay = bx = by = dot = wedge = 0.0
     for i in sample:
         ax, ay, bx, by = ax + p[0, i], ay + p[1, i], bx + p[2, i], by + p[3, i]
-        dot, cross = (
+        dot, wedge = (
             dot + p[0, i] * p[2, i] + p[1, i] * p[3, i],
-            cross + p[0, i] * p[3, i] - p[1, i] * p[2, i],
+            wedge + p[0, i] * p[3, i] - p[1, i] * p[2, i],
         )
     n = len(sample)
-    dot, cross = dot - (ax * bx + ay * by) / n, cross - (ax * by - ay * bx) / n
-    length = math.sqrt(dot * dot + cross * cross)
-    cos, sin = dot / length, cross / length
+    dot, wedge = dot - (ax * bx + ay * by) / n, wedge - (ax * by - ay * bx) / n
+    length = math.sqrt(dot * dot + wedge * wedge)
+    cos, sin = dot / length, wedge / length
     x, y = (bx - cos * ax + sin * ay) / n, (by - sin * ax - cos * ay) / n
     for i, entry in enumerate((cos, -sin, x, sin, cos, y, 0.0, 0.0, 1.0)):
         value[i] = entry
@@ -101,8 +101,8 @@ def four_points(p: Array, sample: Array, value: Array) -> None:
         value[i] = 0
     for k in range(3):
         own, one, other = sample[k], sample[(k + 1) % 3], sample[(k + 2) % 3]
-        in_a = _cross((p[0, one], p[1, one], 1.0), (p[0, other], p[1, other], 1.0))
-        in_b = _cross((p[2, one], p[3, one], 1.0), (p[2, other], p[3, other], 1.0))
+        in_a = cross((p[0, one], p[1, one], 1.0), (p[0, other], p[1, other], 1.0))
+        in_b = cross((p[2, one], p[3, one], 1.0), (p[2, other], p[3, other], 1.0))
         depth = (in_b[0] * p[2, last] + in_b[1] * p[3, last] + in_b[2]) / (
             in_a[0] * p[0, last] + in_a[1] * p[1, last] + in_a[2]
         )
