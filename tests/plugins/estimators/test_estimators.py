@@ -9,6 +9,7 @@ from snellen_plugins.estimators.calibration import Calibrate
 from snellen_plugins.estimators.intensity_registration import IntensityRegistration, whitening
 from snellen_plugins.estimators.line_fit import HoughLine, LineFit
 from snellen_plugins.estimators.line_search import hough_votes
+from snellen_plugins.estimators.relative_pose import FivePoint
 from snellen_plugins.estimators.stereo import DisparityPlane, Plane3D, Triangulate
 from snellen_plugins.estimators.two_view import EpipolarFit, HomographyFit, RigidFit
 from snellen_plugins.splines import spline_of
@@ -19,6 +20,7 @@ ESTIMATORS = {
     "homography": HomographyFit(),
     "rigid": RigidFit(),
     "epipolar": EpipolarFit(),
+    "relative pose": FivePoint(),
     "triangulation": Triangulate(700, 0.3),
     "disparity": DisparityPlane(700, 0.3),
     "3d": Plane3D(),
