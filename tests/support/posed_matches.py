@@ -27,7 +27,11 @@ def uneven(rng):
     case = PROBLEM.draw(rng)
     roots = SIGMA / 2 * rng.normal(size=(2, 100, 2, 2)) * np.exp(0.7 * rng.normal(size=(100, 1, 1)))
     noise = (roots @ rng.normal(size=(2, 100, 2, 1)))[..., 0]
-    return case.measurements.reshape(-1, 2, 2).swapaxes(0, 1) + noise, roots @ roots.swapaxes(2, 3), case.truth
+    return (
+        case.measurements.reshape(-1, 2, 2).swapaxes(0, 1) + noise,
+        roots @ roots.swapaxes(2, 3),
+        case.truth,
+    )
 
 
 def error(estimate, truth):

@@ -39,12 +39,15 @@ def test_too_few_matches_a_pure_rotation_and_chance_give_no_estimate(how):
 
 
 @pytest.mark.parametrize(
-    "how", [{"shape": "plane", "wrong": 0.3}, {"shape": "line"}, {"count": 10}, {"baseline": 0.2, "wrong": 0.3}]
+    "how",
+    [{"shape": "plane", "wrong": 0.3}, {"shape": "line"}, {"count": 10}, {"baseline": 0.2, "wrong": 0.3}],
 )
 def test_a_doubtful_pose_is_never_confidently_wrong(how):
     rng = np.random.default_rng(3)
     answers = [(estimate(rows, SIGMA), truth) for rows, truth in (scene(rng, **how) for _ in range(40))]
-    pulls = [error(own, truth) / np.sqrt(own.covariance.diagonal()) for own, truth in answers if own.value.size]
+    pulls = [
+        error(own, truth) / np.sqrt(own.covariance.diagonal()) for own, truth in answers if own.value.size
+    ]
     assert len(pulls) == 40 or how == {"shape": "line"}
     assert np.abs(pulls).max(initial=0) < 5
 
@@ -53,7 +56,9 @@ def test_repeated_matches_and_a_point_with_many_partners_add_nothing():
     rng = np.random.default_rng(4)
     rows = scene(rng, wrong=0.2)[0]
     hub = np.column_stack([rng.uniform(-0.5, 0.5, (150, 2)), np.full((150, 2), 0.1)])
-    plain, padded = (stats.fit_pose(own[:, :2], own[:, 2:], SIGMA) for own in (rows, np.vstack([rows, rows, hub])))
+    plain, padded = (
+        stats.fit_pose(own[:, :2], own[:, 2:], SIGMA) for own in (rows, np.vstack([rows, rows, hub]))
+    )
     assert np.array_equal(plain.covariance, padded.covariance)
     assert padded.inliers.tolist() == 2 * plain.inliers.tolist() + 150 * [False]
 

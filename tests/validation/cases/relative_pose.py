@@ -19,7 +19,9 @@ def covariance(rng, matches):
         rows, truth = scene(rng, wrong=0.3 * (matches != "clean"))
         found = FivePoint().estimate(rows, SIGMA)
     for value, half in zip(error(found, truth), 1.96 * np.sqrt(found.covariance.diagonal()), strict=True):
-        yield Covers("`relative-pose`: a parameter ± 1.96σ", stats.Interval(value, value - half, value + half, 1), 0.0)
+        yield Covers(
+            "`relative-pose`: a parameter ± 1.96σ", stats.Interval(value, value - half, value + half, 1), 0.0
+        )
 
 
 @case(GROUP, short=3, shape=("plane", "line"), baseline=1, count=100, wrong=0.3)

@@ -27,7 +27,8 @@ _RULED_OUT = 3.0  # the lead over a rival that rules it out, in standard deviati
 _PARALLAX = (
     5.0  # the same for a translation at right angles: higher, as the fit chose the best of all directions
 )
-_CLEAR, _MOSTLY_NOISE = 0.005, 0.6  # values of noise_share
+_CLEAR, _MOSTLY_NOISE = 0.02, 0.5  # values of noise_share
+_NEAR_EPIPOLE = 0.03  # radians, within which the bound on leverage holds a match down
 _SAME = 64.0  # the squared distance, in the fit's covariance, within which a rival is no other answer
 _TRIAL = (48, 12, 12)  # the inliers on which rivals are sought, the samples of them, and the steps from each
 _RIVALS = 3  # of the best fitting, and of the most distant, that are tried on all the matches
@@ -35,6 +36,7 @@ _RIVALS = 3  # of the best fitting, and of the most distant, that are tried on a
 
 @frozen(eq=False)
 class _Candidate:
+    pairs: Array
     value: Array  # (12,) R row by row, then t
     squares: Array  # (N,) Sampson's distances, in variances
     products: Array  # (2, 6, 6)
@@ -46,7 +48,7 @@ class _Candidate:
     def covariance(self) -> Array:
         """(5, 5) of a turn, and of moves along ``_tangents``."""
         bread, filling = self.products[:, :5, :5]
-        sizes, axes = np.linalg.eigh(np.nan_to_num(bread))
+        sizes, axes = np.linalg.eigh(np.where(np.isfinite(bread), bread, 0))
         if not sizes[0] > 1e-12 * sizes[-1]:
             raise Undetermined("The matches do not determine all 5 parameters.")
         inverse = axes / sizes @ axes.T
@@ -54,29 +56,39 @@ class _Candidate:
 
     @cached_property
     def noise_share(self) -> float:
-        """Roughly, the share of the information on t that is noise passing as parallax: about a unit a match."""
-        return float(np.sum(self.squares <= _INLIER) * self.covariance[3:, 3:].trace())
+        """The share of the information on t that is only noise, passing as parallax.
+
+        Each match gives one unit, across its epipolar plane, over its squared sine from the epipole.
+        """
+        rays = _rays(self.pairs[2:4, self.squares <= _INLIER])
+        aside = _tangents(self.value)[::-1] * [[1], [-1]] @ rays
+        aside /= (aside**2).sum(axis=0) + _NEAR_EPIPOLE**2
+        return float(np.sum(aside @ aside.T * self.covariance[3:, 3:]))
+
+
+def _refined(pairs: Array, start: Array, free: int, steps: int) -> _Candidate:
+    return _Candidate(pairs, *refine(pairs, start, free, steps))
 
 
 def fit(pairs: Array, seed: int | None) -> PoseFit:
     """``pairs`` are (10, N) different matches, as in ``model``."""
     start = search(pairs, tuple(Plan.of(_SIZES, 1.0, 1.0, True, seed)), *_SAMPLES)
-    first = _Candidate(*refine(pairs, start, 5, _STEPS))
+    first = _refined(pairs, start, 5, _STEPS)
     chance = _beyond_luck(pairs, first)
     rivals = [first, *_rivals(pairs, first, chance, np.random.default_rng(seed))]
-    rivals += [_Candidate(*refine(pairs, aside.value, 5, _STEPS)) for aside in _asides(pairs, first)]
-    best = min(rivals, key=_Candidate.cost)
-    if best is not first:
-        best = _Candidate(*refine(pairs, best.value, 5, _STEPS))
+    rivals += [_refined(pairs, aside.value, 5, _STEPS) for aside in _asides(pairs, first)]
+    best = first
+    if len(rivals) > 1:  # a rival may have had t held
+        best = _refined(pairs, min(rivals, key=_Candidate.cost).value, 5, _STEPS)
 
     leads = [_lead(best.squares, aside.squares, chance) for aside in _asides(pairs, best)]
-    if best.noise_share > _MOSTLY_NOISE or min(leads, default=math.inf) < _PARALLAX:
+    if not best.noise_share < _MOSTLY_NOISE or min(leads, default=math.inf) < _PARALLAX:
         raise Undetermined("The matches show too little parallax to tell the direction of the translation.")
-    covariance = best.covariance * (1 + 2 * best.noise_share) ** 2
-    others = [own for own in rivals if own is not best]
-    if plausible := [own.value for own in others if _lead(best.squares, own.squares, chance) < _RULED_OUT]:
-        angles, distinct = _apart(best, np.array(plausible))
-        covariance += np.diag(np.repeat(angles[distinct].max(axis=0, initial=0) ** 2, [3, 2]))
+    covariance = best.covariance / (1 - best.noise_share) ** 2
+    if len(rivals) > 1:
+        plausible = _lead(best.squares, np.array([own.squares for own in rivals]), chance) < _RULED_OUT
+        angles, distinct = _apart(best, np.array([own.value for own in rivals]))
+        covariance += np.diag(np.repeat(angles[distinct & plausible].max(axis=0, initial=0) ** 2, [3, 2]))
 
     slopes = np.zeros((6, 5))
     slopes[:3, :3], slopes[3:, 3:] = np.eye(3), _tangents(best.value).T
@@ -85,12 +97,27 @@ def fit(pairs: Array, seed: int | None) -> PoseFit:
 
 
 def _asides(pairs: Array, found: _Candidate) -> list[_Candidate]:
-    """The best poses with t held at right angles to this one's, or reversed. None if the parallax is clear."""
+    """The best poses with t held at right angles to this one's. None if the parallax is clear."""
     if found.noise_share < _CLEAR:
         return []
-    tangents, rotation = _tangents(found.value), found.value[:9]
-    directions = *tangents, *-tangents, -found.value[9:]
-    return [_Candidate(*refine(pairs, np.append(rotation, t), 3, _TRIAL[2])) for t in directions]
+    tangents, rotation = _tangents(found.value), _bare_rotation(pairs[:4, found.squares <= _INLIER])
+    directions = *tangents, *-tangents
+    return [_refined(pairs, np.append(rotation, t), 3, _TRIAL[2]) for t in directions]
+
+
+def _bare_rotation(points: Array) -> Array:
+    """The rotation that alone takes the rays of (4, N) matches nearest to their partners, by least distance."""
+    a, b, weights = _rays(points[:2]), _rays(points[2:]), np.ones(points.shape[1])
+    for _ in range(5):
+        left, _sizes, right = np.linalg.svd(b * weights @ a.T)
+        rotation = left * [1, 1, np.linalg.det(left @ right)] @ right
+        weights = 1 / (np.linalg.norm(b - rotation @ a, axis=0) + 1e-9)
+    return np.asarray(rotation)
+
+
+def _rays(xy: Array) -> Array:
+    """(3, N) unit vectors from (2, N) points."""
+    return np.asarray(np.vstack([xy, np.ones(xy.shape[1])]) / np.sqrt(1 + xy[0] ** 2 + xy[1] ** 2))
 
 
 def _tangents(value: Array) -> Array:
@@ -114,12 +141,12 @@ def _rivals(pairs: Array, found: _Candidate, chance: float, rng: np.random.Gener
     """Poses from samples of the inliers that fit them about as well, though they lie outside the covariance."""
     inliers, samples, steps = _TRIAL
     some = pairs.take(rng.permutation(np.flatnonzero(found.squares <= _INLIER))[:inliers], axis=1)
-    centre = _Candidate(*refine(some, found.value, 5, steps))
+    centre = _refined(some, found.value, 5, steps)
     others = alternatives(some, rng.random((samples, some.shape[1])).argsort()[:, :5].copy(), steps)
     leads, (angles, distinct) = _lead(centre.squares, others[:, 12:], chance), _apart(centre, others[:, :12])
     kept = np.flatnonzero(distinct & (leads < _RULED_OUT + 1))
     chosen = {*kept[leads[kept].argsort()[:_RIVALS]], *kept[angles[kept].max(axis=1).argsort()[-_RIVALS:]]}
-    return [_Candidate(*refine(pairs, others[k, :12], 5 if k % 2 else 3, _STEPS)) for k in sorted(chosen)]
+    return [_refined(pairs, others[k, :12], 5 if k % 2 else 3, _STEPS) for k in sorted(chosen)]
 
 
 def _lead(squares: Array, rivals: Array, chance: float) -> Array:

@@ -18,6 +18,7 @@ WIDTH, GATE = 4.0, 25.0  # squared distances, in variances, at which a match has
 _LEVERAGE = 4.0  # the most that a match may have, over the mean
 _FEWEST_STEPS = 4  # in which the leverages settle
 _SETTLED = 1e-3  # a step's squared length, in standard deviations of the pose
+_HOPELESS = 0.3  # the share of the inliers that a sample's pose must have within the gate to be refined
 _PAIRS, _COUNT = numba.float64[:, ::1], numba.int64
 
 
@@ -90,12 +91,16 @@ def refine(pairs: Any, value: Array, free: int, steps: int) -> tuple[Array, Arra
 
 
 @kernel(signature=(_PAIRS, numba.int64[:, ::1], _COUNT), **OPTIONS)
-def alternatives(pairs: Array, samples: Array, steps: int) -> Array:
+def alternatives(pairs: Any, samples: Array, steps: int) -> Array:
     """(2S, 12 + N) the samples' poses, each refined with t held and then with t free, and the squared distances."""
     starts = poses(pairs, samples)
-    found = np.empty((2 * len(starts), 12 + pairs.shape[1]))
-    for k in range(len(found)):
-        value, squares, _ = refine(pairs, starts[k // 2], 3 + k % 2 * 2, steps if k % 2 else steps // 4)
-        for i in range(found.shape[1]):
-            found[k, i] = value[i] if i < 12 else squares[i - 12]
-    return found
+    found, count = np.empty((2 * len(starts), 12 + pairs.shape[1])), 0
+    for k in range(len(starts)):
+        squares = consensus.squares_under(pairs, starts[k])
+        agreeing = consensus.tally(squares, consensus.within(squares, GATE))[0]
+        for free in range(3, 6 if agreeing >= _HOPELESS * len(squares) else 0, 2):
+            value, squares, _ = refine(pairs, starts[k], free, steps if free == 5 else steps // 4)
+            for i in range(found.shape[1]):
+                found[count, i] = value[i] if i < 12 else squares[i - 12]
+            count += 1
+    return found[:count]
