@@ -164,6 +164,7 @@ class Study:
         real: Whether it can be scored against the truth of the user's own data. ``--real-only`` runs no other;
             with that setting it must show nothing else, and skip data that has no truth.
         headline: Whether it gives headline figures. A budget runs such studies first.
+        tools: The kinds of the other algorithms that it builds with ``context.build``.
     """
 
     name: str = field(validator=_NAME)
@@ -176,6 +177,7 @@ class Study:
     follows: tuple[str, ...] = field(default=(), converter=_strings)
     real: bool = False
     headline: bool = False
+    tools: tuple[str, ...] = field(default=(), converter=_strings)
 
 
 @frozen(kw_only=True)

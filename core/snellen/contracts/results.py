@@ -18,6 +18,7 @@ class Measurement:
     Attributes:
         chance, limit: The floor and the ceiling, where they exist.
         headline: Whether it belongs on the first screen, and so what to call it there.
+        column: Its heading in the table for a paper, if it belongs there.
         source: What it was measured on: "drawn", "sample", "yours" or "machine"; "" if that is unknown.
         scenes: Each scene's own value, or each bundle's of many scenes, for paired comparisons.
         weights: Each scene's weight in ``value``, where they are unequal.
@@ -37,6 +38,7 @@ class Measurement:
     chance: float | None = None
     limit: float | None = None
     headline: str | None = None
+    column: str = ""
     source: str = ""
     scenes: dict[str, float | None] = field(factory=dict, repr=False)
     weights: dict[str, float] = field(factory=dict, repr=False)

@@ -37,6 +37,10 @@ class Subject:
     parameters: dict[str, Any] = field(factory=dict)
 
 
+def _no_registry(name: str, seed: int) -> Any:
+    raise UsageError(f"{name} can be built only within a run.")
+
+
 @frozen
 class Context:
     """One study of one algorithm.
@@ -46,6 +50,8 @@ class Context:
         options: The study's options, with the user's choices in place of their defaults.
         perturbations: Those that are installed, by name.
         headlines_only: Whether nothing but the headline figures' values is kept, as of a reference.
+        build: ``build(name, seed)`` gives another algorithm, named as on the command line, for the study to use as
+            a tool. Its calls are the study's own, and are not guarded one by one.
     """
 
     subject: Subject
@@ -54,6 +60,7 @@ class Context:
     options: dict[str, Any] = field(factory=dict)
     perturbations: Mapping[str, Perturbation] = field(factory=dict)
     headlines_only: bool = False
+    build: Callable[[str, int], Any] = field(default=_no_registry, eq=False, repr=False)
 
     @property
     def white(self) -> int:

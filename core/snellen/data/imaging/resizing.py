@@ -4,9 +4,42 @@ import math
 
 import numpy as np
 import PIL.Image
+from attrs import frozen
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
+
+Size = tuple[int, int]  # width, height
+
+MOST_PIXELS = 3 * 10**6  # more are reduced, as a worker's memory is limited
+
+
+@frozen
+class Sizing:
+    """The size at which whole images are shown: with so many pixels on their ``long`` or their ``short`` side.
+
+    Without either they stay as they are, unless they exceed :data:`MOST_PIXELS`.
+
+    >>> Sizing(long=1600)((768, 512)), Sizing(short=480)((800, 1000)), Sizing()((4000, 3000))
+    ((1600, 1066), (480, 600), (2000, 1500))
+    """
+
+    long: int = 0
+    short: int = 0
+
+    def __call__(self, size: Size) -> Size:
+        if side := self.long or self.short:
+            own = max(size) if self.long else min(size)
+            return size[0] * side // own, size[1] * side // own
+        zoom = min(1, math.sqrt(MOST_PIXELS / (size[0] * size[1])))
+        return round(size[0] * zoom), round(size[1] * zoom)
+
+    def apply(self, image: Image) -> Image:
+        size = self(image.size)
+        return image if size == image.size else Image.quantised(resize(image.pixels, size), image.white)
+
+
+NATIVE = Sizing()
 
 
 def resize(pixels: Array, size: tuple[int, int]) -> Array:

@@ -11,15 +11,11 @@ from attrs import field, frozen
 from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.data.imaging.geometry import quarter_turns, resizing, translation
-from snellen.data.imaging.resizing import resize
+from snellen.data.imaging.resizing import NATIVE, Sizing
 from snellen.data.sets.image_sets import ImageSet
 from snellen.stats.cameras.lens import Lens
 from snellen.stats.two_view import epipolar_distances, sampson_deviations, sampson_residuals
 from snellen.stats.two_view.pose import essential_matrix
-
-Size = tuple[int, int]  # width, height
-
-MOST_PIXELS = 3 * 10**6  # more are reduced, as a worker's memory is limited
 
 
 @frozen(eq=False)
@@ -92,26 +88,18 @@ class PosedPair:
     cameras: TwoCameras
 
 
-def bounded(size: Size) -> Size:
-    """``size``, or the largest of its proportions within :data:`MOST_PIXELS`."""
-    zoom = min(1, math.sqrt(MOST_PIXELS / (size[0] * size[1])))
-    return round(size[0] * zoom), round(size[1] * zoom)
-
-
 @frozen(eq=False)
 class PosedSet(ImageSet):
     """Images with ``posed`` pairs. In its methods ``sized`` gives the size at which an image is shown."""
 
     posed: list[PosedPair] = field(factory=list)
 
-    def show(self, shot: Shot, *, colour: bool = False, sized: Callable[[Size], Size] = bounded) -> Image:
+    def show(self, shot: Shot, *, colour: bool = False, sized: Sizing = NATIVE) -> Image:
         """An image's region, resized and upright."""
-        image = self.load(shot.name, colour=colour)
-        if (size := sized(image.size)) != image.size:
-            image = Image.quantised(resize(image.pixels, size), image.white)
+        image = sized.apply(self.load(shot.name, colour=colour))
         return Image(np.rot90(image.pixels, shot.turns), image.white)
 
-    def framing(self, shot: Shot, sized: Callable[[Size], Size] = bounded) -> Array:
+    def framing(self, shot: Shot, sized: Sizing = NATIVE) -> Array:
         """The homography from a file's pixels to those of :meth:`show`."""
         x, y, width, height = self.regions[shot.name]
         size = sized((width, height))
@@ -119,7 +107,7 @@ class PosedSet(ImageSet):
             quarter_turns(size, shot.turns) @ resizing((width, height), size) @ translation(-x, -y)
         )
 
-    def truth(self, pair: PosedPair, sized: Callable[[Size], Size] = bounded) -> TwoCameras:
+    def truth(self, pair: PosedPair, sized: Sizing = NATIVE) -> TwoCameras:
         """A pair's cameras, for its images as :meth:`show` gives them."""
         a, b = self.framing(pair.first, sized), self.framing(pair.second, sized)
         return attrs.evolve(pair.cameras, a=pair.cameras.a.moved(a), b=pair.cameras.b.moved(b))

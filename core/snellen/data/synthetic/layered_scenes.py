@@ -1,4 +1,4 @@
-"""Two views of textured planes, with exact correspondence: stereo scenes, and one plane under a homography.
+"""Two views of textured planes, with exact correspondence: stereo scenes, scenes in depth, and one plane.
 
 Each view is rendered on its own at twice the resolution, blurred, integrated over its pixels and given its
 own noise, so neither is a resampled copy of the other.
@@ -11,12 +11,15 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 from scipy import ndimage
+from scipy.spatial.transform import Rotation
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.data.imaging.geometry import transform, transform_grid, translation
 from snellen.data.perturbations.noise import add_noise
 from snellen.data.sets.image_pairs import FAR, ImagePair
+from snellen.data.sets.posed_pairs import TwoCameras
+from snellen.stats.cameras.lens import Lens
 
 Rng = np.random.Generator
 
@@ -94,6 +97,37 @@ def planar_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0
     """One textured plane, seen twice through a mild :func:`random_homography`."""
     layer = _Layer(_dead_leaves(rng), random_homography(rng, SIZE, 0.04))
     return ImagePair.planar(*_views([layer], rng, noise, white, gain), layer.homography)
+
+
+def posed_scene(
+    rng: Rng, angle: float, noise: float = 2.0, white: int = 255, gain: float = 0.0
+) -> tuple[Image, Image, TwoCameras]:
+    """Slanted objects at many depths before a wall, from two places on a circle about them.
+
+    ``angle`` is that between the two directions of view, in radians, up to about 0.9.
+    """
+    lens = Lens(translation(*(np.array(SIZE) - 1) / 2) @ np.diag([*[rng.uniform(400, 520)] * 2, 1]))
+    about = rng.choice([-1, 1]) * math.pi / 2 + rng.uniform(-0.5, 0.5)  # mostly sideways
+    orbit = Rotation.from_rotvec([angle * math.cos(about), angle * math.sin(about), 0])
+    rotation = (Rotation.from_rotvec([0, 0, rng.uniform(-0.1, 0.1)]) * orbit).as_matrix()
+    shift = (
+        np.array([0, 0, rng.uniform(0.95, 1.15)]) - rotation[:, 2]
+    )  # the circle's centre is at a depth of 1
+
+    def plane(centre: Array, depth: float) -> Array:
+        normal = np.array([*rng.uniform(-0.25, 0.25, 2), 1])
+        distance = depth * normal @ [*lens.rays(centre[None])[0], 1]
+        return np.asarray(
+            lens.matrix @ (rotation + np.outer(shift, normal) / distance) @ np.linalg.inv(lens.matrix)
+        )
+
+    leaves = _dead_leaves(rng)
+    layers = [_Layer(leaves, plane(np.array(SIZE) / 2, 1.3))]
+    for depth in np.sort(rng.uniform(0.7, 1.15, _OBJECTS))[::-1]:
+        centre = rng.uniform(0.1, 0.9, 2) * SIZE
+        texture = np.roll(leaves[::-1], rng.integers(leaves.shape), (0, 1)) + rng.uniform(-0.15, 0.15)
+        layers.append(_Layer(texture, plane(centre, depth), _Outline.draw(rng, centre)))
+    return *_views(layers, rng, noise, white, gain), TwoCameras(lens, lens, rotation, shift)
 
 
 def random_homography(rng: Rng, size: tuple[int, int], strength: float) -> Array:

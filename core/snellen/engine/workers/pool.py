@@ -114,7 +114,12 @@ class Pool:
         """Run the studies. ``ready`` is called when the workers are known, before any job."""
         processes: Sequence[Asker] = self._processes[: self.workers]
         # It goes with every job, and the whole registry would cost more than a small one.
-        needed = {name: entry for name, entry in assignment.known.items() if name in description.names}
+        tools = {kind for study in studies for kind in study.tools}
+        needed = {
+            name: own
+            for name, own in assignment.known.items()
+            if name in description.names or own.kind in tools
+        }
         assignment = attrs.evolve(assignment, known=Known(needed, assignment.known.kinds))
         try:
             if cluster:

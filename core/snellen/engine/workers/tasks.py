@@ -24,7 +24,7 @@ from snellen.contracts.known import Known
 from snellen.contracts.results import AlgorithmRecord, DataRecord, Summary
 from snellen.contracts.serialisation import plain
 from snellen.contracts.settings import Settings, derive_seed
-from snellen.contracts.spec import Spec
+from snellen.contracts.spec import Spec, parse
 from snellen.contracts.studies import Context, Done, Experiment, Job, Subject
 from snellen.contracts.traits import Traits, values_of
 from snellen.engine import observations
@@ -195,7 +195,13 @@ class Tasks:
         options = {name: chosen.get(name, default) for name, default in study.options.items()}
         data, perturbations = self._data[key] if key else None, {p.name: p for p in assignment.perturbations}
         context = Context(
-            assignment.subject, assignment.settings, data, options, perturbations, assignment.headlines_only
+            assignment.subject,
+            assignment.settings,
+            data,
+            options,
+            perturbations,
+            assignment.headlines_only,
+            lambda name, seed: Factory(parse(name), assignment.known).build(seed),
         )
         return pkgutil.resolve_name(study.target)(), context
 

@@ -56,10 +56,22 @@ _HONESTY = Study(
     version=3,
     headline=True,
 )
+_POSE = Study(
+    name="pose",
+    kind="matcher",
+    target=f"{__name__}.pose.study:Pose",
+    real=True,
+    summary="How accurately do its matches give the pose of one camera from another?",
+    options={"estimator": "", "inlier_threshold": 0.0, "weighted": True, "preset": "", "camera_scale": 0.0},
+    tools=("estimator",),
+    follows=("gain",),
+    headline=True,
+)
 
 STUDIES = [
     _MATCHING,
     _GEOMETRY,
+    _POSE,
     _HONESTY,
     Study(
         name="model",
@@ -81,8 +93,13 @@ STUDIES = [
     ),
     # A detector that returns descriptors is a matcher too.
     *(
-        attrs.evolve(entry, name=name, kind="detector", options={"match_ratio": 0.8})
-        for name, entry in (("matching", _MATCHING), ("geometry", _GEOMETRY), ("matching-honesty", _HONESTY))
+        attrs.evolve(entry, name=name, kind="detector", options=entry.options | {"match_ratio": 0.8})
+        for name, entry in (
+            ("matching", _MATCHING),
+            ("geometry", _GEOMETRY),
+            ("pose", _POSE),
+            ("matching-honesty", _HONESTY),
+        )
     ),
 ]
 
@@ -98,7 +115,7 @@ DATASETS = [
             (
                 "pose-list",
                 "pose_list:PoseList",
-                "Pairs with their cameras, listed as by SuperGlue or glue-factory.",
+                "Posed pairs, listed as by SuperGlue or glue-factory.",
             ),
             ("colmap", "colmap:Colmap", "A COLMAP model, as text or binary, with its images."),
             ("strecha", "strecha:Strecha", "Images that each have a .camera file, as in Strecha's sets."),

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import pickle
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -10,12 +9,14 @@ from typing import Any
 from attrs import define, frozen
 
 from snellen import Context, Image, Matches, Skip, Trial, study
+from snellen.kinds.matcher import presets
 from snellen.stats.matching.descriptor_matches import mutual_matches, passes_ratio
 from snellen.stats.matching.repeats import distinct_descriptions, distinct_matches
+from snellen.study.posed_views import portable
 from snellen.study.real_sequences import ShowSequence, recalled
 
 _PROBE = "descriptor-probe"
-_NO_DESCRIPTORS = "It returns no descriptors. To give it some, name it in descriptor-matcher,detector=(...)."
+NO_DESCRIPTORS = "It returns no descriptors. To give it some, name it in descriptor-matcher,detector=(...)."
 _NAMED_CAP = re.compile(
     r"\b(?:(?:max|n|num|max_num)_?(?:points|keypoints|features|corners|matches)|top_?k)(?:': |=)(\d+)\b",
     re.IGNORECASE,
@@ -26,6 +27,11 @@ _OVERSHOOT = 1.005  # a cap is passed by a few points where their scores tie
 def by_descriptors(context: Context) -> bool:
     """Whether it only finds points, so that it is we who pair them."""
     return "detect" in context.subject.methods
+
+
+def extracts(context: Context) -> bool:
+    """Whether it is a matcher that can take each image on its own."""
+    return {"extract", "match_features"} <= context.subject.methods
 
 
 def sparing(context: Context) -> bool:
@@ -47,20 +53,26 @@ class Probe(study.Step[bool]):
         return False
 
 
+def require_points(context: Context) -> None:
+    """Skip a detector of edges, and refuse a ratio that cannot pair descriptors."""
+    if by_descriptors(context):
+        if context.subject.traits.finds == "edges":
+            raise Skip("It finds edges, which are not matched by descriptors.")
+        presets.match_ratio(context)
+
+
 def probe_first(context: Context, done: study.Done) -> list[Probe]:
     """The step that must come first, to learn whether a detector returns descriptors; none once that is known."""
     if not by_descriptors(context):
         return []
-    if context.subject.traits.finds == "edges":
-        raise Skip("It finds edges, which are not matched by descriptors.")
-    context.number("match_ratio", 0.1, 1)
+    require_points(context)
     study.images(context)  # which declines data of another type
     if context.settings.real_only:  # the pairs' own images tell
         if (fields := done.seen(ShowSequence)) and not any("descriptors" in own for own in fields):
-            raise Skip(_NO_DESCRIPTORS)
+            raise Skip(NO_DESCRIPTORS)
         return []
     if done.failed(Probe) or not all(done.seen(Probe)):
-        raise Skip(_NO_DESCRIPTORS)
+        raise Skip(NO_DESCRIPTORS)
     return [] if done.seen(Probe) else [Probe("", context.seed(_PROBE))]
 
 
@@ -84,7 +96,7 @@ class Matcher:
     ) -> Iterator[Matches]:
         """The matches of ``a`` with each of the others. ``extracted`` is its :attr:`first` of an earlier step."""
         context = self.trial.context
-        if not (by_descriptors(context) or {"extract", "match_features"} <= context.subject.methods):
+        if not (by_descriptors(context) or extracts(context)):
             seconds = itertools.chain([a] if itself_first else [], others)
             yield from map(
                 distinct_matches, self._measured(self.trial.map("match", itertools.repeat(a), seconds))
@@ -95,7 +107,7 @@ class Matcher:
         for second in itertools.chain([first] if itself_first else [], rest):
             if by_descriptors(context):
                 found = mutual_matches(first, second)
-                yield distinct_matches(found.take(passes_ratio(found, context.options["match_ratio"])))
+                yield distinct_matches(found.take(passes_ratio(found, presets.match_ratio(context))))
             elif first is None or second is None:  # the extraction failed, which is on record
                 yield Matches([], [])
             else:
@@ -105,10 +117,7 @@ class Matcher:
 
     def portable_first(self) -> Any:
         """:attr:`first`, if it can be handed to another process. Otherwise a later step extracts it again."""
-        try:
-            return pickle.loads(pickle.dumps(self.first))
-        except Exception:  # a plugin's own types fail in many ways
-            return None
+        return portable(self.first)
 
     def _extract(self, images: Iterable[Image]) -> Iterator[Any]:
         if by_descriptors(self.trial.context):
@@ -137,9 +146,10 @@ def cap(sizes: Iterable[tuple[str, int]], parameters: Mapping[str, Any]) -> floa
 
 def notes(context: Context) -> list[str]:
     if by_descriptors(context):
-        ratio = context.options["match_ratio"]
+        ratio = presets.match_ratio(context)
+        test = f"that pass a ratio test of {ratio:g}" if ratio < 1 else "with no ratio test"
         return [
-            f"Its descriptors were paired as mutual nearest neighbours that pass a ratio test of {ratio:g}. "
+            f"Its descriptors were paired as mutual nearest neighbours {test}. "
             "Descriptors of type uint8 are compared as packed bits, and others by their Euclidean distance."
         ]
     if context.subject.traits.rectified:

@@ -5,6 +5,7 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.contracts.values import Features, Matches
 from snellen.stats.matching.nearest_descriptors import mutual_neighbours
+from snellen.stats.matching.repeats import unrepeated
 
 
 def mutual_matches(a: Features, b: Features, distance: str = "auto") -> Matches:
@@ -24,6 +25,17 @@ def mutual_matches(a: Features, b: Features, distance: str = "auto") -> Matches:
         local = _similarities(first, second)
         covariance = second.covariance + local @ first.covariance @ local.swapaxes(1, 2)
     return Matches(first.xy, second.xy, 1 - pairs.ratio, covariance=covariance)
+
+
+def paired_features(a: Features, b: Features, ratio: float = 0.8) -> tuple[Features, Features]:
+    """The two ends of those :func:`mutual_matches` that pass Lowe's test, row for row: best first, and each once."""
+    if not (len(a) and len(b)) or a.descriptors is None or b.descriptors is None:
+        return a.take(slice(0)), b.take(slice(0))
+    pairs = mutual_neighbours(a.descriptors, b.descriptors)
+    rows = np.argsort(pairs.ratio, kind="stable")
+    rows = rows[(pairs.ratio[rows] < ratio) | (ratio >= 1)]
+    rows = rows[unrepeated(np.hstack([a.xy[pairs.a[rows]], b.xy[pairs.b[rows]]]))]
+    return a.take(pairs.a[rows]), b.take(pairs.b[rows])
 
 
 def passes_ratio(matches: Matches, ratio: float) -> Array:

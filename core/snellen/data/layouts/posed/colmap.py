@@ -18,6 +18,7 @@ from snellen.contracts.errors import UsageError
 from snellen.contracts.settings import derive_seed
 from snellen.data.files.folders import check_file, locate, read_text, walk
 from snellen.data.imaging.geometry import quarter_turns
+from snellen.data.imaging.resizing import Size
 from snellen.data.layouts.posed.lines import LARGEST_BYTES, Line, read_lines
 from snellen.data.layouts.posed.opening import (
     PARTNERS,
@@ -29,7 +30,7 @@ from snellen.data.layouts.posed.opening import (
     named_pairs,
     open_posed,
 )
-from snellen.data.sets.posed_pairs import PosedSet, Shot, Size
+from snellen.data.sets.posed_pairs import PosedSet, Shot
 from snellen.stats.cameras.lens import Lens
 
 # By COLMAP's number: the name, how many focal lengths it has, and how many coefficients of distortion.

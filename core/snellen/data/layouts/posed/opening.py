@@ -14,12 +14,13 @@ from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.files.folders import Finder, natural_order
 from snellen.data.imaging.geometry import resizing
+from snellen.data.imaging.resizing import Size
 from snellen.data.layouts.posed.lines import Line
 from snellen.data.layouts.survey import shape_of, survey
 from snellen.data.sets.grouping import scene_of
 from snellen.data.sets.near_copies import linked
 from snellen.data.sets.pose_check import check_poses
-from snellen.data.sets.posed_pairs import PosedPair, PosedSet, Shot, Size, TwoCameras
+from snellen.data.sets.posed_pairs import PosedPair, PosedSet, Shot, TwoCameras
 from snellen.stats.cameras.lens import Lens
 
 PARTNERS = 4  # of each image, where nothing lists the pairs

@@ -1,0 +1,1 @@
+"""How accurately do matches give the pose of one camera from another?"""

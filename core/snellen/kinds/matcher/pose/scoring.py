@@ -1,0 +1,137 @@
+"""From one pair's matches to its errors, for real pairs and for drawn ones."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from snellen import Array, Context, Features, Image, Matches, Trial, stats, study
+from snellen.data.problems import RelativePose
+from snellen.data.sets.posed_pairs import TwoCameras
+from snellen.data.synthetic.layered_scenes import posed_scene
+from snellen.kinds.matcher import presets
+from snellen.kinds.matcher.subjects import by_descriptors
+from snellen.stats.matching.descriptor_matches import paired_features
+from snellen.stats.matching.repeats import distinct_descriptions, distinct_matches
+from snellen.study import posed_views
+
+NEAR = (1, 3)  # px from the epipolar line
+MOST_FITTED = 5000  # of the best matches
+_LEAST_VARIANCE = 1e-6 * np.eye(2)  # px²: a stated covariance may be singular
+_PROBLEM = RelativePose()
+
+
+class Scored(NamedTuple):
+    """One pair.
+
+    Attributes:
+        errors: Of the pose at each of the estimator's thresholds, in radians; infinite for a failure.
+        precision, chance: The share of its matches within each of ``NEAR``, and that with their partners shuffled.
+        weighted: Whether it stated covariances, which the estimator was given.
+    """
+
+    errors: Array
+    matches: int = 0
+    precision: Array = np.zeros(len(NEAR))
+    chance: Array = np.zeros(len(NEAR))
+    weighted: bool = False
+
+
+class Ends(NamedTuple):
+    """The two ends of a pair's matches, best first, with their covariances if there are any."""
+
+    a: Array
+    b: Array
+    covariances: tuple[Array, Array] | None = None
+
+    @classmethod
+    def of_features(cls, context: Context, a: Features, b: Features) -> "Ends":
+        a, b = paired_features(a, b, presets.match_ratio(context))
+        return cls(
+            a.xy, b.xy, None if a.covariance is None or b.covariance is None else (a.covariance, b.covariance)
+        )
+
+    @classmethod
+    def of_matches(cls, found: Matches) -> "Ends":
+        """A match's covariance is that of its second end, given the first."""
+        found = distinct_matches(found).strongest()
+        stated = found.covariance
+        return cls(found.xy_a, found.xy_b, None if stated is None else (np.zeros_like(stated), stated))
+
+
+@frozen
+class RealPairs(posed_views.OnPairs[list[Scored]]):
+    estimator: str
+    thresholds: tuple[float, ...]
+
+    def run(self, trial: Trial) -> list[Scored]:
+        context, images, scored = trial.context, posed_views.posed(trial.context), []
+        assert images
+        estimator = context.build(self.estimator, self.seed)
+        colour, sized = context.subject.traits.colour, self.showing.sized
+        for pair, a, b in self.answers(trial):
+            if by_descriptors(context):
+                ends = Ends.of_features(context, a or Features([]), b or Features([]))
+            elif a is not None and b is not None:
+                ends = Ends.of_matches(next(trial.map("match_features", [a], [b])))
+            else:
+                shown = (images.show(shot, colour=colour, sized=sized) for shot in (pair.first, pair.second))
+                ends = Ends.of_matches(trial.match(*shown))
+            scored.append(score(context, ends, images.truth(pair, sized), estimator, self.thresholds))
+        return scored
+
+
+@frozen
+class DrawnPair(study.Step[list[Scored]]):
+    """``angle`` is that between its views, in radians."""
+
+    angle: float
+    estimator: str
+    thresholds: tuple[float, ...]
+
+    def run(self, trial: Trial) -> list[Scored]:
+        context, rng = trial.context, np.random.default_rng(self.seed)
+        a, b, truth = posed_scene(
+            rng, self.angle, context.noise_levels(2)[0], context.white, context.settings.gain
+        )
+        estimator = context.build(self.estimator, self.seed)
+        return [score(context, _matched(trial, a, b), truth, estimator, self.thresholds)]
+
+
+def _matched(trial: Trial, a: Image, b: Image) -> Ends:
+    if by_descriptors(trial.context):
+        return Ends.of_features(trial.context, *map(distinct_descriptions, trial.map("detect", [a, b])))
+    return Ends.of_matches(trial.match(a, b))
+
+
+def score(
+    context: Context, ends: Ends, truth: TwoCameras, estimator: Any, thresholds: tuple[float, ...]
+) -> Scored:
+    """A match whose distortion cannot be undone is wrong, and is kept from the estimator."""
+    if not len(ends.a):
+        return Scored(np.full(len(thresholds), math.inf))
+    shuffled = ends.b[np.random.default_rng(0).permutation(len(ends.b))]
+    precision, chance = (
+        np.mean(truth.distances(ends.a, b)[:, None] <= NEAR, axis=0) for b in (ends.b, shuffled)
+    )
+    rays = truth.a.rays(ends.a), truth.b.rays(ends.b)
+    rows = np.flatnonzero(np.isfinite(rays[0] + rays[1]).all(axis=1))[:MOST_FITTED]
+    a, b, stated = rays[0][rows], rays[1][rows], []
+    if ends.covariances and context.options["weighted"]:
+        stated = [
+            lens.covariances(own, pixels[rows] + _LEAST_VARIANCE)
+            for lens, own, pixels in zip((truth.a, truth.b), (a, b), ends.covariances, strict=True)
+        ]
+    errors = [
+        _error(estimator, _PROBLEM.arguments(a, b, own / truth.focal, *stated), truth) for own in thresholds
+    ]
+    return Scored(np.array(errors), len(ends.a), precision, chance, bool(stated))
+
+
+def _error(estimator: Any, arguments: tuple[Array, float], truth: TwoCameras) -> float:
+    try:
+        pose = _PROBLEM.pose(estimator.estimate(*arguments).value)
+    except (stats.Undetermined, np.linalg.LinAlgError):
+        return math.inf
+    return stats.pose_error(*pose, truth.rotation, truth.translation)
