@@ -18,4 +18,12 @@ ALGORITHMS: list[Algorithm] = [
         "OpenCV's ORB, with Snellen's search for mutual nearest neighbours, and the ratio test.",
         "Rublee, Rabaud, Konolige & Bradski, ICCV 2011",
     ),
+    Algorithm(
+        name="stored-matches",
+        kind="matcher",
+        target=f"{__name__}.stored_matches:StoredMatches",
+        summary="The features and matches in hloc's files, for the pose study.",
+        requires=("h5py",),
+        install="h5py",
+    ),
 ]

@@ -10,7 +10,7 @@ import click
 @click.option(
     "--export",
     multiple=True,
-    type=click.Choice(["svg", "pdf", "latex", "markdown"]),
+    type=click.Choice(["svg", "pdf", "latex", "markdown", "paper"]),
     help="Also write the charts or the tables, in DIR/export. May be repeated.",
 )
 @click.option(

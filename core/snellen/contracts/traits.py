@@ -23,6 +23,8 @@ class Traits:
         invariant_to: Claims such as ``"rotation"``, ``"scale"`` and ``"contrast"``.
         smallest_image: The shortest side, in pixels, that the algorithm accepts.
         most_workers: How many copies may run at once: 1 for a model on a GPU.
+        stored: Whether it only looks up results that were made elsewhere. It is then given each image's path in
+            place of its pixels, and only the studies that score your data as it stands apply.
         added: The values of the traits that a plugin's kind declares, which read like the others. Snellen
             fills it in, so that the plugin's class need not be imported wherever the traits go.
     """
@@ -32,6 +34,7 @@ class Traits:
     invariant_to: frozenset[str] = field(default=frozenset(), converter=_names)
     smallest_image: int = 1
     most_workers: int | None = field(default=None, validator=POSITIVE)
+    stored: bool = False
     added: dict[str, Any] = field(factory=dict, repr=False, hash=False)
 
     def __getattr__(self, name: str) -> Any:

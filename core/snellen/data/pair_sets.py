@@ -14,6 +14,7 @@ from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.files.image_files import read_image
 from snellen.data.imaging.geometry import transform, translation
+from snellen.data.imaging.resizing import Sizing
 from snellen.data.layouts.survey import shape_of, survey
 from snellen.data.sets.image_pairs import ImagePair, occlusions
 from snellen.data.sets.image_sets import Box, ImageSet, Pair
@@ -201,6 +202,13 @@ def load_pair(images: ImageSet, pair: Pair | StereoPair, *, colour: bool = False
     return ImagePair.stereo(
         a, b, pair.truth(images.root)[y : y + height, x : x + width], pair.offset, pair.row_error
     )
+
+
+def load_resized(images: ImageSet, pair: Pair, sized: Sizing, *, colour: bool = False) -> ImagePair:
+    """The pair's whole regions at another size, with its truth."""
+    a, b = (sized.apply(images.load(name, colour=colour)) for name in (pair.first, pair.second))
+    to_a, to_b = (sized.framing(images.regions[name]) for name in (pair.first, pair.second))
+    return ImagePair.planar(a, b, to_b @ pair.homography @ np.linalg.inv(to_a))
 
 
 @functools.cache

@@ -21,6 +21,7 @@ from snellen.engine.workers.worker_process import Asker, OutOfTime, TaskFailed
 # A study is given up when this many of its jobs have failed and none has worked.
 _PATIENCE = 4
 NOT_REAL = "--real-only leaves it out, as it is not scored on your data as it stands, against its own truth."
+_STORED = "Its results are stored, so it cannot be shown new images."
 _GIVEN_UP = "Given up early, because every trial failed."
 
 
@@ -44,6 +45,8 @@ class Scheduler:
         for state in self._states:
             if assignment.settings.real_only and not state.study.real:
                 state.end(NOT_REAL)
+            elif assignment.subject.traits.stored and not state.study.real:
+                state.end(_STORED)
         self._width = len(processes)
         self._idle = list(reversed(processes))
         self._busy: dict[Future[Any], tuple[Asker, StudyState, Job | None]] = {}

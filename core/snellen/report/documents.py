@@ -4,6 +4,7 @@ import re
 
 from snellen.contracts.results import Results, TextTable
 from snellen.report import numbers
+from snellen.report.paper import paper_tables
 from snellen.report.tables import pivot
 from snellen.report.text import printable
 
@@ -54,6 +55,7 @@ def decisions_markdown(results: Results) -> str:
 def all_tables(results: Results) -> list[tuple[TextTable, int]]:
     """The decisions' tables and the studies' figures, each with the number of columns that name a row."""
     tables = [(table, 1) for decision in results.decisions for table in decision.tables]
+    tables += [(table, 1) for table in paper_tables(results)]
     for section in results.sections:
         own = (
             row

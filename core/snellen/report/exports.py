@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from snellen.contracts.errors import unknown
+from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.exhibits import Chart
 from snellen.contracts.results import Results
 from snellen.report import charts, documents, latex, words
 from snellen.report.ownership import OwnedFiles, locked
+from snellen.report.paper import paper_tables
 
-FORMATS = ("svg", "pdf", "latex", "markdown")
+FORMATS = ("svg", "pdf", "latex", "markdown", "paper")
 
 
 def _charts(results: Results) -> Iterator[tuple[str, Chart]]:
@@ -22,6 +23,14 @@ def _charts(results: Results) -> Iterator[tuple[str, Chart]]:
 
 
 def _contents(results: Results, kind: str) -> Iterator[tuple[str, bytes]]:
+    if kind == "paper":
+        if not (tables := list(paper_tables(results))):
+            raise UsageError(
+                "None of these results' studies gives a table for a paper. Export them as latex."
+            )
+        yield "paper.tex", latex.render_paper(tables).encode()
+        yield "paper.md", "\n".join(map(documents.markdown_table, tables)).encode()
+        return
     if kind in ("latex", "markdown"):
         name, write = (
             ("tables.tex", latex.render) if kind == "latex" else ("tables.md", documents.tables_markdown)

@@ -51,6 +51,23 @@ def render(results: Results) -> str:
     return "\n".join([_PREAMBLE, *(part for table in all_tables(results) for part in _parts(*table))])
 
 
+def render_paper(tables: Sequence[TextTable]) -> str:
+    """Floating tables with three rules, as journals set them."""
+    lines = ["% Needs \\usepackage{booktabs}"]
+    for table in tables:
+        head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (table.columns, *table.rows))
+        lines += [r"\begin{table*}", r"\centering\small", rf"\caption{{{escaped(table.title)}.}}"]
+        lines += [
+            rf"\begin{{tabular}}{{l{'c' * len(table.columns[1:])}}}",
+            r"\toprule",
+            head,
+            r"\midrule",
+            *body,
+        ]
+        lines += [r"\bottomrule", r"\end{tabular}", "\\end{table*}\n"]
+    return "\n".join(lines)
+
+
 def _parts(table: TextTable, keys: int) -> Iterator[str]:
     """A table that is too wide comes in parts, each of which repeats the first ``keys`` columns."""
     columns = list(itertools.zip_longest(table.columns, *table.rows, fillvalue=""))

@@ -88,7 +88,7 @@ class Datasheet(Results):
         return pandas.DataFrame(rows, columns=[*fields[:3], *conditions, *fields[3:]])
 
     def export(self, out: str | os.PathLike[str], *formats: str) -> list[Path]:
-        """Write the charts as ``"svg"`` or ``"pdf"`` and the tables as ``"latex"`` or ``"markdown"``."""
+        """Write the charts as ``"svg"`` or ``"pdf"`` and the tables as ``"latex"``, ``"markdown"`` or ``"paper"``."""
         if not formats or not all(isinstance(name, str) for name in formats):
             raise UsageError('Name the formats after the folder, as in export("figures", "svg", "latex").')
         with writing_to(folder := arguments.path("out", out)):

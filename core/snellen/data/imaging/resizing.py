@@ -8,6 +8,7 @@ from attrs import frozen
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
+from snellen.data.imaging.geometry import resizing, translation
 
 Size = tuple[int, int]  # width, height
 
@@ -33,6 +34,10 @@ class Sizing:
             return size[0] * side // own, size[1] * side // own
         zoom = min(1, math.sqrt(MOST_PIXELS / (size[0] * size[1])))
         return round(size[0] * zoom), round(size[1] * zoom)
+
+    def framing(self, box: tuple[int, int, int, int]) -> Array:
+        """The homography from an image to its part (x, y, width, height), once that is resized."""
+        return np.asarray(resizing(box[2:], self(box[2:])) @ translation(-box[0], -box[1]))
 
     def apply(self, image: Image) -> Image:
         size = self(image.size)

@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
-from snellen.data.imaging.geometry import quarter_turns, resizing, translation
+from snellen.data.imaging.geometry import quarter_turns
 from snellen.data.imaging.resizing import NATIVE, Sizing
 from snellen.data.sets.image_sets import ImageSet
 from snellen.stats.cameras.lens import Lens
@@ -101,11 +101,8 @@ class PosedSet(ImageSet):
 
     def framing(self, shot: Shot, sized: Sizing = NATIVE) -> Array:
         """The homography from a file's pixels to those of :meth:`show`."""
-        x, y, width, height = self.regions[shot.name]
-        size = sized((width, height))
-        return np.asarray(
-            quarter_turns(size, shot.turns) @ resizing((width, height), size) @ translation(-x, -y)
-        )
+        region = self.regions[shot.name]
+        return np.asarray(quarter_turns(sized(region[2:]), shot.turns) @ sized.framing(region))
 
     def truth(self, pair: PosedPair, sized: Sizing = NATIVE) -> TwoCameras:
         """A pair's cameras, for its images as :meth:`show` gives them."""

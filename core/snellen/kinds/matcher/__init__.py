@@ -25,6 +25,12 @@ KIND = Kind(
     stateless=True,
 )
 
+# Those of the studies that match pairs, which share that work.
+_FITTING: dict[str, Any] = {
+    "options": {"estimator": "", "inlier_threshold": 0.0, "preset": ""},
+    "tools": ("estimator",),
+}
+
 _MATCHING = Study(
     name="matching",
     kind="matcher",
@@ -34,6 +40,7 @@ _MATCHING = Study(
     follows=("gain", "perturbations"),
     version=3,
     headline=True,
+    **_FITTING,
 )
 _GEOMETRY = Study(
     name="geometry",
@@ -44,6 +51,7 @@ _GEOMETRY = Study(
     follows=("gain",),
     version=3,
     headline=True,
+    **_FITTING,
 )
 _HONESTY = Study(
     name="honesty",
@@ -55,6 +63,7 @@ _HONESTY = Study(
     follows=("gain",),
     version=3,
     headline=True,
+    **_FITTING,
 )
 _POSE = Study(
     name="pose",
@@ -62,7 +71,7 @@ _POSE = Study(
     target=f"{__name__}.pose.study:Pose",
     real=True,
     summary="How accurately do its matches give the pose of one camera from another?",
-    options={"estimator": "", "inlier_threshold": 0.0, "weighted": True, "preset": "", "camera_scale": 0.0},
+    options=_FITTING["options"] | {"weighted": True, "camera_scale": 0.0},
     tools=("estimator",),
     follows=("gain",),
     headline=True,

@@ -2,11 +2,12 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from attrs import frozen
 
-from snellen import Array, Context, UsageError, study
+from snellen import Array, Context, UsageError, stats, study
 from snellen.kinds.matcher import presets
 
 POSE, HOMOGRAPHY = "relative-pose", "homography"  # the problems, and the names of our own estimators for them
@@ -16,7 +17,8 @@ _FACTORS = (1, 0.5, 2)
 _CLEAR = 2  # standard errors by which another threshold must beat the usual one
 
 
-class Estimator(NamedTuple):
+@frozen
+class Estimator:
     """``thresholds`` are in pixels. The first is kept unless another does clearly better."""
 
     name: str
@@ -28,7 +30,8 @@ class Estimator(NamedTuple):
         """That of ``--set estimator=``, unless it solves the other study's problem."""
         options, preset = context.settings.options, presets.chosen(context, posed=problem == POSE)
         usual = f"{presets.ESTIMATOR},problem={problem}" if preset else problem
-        name = _solving(context, str(options.get("estimator") or usual), problem) or usual
+        given = str(options.get("estimator") or usual)
+        name = _solving(context, usual if usual.startswith(f"{given},") else given, problem) or usual
         if fixed := options.get("inlier_threshold"):
             if isinstance(fixed, bool) or not isinstance(fixed, int | float) or not 0.01 <= fixed <= 100:
                 raise UsageError(f"The option inlier_threshold must be from 0.01 to 100 pixels, not {fixed}.")
@@ -95,6 +98,15 @@ def _solving(context: Context, name: str, problem: str) -> str:
         if solved(other := f"{name},problem={problem}") == problem:
             return other
     return ""
+
+
+def estimated(estimator: Any, measurements: Array, sigma: float) -> Array | None:
+    """Its parameters, or None if it finds none."""
+    try:
+        value: Array = estimator.estimate(measurements, sigma).value
+    except (stats.Undetermined, np.linalg.LinAlgError):
+        return None
+    return value if value.size else None
 
 
 def area_shares(errors: Array, limit: float) -> Array:

@@ -1,13 +1,24 @@
 """How accurate are the homographies and the depths that a matcher's pairs give?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
+import attrs
 import numpy as np
 
 from snellen import Array, Chart, Context, Series, study
-from snellen.kinds.matcher import matched_pairs, stimuli, subjects
-from snellen.kinds.matcher.matched_pairs import FAR_OFF, MOST_FITTED, RIGHT, Depths, MatchPairs, mean_rate
+from snellen.kinds.matcher import matched_pairs, presets, stimuli, subjects
+from snellen.kinds.matcher.estimators import Estimator, area_shares, scores_of
+from snellen.kinds.matcher.matched_pairs import (
+    FAR_OFF,
+    MOST_FITTED,
+    RIGHT,
+    Depths,
+    Matched,
+    MatchPairs,
+    mean_rate,
+)
 from snellen.study import Condition, Figure, Metric
 from snellen.study.summaries import Tone
 
@@ -28,6 +39,11 @@ AREA = Metric(
     "higher",
     0.02,
     pool=_RATE,
+)
+TABLE_AREA = attrs.evolve(
+    AREA,
+    name="table_homography_area",
+    meaning="That area by the trapezoid rule, as in the table for a paper.",
 )
 CORNER_ERROR = Metric(
     "corner_error", "Mean error of the fitted homography at the image's four corners.", "px", "lower"
@@ -50,10 +66,11 @@ DEPTH_OUTLIERS = Metric(
 _THRESHOLDS = (1, RIGHT, 5)
 _FEW, _MANY = 0.05, 0.2
 _CURVE = np.linspace(0, 5, 21)
+_OUR_FIT = "seeded random samples and then a truncated Sampson loss at σ = 1 px"
 _METHOD = (
-    f"A homography is fitted to the {MOST_FITTED:,} best matches by seeded random samples and then a truncated "
-    "Sampson loss at σ = 1 px, without their covariances, and judged by its mean error at the image's corners; a "
-    "failed fit is wrong at every threshold. In a stereo pair, each match's depth is compared with the truth."
+    f"A homography is fitted to the {MOST_FITTED:,} best matches by {{}}, without their covariances, and judged by "
+    "its mean error at the image's corners; a failed fit is wrong at every threshold. In a stereo pair, each match's "
+    "depth is compared with the truth."
 )
 _DEPTH_NOTE = (
     "Depth is taken as inverse to the disparity plus the data's offset (Middlebury's doffs or dmin), or 0 where it "
@@ -75,21 +92,30 @@ class Geometry(study.Procedure):
         done.require(MatchPairs)
         groups, curves, points = matched_pairs.by_group(done), [], []
         notes = [*subjects.notes(context), *stimuli.describe(context, list(groups))]
-        summary = study.Summary(method=_METHOD, notes=notes)
+        estimator = matched_pairs.chosen_estimator(context)
+        summary = study.Summary(
+            method=_METHOD.format("the chosen estimator" if estimator else _OUR_FIT), notes=notes
+        )
         for group, pairs in groups.items():
             condition = stimuli.condition(context, group)
-            if planar := [(pair.tally.scene, pair.corner_error) for pair in pairs if not pair.depths]:
-                scenes, errors = zip(*planar, strict=True)
-                curves += _report_homographies(summary, scenes, np.array(errors), condition)
+            if planar := [pair for pair in pairs if not pair.depths]:
+                errors = _held_out(summary, context, estimator, planar, group)
+                curves += _report_homographies(
+                    summary, [pair.tally.scene for pair in planar], errors, condition
+                )
+                if group == stimuli.REAL:
+                    summary.add(
+                        CORNER_ERROR.over([pair.tally.scene], error, 1, _single(pair))
+                        for pair, error in zip(planar, errors, strict=True)
+                    )
             if stereo := [(pair.tally.scene, pair.depths) for pair in pairs if pair.depths]:
                 scenes, depths = zip(*stereo, strict=True)
                 points.append(
                     _report_depths(summary, scenes, depths, condition, stimuli.leads(context, group))
                 )
-        for tally, _, error, own in groups.get(stimuli.REAL, []):
-            scene, single = [tally.scene], {"sequence": tally.scene, "pair": tally.label}
+        for pair in groups.get(stimuli.REAL, []):
             summary.add(
-                depth_figures(scene, [own], single) if own else CORNER_ERROR.over(scene, error, 1, single)
+                depth_figures([pair.tally.scene], [pair.depths], _single(pair)) if pair.depths else []
             )
         if curves:
             axes = "corner error (px)", "share of pairs within it"
@@ -100,6 +126,40 @@ class Geometry(study.Procedure):
             )
             summary.notes.append(_DEPTH_NOTE)
         return summary
+
+
+def _single(pair: Matched) -> Condition:
+    return {"sequence": pair.tally.scene, "pair": pair.tally.label}
+
+
+def _held_out(
+    summary: study.Summary,
+    context: Context,
+    estimator: Estimator | None,
+    pairs: Sequence[Matched],
+    group: str,
+) -> Array:
+    """Each pair's corner error, at a threshold that its own scene had no part in. A preset's table is added too."""
+    errors, scenes = np.array([pair.corner_errors for pair in pairs]), [pair.tally.scene for pair in pairs]
+    if not estimator:
+        return errors[:, 0]
+    scores = scores_of(errors, _THRESHOLDS)
+    used = estimator.held_out(scenes, scores)
+    summary.notes.extend(estimator.notes(context, used))
+    if group == stimuli.REAL and presets.chosen(context, posed=False):
+        best, note = estimator.as_published(scores)
+        summary.notes.extend([note] if estimator.thresholds[1:] else [])
+        summary.add(_table(np.array(scenes), errors[:, best]))
+    return np.asarray(errors[np.arange(len(pairs)), used])
+
+
+def _table(scenes: Array, errors: Array) -> Iterator[Figure]:
+    for start, split in {"": "all", **presets.SPLITS}.items():
+        rows = np.array([PurePosixPath(scene).name.startswith(start) for scene in scenes])
+        for t in _THRESHOLDS if rows.any() else ():
+            column = f"{split if start else ''} AUC@{t}px".strip()
+            at: Condition = {"split": split, "threshold": t}
+            yield TABLE_AREA.over(scenes[rows], area_shares(errors[rows], t), 1, at, column=column)
 
 
 def homography_figures(scenes: Sequence[str], errors: Array, condition: Condition, t: float) -> list[Figure]:

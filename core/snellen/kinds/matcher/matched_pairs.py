@@ -1,6 +1,7 @@
 """What is recorded of one pair's matches. The studies share this step, so a pair is matched once."""
 
 import collections
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,13 +15,17 @@ from snellen import Array, Context, Image, Matches, Trial, UsageError, data, stu
 from snellen.data.sets.image_pairs import ImagePair
 from snellen.kinds.matcher import changed_pairs, stimuli
 from snellen.kinds.matcher.chance import THRESHOLDS, Luck
-from snellen.kinds.matcher.subjects import Matcher, by_descriptors
+from snellen.kinds.matcher.estimators import HOMOGRAPHY, Estimator, estimated
+from snellen.kinds.matcher.subjects import Matcher, shown_once
 from snellen.stats.two_view import TwoViewFit, fit_homography
 from snellen.study import real_sequences
 
 RIGHT = 3  # px: where one threshold must do
 MOST_FITTED = 2000  # of the best matches
 FAR_OFF = 0.05  # of the depth
+_THRESHOLD_SIGMAS = 3.44 * math.sqrt(
+    2
+)  # the transfer error within which an estimator of homographies keeps a match
 _SLACK = 1.25  # how far its correct matches may outnumber its own points, before those are doubted
 _MOST_KEPT = 20_000  # matches of one pair whose own values are recorded
 
@@ -69,11 +74,14 @@ class Depths(NamedTuple):
 
 
 class Matched(NamedTuple):
-    """A stereo pair has ``depths``, and any other a ``corner_error``. ``largest`` is as in :class:`Matcher`."""
+    """A stereo pair has ``depths``, and any other ``corner_errors``, one at each of the estimator's thresholds.
+
+    ``largest`` is as in :class:`Matcher`.
+    """
 
     tally: Tally
     largest: int
-    corner_error: float
+    corner_errors: list[float]
     depths: Depths | None
 
 
@@ -88,10 +96,11 @@ class Origin(NamedTuple):
 class MatchPairs(stimuli.Showing[list[Matched]]):
     """It keeps a photograph's :class:`Origin` for the sweeps, and any other scene's worst matches for a picture.
 
-    ``answers`` is as in :class:`Matcher`.
+    ``answers`` is as in :class:`Matcher`. Without an ``estimator``, :func:`homography` is used.
     """
 
     answers: str = ""
+    estimator: Estimator | None = None
 
     shared = True
 
@@ -111,15 +120,26 @@ class MatchPairs(stimuli.Showing[list[Matched]]):
             pairs = itertools.chain(noisy, pairs if self.group in stimuli.groups_for(context) else [])
         for tally, pair, found, own in tallies(matcher, self.scene, pairs):
             stereo, changed = pair.homography is None, self.view and tally.label == changed_pairs.CHANGED
-            error = math.nan if stereo or changed else _corner_error(pair, found)
+            errors = (
+                [] if stereo or changed else [_corner_error(pair, own) for own in self._fits(context, found)]
+            )
             depths = _depths(pair, found) if stereo else None
-            records.append(Matched(tally.with_each_match(pair, found), matcher.largest, error, depths))
+            records.append(Matched(tally.with_each_match(pair, found), matcher.largest, errors, depths))
             if changed:
                 kept = Origin(own, matcher.portable_first())
             elif not self.view and worst_of(records) is records[-1].tally:
                 kept = Matches(found.xy_a, found.xy_b)
         trial.keep(self.artefact(context), kept)
         return records
+
+    def _fits(self, context: Context, found: Matches) -> Iterator[Array | None]:
+        if self.estimator is None:
+            yield None if (fit := homography(found, weighted=False)) is None else fit.matrix
+            return
+        estimator, best = context.build(self.estimator.name, self.seed), found.strongest(MOST_FITTED)
+        for threshold in self.estimator.thresholds:
+            value = estimated(estimator, np.hstack([best.xy_a, best.xy_b]), threshold / _THRESHOLD_SIGMAS)
+            yield None if value is None else data.problems.Homography().matrix(value)
 
 
 def worst_of(pairs: Iterable[Matched]) -> Tally:
@@ -128,13 +148,22 @@ def worst_of(pairs: Iterable[Matched]) -> Tally:
 
 def steps(context: Context, done: study.Done, groups: Iterable[str]) -> list[study.Step[Any]]:
     """Those that match the pairs of these groups."""
-    each = [stimuli.steps(context, group, MatchPairs) for group in groups]
-    if not (context.settings.real_only and by_descriptors(context)):
+    step = functools.partial(MatchPairs, estimator=chosen_estimator(context))
+    each = [stimuli.steps(context, group, step) for group in groups]
+    if not shown_once(context):
         return [*stimuli.interleaved(context, each)]
     by_scene = {step.scene: step for group in each for step in group}
     return real_sequences.steps(
         context, done, list(by_scene), lambda name, key: attrs.evolve(by_scene[name], answers=key)
     )
+
+
+def chosen_estimator(context: Context) -> Estimator | None:
+    """None unless the user names one for homographies, a threshold or a preset."""
+    estimator = Estimator.chosen(context, HOMOGRAPHY, 2)
+    options = context.settings.options
+    named = estimator.name != HOMOGRAPHY or options.get("estimator") == HOMOGRAPHY
+    return estimator if named or options.get("inlier_threshold") else None
 
 
 def by_group(done: study.Done) -> dict[str, list[Matched]]:
@@ -209,9 +238,9 @@ def homography(found: Matches, *, weighted: bool) -> TwoViewFit | None:
         return None
 
 
-def _corner_error(pair: ImagePair, found: Matches) -> float:
-    fit, corners = homography(found, weighted=False), image_corners(pair)
-    error = math.inf if fit is None else pair.errors(corners, data.transform(fit.matrix, corners)).mean()
+def _corner_error(pair: ImagePair, matrix: Array | None) -> float:
+    corners = image_corners(pair)
+    error = math.inf if matrix is None else pair.errors(corners, data.transform(matrix, corners)).mean()
     return float(error) if error >= 0 else math.inf
 
 

@@ -1,17 +1,18 @@
 """The pairs that the matcher studies show, in groups. A step covers one scene of one group."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 import numpy as np
 from attrs import frozen
 
-from snellen import Context, Skip, data, study
+from snellen import Context, Skip, UsageError, data, study
 from snellen.data import pair_sets
 from snellen.data.pair_sets import StereoPair
 from snellen.data.sets.image_pairs import ImagePair
 from snellen.data.synthetic import layered_scenes
-from snellen.kinds.matcher import subjects
+from snellen.kinds.matcher import presets, subjects
 from snellen.study.real_sequences import NO_PAIRS
 
 GROUPS = REAL, STEREO, PLANES, WARPS = "real", "synthetic stereo", "synthetic planes", "warped photographs"
@@ -34,6 +35,12 @@ class Showing(study.Step[Seen]):
 
 def groups_for(context: Context) -> list[str]:
     """The user's pairs if there are any; else warps of the user's images; else what is built in."""
+    if (preset := presets.chosen(context, posed=False)) and (
+        context.data is None or not _real_pairs(context)
+    ):
+        raise UsageError(
+            f"The preset {preset.title} needs --data with pairs of images and their homographies."
+        )
     if context.settings.real_only:
         if context.data is None or not _real_pairs(context):
             raise Skip(NO_PAIRS)
@@ -105,9 +112,14 @@ def pairs(context: Context, step: Showing[Any]) -> Iterator[tuple[str, ImagePair
     rng, gain = np.random.default_rng(step.seed), context.settings.gain
     sigma = context.noise_levels(2)[0] if step.noise is None else step.noise
     if step.group == REAL:
-        colour = context.subject.traits.colour
-        for pair in _real_pairs(context):
-            if pair.sequence == step.scene:
+        colour, preset = context.subject.traits.colour, presets.chosen(context, posed=False)
+        for pair in (pair for pair in _real_pairs(context) if pair.sequence == step.scene):
+            if preset and isinstance(pair, data.Pair):
+                yield (
+                    pair.label,
+                    pair_sets.load_resized(_real_set(context), pair, preset.sized, colour=colour),
+                )
+            else:
                 yield pair.label, pair_sets.load_pair(_real_set(context), pair, colour=colour)
     elif step.view:
         image = study.load(context, step.view)
@@ -136,7 +148,9 @@ def describe(context: Context, groups: Sequence[str]) -> list[str]:
             )
         if len(scenes) == 1:
             notes.append("The real pairs all show one scene, so a figure from them alone has no interval.")
-        if any(
+        if preset := presets.chosen(context, posed=False):
+            notes += preset.notes(len(used))
+        elif any(
             pair_sets.windows(images, p) != (images.regions[p.first], images.regions[p.second]) for p in used
         ):
             notes.append("Large real pairs were cropped to corresponding windows of 3 megapixels.")
@@ -163,16 +177,20 @@ def _real_set(context: Context) -> data.ImageSet:
 
 def _real_pairs(context: Context) -> list[data.Pair | StereoPair]:
     images, traits = _real_set(context), context.subject.traits
+    preset = presets.chosen(context, posed=False)
     return [
         pair
         for pair in pair_sets.pairs_of(images)
         if (isinstance(pair, StereoPair) or not traits.rectified)
+        and not (
+            preset and (isinstance(pair, StereoPair) or PurePosixPath(pair.sequence).name in preset.left_out)
+        )
         and min(images.regions[pair.first][2:] + images.regions[pair.second][2:]) >= traits.smallest_image
     ]
 
 
 def _real_scenes(context: Context) -> list[str]:
     scenes = list(dict.fromkeys(pair.sequence for pair in _real_pairs(context)))
-    most = context.by_effort(8, 32, None)
+    most = None if presets.chosen(context, posed=False) else context.by_effort(8, 32, None)
     chosen = set(sorted(scenes, key=lambda scene: context.seed("real scenes", scene))[:most])
     return [scene for scene in scenes if scene in chosen]

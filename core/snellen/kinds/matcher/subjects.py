@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import define, frozen
 
-from snellen import Context, Image, Matches, Skip, Trial, study
+from snellen import Context, Features, Image, Matches, Skip, Trial, study
 from snellen.kinds.matcher import presets
 from snellen.stats.matching.descriptor_matches import mutual_matches, passes_ratio
 from snellen.stats.matching.repeats import distinct_descriptions, distinct_matches
@@ -32,6 +32,11 @@ def by_descriptors(context: Context) -> bool:
 def extracts(context: Context) -> bool:
     """Whether it is a matcher that can take each image on its own."""
     return {"extract", "match_features"} <= context.subject.methods
+
+
+def shown_once(context: Context) -> bool:
+    """Whether a detector's points in the real pairs are those that its own studies find too."""
+    return context.settings.real_only and by_descriptors(context) and not presets.chosen(context, posed=False)
 
 
 def sparing(context: Context) -> bool:
@@ -63,11 +68,13 @@ def require_points(context: Context) -> None:
 
 def probe_first(context: Context, done: study.Done) -> list[Probe]:
     """The step that must come first, to learn whether a detector returns descriptors; none once that is known."""
+    if context.subject.traits.stored:
+        raise Skip("Stored matches are scored only by the study pose, on --data with posed pairs.")
     if not by_descriptors(context):
         return []
     require_points(context)
     study.images(context)  # which declines data of another type
-    if context.settings.real_only:  # the pairs' own images tell
+    if shown_once(context):  # the pairs' own images tell
         if (fields := done.seen(ShowSequence)) and not any("descriptors" in own for own in fields):
             raise Skip(NO_DESCRIPTORS)
         return []
@@ -121,8 +128,13 @@ class Matcher:
 
     def _extract(self, images: Iterable[Image]) -> Iterator[Any]:
         if by_descriptors(self.trial.context):
-            return map(distinct_descriptions, self._measured(recalled(self.trial, self.answers, images)))
-        return self.trial.map("extract", images)
+            found = map(self._capped, recalled(self.trial, self.answers, images))
+            return map(distinct_descriptions, self._measured(found))
+        return map(self._capped, self.trial.map("extract", images))
+
+    def _capped(self, found: Any) -> Any:
+        preset = presets.chosen(self.trial.context, posed=False)
+        return found.strongest(preset.points) if preset and isinstance(found, Features) else found
 
     def _measured(self, results: Iterable[Any]) -> Iterator[Any]:
         for found in results:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import frozen
 
-from snellen import Array, Context, Features, Image, Matches, Trial, stats, study
+from snellen import Array, Context, Features, Image, Matches, Trial, data, stats, study
+from snellen.data.imaging.resizing import Sizing
 from snellen.data.problems import RelativePose
-from snellen.data.sets.posed_pairs import TwoCameras
+from snellen.data.sets.posed_pairs import PosedPair, PosedSet, TwoCameras
 from snellen.data.synthetic.layered_scenes import posed_scene
 from snellen.kinds.matcher import presets
+from snellen.kinds.matcher.estimators import Estimator, estimated
 from snellen.kinds.matcher.subjects import by_descriptors
 from snellen.stats.matching.descriptor_matches import paired_features
 from snellen.stats.matching.repeats import distinct_descriptions, distinct_matches
@@ -62,23 +64,26 @@ class Ends(NamedTuple):
 
 @frozen
 class RealPairs(posed_views.OnPairs[list[Scored]]):
-    estimator: str
-    thresholds: tuple[float, ...]
+    estimator: Estimator
 
     def run(self, trial: Trial) -> list[Scored]:
         context, images, scored = trial.context, posed_views.posed(trial.context), []
         assert images
-        estimator = context.build(self.estimator, self.seed)
+        estimator = context.build(self.estimator.name, self.seed)
         colour, sized = context.subject.traits.colour, self.showing.sized
         for pair, a, b in self.answers(trial):
             if by_descriptors(context):
                 ends = Ends.of_features(context, a or Features([]), b or Features([]))
+            elif context.subject.traits.stored:
+                ends = Ends.of_matches(_stored(trial, images, pair, sized))
             elif a is not None and b is not None:
                 ends = Ends.of_matches(next(trial.map("match_features", [a], [b])))
             else:
                 shown = (images.show(shot, colour=colour, sized=sized) for shot in (pair.first, pair.second))
                 ends = Ends.of_matches(trial.match(*shown))
-            scored.append(score(context, ends, images.truth(pair, sized), estimator, self.thresholds))
+            scored.append(
+                score(context, ends, images.truth(pair, sized), estimator, self.estimator.thresholds)
+            )
         return scored
 
 
@@ -87,16 +92,26 @@ class DrawnPair(study.Step[list[Scored]]):
     """``angle`` is that between its views, in radians."""
 
     angle: float
-    estimator: str
-    thresholds: tuple[float, ...]
+    estimator: Estimator
 
     def run(self, trial: Trial) -> list[Scored]:
         context, rng = trial.context, np.random.default_rng(self.seed)
         a, b, truth = posed_scene(
             rng, self.angle, context.noise_levels(2)[0], context.white, context.settings.gain
         )
-        estimator = context.build(self.estimator, self.seed)
-        return [score(context, _matched(trial, a, b), truth, estimator, self.thresholds)]
+        estimator = context.build(self.estimator.name, self.seed)
+        return [score(context, _matched(trial, a, b), truth, estimator, self.estimator.thresholds)]
+
+
+def _stored(trial: Trial, images: PosedSet, pair: PosedPair, sized: Sizing) -> Matches:
+    """Those within the images' regions, moved from the files' pixels to those that are shown."""
+    found = next(trial.map("match", [images.root / pair.first.name], [images.root / pair.second.name]))
+    ends, kept = [], np.ones(len(found), bool)
+    for shot, xy in (pair.first, found.xy_a), (pair.second, found.xy_b):
+        x, y, width, height = images.regions[shot.name]
+        kept &= data.inside(xy - (x, y), (width, height))
+        ends.append(data.transform(images.framing(shot, sized), xy))
+    return Matches(ends[0], ends[1], found.score).take(kept)
 
 
 def _matched(trial: Trial, a: Image, b: Image) -> Ends:
@@ -130,8 +145,6 @@ def score(
 
 
 def _error(estimator: Any, arguments: tuple[Array, float], truth: TwoCameras) -> float:
-    try:
-        pose = _PROBLEM.pose(estimator.estimate(*arguments).value)
-    except (stats.Undetermined, np.linalg.LinAlgError):
+    if (value := estimated(estimator, *arguments)) is None:
         return math.inf
-    return stats.pose_error(*pose, truth.rotation, truth.translation)
+    return stats.pose_error(*_PROBLEM.pose(value), truth.rotation, truth.translation)

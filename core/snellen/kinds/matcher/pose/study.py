@@ -44,8 +44,7 @@ class Pose(study.Procedure):
         subjects.require_points(context)
         if any(done.seen(ShowViews)) and subjects.by_descriptors(context):
             raise Skip(subjects.NO_DESCRIPTORS)
-        name, _, thresholds = _estimator(context)
-        score = functools.partial(RealPairs, estimator=name, thresholds=thresholds)
+        score = functools.partial(RealPairs, estimator=_estimator(context))
         return posed_views.steps(context, done, _showing(context), score)
 
     def source(self, context: Context, condition: study.Condition) -> str:
@@ -89,13 +88,13 @@ def _showing(context: Context) -> Showing:
 
 
 def _drawn(context: Context) -> list[DrawnPair]:
-    name, _, thresholds = _estimator(context)
+    estimator = _estimator(context)
     start = np.random.default_rng(context.seed("pose angles")).random()
     angles = np.interp(
         (start + _GOLDEN * np.arange(context.by_effort(4, 24, 192))) % 1, (0, 1), np.radians(_ANGLES)
     )
     return [
-        DrawnPair(f"scene in depth {number}", context.seed("pose", number), angle, name, thresholds)
+        DrawnPair(f"scene in depth {number}", context.seed("pose", number), angle, estimator)
         for number, angle in enumerate(angles.tolist(), 1)
     ]
 
@@ -104,7 +103,7 @@ def _outcomes(context: Context, done: study.Done) -> Iterator[Outcome]:
     """The pairs of a step that failed count as failures."""
     images, kind = posed_views.posed(context), RealPairs if context.data else DrawnPair
     for step, seen in [*done.of(kind), *((step, None) for step in done.failed(kind))]:
-        failure = Scored(np.full(len(step.thresholds), math.inf))
+        failure = Scored(np.full(len(step.estimator.thresholds), math.inf))
         if not images:
             yield Outcome(step.scene, (step.scene, ""), step.angle, seen[0] if seen else failure)
             continue
