@@ -104,7 +104,7 @@ def posed_scene(
 ) -> tuple[Image, Image, TwoCameras]:
     """Slanted objects at many depths before a wall, from two places on a circle about them.
 
-    ``angle`` is that between the two directions of view, in radians, up to about 0.9.
+    ``angle`` is that between the two directions of view, in radians, up to π/3.
     """
     lens = Lens(translation(*(np.array(SIZE) - 1) / 2) @ np.diag([*[rng.uniform(400, 520)] * 2, 1]))
     about = rng.choice([-1, 1]) * math.pi / 2 + rng.uniform(-0.5, 0.5)  # mostly sideways
@@ -114,19 +114,22 @@ def posed_scene(
         np.array([0, 0, rng.uniform(0.95, 1.15)]) - rotation[:, 2]
     )  # the circle's centre is at a depth of 1
 
-    def plane(centre: Array, depth: float) -> Array:
-        normal = np.array([*rng.uniform(-0.25, 0.25, 2), 1])
+    def plane(centre: Array, depth: float, slant: Array) -> Array:
+        normal = np.array([*slant, 1])
         distance = depth * normal @ [*lens.rays(centre[None])[0], 1]
         return np.asarray(
             lens.matrix @ (rotation + np.outer(shift, normal) / distance) @ np.linalg.inv(lens.matrix)
         )
 
     leaves = _dead_leaves(rng)
-    layers = [_Layer(leaves, plane(np.array(SIZE) / 2, 1.3))]
+    # The wall turns a little to the second camera, which must not see its horizon.
+    layers = [_Layer(leaves, plane(np.array(SIZE) / 2, 1.3, 0.2 * rotation[2, :2]))]
     for depth in np.sort(rng.uniform(0.7, 1.15, _OBJECTS))[::-1]:
         centre = rng.uniform(0.1, 0.9, 2) * SIZE
         texture = np.roll(leaves[::-1], rng.integers(leaves.shape), (0, 1)) + rng.uniform(-0.15, 0.15)
-        layers.append(_Layer(texture, plane(centre, depth), _Outline.draw(rng, centre)))
+        layers.append(
+            _Layer(texture, plane(centre, depth, rng.uniform(-0.25, 0.25, 2)), _Outline.draw(rng, centre))
+        )
     return *_views(layers, rng, noise, white, gain), TwoCameras(lens, lens, rotation, shift)
 
 

@@ -49,14 +49,14 @@ class Estimator:
         best = np.where((mean > _CLEAR * error + 1e-9) & (count > 1), mean, 0).argmax(axis=0)
         return np.array(list(map(dict(zip(names, best, strict=True)).get, scenes)))
 
-    def notes(self, context: Context, used: Array) -> list[str]:
+    def notes(self, context: Context, scenes: Sequence[str], used: Array) -> list[str]:
         """``used`` is from :meth:`held_out`."""
 
         def listed(thresholds: Any, last: str) -> str:
             return study.listed((f"{own:g}" for own in np.unique(thresholds)), last)
 
         note = f"The estimator is {self.name}, with inliers within {listed(np.take(self.thresholds, used), 'or')} px."
-        if len(self.thresholds) > 1:
+        if len(self.thresholds) > 1 and len(set(scenes)) > 1:
             note += (
                 f" Each scene's threshold was chosen on the other scenes, from {listed(self.thresholds, 'and')}"
                 f" px: {self.thresholds[0]:g}, unless another did clearly better there."

@@ -145,7 +145,7 @@ def _held_out(
         return errors[:, 0]
     scores = scores_of(errors, _THRESHOLDS)
     used = estimator.held_out(scenes, scores)
-    summary.notes.extend(estimator.notes(context, used))
+    summary.notes.extend(estimator.notes(context, scenes, used))
     if group == stimuli.REAL and presets.chosen(context, posed=False):
         best, note = estimator.as_published(scores)
         summary.notes.extend([note] if estimator.thresholds[1:] else [])

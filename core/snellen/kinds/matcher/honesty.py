@@ -10,7 +10,7 @@ from attrs import frozen
 
 from snellen import Array, Context, Finding, Skip, Trial, data, stats, study
 from snellen.kinds.matcher import matched_pairs, stimuli, subjects
-from snellen.kinds.matcher.matched_pairs import RIGHT, MatchPairs
+from snellen.kinds.matcher.matched_pairs import RIGHT
 from snellen.stats.two_view import transfer_covariance
 from snellen.study import Metric
 
@@ -89,7 +89,7 @@ class Honesty(study.Procedure):
                     "Its covariances can be judged only on drawn scenes, which --real-only leaves out."
                 )
             return matched_pairs.steps(context, done, stimuli.groups_for(context))
-        pairs = [stimuli.steps(context, group, MatchPairs) for group in stimuli.groups_for(context)]
+        pairs = matched_pairs.of_groups(context, stimuli.groups_for(context))
         if not stimuli.fits_synthetic(context):
             return stimuli.interleaved(context, pairs)
         exact = exact_scenes(context)

@@ -148,14 +148,19 @@ def worst_of(pairs: Iterable[Matched]) -> Tally:
 
 def steps(context: Context, done: study.Done, groups: Iterable[str]) -> list[study.Step[Any]]:
     """Those that match the pairs of these groups."""
-    step = functools.partial(MatchPairs, estimator=chosen_estimator(context))
-    each = [stimuli.steps(context, group, step) for group in groups]
+    each = of_groups(context, groups)
     if not shown_once(context):
         return [*stimuli.interleaved(context, each)]
     by_scene = {step.scene: step for group in each for step in group}
     return real_sequences.steps(
         context, done, list(by_scene), lambda name, key: attrs.evolve(by_scene[name], answers=key)
     )
+
+
+def of_groups(context: Context, groups: Iterable[str]) -> list[list[MatchPairs]]:
+    """The steps of each group."""
+    step = functools.partial(MatchPairs, estimator=chosen_estimator(context))
+    return [stimuli.steps(context, group, step) for group in groups]
 
 
 def chosen_estimator(context: Context) -> Estimator | None:

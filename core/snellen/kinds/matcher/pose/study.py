@@ -18,7 +18,7 @@ from snellen.study import posed_views
 from snellen.study.posed_views import Showing, ShowViews
 
 _NO_POSES = "It needs pairs whose cameras are known: a list of posed pairs, a COLMAP model or .camera files."
-_ANGLES = (5, 45)  # degrees between drawn views
+_ANGLES = (3, 60)  # degrees between drawn views
 _GOLDEN = (math.sqrt(5) - 1) / 2  # whose multiples spread evenly, however few are taken
 _METHOD = (
     f"The pose of the second camera is estimated from each pair's {MOST_FITTED:,} best matches. Its error is the "
@@ -56,10 +56,11 @@ class Pose(study.Procedure):
         pairs = sorted(_outcomes(context, done), key=lambda pair: (pair.scene, pair.images))
         errors = np.degrees([pair.scored.errors for pair in pairs])
         scores = scores_of(errors, figures.DEGREES)
-        used = estimator.held_out([pair.scene for pair in pairs], scores)
+        scenes = [pair.scene for pair in pairs]
+        used = estimator.held_out(scenes, scores)
         held_out = published = errors[np.arange(len(pairs)), used]
         summary = study.Summary(
-            method=_METHOD, notes=[*subjects.notes(context), *estimator.notes(context, used)]
+            method=_METHOD, notes=[*subjects.notes(context), *estimator.notes(context, scenes, used)]
         )
         if any(pair.scored.weighted for pair in pairs):
             summary.notes.append(
@@ -91,7 +92,7 @@ def _drawn(context: Context) -> list[DrawnPair]:
     estimator = _estimator(context)
     start = np.random.default_rng(context.seed("pose angles")).random()
     angles = np.interp(
-        (start + _GOLDEN * np.arange(context.by_effort(4, 24, 192))) % 1, (0, 1), np.radians(_ANGLES)
+        (start + _GOLDEN * np.arange(context.by_effort(4, 12, 96))) % 1, (0, 1), np.radians(_ANGLES)
     )
     return [
         DrawnPair(f"scene in depth {number}", context.seed("pose", number), angle, estimator)
