@@ -123,8 +123,8 @@ def posed_scene(
 
     leaves = _dead_leaves(rng)
     # The wall turns a little to the second camera, which must not see its horizon.
-    layers = [_Layer(leaves, plane(np.array(SIZE) / 2, 1.3, 0.2 * rotation[2, :2]))]
-    for depth in np.sort(rng.uniform(0.7, 1.15, _OBJECTS))[::-1]:
+    layers = [_Layer(leaves, plane(np.array(SIZE) / 2, 1.2, 0.2 * rotation[2, :2]))]
+    for depth in np.sort(rng.uniform(0.7, 1.1, _OBJECTS))[::-1]:
         centre = rng.uniform(0.1, 0.9, 2) * SIZE
         texture = np.roll(leaves[::-1], rng.integers(leaves.shape), (0, 1)) + rng.uniform(-0.15, 0.15)
         layers.append(
