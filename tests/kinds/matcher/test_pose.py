@@ -36,7 +36,7 @@ def exact_points(number):
     """Where each view of a scene sees 60 points in space."""
     truth, points = (
         posed_files.scene(number)[2],
-        np.random.default_rng(0).uniform(-0.15, 0.15, (60, 3)) + (0, 0, 1),
+        np.random.default_rng(0).uniform([-0.15, -0.15, 0.85], [0.15, 0.15, 1.15], (60, 3)),
     )
     both = points, points @ truth.rotation.T + truth.translation
     return [truth.a.pixels(own[:, :2] / own[:, 2:]) for own in both]
