@@ -114,7 +114,7 @@ def main(name="sift", *options):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         subprocess.run(command, check=True, env=os.environ | {"REPLAYED": folder}, stdout=subprocess.DEVNULL)
         ours = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        sheet, calls = snellen.read(f"{folder}/run"), Path(folder, "calls").stat().st_size
+        sheet, calls = snellen.Datasheet.read(f"{folder}/run"), Path(folder, "calls").stat().st_size
     print("Snellen:", *(f"{100 * row.value:.1f}" for row in sheet.select("pose_area")), f"in {ours:.1f} s")
     print(f"{calls} extractions of {len(names)} images; {ours / theirs:.2f} of the script's time")
     for scene in dict.fromkeys(own.partition("/")[0] for own in names):
