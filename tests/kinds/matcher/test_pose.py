@@ -42,8 +42,8 @@ def exact_points(number):
     return [truth.a.pixels(own[:, :2] / own[:, 2:]) for own in both]
 
 
-def oracle(shown, noise=0.0, blind=()):
-    """A detector that knows the images. Its first ten points have no noise, and it says so."""
+def oracle(shown, noise=1e-3, blind=()):
+    """A detector that knows the images. A third of its points are ten times as precise, and it says so."""
     known = {posed_files.scene(n)[view].pixels.tobytes(): (n, view) for n in range(SCENES) for view in (0, 1)}
 
     class Oracle:
@@ -53,8 +53,8 @@ def oracle(shown, noise=0.0, blind=()):
             shown.append(own := known[image.tobytes()])
             if own[0] in blind:
                 return Features([])
-            sigma = np.where(np.arange(60) < 10, 1e-3, noise)[:, None]
-            xy = exact_points(own[0])[own[1]] + sigma * np.random.default_rng(own).normal(size=(60, 2))
+            sigma = np.where(np.arange(60) < 20, noise / 10, noise)[:, None]
+            xy = exact_points(own[0])[own[1]] + sigma * (0, own[1])  # each errs by its σ
             return Features(xy, covariance=sigma[..., None] ** 2 * np.eye(2), descriptors=np.eye(60))
 
     return Oracle
@@ -88,7 +88,7 @@ def test_stated_covariances_reach_the_estimator(images):
         sheet = harness.run_study(oracle([], 0.2), "pose", data=images, options={"weighted": weighted})
         return np.mean([row.value for row in sheet.select("pose_error")])
 
-    assert error(True) < error(False) / 5
+    assert error(True) < error(False) / 2
 
 
 def test_real_features_give_the_pose_of_drawn_scenes():

@@ -20,7 +20,7 @@ from snellen.study import posed_views
 
 NEAR = (1, 3)  # px from the epipolar line
 MOST_FITTED = 5000  # of the best matches
-_LEAST_VARIANCE = 1e-6 * np.eye(2)  # px²: a stated covariance may be singular
+_NEGLIGIBLE = 1e-6  # of a covariance, which may not be 0
 _PROBLEM = RelativePose()
 
 
@@ -59,7 +59,7 @@ class Ends(NamedTuple):
         """A match's covariance is that of its second end, given the first."""
         found = distinct_matches(found).strongest()
         stated = found.covariance
-        return cls(found.xy_a, found.xy_b, None if stated is None else (np.zeros_like(stated), stated))
+        return cls(found.xy_a, found.xy_b, None if stated is None else (_NEGLIGIBLE * stated, stated))
 
 
 @frozen
@@ -135,7 +135,7 @@ def score(
     a, b, stated = rays[0][rows], rays[1][rows], []
     if ends.covariances and context.options["weighted"]:
         stated = [
-            lens.covariances(own, pixels[rows] + _LEAST_VARIANCE)
+            lens.covariances(own, pixels[rows])
             for lens, own, pixels in zip((truth.a, truth.b), (a, b), ends.covariances, strict=True)
         ]
     errors = [
