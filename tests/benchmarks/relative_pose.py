@@ -26,10 +26,8 @@ def extract(feature, name):
 
     image = cv2.imread(str(DATA / "strecha" / name), cv2.IMREAD_GRAYSCALE)
     if feature == "aliked":
-        detector = snellen.load(
-            f"aliked,weights={DATA}/weights/aliked-n16.pth,max_points=2048,descriptors=true"
-        )
-        found = detector.detect(image / np.float32(255))
+        detector = snellen.load(f"aliked,weights={DATA}/weights/aliked-n16.pth")
+        found = detector.detect(np.dstack([image / np.float32(255)] * 3))
         return found.xy, found.descriptors
     points, descriptors = getattr(cv2, feature.upper()).create(2048).detectAndCompute(image, None)
     return cv2.KeyPoint_convert(points), descriptors

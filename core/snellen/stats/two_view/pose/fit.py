@@ -76,12 +76,14 @@ def fit(pairs: Array, seed: int | None) -> PoseFit:
     first = _refined(pairs, start, 5, _STEPS)
     chance = _beyond_luck(pairs, first)
     rivals = [first, *_rivals(pairs, first, chance, np.random.default_rng(seed))]
-    rivals += [_refined(pairs, aside.value, 5, _STEPS) for aside in _asides(pairs, first)]
+    if doubtful := first.noise_share > _CLEAR:
+        rivals += [_refined(pairs, aside.value, 5, _STEPS) for aside in _asides(pairs, first)]
     best = first
     if len(rivals) > 1:  # a rival may have had t held
         best = _refined(pairs, min(rivals, key=_Candidate.cost).value, 5, _STEPS)
 
-    leads = [_lead(best.squares, aside.squares, chance) for aside in _asides(pairs, best)]
+    asides = _asides(pairs, best) if doubtful or best.noise_share > _CLEAR else []
+    leads = [_lead(best.squares, aside.squares, chance) for aside in asides]
     if not best.noise_share < _MOSTLY_NOISE or min(leads, default=math.inf) < _PARALLAX:
         raise Undetermined("The matches show too little parallax to tell the direction of the translation.")
     covariance = best.covariance / (1 - best.noise_share) ** 2
@@ -97,9 +99,7 @@ def fit(pairs: Array, seed: int | None) -> PoseFit:
 
 
 def _asides(pairs: Array, found: _Candidate) -> list[_Candidate]:
-    """The best poses with t held at right angles to this one's. None if the parallax is clear."""
-    if found.noise_share < _CLEAR:
-        return []
+    """The best poses with t held at right angles to this one's."""
     tangents, rotation = _tangents(found.value), _bare_rotation(pairs[:4, found.squares <= _INLIER])
     directions = *tangents, *-tangents
     return [_refined(pairs, np.append(rotation, t), 3, _TRIAL[2]) for t in directions]

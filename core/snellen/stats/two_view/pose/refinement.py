@@ -16,7 +16,7 @@ from snellen.stats.two_view.solvers import products
 
 WIDTH, GATE = 4.0, 25.0  # squared distances, in variances, at which a match has half its weight, and none
 _LEVERAGE = 4.0  # the most that a match may have, over the mean
-_FEWEST_STEPS = 4  # in which the leverages settle
+_STEADY = 0.05  # the relative change in the volume of the error ellipsoid at which the leverages have settled
 _SETTLED = 1e-3  # a step's squared length, in standard deviations of the pose
 _HOPELESS = 0.3  # the share of the inliers that a sample's pose must have within the gate to be refined
 _PAIRS, _COUNT = numba.float64[:, ::1], numba.int64
@@ -74,14 +74,17 @@ def refine(pairs: Any, value: Array, free: int, steps: int) -> tuple[Array, Arra
     """
     count, normal = pairs.shape[1], np.empty((2, 6, 6))
     rows, spare, shares = np.empty((6, count)), np.empty((6, count)), np.ones(count)
-    for taken in range(steps):
-        move = np.zeros(5)
+    volume = 0.0
+    for _ in range(steps):
+        move, before, volume = np.zeros(5), volume, 1.0
         linearise(pairs, value, consensus.within(consensus.squares_under(pairs, value), GATE), rows)
         total = _weigh(rows, shares, spare, normal[0])
         gain = solve(normal[0], free, move)
         _bound_leverage(rows, normal[0], free, _LEVERAGE * free / total, spare, shares)
         value = consensus.moved(pairs, value, move, 1.0)
-        if not gain > (_SETTLED if taken >= _FEWEST_STEPS else 0.0):
+        for a in range(free):
+            volume *= normal[0, a, a]
+        if not (gain > _SETTLED or abs(volume - before) > _STEADY * volume):
             break
     _weigh(rows, shares, spare, normal[0])
     for i in range(count):
