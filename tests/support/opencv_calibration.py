@@ -21,9 +21,9 @@ def corners(folder, side):
     return found
 
 
-def by_snellen(views):
+def by_snellen(views, **choices):
     rows = [np.column_stack([np.full(len(xy), view), BOARD[:, :2], xy]) for view, xy in enumerate(views)]
-    return stats.calibrate_camera(np.vstack(rows))
+    return stats.calibrate_camera(np.vstack(rows), **choices)
 
 
 def by_opencv(views):
@@ -38,4 +38,4 @@ def by_opencv(views):
 
 def compare_with_opencv(folder, side):
     views = corners(folder, side)
-    return by_snellen(views), *by_opencv(views)
+    return by_snellen(views, board="flat", reject=False), *by_opencv(views)

@@ -1,5 +1,5 @@
-from .cameras.board_calibration import CameraFit as CameraFit
-from .cameras.board_calibration import calibrate_camera as calibrate_camera
+from .cameras.calibrating import CameraFit as CameraFit
+from .cameras.calibrating import calibrate_camera as calibrate_camera
 from .cameras.error_model import ErrorModel as ErrorModel
 from .cameras.image_blur import measure_edges as measure_edges
 from .cameras.image_noise import estimate_noise as estimate_noise

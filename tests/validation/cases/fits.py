@@ -8,7 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from snellen import data, stats
 from snellen.stats.calibration_tests import calibration_tests
-from snellen.stats.cameras.board_calibration import calibrate_camera, project_points
+from snellen.stats.cameras.board_calibration import project_points
+from snellen.stats.cameras.calibrating import calibrate_camera
 from snellen.stats.two_view import fit_fundamental, fit_homography, fit_rigid, transfer_covariance
 
 GROUP = "Fits, propagation and tests"

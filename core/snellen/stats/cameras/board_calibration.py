@@ -1,15 +1,15 @@
-"""Calibrating a camera from views of a flat board (Zhang 2000), with Brown's lens distortion.
+"""Adjusting a camera and its poses to views of a board (Zhang 2000), with Brown's lens distortion.
 
-The corners are rows of (view, X, Y, x, y): a number that names the view, the corner's exact place on the
+The corners are rows of (view, X, Y, x, y): a number that names the view, the corner's nominal place on the
 board in any unit, and its measured place in the image.
 """
 
 import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
@@ -23,29 +23,6 @@ INTRINSICS = ("fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3")  # in OpenCV
 _MOST_STEPS = 60
 
 
-@frozen(eq=False)
-class CameraFit:
-    """The nine ``INTRINSICS``, and their covariance with every pose unknown.
-
-    Attributes:
-        rotations, translations: (V, 3, 3) and (V, 3), from the board to the camera, by rising view number.
-        residuals: (N, 2) measured less projected, in pixels.
-        sigma: The noise of each coordinate, as given or estimated.
-    """
-
-    value: Array
-    covariance: Array
-    rotations: Array
-    translations: Array
-    residuals: Array
-    sigma: float
-
-    @property
-    def reprojection_error(self) -> float:
-        """The RMS distance between measured and projected corners."""
-        return math.sqrt(2 * np.mean(self.residuals**2))
-
-
 def project_points(intrinsics: Array, points: Array) -> Array:
     """The (N, 2) pixels of (N, 3) points in the camera's frame."""
     fx, fy, cx, cy, k1, k2, p1, p2, k3 = intrinsics
@@ -55,38 +32,28 @@ def project_points(intrinsics: Array, points: Array) -> Array:
     return np.column_stack([fx * (x * stretch + p2 * r2) + cx, fy * (y * stretch + p1 * r2) + cy])
 
 
-def calibrate_camera(corners: ArrayLike, sigma: float | None = None) -> CameraFit:
-    """The least-squares calibration. Without ``sigma``, the noise is estimated from the residuals."""
-    views = BoardViews(corners)
-    spare = views.pixels.size - len(INTRINSICS) - 6 * len(views.slices)
-    if len(views.slices) < 2 or spare < 1:
-        raise inputs.Undetermined("Calibration needs 2 views or more, and more coordinates than unknowns.")
-    state, converged = views.adjust(views.first_poses(views.first_intrinsics()), free=True)
-    information, residuals = views.information(state), views.residuals(state)
-    size = np.sqrt(np.maximum(np.diag(information), 1e-100))
-    scaled = information / np.outer(size, size)
-    if not (converged and np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] > 1e-11):
-        raise inputs.Undetermined(
-            "The views do not determine the camera: tilt the board, and check the corners."
-        )
-    noise = (
-        math.sqrt(np.sum(residuals**2) / spare) if sigma is None else float(inputs.positive(sigma, "sigma"))
-    )
-    covariance = np.linalg.inv(scaled) / np.outer(size, size) * noise**2
-    symmetric = (covariance + covariance.T) / 2
-    return CameraFit(state.intrinsics, symmetric, *state[1:], residuals[views.original_order], noise)
-
-
 class State(NamedTuple):
     intrinsics: Array
     rotations: Array
     translations: Array
+    points: Array  # (N, 3) each corner's place on the board
+
+
+def moved(state: State, step: Array, moves: Array) -> State:
+    """With ``step`` added to the intrinsics, and each view turned and shifted by its row of ``moves``."""
+    turned = Rotation.from_rotvec(moves[:, :3]).as_matrix() @ state.rotations
+    return State(state.intrinsics + step, turned, state.translations + moves[:, 3:], state.points)
 
 
 class BoardViews:
-    """The corners sorted by view, and the adjustment of a camera and its poses to them."""
+    """The corners sorted by view, and the adjustment of a camera and its poses to them.
 
-    def __init__(self, corners: ArrayLike) -> None:
+    Attributes:
+        whitening: (N, 2, 2) what turns each corner's residual into one of unit covariance.
+        weights: (N,) further factors on the squares of those, which the caller may change.
+    """
+
+    def __init__(self, corners: ArrayLike, covariances: ArrayLike | None = None) -> None:
         rows = inputs.finite(corners, "The corners (view, X, Y, x, y)", (None, 5))
         order = np.argsort(rows[:, 0], kind="stable")
         _, self.view, counts = np.unique(rows[order, 0], return_inverse=True, return_counts=True)
@@ -94,6 +61,12 @@ class BoardViews:
             raise UsageError("Every view needs at least 4 corners.")
         self.board, self.pixels, self.original_order = rows[order, 1:3], rows[order, 3:], np.argsort(order)
         self.slices = [slice(*ends) for ends in itertools.pairwise([0, *np.cumsum(counts)])]
+        self.flat, self.unknowns = np.pad(self.board, ((0, 0), (0, 1))), len(INTRINSICS) + 6 * len(counts)
+        self.whitening, self.weights = np.tile(np.eye(2), (len(rows), 1, 1)), np.ones(len(rows))
+        self._plain = covariances is None
+        if covariances is not None:
+            stated = inputs.positive_definite(covariances, "covariances", (len(rows), 2, 2))
+            self.whitening = np.linalg.inv(np.linalg.cholesky(stated[order]))
         self._homographies = np.array([linear_homography(self.board[s], self.pixels[s]) for s in self.slices])
 
     def first_intrinsics(self) -> Array:
@@ -120,10 +93,17 @@ class BoardViews:
         axes = left @ right * in_front[:, None]
         rotations = np.dstack([axes, np.cross(axes[:, :, 0], axes[:, :, 1])])
         places = seen * in_front / lengths.mean(axis=1, keepdims=True)
-        return State(intrinsics, rotations, places - np.einsum("vij,vj->vi", axes, middles[:, :2]))
+        return State(intrinsics, rotations, places - np.einsum("vij,vj->vi", axes, middles[:, :2]), self.flat)
 
     def _turned(self, state: State) -> Array:
-        return np.asarray(np.einsum("nij,nj->ni", state.rotations[self.view, :, :2], self.board))
+        return np.asarray(np.einsum("nij,nj->ni", state.rotations[self.view], state.points))
+
+    def weighed(self, rows: Array) -> Array:
+        """(N, 2) residuals, or their (N, 2, K) slopes, as they count in the fit."""
+        if self._plain and self.weights.min() == 1:
+            return rows
+        factors = self.whitening * np.sqrt(self.weights)[:, None, None]
+        return np.asarray(factors @ rows.reshape(len(rows), 2, -1)).reshape(rows.shape)
 
     def residuals(self, state: State) -> Array:
         points = self._turned(state) + state.translations[self.view]
@@ -153,30 +133,38 @@ class BoardViews:
         return np.ascontiguousarray(slopes.transpose(2, 0, 1))
 
     def _normal_equations(self, state: State, residuals: Array) -> tuple[Array, Array]:
-        slopes = self.slopes(state)
+        slopes = self.weighed(self.slopes(state))
         blocks = [(slopes[s].reshape(-1, 15), residuals[s].ravel()) for s in self.slices]
         return np.array([j.T @ j for j, _ in blocks]), np.array([j.T @ r for j, r in blocks])
 
+    def by_view(self, state: State) -> Iterator[tuple[Array, Array]]:
+        """Each view's share of the intrinsics' normal matrix and gradient, with its pose unknown."""
+        normal, gradient = self._normal_equations(state, self.weighed(self.residuals(state)))
+        return zip(*_without_poses(normal, gradient)[:2], strict=True)
+
+    def equations(self, state: State) -> tuple[Array, Array]:
+        """The sums of :meth:`by_view`."""
+        normal, pull, *_ = _without_poses(*self._normal_equations(state, self.weighed(self.residuals(state))))
+        return normal.sum(axis=0), pull.sum(axis=0)
+
     def information(self, state: State) -> Array:
         """The (9, 9) Fisher information about the intrinsics at unit noise, with the poses unknown."""
-        return _without_poses(*self._normal_equations(state, self.pixels))[0]
+        return self.equations(state)[0]
 
-    def adjust(self, state: State, *, free: bool) -> tuple[State, bool]:
+    def adjust(self, state: State, *, free: bool = True) -> tuple[State, bool]:
         """Levenberg–Marquardt on the poses and, if ``free``, the intrinsics; and whether it converged.
 
         The poses are eliminated view by view, so time grows as the views do; in MINPACK it would as their cube.
         """
-        residuals, damping = self.residuals(state), 1e-6
+        residuals, damping = self.weighed(self.residuals(state)), 1e-6
         for _ in range(_MOST_STEPS):
             cost = np.sum(residuals**2)
             normal, gradient = self._normal_equations(state, residuals)
             while damping < 1e10:
                 reduced, pull, coupling, own = _without_poses(normal * (1 + damping * np.eye(15)), gradient)
-                step = np.linalg.solve(reduced, pull) if free else np.zeros(9)
-                moves = own - coupling @ step
-                turned = Rotation.from_rotvec(moves[:, :3]).as_matrix() @ state.rotations
-                trial = State(state.intrinsics + step, turned, state.translations + moves[:, 3:])
-                if (lower := np.sum((left := self.residuals(trial)) ** 2)) <= cost * (1 + 1e-12) + 1e-18:
+                step = np.linalg.solve(reduced.sum(axis=0), pull.sum(axis=0)) if free else np.zeros(9)
+                left = self.weighed(self.residuals(trial := moved(state, step, own - coupling @ step)))
+                if (lower := np.sum(left**2)) <= cost * (1 + 1e-12) + 1e-18:
                     state, residuals, damping = trial, left, damping / 10
                     break
                 damping = max(10 * damping, 1e-6)
@@ -188,10 +176,10 @@ class BoardViews:
 
 
 def _without_poses(normal: Array, gradient: Array) -> tuple[Array, Array, Array, Array]:
-    """The intrinsics' equations by Schur's complement, and what gives each pose's step from theirs."""
+    """Each view's equations for the intrinsics, by Schur's complement, and what gives its pose's step from theirs."""
     try:
         solved = np.linalg.solve(normal[:, 9:, 9:], np.dstack([normal[:, 9:, :9], gradient[:, 9:]]))
     except np.linalg.LinAlgError:
         raise inputs.Undetermined("The corners of a view do not determine the board's pose.") from None
-    left = (np.dstack([normal[:, :9, :9], gradient[:, :9]]) - normal[:, :9, 9:] @ solved).sum(axis=0)
-    return left[:, :9], left[:, 9], solved[:, :, :9], solved[:, :, 9]
+    left = np.dstack([normal[:, :9, :9], gradient[:, :9]]) - normal[:, :9, 9:] @ solved
+    return left[:, :, :9], left[:, :, 9], solved[:, :, :9], solved[:, :, 9]
