@@ -23,6 +23,11 @@ def joint_traits(*algorithms: Any, **own: Any) -> Traits:
     )
 
 
+def refining_traits(finder: Detector, **own: Any) -> Traits:
+    """The traits of an algorithm that refines the points of ``finder``."""
+    return joint_traits(finder, target=traits_of(finder).target, **own)
+
+
 def as_image(array: ArrayLike) -> Image:
     """Floats from 0 to 1, or unsigned integers over their type's range, ready to convert for any traits."""
     pixels = np.asarray(array)

@@ -10,6 +10,10 @@ def _corners(name: str, summary: str, **parameters: object) -> Algorithm:
     )
 
 
+def _finder(name: str, target: str, summary: str, citation: str = "") -> Algorithm:
+    return opencv(name, "detector", f"opencv_targets:{target}", f"OpenCV's {summary}.", citation)
+
+
 def _blobs(method: str, response: str) -> Algorithm:
     summary = f"scikit-image's blobs, by the {response}."
     return scikit_image(method, "detector", "skimage_blobs:Blobs", summary, parameters={"method": method})
@@ -49,6 +53,11 @@ ALGORITHMS: list[Algorithm] = [
         citation="Zhao et al., IEEE TIM 2023",
         licence="BSD-3-Clause",
     ),
+    _finder("chessboard", "Chessboard", "chessboard finder, refined by cornerSubPix"),
+    _finder("chessboard-sb", "SectorChessboard", "sector-based chessboard finder", "Duda & Frese, BMVC 2018"),
+    _finder("circles", "Circles", "finder of grids of dots"),
+    _finder("aruco", "Aruco", "finder of ArUco boards", "Garrido-Jurado et al., Pattern Recognition 2014"),
+    _finder("charuco", "Charuco", "finder of ChArUco boards"),
     _corners("harris", "Harris corners, at whole pixels", response="harris"),
     _corners("shi-tomasi", "Shi–Tomasi corners, at whole pixels", response="shi-tomasi"),
     _corners("foerstner", "Förstner corners, at whole pixels", response="foerstner"),

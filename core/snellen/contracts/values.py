@@ -55,6 +55,8 @@ class Features(_PerPoint):
         descriptors: (N, D) floats, or uint8 for packed bits.
         native_scale: (N,) the size that the detector's own scale space gives each feature, in pixels, if that is
             not its radius. The ``sift`` descriptor and error models size their windows by it, or else by ``scale``.
+        ids: (N,) for a finder of a whole target, each point's number among the target's points, from 0. Without
+            it, they are taken to be all of them, row by row.
     """
 
     xy: Array
@@ -66,6 +68,7 @@ class Features(_PerPoint):
     shape: Array | None
     descriptors: Array | None
     native_scale: Array | None
+    ids: Array | None
 
     def __init__(
         self,
@@ -79,6 +82,7 @@ class Features(_PerPoint):
         shape: ArrayLike | None = None,
         descriptors: ArrayLike | None = None,
         native_scale: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
     ) -> None:
         points = checked(xy, "Features.xy", (None, 2))
         n = len(points)
@@ -92,6 +96,7 @@ class Features(_PerPoint):
             _optional(covariances, shape, "Features.shape", (n, 2, 2)),
             _optional(checked, descriptors, "Features.descriptors", (n, None), None),
             _optional(checked, native_scale, "Features.native_scale", (n,)),
+            None if ids is None else checked(ids, "Features.ids", (n,)).astype(int),
         )
 
     @property

@@ -2,13 +2,17 @@
 
 import math
 
+import attrs
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 
-from snellen import Array, Features, Traits
+from snellen import Array, Detector, Features, Traits, data
 from snellen.stats import estimate_noise, smooth
+from snellen_plugins import inner
 from snellen_plugins._kernels.compiling import compiled
 from snellen_plugins._kernels.rows import vertex
-from snellen_plugins.detectors import window_fit
+from snellen_plugins.detectors import disc_fit, window_fit
 from snellen_plugins.detectors.feature_models import (
     AMPLITUDE,
     BACKGROUND,
@@ -34,6 +38,8 @@ _SPREAD = 0.08  # the variance of a blob of amplitude 1 over the close window
 _RINGS, _RING_WIDTH = 16, 0.2  # in the blob's standard deviations
 _SYMMETRIC = 0.3  # a blob is symmetric if its rings leave less than this share of the residuals' variance
 _APART = 1.5  # px
+_RIM = 4.0  # in a candidate's standard deviations: how far a tilted disc's rim may lie
+_FEWEST_DOTS = 12  # from which a target's perspective is told
 
 
 class BlobFit:
@@ -44,13 +50,16 @@ class BlobFit:
     covariance is the inverse of the information at the image's noise, and widens where the residuals
     exceed that noise, unless they run in rings, as a disc's do. Where the window holds no blob at all, the
     point falls back to the candidate. The score is the candidate's amplitude in full scales, and the scale is
-    √2 times the Gaussian's width.
+    √2 times the Gaussian's width. A blob with a rim, such as a target's dot, is then fitted as a blurred ellipse
+    in uneven light, whose mean radius is its scale.
 
     Args:
         threshold: The amplitude that a candidate must exceed, in standard deviations of that amplitude.
         octaves: How many; the first finds standard deviations of 1 to 2.7 px, and each further one doubles that.
         max_points: How many of the strongest candidates to fit.
         noise: The noise's standard deviation as a fraction of full scale; 0 estimates it from each image.
+        detector: One whose points are refined in place of the candidates, such as ``opencv-circles``. They keep
+            their order, scores and ids. A whole target's dots are also corrected for perspective and the lens.
 
     >>> y, x = np.mgrid[:40, :60]
     >>> BlobFit().detect(np.exp(-((x - 30.25) ** 2 + (y - 20) ** 2) / 18)).xy.round(2)
@@ -60,15 +69,53 @@ class BlobFit:
     traits = Traits(finds="blobs", invariant_to={"rotation", "scale"})
 
     def __init__(
-        self, threshold: float = 4.0, octaves: int = 4, max_points: int = 1000, noise: float = 0.0
+        self, threshold: float = 4.0, octaves: int = 4, max_points: int = 1000, noise: float = 0.0, detector: Detector | None = None
     ) -> None:
         if not (threshold >= 0 and 1 <= octaves <= 12 and max_points >= 1 and 0 <= noise <= 1):
             raise ValueError(
                 "threshold must be 0 or more, octaves from 1 to 12, max_points 1 or more, and noise from 0 to 1"
             )
         self.threshold, self.octaves, self.max_points, self.noise = threshold, octaves, max_points, noise
+        self.detector = detector
+        if detector:
+            self.traits = inner.refining_traits(detector, finds="blobs")
 
     def detect(self, image: Array) -> Features:
+        if not self.detector:
+            return self._search(image)
+        rough = inner.detect(self.detector, whole := inner.as_image(image))
+        if not len(rough) or min(whole.size) < _SMALLEST_IMAGE:
+            return Features([])
+        fitted = self.refine(inner.grey(whole), rough.xy)
+        xy, places = fitted.xy.copy(), data.flat_target(self.traits.target or "unknown").xy
+        ids = np.arange(len(rough)) if rough.ids is None else rough.ids
+        known = (fitted.score == 1) & (ids >= 0) & (ids < len(places))
+        if known.sum() >= _FEWEST_DOTS and (rough.ids is not None or len(rough) == len(places)):
+            xy[known] += disc_fit.centre_shifts(places[ids[known]], xy[known], fitted.shape[known])  # type: ignore[index]
+        return attrs.evolve(fitted, xy=xy, score=rough.score, ids=rough.ids)
+
+    def refine(self, image: Array, xy: ArrayLike) -> Features:
+        """One fit for each of the (N, 2) rough positions ``xy``, in their order: a grid of dots, for one.
+
+        The score is 1 for a fit. At 0 no blob was found, and the point has not moved.
+        """
+        pixels, rough = grey_floats(image), Features(xy).xy
+        if min(pixels.shape) < _SMALLEST_IMAGE:
+            raise ValueError(f"the image is under {_SMALLEST_IMAGE} pixels across")
+        reaches = np.minimum(KDTree(rough).query(rough, [2])[0][:, 0], min(pixels.shape) / 2).clip(4)
+        noise = self.noise or estimate_noise(pixels, 1.0)
+        found, fits, covariances = disc_fit.fit_discs(pixels, rough, reaches, noise)
+        unit = np.tile(np.eye(2), (len(rough), 1, 1))
+        refined, shapes = np.where(found[:, None], fits[:, :2], rough), unit.copy()
+        shapes[found], covariances[~found] = _ellipses(fits[found]), unit[~found]
+        if not found.all() and len(spots := self._search(pixels)):  # those that have no rim
+            distance, nearest = KDTree(spots.xy).query(rough)
+            own = ~found & (distance < spots.scale[nearest].clip(_APART))  # type: ignore[index]
+            spots, found = spots.take(nearest[own]), found | own
+            refined[own], covariances[own], shapes[own] = spots.xy, spots.covariance, spots.shape
+        return Features(refined, found * 1.0, covariances, scale=np.linalg.det(shapes) ** 0.25, shape=shapes)
+
+    def _search(self, image: Array) -> Features:
         pyramid = [grey_floats(image)]
         if min(pyramid[0].shape) < _SMALLEST_IMAGE:
             return Features([])
@@ -78,7 +125,7 @@ class BlobFit:
         seeds = np.concatenate([self._candidates(p, 2**octave, noise) for octave, p in enumerate(pyramid)])
         seeds = seeds[np.argsort(-np.abs(seeds[:, 3]), kind="stable")[: self.max_points]]
         octaves = np.clip(np.floor(np.log2(seeds[:, 2] / _NARROWEST_FIT)), 0, len(pyramid) - 1)
-        fits, covariances = np.empty((len(seeds), 7)), np.empty((len(seeds), 2, 2))
+        fits, covariances = np.empty((len(seeds), 8)), np.empty((len(seeds), 2, 2))
         steps, local = np.empty((len(seeds), 1)), seeds.copy()
         for octave in reversed(range(len(pyramid))):
             own = octaves == octave
@@ -90,15 +137,14 @@ class BlobFit:
         trust, shifts = window_fit.trust_in(fits[:, 5:6]), (fits[:, :2] - local[:, :2]) * steps
         # Where the fit is in doubt, its quarrel with the candidate is a measure of the error.
         doubt = ((1 - trust) * shifts**2).sum(axis=1)[:, None, None] * np.eye(2)
-        widths = np.linalg.inv(fits[:, [2, 4, 4, 3]].reshape(-1, 2, 2)) * steps[..., None]
-        found = Features(
-            seeds[:, :2] + trust * shifts,
-            np.abs(seeds[:, 3]),
-            covariances * steps[..., None] ** 2 + doubt,
-            scale=np.sqrt(2 * np.linalg.det(widths)),
-            shape=2 * widths @ widths,
-        )
-        return window_fit.without_repeats(found, _APART)
+        xy, covariances = seeds[:, :2] + trust * shifts, covariances * steps[..., None] ** 2 + doubt
+        shapes = 2 * _ellipses(fits) * steps[..., None] ** 2
+        rest = np.flatnonzero(fits[:, 7] == 0)
+        found, discs, errors = disc_fit.fit_discs(pyramid[0], xy[rest], _RIM * seeds[rest, 2], noise)
+        own = rest[found]
+        xy[own], covariances[own], shapes[own] = discs[found, :2], errors[found], _ellipses(discs[found])
+        blobs = Features(xy, np.abs(seeds[:, 3]), covariances, scale=np.linalg.det(shapes) ** 0.25, shape=shapes)
+        return window_fit.without_repeats(blobs, _APART)
 
     def _candidates(self, pixels: Array, step: int, noise: float) -> Array:
         """(N, 4) x, y and standard deviation in the whole image's pixels, and the signed amplitude."""
@@ -108,6 +154,12 @@ class BlobFit:
         least = np.maximum(self.threshold * _NOISE_GAIN * noise / (step * _SCALES), _LEAST_AMPLITUDE)
         peaks = _peaks(levels, least, 0 if step == 1 else 1)
         return np.asarray((peaks + np.array([0.5, 0.5, 0, 0])) * [step, step, step, 1] - [0.5, 0.5, 0, 0])
+
+
+def _ellipses(fits: Array) -> Array:
+    """(N, 2, 2) M⁻², where a fit's third to fifth numbers are the symmetric M's xx, yy and xy."""
+    widths = np.linalg.inv(fits[:, [2, 4, 4, 3]].reshape(-1, 2, 2))
+    return np.asarray(widths @ widths)
 
 
 @compiled
@@ -184,9 +236,11 @@ def _lopsided(work: Array, count: int, state: Array, area: float, rings: Array) 
 
 @compiled
 def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
-    """For each seed: x, y, the ellipse's three parameters, the share of misfit and 1 for a disc; and the covariance."""
+    """For each seed: x, y, the ellipse's three parameters, the share of misfit, 1 for a disc and 1 for a Gaussian;
+    and the covariance.
+    """
     height, width = image.shape
-    fits, covariances = np.zeros((len(seeds), 7)), np.zeros((len(seeds), 2, 2))
+    fits, covariances = np.zeros((len(seeds), 8)), np.zeros((len(seeds), 2, 2))
     work, state, matrices = window_fit.workspace()
     rings = np.empty((_RINGS, 5))
     for i in range(len(seeds)):
@@ -230,4 +284,6 @@ def _fit_all(image: Array, seeds: Array, noise: float) -> tuple[Array, Array]:
                 window_fit.covariance(0, PARAMETERS, state, matrices, variance, count, noise, covariances[i])
             if not clean:
                 break
+        else:
+            fits[i, 7] = 1
     return fits, covariances

@@ -6,8 +6,9 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snellen import Array, Features, Traits
+from snellen import Array, Detector, Features, Traits
 from snellen.stats import estimate_noise
+from snellen_plugins import inner
 from snellen_plugins._kernels.compiling import compiled
 from snellen_plugins.detectors import window_fit
 from snellen_plugins.detectors.corner_start import choose_model, guess_saddle, guess_sides
@@ -43,6 +44,8 @@ class CornerFit:
         threshold: The strength that a candidate must exceed, as a multiple of the noise.
         max_points: How many of the strongest candidates to fit.
         noise: The noise's standard deviation as a fraction of full scale; 0 estimates it from each image.
+        detector: One whose points are refined in place of the candidates, such as ``opencv-chessboard``. They
+            keep their order, scores and ids.
 
     >>> image = np.zeros((40, 60), np.float32)
     >>> image[20:, 30:] = 1
@@ -51,19 +54,27 @@ class CornerFit:
     """
 
     def __init__(
-        self, window: int = 11, threshold: float = 0.55, max_points: int = 1000, noise: float = 0.0
+        self, window: int = 11, threshold: float = 0.55, max_points: int = 1000, noise: float = 0.0, detector: Detector | None = None
     ) -> None:
         if not (7 <= window <= LARGEST_WINDOW and window % 2 == 1):
             raise ValueError(f"window must be odd, and from 7 to {LARGEST_WINDOW}")
         if not (threshold >= 0 and max_points >= 1 and 0 <= noise <= 1):
             raise ValueError("threshold must be 0 or more, max_points 1 or more, and noise from 0 to 1")
         self.window, self.threshold, self.max_points, self.noise = window, threshold, max_points, noise
+        self.detector = detector
 
     @property
     def traits(self) -> Traits:
+        if self.detector:
+            return inner.refining_traits(self.detector, finds="corners", window=self.window)
         return Traits(finds="corners", window=self.window, invariant_to={"rotation"})
 
     def detect(self, image: Array) -> Features:
+        if self.detector:
+            rough = inner.detect(self.detector, whole := inner.as_image(image))
+            if not len(rough) or min(whole.size) < self.window:
+                return Features([])
+            return attrs.evolve(self.refine(inner.grey(whole), rough.xy), score=rough.score, ids=rough.ids)
         pixels = grey_floats(image)
         if min(pixels.shape) < self.window:
             return Features([])

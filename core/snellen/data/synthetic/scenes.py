@@ -126,7 +126,7 @@ def feature_scene(
     contrasts = rng.permutation(np.resize(np.asarray(contrast, float), count)) * rng.choice([-1, 1])
     background = white * rng.uniform(0.48, 0.52) - contrasts[np.argmax(np.abs(contrasts))] / 2
     pixels = np.full((ROWS * tile + 2 * _MARGIN + play, COLUMNS * tile + 2 * _MARGIN + play), background)
-    light = _light(pixels.shape, shading, rng)
+    lit = light(pixels.shape, shading, rng)
     axes = np.column_stack([np.cos(angles), np.sin(angles)])
 
     def spectrum(angle: float, size: float) -> Array:
@@ -153,12 +153,12 @@ def feature_scene(
             changed = [spectrum(angle + _STEP, size)] if feature != "blob" else []
             changed += [spectrum(angle, size + _STEP)] if feature != "edge" else []
             by_shape = [camera.record((other - shape) / _STEP, xy) for other in changed]
-            stack = np.array([*position, by_blur, *by_shape, unit, np.ones_like(unit)]) * (step * light[area])
+            stack = np.array([*position, by_blur, *by_shape, unit, np.ones_like(unit)]) * (step * lit[area])
             x, y = np.rint(xy).astype(int)
             derivatives.append(stack[:, y - clear : y + clear + 1, x - clear : x + clear + 1])
     return Scene(
         feature,
-        Image((pixels * light).astype(np.float32), white),
+        Image((pixels * lit).astype(np.float32), white),
         origins + local,
         axes,
         contrasts,
@@ -176,7 +176,7 @@ def _sector(feature: str, angle: float, opening: float, arm: float) -> Array:
     return np.array([(0.0, 0.0), *((arm * math.cos(turn), arm * math.sin(turn)) for turn in rim)])
 
 
-def _light(shape: tuple[int, ...], shading: float, rng: np.random.Generator) -> Array:
+def light(shape: tuple[int, ...], shading: float, rng: np.random.Generator) -> Array:
     """An even slope of illumination in a random direction."""
     direction = rng.uniform(0, math.tau)
     slope = shading * rng.random() / (math.hypot(*shape) / 2)

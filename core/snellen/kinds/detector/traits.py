@@ -15,9 +15,12 @@ class DetectorTraits(Traits):
         finds: The features that a detector looks for, which decides the synthetic scenes it is shown.
         window: The side, in pixels, of the square that decides a point's position. The Cramér–Rao
             bound is computed for it; without it, for the whole feature.
+        target: The whole target that it finds, if it needs one, such as ``"chessboard 9x6"``; see
+            :func:`snellen.data.flat_target`. It is then shown neither lone features nor crops.
     """
 
     finds: Literal["corners", "blobs", "edges"] = field(
         default="corners", validator=validators.in_(("corners", "blobs", "edges"))
     )
     window: int | None = field(default=None, validator=POSITIVE)
+    target: str = field(default="", validator=validators.instance_of(str))
