@@ -116,7 +116,9 @@ class Aruco:
         refinement: str = "subpix",
     ) -> None:
         if not 0.02 <= gap < 1 or refinement not in ("none", "subpix", "contour", "apriltag"):
-            raise ValueError("gap must be from 0.02 to under 1, and refinement none, subpix, contour or apriltag")
+            raise ValueError(
+                "gap must be from 0.02 to under 1, and refinement none, subpix, contour or apriltag"
+            )
         self._count, choices = columns * rows, cv2.aruco.DetectorParameters()
         choices.cornerRefinementMethod = getattr(cv2.aruco, f"CORNER_REFINE_{refinement.upper()}")
         self._detector = cv2.aruco.ArucoDetector(data.marker_dictionary(dictionary, self._count), choices)
@@ -150,7 +152,9 @@ class Charuco:
             raise ValueError("marker must be from 0.2 to 0.95")
         self.traits = _traits(f"charuco {columns}x{rows} {marker:g} {dictionary}")
         markers = data.marker_dictionary(dictionary, columns * rows // 2)
-        self._detector = cv2.aruco.CharucoDetector(cv2.aruco.CharucoBoard((columns, rows), 1.0, marker, markers))
+        self._detector = cv2.aruco.CharucoDetector(
+            cv2.aruco.CharucoBoard((columns, rows), 1.0, marker, markers)
+        )
 
     def detect(self, image: Array) -> Features:
         xy, ids, *_ = self._detector.detectBoard(image)

@@ -117,6 +117,9 @@ class Settings:
         form="(x, y, width, height), in whole pixels",
         converter=_region,
     )
+    only: str | None = setting(
+        None, "Use only the images of the folder whose names or paths match, such as 'left*'.", "PATTERN"
+    )
     group_by: str | None = setting(
         None,
         "Images in one folder, or whose paths give the same match of a regular expression, show one scene.",

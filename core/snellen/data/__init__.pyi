@@ -30,6 +30,8 @@ from .synthetic.optics import Optics as Optics
 from .synthetic.scenes import FEATURES_FOUND as FEATURES_FOUND
 from .synthetic.scenes import Scene as Scene
 from .synthetic.scenes import feature_scene as feature_scene
+from .synthetic.target_views import LEAST_TARGET_BLUR as LEAST_TARGET_BLUR
+from .synthetic.target_views import TARGET_FRAME as TARGET_FRAME
 from .synthetic.target_views import TargetView as TargetView
 from .synthetic.target_views import draw_lens as draw_lens
 from .synthetic.targets import Target as Target

@@ -19,6 +19,7 @@ class Keywords(TypedDict, total=False):
     perturbations: Mapping[str, float | Iterable[float]] | None
     bit_depth: int | None
     roi: int | Iterable[int] | None
+    only: str | None
     group_by: str | None
     options: Mapping[str, Any] | None
     real_only: bool | None

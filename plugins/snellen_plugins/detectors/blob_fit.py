@@ -69,7 +69,12 @@ class BlobFit:
     traits = Traits(finds="blobs", invariant_to={"rotation", "scale"})
 
     def __init__(
-        self, threshold: float = 4.0, octaves: int = 4, max_points: int = 1000, noise: float = 0.0, detector: Detector | None = None
+        self,
+        threshold: float = 4.0,
+        octaves: int = 4,
+        max_points: int = 1000,
+        noise: float = 0.0,
+        detector: Detector | None = None,
     ) -> None:
         if not (threshold >= 0 and 1 <= octaves <= 12 and max_points >= 1 and 0 <= noise <= 1):
             raise ValueError(
@@ -143,7 +148,9 @@ class BlobFit:
         found, discs, errors = disc_fit.fit_discs(pyramid[0], xy[rest], _RIM * seeds[rest, 2], noise)
         own = rest[found]
         xy[own], covariances[own], shapes[own] = discs[found, :2], errors[found], _ellipses(discs[found])
-        blobs = Features(xy, np.abs(seeds[:, 3]), covariances, scale=np.linalg.det(shapes) ** 0.25, shape=shapes)
+        blobs = Features(
+            xy, np.abs(seeds[:, 3]), covariances, scale=np.linalg.det(shapes) ** 0.25, shape=shapes
+        )
         return window_fit.without_repeats(blobs, _APART)
 
     def _candidates(self, pixels: Array, step: int, noise: float) -> Array:

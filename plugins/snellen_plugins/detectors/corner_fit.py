@@ -54,7 +54,12 @@ class CornerFit:
     """
 
     def __init__(
-        self, window: int = 11, threshold: float = 0.55, max_points: int = 1000, noise: float = 0.0, detector: Detector | None = None
+        self,
+        window: int = 11,
+        threshold: float = 0.55,
+        max_points: int = 1000,
+        noise: float = 0.0,
+        detector: Detector | None = None,
     ) -> None:
         if not (7 <= window <= LARGEST_WINDOW and window % 2 == 1):
             raise ValueError(f"window must be odd, and from 7 to {LARGEST_WINDOW}")

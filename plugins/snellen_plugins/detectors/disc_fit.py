@@ -17,7 +17,10 @@ _RAYS, _MOST_SAMPLES = 16, 160
 _LEAST_RADIUS = 1.8  # px
 _ROUND = 0.25, 0.03  # by how much the rays' ends may miss an ellipse: in pixels, and as a share of its radius
 _LEAST_CONTRAST = 6.0  # times the noise
-_LEAST_BLUR, _SOFTEST = 0.3, 0.45  # px; and as a share of the radius, beyond which it is a spot and has no rim
+_LEAST_BLUR, _SOFTEST = (
+    0.3,
+    0.45,
+)  # px; and as a share of the radius, beyond which it is a spot and has no rim
 _MOST_MISFIT = 0.06  # of the amplitude
 _MOST_STEPS = 12
 
@@ -165,7 +168,10 @@ def fit_discs(image: Array, xy: Array, reaches: Array, noise: float) -> tuple[Ar
     for i in range(len(xy)):
         if not _start(image, xy[i, 0], xy[i, 1], reaches[i], noise, p):
             continue
-        for free in (10, _COUNT):  # the second band is centred on the first fit, and as wide as its blur needs
+        for free in (
+            10,
+            _COUNT,
+        ):  # the second band is centred on the first fit, and as wide as its blur needs
             pixels = _band(image, p)
             if len(pixels) < 2 * _COUNT:
                 break

@@ -1,6 +1,7 @@
 """An image, or a folder of unlabelled images."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import attrs
@@ -23,6 +24,8 @@ _UNREAD = (".heic", ".heif", ".jxl", ".exr", ".psd", ".dng", ".cr2", ".cr3", ".n
 
 
 class Folder:
+    obeys_only = True
+
     def recognises(self, path: Path) -> bool:
         return any(is_image(file) or file.suffix.lower() in _UNREAD for file in _files(path))
 
@@ -31,6 +34,9 @@ class Folder:
         root, files = path.parent if path.is_file() else path, list(_files(path))
         names = [file.relative_to(root).as_posix() for file in files if is_image(file)]
         notes = []
+        if settings.only and names:
+            total, names = len(names), _matching(names, settings.only)
+            notes.append(f"--only takes {len(names)} of the {total} images.")
         if unread := [file.name for file in files if file.suffix.lower() in _UNREAD]:
             notes.append(
                 f"Files in a format that is not read, such as {unread[0]}: {len(unread)}. Convert them to PNG "
@@ -71,6 +77,15 @@ def _files(path: Path) -> Iterator[Path]:
     return (
         folder / name for folder, names in walk(path.parent if path.is_file() else path) for name in names
     )
+
+
+def _matching(names: list[str], pattern: str) -> list[str]:
+    """Those whose paths or file names match, in any letter case. A pattern without a wildcard may stand anywhere."""
+    wild = (pattern if set(pattern) & set("*?[") else f"*{pattern}*").replace("\\", "/").casefold()
+    kept = [name for name in names if any(fnmatchcase(name.casefold(), at + wild) for at in ("", "*/"))]
+    if not kept:
+        raise UsageError(f"--only {pattern!r} matches none of the {len(names)} images, such as {names[0]}.")
+    return kept
 
 
 def _size(root: Path, names: list[str]) -> int:

@@ -17,10 +17,10 @@ from snellen.data.synthetic.scenes import light
 from snellen.data.synthetic.targets import Target
 from snellen.stats.cameras.board_calibration import project_points
 
-FRAME = (640, 480)
+TARGET_FRAME = (640, 480)
 # Each pixel weighs the picture by a Gaussian this wide, in pixels, which keeps aliasing under 0.003 px.
 _FOOTPRINT = 0.5
-LEAST_BLUR = 0.6  # px: the footprint, and the least of the optics
+LEAST_TARGET_BLUR = 0.6  # px: the footprint, and the least of the optics
 _INK, _PAPER, _WALL = 0.15, 0.8, 0.5  # of full scale
 _FILL = 0.9  # the picture's diagonal over the frame's height, at the nearest
 _MARGIN = 0.04  # of the frame's height, which a camera's further distortion may use up
@@ -40,7 +40,7 @@ class TargetView:
     intrinsics: Array
     rotation: Array
     translation: Array
-    size: tuple[int, int] = FRAME
+    size: tuple[int, int] = TARGET_FRAME
 
     @classmethod
     def draw(
@@ -50,7 +50,7 @@ class TargetView:
         rng: np.random.Generator,
         tilt: float,
         distance: float = 1.0,
-        size: tuple[int, int] = FRAME,
+        size: tuple[int, int] = TARGET_FRAME,
     ) -> "TargetView":
         """At a random place and turn with all of it in view, and tilted by ``tilt`` radians about a random axis.
 
@@ -80,8 +80,10 @@ class TargetView:
         """The target's points in the frame. A dot's is its centre's image, which is not its ellipse's centre."""
         return self.project(self.target.xy)
 
-    def render(self, optics: Optics, rng: np.random.Generator, shading: float = 0.0, white: int = 255) -> Image:
-        """Free of noise, in fractional counts. The blur is at least ``LEAST_BLUR``.
+    def render(
+        self, optics: Optics, rng: np.random.Generator, shading: float = 0.0, white: int = 255
+    ) -> Image:
+        """Free of noise, in fractional counts. The blur is at least ``LEAST_TARGET_BLUR``.
 
         ``shading`` is the most by which the light changes from the centre to a corner, as a fraction.
         """
@@ -89,13 +91,13 @@ class TargetView:
         back = np.linalg.inv(np.column_stack([self.rotation[:, :2], self.translation]))
         picture = (_INK - _WALL + (_PAPER - _INK) * self.target.picture).astype(np.float32)
         sharp = _sample(picture, _places(back, self.intrinsics, *self.size))
-        rest = attrs.evolve(optics, blur=math.sqrt(max(optics.blur, LEAST_BLUR) ** 2 - _FOOTPRINT**2))
+        rest = attrs.evolve(optics, blur=math.sqrt(max(optics.blur, LEAST_TARGET_BLUR) ** 2 - _FOOTPRINT**2))
         u, v = math.tau * fft.rfftfreq(self.size[0]), math.tau * fft.fftfreq(self.size[1])[:, None]
         blurred = fft.irfft2(fft.rfft2(sharp) * rest.transfer(u.astype("f"), v.astype("f")), sharp.shape)
         return Image(((_WALL + blurred) * (white * light(sharp.shape, shading, rng))).astype("f"), white)
 
 
-def draw_lens(rng: np.random.Generator, size: tuple[int, int] = FRAME) -> Array:
+def draw_lens(rng: np.random.Generator, size: tuple[int, int] = TARGET_FRAME) -> Array:
     """The intrinsics of a lens that sees about 55° across, with a barrel's distortion of up to 7% in the corners."""
     focal, centre = size[0] * rng.uniform(0.9, 1.05), np.multiply(size, rng.uniform(0.48, 0.52, 2))
     return np.array([focal, focal, *centre, rng.uniform(-0.15, 0), rng.uniform(0, 0.05), 0, 0, 0])
@@ -115,7 +117,9 @@ def _places(back: Array, intrinsics: Array, width: int, height: int) -> Array:
                 shrink -= (shrink * (1 + r2 * (k1 + r2 * k2)) - 1) / (1 + r2 * (3 * k1 + 5 * r2 * k2))
             w = shrink * (back[2, 0] * x + back[2, 1] * y) + back[2, 2]
             for axis in range(2 if w > 0 else 0):
-                places[axis, row, column] = (shrink * (back[axis, 0] * x + back[axis, 1] * y) + back[axis, 2]) / w
+                places[axis, row, column] = (
+                    shrink * (back[axis, 0] * x + back[axis, 1] * y) + back[axis, 2]
+                ) / w
     return places
 
 

@@ -68,7 +68,9 @@ def flat_target(name: str) -> Target:
     if not (parts := _NAME.fullmatch(name.strip())):
         if is_image(path := Path(name)):
             return _from_files(path)
-        raise UsageError(f"The target {name!r} is neither a pattern, such as 'chessboard 9x6', nor a picture.")
+        raise UsageError(
+            f"The target {name!r} is neither a pattern, such as 'chessboard 9x6', nor a picture."
+        )
     pattern, columns, rows, share, dictionary = parts.groups()
     if pattern not in _PATTERNS:
         raise unknown("pattern of target", pattern, _PATTERNS)

@@ -134,6 +134,15 @@ class Tasks:
         context = Context(assignment.subject, assignment.settings, options=assignment.settings.options)
         return str(pkgutil.resolve_name(kind.reference_for)(context, self._shared()) or "")
 
+    def infer(self, assignment: Assignment) -> dict[str, Any]:
+        """The traits that its kind finds it to have. A call that fails here will fail in a study too."""
+        context, infers = (
+            self._context(assignment, {}),
+            assignment.known.kinds[assignment.subject.kind].infers,
+        )
+        trial = self._trial(assignment, Job("infer"), context, Artefacts(assignment.store), ())
+        return dict(pkgutil.resolve_name(infers)(trial))
+
     def digests(self, spec: Spec, known: Known, studies: Sequence[str]) -> dict[str, str]:
         """The digests of the algorithm's code and of each study's package, by name."""
         packages = {target.partition(":")[0].partition(".")[0]: target for target in studies}
@@ -168,6 +177,10 @@ class Tasks:
             except Exception as error:  # one plugin's layout must not hide the others
                 notes.append(f"The layout {entry.name} failed and was passed over: {Fault.of(error).message}")
                 continue
+            if settings.only and not getattr(layout, "obeys_only", False):
+                raise UsageError(
+                    f"--only chooses among a plain folder's images, but {path} is laid out as {entry.name}."
+                )
             data = layout.open(request)
             Artefacts(store).put(key, data)
             notes += map(str, data.notes)
@@ -188,13 +201,16 @@ class Tasks:
         pkgutil.resolve_name(study.target)
 
     def _study(self, assignment: Assignment, study: Study) -> tuple[Experiment, Context]:
+        return pkgutil.resolve_name(study.target)(), self._context(assignment, study.options)
+
+    def _context(self, assignment: Assignment, defaults: Mapping[str, Any]) -> Context:
         key = assignment.data_key
         if key and key not in self._data:
             self._data[key] = Artefacts(assignment.store).get(key)
         chosen = assignment.settings.options
-        options = {name: chosen.get(name, default) for name, default in study.options.items()}
+        options = {name: chosen.get(name, default) for name, default in defaults.items()}
         data, perturbations = self._data[key] if key else None, {p.name: p for p in assignment.perturbations}
-        context = Context(
+        return Context(
             assignment.subject,
             assignment.settings,
             data,
@@ -203,7 +219,6 @@ class Tasks:
             assignment.headlines_only,
             lambda name, seed: Factory(parse(name), assignment.known).build(seed),
         )
-        return pkgutil.resolve_name(study.target)(), context
 
     def advance(
         self,

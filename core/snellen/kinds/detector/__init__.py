@@ -18,6 +18,7 @@ KIND = Kind(
     checks=f"{__name__}.checks:DetectorExerciser",
     template=f"{__name__}:template.py.jinja",
     reference_for=f"{__name__}.reference:choose",
+    infers=f"{__name__}.target.recognising:inferred_traits",
     tested_on="finds",
     protocol="Detector",
     stateless=True,
@@ -26,6 +27,16 @@ KIND = Kind(
 _SCENES = {"blur": 1.0, "optics": "varied", "shading": 0.1}
 
 STUDIES = [
+    Study(
+        name="target",
+        kind="detector",
+        target="snellen.kinds.detector.target.study:WholeTarget",
+        summary="How often does it find its whole target, and how good a calibration follows?",
+        real=True,
+        options=_SCENES,
+        follows=("gain", "camera"),
+        headline=True,
+    ),
     Study(
         name="localisation",
         kind="detector",

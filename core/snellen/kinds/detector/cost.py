@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from snellen import Chart, Context, Image, Series, Skip, Trial, data, study
+from snellen.kinds.detector import stimuli
+from snellen.kinds.detector.target import drawn
+from snellen.kinds.detector.target.recognising import plain_view
 from snellen.study.cost import Part
 
 SIZES = ((320, 240), (640, 480), (1280, 960), (1920, 1080))
@@ -24,9 +27,18 @@ class Cost(study.Cost):
         if not _sizes(context):
             raise Skip("It needs larger images than any that are timed.")
         study.images(context)
+        if context.subject.traits.target:
+            _targets(context)
         return super().steps(context, done)
 
     def calls(self, trial: Trial) -> Iterator[study.Call]:
+        if trial.context.subject.traits.target:
+            for i, (scene, image) in enumerate(_targets(trial.context)):
+                whole: dict[str, float | str] = dict(zip(("width", "height"), image.size, strict=True))
+                yield study.Call(
+                    scene, "detect", (image,), whole, repeats=1, weighed=i < 2, part=Part.of(i, True)
+                )
+            return
         sources = [(view.scene, study.load(trial.context, view)) for view in _views(trial.context)]
         sizes = _sizes(trial.context)
         usual = SIZES[1] if SIZES[1] in sizes else next(iter(sizes))
@@ -52,6 +64,8 @@ class Cost(study.Cost):
         return usual, "Time for {width}×{height}".format(**conditions[usual])
 
     def notes(self, context: Context) -> list[str]:
+        if context.subject.traits.target:
+            return [f"Each image shows its whole target: {'drawn' if context.data is None else 'your own'}."]
         return [f"Up to {len(_views(context))} images were cropped, or extended by mirroring, to each size."]
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
@@ -79,6 +93,16 @@ def _views(context: Context) -> list[data.View]:
     views = study.images(context).views(count, count, context.seed("cost"), SIZES[-1])
     turns = len(views) // len({view.scene for view in views})
     return [view for turn in range(turns) for view in views[turn::turns]]
+
+
+def _targets(context: Context) -> Iterator[tuple[str, Image]]:
+    """Images of its whole target, with their scenes: the user's, or else drawn."""
+    count, target = context.by_effort(8, 12, 24), data.flat_target(context.subject.traits.target)
+    if context.data is None and target.picture is not None:
+        rng = np.random.default_rng(context.seed("cost"))
+        return ((f"drawn {i}", plain_view(target, rng, drawn.frame(context))[0]) for i in range(count))
+    views = study.views(context, 1, count, "cost", stimuli.crop(context))
+    return ((view.scene, study.load(context, view)) for view in views)
 
 
 def _filled(image: Image, size: tuple[int, int]) -> Image:

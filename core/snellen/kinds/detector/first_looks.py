@@ -1,5 +1,6 @@
 """The first four calls on a photograph, which repeatability and invariance share and build on."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,13 @@ from attrs import frozen
 
 from snellen import Context, Trial, data, study
 from snellen.data.sets.image_sets import CROP
+from snellen.kinds.detector import stimuli
 from snellen.kinds.detector.repeatability import protocols
 from snellen.kinds.detector.repeatability.protocols import Score
 from snellen.kinds.detector.sightings import Seen, Sighting
-from snellen.kinds.detector.stimuli import WHOLE
 from snellen.study.sweeping import TURN
+
+_MOVING = ("rotation", "scale", "viewpoint", "translation")
 
 
 class Known(NamedTuple):
@@ -68,8 +71,16 @@ class FirstLook(study.Step[Repeats]):
 def views(context: Context, protocol: str = "default") -> list[data.View]:
     least, most = context.by_effort((6, 6), (12, 24), (96, None))
     side = context.subject.traits.smallest_image
-    crop = WHOLE if protocols.PRESETS[protocol].size else (max(CROP[0], side), max(CROP[1], side))
-    return study.views(context, least, most, "views", crop)
+    crop = stimuli.WHOLE if protocols.PRESETS[protocol].size else (max(CROP[0], side), max(CROP[1], side))
+    if protocols.PRESETS[protocol].size:  # which crops
+        stimuli.refuse_whole_targets(context)
+    return study.views(context, least, most, "views", stimuli.crop(context, crop))
+
+
+def sweeps(context: Context, **usual: Sequence[float]) -> list[study.Sweep]:
+    """As :func:`snellen.study.sweeps`, without those that could move a part of its target out of the image."""
+    moving = _MOVING if context.subject.traits.target else ()
+    return [sweep for sweep in study.sweeps(context, **usual) if sweep.perturbation.name not in moving]
 
 
 def steps(context: Context, protocol: str = "default") -> list[FirstLook]:
@@ -82,12 +93,14 @@ def steps(context: Context, protocol: str = "default") -> list[FirstLook]:
 
 def headlines(context: Context) -> list[study.Change]:
     """The two conditions on the first screen, which also get a curve against the number of points."""
-    sweeps = [sweep for sweep in study.sweeps(context) if sweep.name in ("noise", "rotation")]
-    return [s.changes[:2][-1] if s.name == "noise" else s.changes[len(s.levels) // 2] for s in sweeps]
+    chosen = [sweep for sweep in sweeps(context) if sweep.name in ("noise", "rotation")]
+    return [s.changes[:2][-1] if s.name == "noise" else s.changes[len(s.levels) // 2] for s in chosen]
 
 
 def turn(context: Context) -> study.Change:
     """What makes an unrelated scene of a view, to measure chance by."""
+    if context.subject.traits.target:  # any other turn could cut it
+        return study.Change(context.perturbations["rotation"], np.pi)
     return study.unrelating_turn(study.sweeps(context)) or study.Change(
         context.perturbations["rotation"], TURN
     )

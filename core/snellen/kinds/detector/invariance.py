@@ -14,6 +14,7 @@ from snellen.kinds.detector import first_looks, sightings
 from snellen.kinds.detector.first_looks import FirstLook
 from snellen.kinds.detector.pairing import distinct
 from snellen.kinds.detector.sightings import Sighting
+from snellen.kinds.detector.stimuli import refuse_whole_targets
 
 POINTS, RADIUS = 150, 1.5  # px
 TOLERANCE = 0.7
@@ -123,6 +124,7 @@ class Invariance(study.OnData):
     def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
         if not context.subject.traits.invariant_to:
             raise Skip("It claims no invariance.")
+        refuse_whole_targets(context)
         if not (looked := done.of(FirstLook)):
             return [*first_looks.steps(context)[: _view_count(context)]]
         return [

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from snellen import Context, Features, Image, Skip, Trial, data
+from snellen.data.sets.image_sets import CROP
 from snellen.kinds.detector.pairing import distinct
 
 NOISE = (2, 5, 10, 20)  # grey levels of 255
@@ -14,15 +15,30 @@ _SHORTEST_SIDE = 288  # of a synthetic scene
 
 def features_for(context: Context) -> tuple[str, ...]:
     """The types of synthetic feature that this detector looks for. It checks the scenes' options too."""
+    refuse_whole_targets(context)
     if context.subject.traits.smallest_image > _SHORTEST_SIDE:
         raise Skip(
             f"It needs larger images than the synthetic scenes, which are {_SHORTEST_SIDE} pixels high."
         )
-    _scene_options(context)
+    scene_options(context)
     return data.FEATURES_FOUND[context.subject.traits.finds]
 
 
-def _scene_options(context: Context) -> tuple[float, str, float]:
+def refuse_whole_targets(context: Context) -> None:
+    if target := context.subject.traits.target:
+        raise Skip(f"It finds only a whole target ({target}), which the study target measures.")
+
+
+def crop(context: Context, size: tuple[int, int] = CROP) -> tuple[int, int]:
+    """The most of a photograph to show it: ``size``, unless that could cut its target."""
+    if not context.subject.traits.target:
+        return size
+    if context.data is None:
+        raise Skip("It needs photographs of its target, given with --data.")
+    return WHOLE
+
+
+def scene_options(context: Context) -> tuple[float, str, float]:
     shape = context.choice("optics", ("varied", *data.BLUR_SHAPES))
     return context.number("blur", 0.3, 6), shape, context.number("shading", 0, 0.5)
 
@@ -36,7 +52,7 @@ def draw_scene(
     bounds: bool = False,
     play: int = 0,
 ) -> data.Scene:
-    blur, shape, shading = _scene_options(context)
+    blur, shape, shading = scene_options(context)
     rng = np.random.default_rng(seed)
     optics = data.Optics.draw(rng, blur, shape)
     return data.feature_scene(
@@ -52,7 +68,7 @@ def draw_scene(
 
 
 def describe_scenes(context: Context) -> str:
-    blur, shape, shading = _scene_options(context)
+    blur, shape, shading = scene_options(context)
     optics = (
         f"a blur within 20% of {blur:g} px whose shape varies (Gaussian, defocus, halo, motion)"
         if shape == "varied"

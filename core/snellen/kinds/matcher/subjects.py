@@ -63,6 +63,8 @@ def require_points(context: Context) -> None:
     if by_descriptors(context):
         if context.subject.traits.finds == "edges":
             raise Skip("It finds edges, which are not matched by descriptors.")
+        if context.subject.traits.target:
+            raise Skip("It finds a whole target, whose points are not matched by descriptors.")
         presets.match_ratio(context)
 
 

@@ -15,7 +15,9 @@ from snellen.stats.cameras.board_calibration import INTRINSICS, BoardViews, Stat
 _LEVEL = 0.001  # of each test
 _FEWEST_VIEWS = 3
 _MOST_FREE = 400  # corners; the time grows as their cube
-_LOOSE = 0.02  # of the board's size: a prior on the shifts, to fix the pose and the scale that no view can tell
+_LOOSE = (
+    0.02  # of the board's size: a prior on the shifts, to fix the pose and the scale that no view can tell
+)
 _MOST_STEPS = 40
 _N = len(INTRINSICS)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+import attrs
 import numpy as np
 from attrs import frozen
 
@@ -47,6 +48,8 @@ class Contest:
 
     @classmethod
     def of(cls, first: Measurement, second: Measurement, metric: Metric) -> "Contest":
+        if metric.where_found:  # or giving up on the hard scenes would win
+            first, second = _on_shared_scenes(first, second, metric.power)
         rows = (first, second)
         margin, relative = metric.margin or 0.0, metric.relative or metric.better == "one"
         ends = np.array([[row.low, row.value, row.high] for row in rows], float)
@@ -134,7 +137,9 @@ class Contest:
             ends = " to ".join(f"{math.exp(min(end, 700)):.3g}" for end in (low, high))
         else:
             ends = " to ".join(self.amount(end, sign, as_factor=False) for end in (low, high))
-        return f"{ends}, n = {self.n}" + ("" if self.paired else ", unpaired")
+        return f"{ends}, n = {self.n}" + (
+            ", unpaired" if not self.paired else " that both found" * self.metric.where_found
+        )
 
     def more_scenes(self, room: float, tail: float) -> int | None:
         """How many more scenes would shrink the arm of the interval with this ``tail`` to ``room``."""
@@ -184,6 +189,22 @@ def scene_table(rows: Sequence[Measurement]) -> tuple[Array, Array]:
         values
     )
     return values[:, weights.any(axis=0)], weights[:, weights.any(axis=0)]
+
+
+def _on_shared_scenes(first: Measurement, second: Measurement, power: float) -> list[Measurement]:
+    """Both figures again, over the scenes in which both have a value."""
+    known = [[scene for scene, value in row.scenes.items() if value is not None] for row in (first, second)]
+    if set(known[0]) == set(known[1]):
+        return [first, second]
+    shared, rows = sorted(set(known[0]) & set(known[1])), []
+    for row in first, second:
+        own = attrs.evolve(
+            row, scenes={scene: row.scenes[scene] for scene in shared}, low=None, high=None, n=len(shared)
+        )
+        (values,), (weights,) = scene_table([own])
+        value = float(np.average(values**power, weights=weights) ** (1 / power)) if shared else row.value
+        rows.append(attrs.evolve(own, value=value))
+    return rows
 
 
 def _of_rates(gap: Gap, rows: Sequence[Measurement], values: Array, factor: float) -> tuple[float, float]:

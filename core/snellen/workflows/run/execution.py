@@ -178,6 +178,7 @@ class Run(RunRecord):
                 data_key,
                 request.inventory.perturbations,
             )
+            assignment = self._with_inferred_traits(pool, assignment, until)
             beside = reference.choose(request, pool, assignment, until)
             self._observer.after = reference.USUAL_SECONDS * bool(beside)
             states = pool.run(
@@ -205,6 +206,19 @@ class Run(RunRecord):
         upto = {state.study.name: state.limit or 0 for state in states if state.cut}
         self._algorithms[-1] = attrs.evolve(self._algorithms[-1], upto=upto)
         return [skipped, *(self._results_of(spec, state) for state in states)]
+
+    def _with_inferred_traits(self, pool: Pool, assignment: Assignment, until: float) -> Assignment:
+        subject = assignment.subject
+        try:
+            found = (
+                pool.ask("infer", assignment, until=until) if self._known.kinds[subject.kind].infers else {}
+            )
+        except (TaskFailed, OutOfTime):  # the studies will meet that too, and report it
+            return assignment
+        self._algorithms[-1] = attrs.evolve(self._algorithms[-1], traits=self._algorithms[-1].traits | found)
+        return attrs.evolve(
+            assignment, subject=attrs.evolve(subject, traits=attrs.evolve(subject.traits, **found))
+        )
 
     def _open_data(self, pool: Pool, kind: str, until: float) -> str | None:
         """The key of the user's data among the artefacts, if there is any."""

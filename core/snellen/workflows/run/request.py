@@ -74,6 +74,8 @@ class Request(Choices):
             raise UsageError(f"There is no file or folder {self.data}.")
         if self.settings.real_only and not (self.data or self.table):
             raise UsageError("--real-only scores against your own truth, so it needs --data that has some.")
+        if self.settings.only and not self.data:
+            raise UsageError("--only chooses among your own images, so it needs --data.")
         if not self.data and (self.settings.roi or self.settings.group_by):
             raise UsageError("--roi and --group-by apply to your own images, so they need --data.")
 

@@ -10,7 +10,7 @@ from attrs import frozen
 from snellen import Context, Image, Skip, Trial, UsageError, data, stats, study
 from snellen.data.perturbations import noise_trials
 from snellen.data.perturbations.noise_trials import NoiseTrial
-from snellen.kinds.detector import bursts
+from snellen.kinds.detector import bursts, stimuli
 from snellen.kinds.detector.error_model import validation
 from snellen.kinds.detector.error_model.validation import Tested
 from snellen.kinds.detector.pairing import distinct
@@ -143,7 +143,7 @@ class ErrorLearning(study.OnData):
 
 
 def _views(context: Context) -> list[data.View]:
-    return study.views(context, *context.by_effort((8, 8), (12, 24), (96, 192)), MODEL)
+    return study.views(context, *context.by_effort((8, 8), (12, 24), (96, 192)), MODEL, stimuli.crop(context))
 
 
 def _levels(context: Context) -> list[float]:

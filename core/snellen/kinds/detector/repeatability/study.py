@@ -164,7 +164,7 @@ def _report_changes(
 
 def _sweeps(context: Context) -> list[study.Sweep]:
     """Of levels that the user did not name, a quick run keeps the two strongest and the headline's."""
-    sweeps, settings = study.sweeps(context, translation=()), context.settings
+    sweeps, settings = first_looks.sweeps(context, translation=()), context.settings
     if settings.effort != "quick":
         return sweeps
     named, headlines = (

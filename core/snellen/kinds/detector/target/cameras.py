@@ -12,9 +12,9 @@ from snellen.stats.cameras.board_calibration import BoardViews, State
 
 FEWEST_VIEWS = 3
 _FEWEST_UNNAMED = 5  # in each part of a split that no name suggests
-# The share of the squared residuals that must be left. A bent board gives a split some gain by luck, and a
-# search finds the luckiest.
-_IF_NAMED, _IF_SOUGHT = 0.8, 0.7
+# A split must remove so many views' worth of the squared residuals, and at least a share of them. A bent board
+# gives any split about one view's worth, and a search finds the luckiest.
+_IF_NAMED, _IF_SOUGHT, _LEAST_GAIN = 2.5, 4.0, 0.05
 _ROUNDS = 4
 
 
@@ -45,7 +45,11 @@ def calibrated(boards: list[Board]) -> Calibrated | None:
     """The plain least-squares calibration, in which every point's error counts; None if there can be none."""
     try:
         enough = len(boards) >= FEWEST_VIEWS
-        return Calibrated(boards, stats.calibrate_camera(rows(boards), board="flat", reject=False)) if enough else None
+        return (
+            Calibrated(boards, stats.calibrate_camera(rows(boards), board="flat", reject=False))
+            if enough
+            else None
+        )
     except (UsageError, np.linalg.LinAlgError):
         return None
 
@@ -64,16 +68,19 @@ def _parts(boards: list[Board], key: Callable[[Board], Hashable]) -> list[list[B
 
 
 def _split(whole: Calibrated) -> list[Calibrated]:
-    for splits, most in (_named(whole.boards), _IF_NAMED), (_sought(whole), _IF_SOUGHT):
+    for splits, views in (_named(whole.boards), _IF_NAMED), (_sought(whole), _IF_SOUGHT):
         tried = [[own for own in map(calibrated, parts) if own] for parts in splits]
         complete = [own for own in tried if sum(len(part.boards) for part in own) == len(whole.boards)]
+        most = 1 - max(views / len(whole.boards), _LEAST_GAIN)
         if complete and _variance(best := min(complete, key=_variance)) < most * _variance([whole]):
             return [camera for part in best for camera in _split(part)]
     return [whole]
 
 
 def _variance(parts: list[Calibrated]) -> float:
-    return float(np.average([own.fit.sigma**2 for own in parts], weights=[len(own.fit.residuals) for own in parts]))
+    return float(
+        np.average([own.fit.sigma**2 for own in parts], weights=[len(own.fit.residuals) for own in parts])
+    )
 
 
 def _named(boards: list[Board]) -> Iterator[list[list[Board]]]:
@@ -104,6 +111,8 @@ def _sought(whole: Calibrated) -> Iterator[list[list[Board]]]:
                 break
             yield parts
             posed = (views.adjust(state._replace(intrinsics=own.fit.value), free=False)[0] for own in cameras)
-            first, second = (np.bincount(views.view, np.sum(views.residuals(own) ** 2, axis=1)) for own in posed)
+            first, second = (
+                np.bincount(views.view, np.sum(views.residuals(own) ** 2, axis=1)) for own in posed
+            )
             if np.array_equal(side, side := second < first):
                 break
