@@ -17,7 +17,7 @@ from snellen.stats.cameras.board_shape import ShapedBoard, shape_to_fit
 Board = Literal["auto", "flat"]
 
 _FALSE_OUTLIER = 0.01  # the chance that a calibration with Gaussian errors loses any corner
-_IGNORED = 1e-8  # an outlier's weight, which still gives a pose to a view of nothing else
+_IGNORED = 1e-14  # an outlier's weight, which still gives a pose to a view of nothing else
 _SOFT_ROUNDS, _MOST_ROUNDS = 4, 14
 _MEDIAN_SQUARE = 2 * math.log(2)  # of a residual's length, at unit noise
 _FEWEST_LEFT_OUT, _FALSE_DISCORD = 4, 0.001  # views, and the chance that sound ones are said to disagree
@@ -61,7 +61,8 @@ def calibrate_camera(
 ) -> CameraFit:
     """Focal lengths, principal point and lens distortion from two or more views of a board.
 
-    With ``board="flat", reject=False`` it is the least-squares fit of OpenCV's ``calibrateCamera``.
+    With ``board="flat", reject=False`` its values are those of OpenCV's ``calibrateCamera``. If the views
+    disagree beyond their noise, the covariance is raised to that of leaving out one at a time.
 
     Args:
         corners: Rows of (view, X, Y, x, y): a number that names the view, the corner's nominal place on the

@@ -101,7 +101,9 @@ def _sought(whole: Calibrated) -> Iterator[list[list[Board]]]:
         return
     views, fit = BoardViews(rows(whole.boards)), whole.fit
     state = State(fit.value, fit.rotations, fit.translations, views.flat)
-    pulls = np.array([pull for _, pull in views.by_view(state)]) @ np.linalg.cholesky(fit.covariance)
+    pulls = np.array([pull for _, pull in views.by_view(state)]) @ np.linalg.cholesky(
+        np.linalg.inv(views.information(state))
+    )
     for start in np.linalg.svd(pulls / np.linalg.norm(pulls, axis=1)[:, None], full_matrices=False)[0].T[:3]:
         side = start > np.median(start)
         for _ in range(_ROUNDS):

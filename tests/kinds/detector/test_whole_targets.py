@@ -1,0 +1,138 @@
+from types import SimpleNamespace
+
+import harness
+import numpy as np
+import PIL.Image
+import pytest
+from simulated_boards import CAMERA, board_rows
+
+import snellen
+from snellen import data
+from snellen.contracts.datasets import DataRequest
+from snellen.contracts.serialisation import plain, structure
+from snellen.data.layouts.folder import Folder
+from snellen.kinds.detector.target import cameras, metrics, recognising
+from snellen.workflows.compare.contests import Contest
+
+cv2 = pytest.importorskip("cv2")
+
+
+class Undeclared:
+    traits = snellen.Traits(pixels="uint8")
+
+    def __init__(self, size=(7, 6)):
+        self.size = size
+
+    def detect(self, image):
+        found, xy = cv2.findChessboardCorners(image, self.size, flags=cv2.CALIB_CB_FAST_CHECK)
+        return snellen.Features(xy.reshape(-1, 2) if found else [])
+
+
+def shown(name, count, tilt=0.6, shading=0.3):
+    rng, target = np.random.default_rng(0), data.flat_target(name)
+    lens = data.draw_lens(rng)
+    for _ in range(count):
+        view = data.TargetView.draw(target, lens, rng, tilt)
+        yield data.add_noise(view.render(data.Optics.draw(rng), rng, shading), 2, rng).pixels, view.xy
+
+
+def opened(folder, **settings):
+    return Folder().open(DataRequest(folder, snellen.Settings(group_by=".*", **settings)))
+
+
+@pytest.fixture(scope="module")
+def photographs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("boards")
+    for i, (pixels, _) in enumerate(shown("chessboard 5x4", 4)):
+        PIL.Image.fromarray(pixels).save(folder / f"left{i}.png")
+    PIL.Image.fromarray(pixels // 64 + 100).save(folder / "other.png")
+    return folder
+
+
+def errors(name, views):
+    found = [(snellen.load(name).detect(pixels), xy) for pixels, xy in views]
+    gaps = [own.xy[:, None] - xy for own, xy in found]
+    return np.vstack([g[np.arange(len(g)), (g**2).sum(axis=2).argmin(axis=1)] for g in gaps]), found
+
+
+@pytest.mark.parametrize("name", ["chessboard", "chessboard-sb", "circles", "aruco", "charuco"])
+def test_each_adapter_finds_all_of_its_drawn_target(name):
+    target = snellen.load(f"opencv-{name}").traits.target
+    left, ((found, xy),) = errors(f"opencv-{name}", shown(target, 1, 0.3))
+    assert sorted(found.ids) == list(range(len(xy))) and np.abs(left).max() < 1
+    if data.flat_target(target).in_parts:
+        assert found.xy == pytest.approx(xy[found.ids], abs=1)
+
+
+def test_blob_fit_places_tilted_dots_and_states_its_error():
+    views = list(shown("dots 7x6", 4))
+    theirs, (ours, found) = (
+        errors("opencv-circles", views)[0],
+        errors("blob-fit,detector=opencv-circles", views),
+    )
+    assert np.std(ours) < np.std(theirs) / 4
+    pulls = snellen.stats.standardise(ours, np.vstack([own.covariance for own, _ in found]))
+    assert np.std(pulls) == pytest.approx(1, abs=0.15)
+
+
+def test_the_study_can_stop_anywhere_and_gives_pose_and_calibration():
+    sheet, _ = harness.check_kit_rules("corner-fit,detector=opencv-aruco", "target")
+    usual = {row.metric: row.value for row in sheet.measurements if row.condition == {"scenes": "drawn"}}
+    assert usual["target_rate"] == 1 and usual["rms_error"] < 0.1
+    assert usual["rotation_error"] < 0.002 and usual["focal_error"] < 3
+    assert next(row.value for row in sheet.measurements if row.condition.get("distance") == 6) < 0.5
+
+
+def test_photographs_give_the_share_found_and_the_reprojection_error(photographs):
+    name = "corner-fit,detector=(opencv-chessboard,columns=5,rows=4,fast_check=true)"
+    sheet = harness.run_study(name, "target", data=opened(photographs, only="left*"), real_only=True)
+    figures = {row.metric: row.value for row in sheet.measurements}
+    assert figures["target_rate"] == 1 and figures["reprojection_error"] < 0.02
+    assert {row.source for row in sheet.measurements} == {"yours"}
+    with pytest.raises(snellen.UsageError, match="matches none of the 5"):
+        opened(photographs, only="right*")
+
+
+@pytest.mark.parametrize("study", ["localisation", "detection", "honesty", "repeatability"])
+def test_a_finder_is_not_scored_on_lone_corners(study):
+    with pytest.raises(snellen.Skip, match="target"):
+        harness.run_study("opencv-chessboard", study)
+
+
+def inferred(detector, images=None):
+    context = snellen.Context(
+        snellen.Subject("", "detector", detector.traits), snellen.Settings(effort="quick"), images
+    )
+    trial = SimpleNamespace(
+        context=context, detect=lambda image: detector.detect(image.convert(detector.traits))
+    )
+    return recognising.inferred_traits(trial)
+
+
+def test_a_finder_that_declares_nothing_is_recognised(photographs):
+    assert inferred(Undeclared()) == {"target": "chessboard 7x6"}
+    assert inferred(Undeclared((5, 4)), opened(photographs)) == {"target": "chessboard 5x4"}
+    assert inferred(snellen.load("opencv-harris"), opened(photographs)) == {}
+
+
+@pytest.mark.parametrize(
+    ("names", "offset", "sizes"), [("ab", 15, [6, 6]), ("aa", 15, [6, 6]), ("ab", 0, [12])]
+)
+def test_two_cameras_are_calibrated_apart(names, offset, sizes):
+    rng, boards = np.random.default_rng(0), []
+    for name, camera in zip(names, (CAMERA, CAMERA + offset * np.eye(9)[2]), strict=True):
+        for points in board_rows(rng, 6, 0.05, camera=camera)[:, 1:].reshape(6, -1, 4):
+            boards.append(cameras.Board("", f"{name}{len(boards)}.png", (640, 480), points))
+    found = cameras.by_camera(boards)
+    assert [len(own.boards) for own in found] == sizes
+    assert all(own.fit.sigma < 0.056 for own in found)
+
+
+def test_giving_up_on_hard_boards_does_not_win():
+    scenes, squares = list("abcdefghij"), np.array([1, 1.1, 0.9, 1, 1.2, 1, 9, 9, 9, 9]) / 100
+    thorough = metrics.REPROJECTION_ERROR.over(scenes, squares)
+    choosy = metrics.REPROJECTION_ERROR.over(scenes, np.where(squares < 0.05, 1.5 * squares + 1e-3, np.nan))
+    thorough, choosy = (structure(plain(row), snellen.Measurement) for row in (thorough, choosy))
+    contest = Contest.of(thorough, choosy, metrics.REPROJECTION_ERROR)
+    assert choosy.value < thorough.value
+    assert contest.n == 6 and contest.p_ahead(1) < 0.01
