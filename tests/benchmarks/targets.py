@@ -65,7 +65,7 @@ def report(name, value, errors, rms, outliers, without):
     ratios = errors / np.sqrt((len(without) - 1) * np.var(without, axis=0))
     print(
         f"  {name}: {rms:.3f} px without {outliers} outliers; fx {value[0]:.1f} ± {errors[0]:.2f}, cy {value[3]:.1f} "
-        f"± {errors[3]:.2f}; stated over left-out deviations {ratios.mean():.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
+        f"± {errors[3]:.2f}; stated ÷ left-out deviations {ratios.mean():.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
     )
 
 

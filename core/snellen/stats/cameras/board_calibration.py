@@ -16,11 +16,13 @@ from scipy.spatial.transform import Rotation
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.stats import inputs
-from snellen.stats.two_view import linear_homography
+from snellen.stats.two_view import fit_homography, linear_homography
 
 INTRINSICS = ("fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3")  # in OpenCV's order
 
 _MOST_STEPS = 60
+_PLANAR = 0.04  # of a view's RMS radius: the noise with which any lens leaves it a homography of the board
+HELD = 1e-30 * np.eye(6)  # on a pose's normal matrix, so that a view without weight keeps its pose
 
 
 def project_points(intrinsics: Array, points: Array) -> Array:
@@ -69,11 +71,30 @@ class BoardViews:
             self.whitening = np.linalg.inv(np.linalg.cholesky(stated[order]))
         self._homographies = np.array([linear_homography(self.board[s], self.pixels[s]) for s in self.slices])
 
+    def screen(self) -> None:
+        """Take the weight from corners so far out that they would spoil the start."""
+        for view, own in enumerate(self.slices):
+            board, pixels = self.board[own], self.pixels[own]
+            noise = _PLANAR * float(np.median(np.hypot(*(pixels - np.median(pixels, axis=0)).T)))
+            mapped = np.column_stack([board, np.ones(len(board))]) @ self._homographies[view].T
+            if len(board) < 8 or np.abs(mapped[:, :2] / mapped[:, 2:] - pixels).max() < 4 * noise:
+                continue
+            try:  # at the image's scale, as the fit takes both sides to be noisy
+                scaled = board * (scale := noise / _PLANAR / np.std(board, axis=0).max())
+                robust = fit_homography(scaled, pixels, noise)
+                self._homographies[view], self.weights[own] = (
+                    robust.matrix * [scale, scale, 1],
+                    robust.inliers,
+                )
+            except UsageError:
+                self.weights[own] = 0
+
     def first_intrinsics(self) -> Array:
         """No distortion, the centre amid the corners, and the focal length that makes the boards square."""
-        centre = (self.pixels.min(axis=0) + self.pixels.max(axis=0)) / 2
-        span = float(np.ptp(self.pixels, axis=0).max())
-        axes = self._homographies[:, :, :2].copy()
+        if not len(pixels := self.pixels[self.weights > 0]):
+            raise inputs.Undetermined("In no view do the corners lie as those of the board do.")
+        centre, span = (pixels.min(axis=0) + pixels.max(axis=0)) / 2, float(np.ptp(pixels, axis=0).max())
+        axes = self._homographies[np.bincount(self.view, self.weights) > 0][:, :, :2]
         axes[:, :2] = (axes[:, :2] - centre[:, None] * axes[:, 2:]) / span
         axes /= np.linalg.norm(axes, axis=(1, 2), keepdims=True)
         first, second = axes[:, :, 0], axes[:, :, 1]
@@ -178,7 +199,7 @@ class BoardViews:
 def _without_poses(normal: Array, gradient: Array) -> tuple[Array, Array, Array, Array]:
     """Each view's equations for the intrinsics, by Schur's complement, and what gives its pose's step from theirs."""
     try:
-        solved = np.linalg.solve(normal[:, 9:, 9:], np.dstack([normal[:, 9:, :9], gradient[:, 9:]]))
+        solved = np.linalg.solve(normal[:, 9:, 9:] + HELD, np.dstack([normal[:, 9:, :9], gradient[:, 9:]]))
     except np.linalg.LinAlgError:
         raise inputs.Undetermined("The corners of a view do not determine the board's pose.") from None
     left = np.dstack([normal[:, :9, :9], gradient[:, :9]]) - normal[:, :9, 9:] @ solved

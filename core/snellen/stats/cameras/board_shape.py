@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse, special
 
 from snellen.contracts.arrays import Array
-from snellen.stats.cameras.board_calibration import INTRINSICS, BoardViews, State, moved
+from snellen.stats.cameras.board_calibration import HELD, INTRINSICS, BoardViews, State, moved
 
 _LEVEL = 0.001  # of each test
 _FEWEST_VIEWS = 3
@@ -56,7 +56,7 @@ class ShapedBoard:
         by_pose = sparse.bsr_array((slopes[:, :, _N:], views.view, rows)).T.tocsr()
         blocks = np.add.reduceat(slopes[:, :, _N:].mT @ slopes[:, :, _N:], [s.start for s in views.slices])
         across = (by_pose @ shared).toarray().reshape(len(blocks), 6, -1)
-        return shared, across, np.linalg.solve(blocks, across)
+        return shared, across, np.linalg.solve(blocks + HELD, across)
 
     def by_view(self, state: State) -> Iterator[tuple[Array, Array]]:
         """Each view's share of the normal matrix and of the gradient, with its pose unknown."""
@@ -116,8 +116,8 @@ def shape_to_fit(
         if extra <= 0 or spare < max(rank, used / 4):
             continue
         shaped = ShapedBoard(views, basis, rank, max(np.sqrt(cost / (spare + extra)), least))
-        normal, pull, *_ = shaped.equations(state)
         try:
+            normal, pull, _ = shaped.equations(state)
             gain = pull @ _solve(normal, pull)
         except np.linalg.LinAlgError:  # these views cannot tell that shape from the camera
             continue

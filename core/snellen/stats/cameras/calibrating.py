@@ -17,7 +17,6 @@ from snellen.stats.cameras.board_shape import ShapedBoard, shape_to_fit
 Board = Literal["auto", "flat"]
 
 _FALSE_OUTLIER = 0.01  # the chance that a calibration with Gaussian errors loses any corner
-_IGNORED = 1e-14  # an outlier's weight, which still gives a pose to a view of nothing else
 _SOFT_ROUNDS, _MOST_ROUNDS = 4, 14
 _MEDIAN_SQUARE = 2 * math.log(2)  # of a residual's length, at unit noise
 _FEWEST_LEFT_OUT, _FALSE_DISCORD = 4, 0.001  # views, and the chance that sound ones are said to disagree
@@ -30,6 +29,7 @@ class CameraFit:
 
     Attributes:
         rotations, translations: (V, 3, 3) and (V, 3), from the board to the camera, by rising view number.
+            They mean nothing for a view whose corners are all outliers.
         residuals: (N, 2) measured less projected, in pixels.
         sigma: The noise of each coordinate, as given or estimated; with covariances, the factor on their errors.
         outliers: (N,) whether each corner was left out.
@@ -84,6 +84,8 @@ def calibrate_camera(
     noise = None if sigma is None else float(inputs.positive(sigma, "sigma"))
     least = noise or _EXACT * float(np.median(np.abs(views.whitening).max(axis=(1, 2))))
     model: BoardViews | ShapedBoard = views
+    if reject:
+        views.screen()
     state, converged = _settle(views, views, views.first_poses(views.first_intrinsics()), least, reject)
     while board == "auto" and (shaped := shape_to_fit(views, model, state, least)):
         model = shaped
@@ -126,11 +128,13 @@ def _settle(
         squares = np.sum(np.einsum("nij,nj->ni", views.whitening, views.residuals(state)) ** 2, axis=1)
         shrunk = max(1 - model.unknowns / views.pixels.size, 0.1)  # by the fit
         squares /= max(np.median(squares) / _MEDIAN_SQUARE / shrunk, least**2)
-        weights = np.where(squares > gate, _IGNORED, 1.0)
+        agreeing = np.bincount(views.view, squares <= gate)
+        lost = agreeing < np.maximum(4, np.bincount(views.view) / 4)  # so few agree with any pose, by luck
+        weights = 1.0 * ((squares <= gate) & ~lost[views.view])
         if np.array_equal(weights, views.weights):
             break
-        soft = turn < _SOFT_ROUNDS and (squares > 4 * gate).any()
-        views.weights = 1 / (1 + squares / 4) if soft else weights
+        soft = turn < _SOFT_ROUNDS and (squares[views.weights > 0] > 4 * gate).any()
+        views.weights = (views.weights > 0) / (1 + squares / 4) if soft else weights
         state, converged = model.adjust(state)
     return state, converged
 
@@ -145,6 +149,8 @@ def _widened(covariance: Array, model: BoardViews | ShapedBoard, state: State, n
     unit = np.eye(len(normal), count)
     whole, shifts, discord = np.linalg.solve(normal, unit)[:count], [], 0.0
     for own, pull in model.by_view(state):
+        if not own.any():  # it was left out
+            continue
         try:
             solved = linalg.cho_solve(linalg.cho_factor(normal - own), np.column_stack([unit, pull]))[:count]
             growth, axes = linalg.eigh(solved[:, :count] - whole, whole)
