@@ -178,7 +178,8 @@ class Run(RunRecord):
                 data_key,
                 request.inventory.perturbations,
             )
-            assignment = self._with_inferred_traits(pool, assignment, until)
+            if any(study.headline or study.kind != subject.kind for study in studies):
+                assignment = self._with_inferred_traits(pool, assignment, until, skipped)
             beside = reference.choose(request, pool, assignment, until)
             self._observer.after = reference.USUAL_SECONDS * bool(beside)
             states = pool.run(
@@ -207,13 +208,18 @@ class Run(RunRecord):
         self._algorithms[-1] = attrs.evolve(self._algorithms[-1], upto=upto)
         return [skipped, *(self._results_of(spec, state) for state in states)]
 
-    def _with_inferred_traits(self, pool: Pool, assignment: Assignment, until: float) -> Assignment:
-        subject = assignment.subject
+    def _with_inferred_traits(
+        self, pool: Pool, assignment: Assignment, until: float, log: Results
+    ) -> Assignment:
+        """With the traits that its kind finds it to have. A worker's death meanwhile goes into ``log``."""
+        subject, infers = assignment.subject, self._known.kinds[assignment.subject.kind].infers
         try:
-            found = (
-                pool.ask("infer", assignment, until=until) if self._known.kinds[subject.kind].infers else {}
-            )
-        except (TaskFailed, OutOfTime):  # the studies will meet that too, and report it
+            found = pool.ask("infer", assignment, until=until) if infers else {}
+        except OutOfTime:
+            return assignment
+        except TaskFailed as error:
+            replay = self._request.command([assignment.spec])
+            log.failures.append(attrs.evolve(failure(subject.name, "", error.fault), replay=replay))
             return assignment
         self._algorithms[-1] = attrs.evolve(self._algorithms[-1], traits=self._algorithms[-1].traits | found)
         return attrs.evolve(

@@ -30,7 +30,7 @@ def inferred_traits(trial: Trial) -> dict[str, str]:
     if traits.target or traits.finds == "edges" or traits.smallest_image > min(data.TARGET_FRAME):
         return {}
     if context.settings.real_only:  # which shows it nothing else
-        if not images or images.pairs:
+        if type(images) is not data.ImageSet or images.pairs:  # other truth than a board
             return {}
     elif len(trial.detect(_lone_features(trial))):
         return {}
