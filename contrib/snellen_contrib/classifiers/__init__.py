@@ -12,6 +12,15 @@ ALGORITHMS = [
         licence="BSD-3-Clause",
     ),
     Algorithm(
+        name="image-classifier",
+        kind="classifier",
+        target=f"{__name__}.image_classifier:ImageClassifier",
+        summary="A trained network: a Hugging Face model, an ONNX file or a torch module.",
+        requires=("transformers or onnxruntime",),
+        install="'torch>=2.4' 'transformers>=4.45' 'onnxruntime>=1.18'",
+        wraps="torch.nn.modules.module.Module",
+    ),
+    Algorithm(
         name="convnet",
         kind="classifier",
         target=f"{__name__}.convnet:ConvNet",

@@ -138,7 +138,10 @@ class Algorithm:
         target: A class, or a plain function with the signature of the kind's method.
         parameters: Values that this name presets, which the user may still override.
         requires: The modules or distributions that it needs beyond Snellen's own requirements, such as ``"cv2"``.
+            Where either of two will do, ``"this or that"``.
         install: What to give pip to get those modules.
+        wraps: The full name of a class. An instance of it that lacks the kind's method is given to the target as
+            its first argument; with no ``--kind``, only if the target's ``suits(instance)`` is true.
     """
 
     name: str = field(validator=_NAME)
@@ -148,6 +151,7 @@ class Algorithm:
     parameters: dict[str, Any] = field(factory=dict)
     requires: tuple[str, ...] = field(default=(), converter=_strings)
     install: str = ""
+    wraps: str = ""
     citation: str = ""
     licence: str = ""
 

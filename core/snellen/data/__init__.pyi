@@ -1,4 +1,5 @@
 from . import problems as problems
+from .files.folders import read_text as read_text
 from .files.image_files import read_image as read_image
 from .files.tables.cells import is_number as is_number
 from .files.tables.reading import read_table as read_table

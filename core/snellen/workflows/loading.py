@@ -14,7 +14,7 @@ from snellen.engine.building.factory import Factory
 from snellen.engine.building.targets import find_entry
 from snellen.registry.inventory import Inventory, inventory
 
-_SAVED_MODELS = (".pkl", ".pickle", ".joblib", ".skops", ".pt", ".pth", ".onnx")
+_SAVED_MODELS = (".pkl", ".pickle", ".joblib", ".skops", ".pt", ".pth")
 
 
 def specify(algorithm: Any, kind: str | None = None) -> Spec:
@@ -58,6 +58,8 @@ def refuse_misnamed(spec: Spec, found: Inventory) -> None:
 
 def _advice_on_path(name: str) -> str | None:
     """For a file or a folder that was given in an algorithm's place."""
+    if name.endswith(".onnx") or os.path.isfile(f"{name}/preprocessor_config.json"):  # noqa: PTH113
+        return f"If it is a classifier, name it as {shlex.quote(f'image-classifier,model={name}')}"
     if name.endswith(_SAVED_MODELS):
         return "A saved model can run code, so load it yourself in a file, and name it as mine.py:model."
     if ":" in name or name.endswith(".py") or not os.path.exists(name):  # noqa: PTH110 (it never raises)

@@ -129,8 +129,12 @@ class Factory:
         return kind, snellen.Traits(**built_in, added=plain(values))
 
     def _as_its_kind(self, algorithm: Any) -> Any:
-        has_method = kind_of.has_method(self.target, self.kind)
-        return algorithm if has_method else Called(algorithm, self.kind.required.name)
+        if kind_of.has_method(self.target, self.kind):
+            return algorithm
+        for entry in kind_of.wrappers(algorithm, self.known):
+            if entry.kind == self.kind.name:
+                return pkgutil.resolve_name(entry.target)(algorithm)
+        return Called(algorithm, self.kind.required.name)
 
     def _declared(self) -> tuple[dict[str, inspect.Parameter], bool]:
         """The named parameters, and whether any other is accepted too."""

@@ -1,6 +1,7 @@
 """Which kind an algorithm is of."""
 
 import inspect
+import pkgutil
 from typing import Any
 
 from snellen.contracts.errors import ContractError, UsageError
@@ -52,10 +53,19 @@ def before_building(spec: Spec, entry: Algorithm | None, target: Any, known: Kno
     possible = [own for own in fitting if known.kinds[own].takes_over.keys().isdisjoint(fitting)]
     if len(possible) == 1:
         return known.kinds[possible[0]]
+    for entry in [] if possible else wrappers(target, known):
+        if pkgutil.resolve_name(entry.target).suits(target):
+            return known.kind(entry.kind)
     if possible or called:
         raise UsageError(f"Say what {name} is with --kind, one of: {', '.join(possible or known.kinds)}.")
     methods = ", ".join(dict.fromkeys(f"{kind.required.name}()" for kind in known.kinds.values()))
     raise UsageError(f"{name} is not an algorithm: it has none of {methods}.")
+
+
+def wrappers(target: Any, known: Known) -> list[Algorithm]:
+    """The entries that make an algorithm of an object such as ``target``."""
+    names = {f"{base.__module__}.{base.__qualname__}" for base in _classes(target)}
+    return [entry for entry in known.values() if entry.wraps in names]
 
 
 def once_built(kind: Kind, traits: Traits, known: Known) -> Kind:

@@ -9,6 +9,10 @@ class Prefitted:
     def __init__(self, algorithm: Any) -> None:
         self._algorithm = algorithm
 
+    @property
+    def __wrapped__(self) -> Any:
+        return self._algorithm
+
     def __getattr__(self, name: str) -> Any:
         if name in ("fit", "_algorithm"):
             raise AttributeError(name)

@@ -22,7 +22,7 @@ from snellen.engine.cluster.remote_files import located
 
 def missing_requirement(entry: Algorithm) -> str | None:
     """A sentence naming the modules that ``entry`` lacks and the command that installs them."""
-    missing = [module for module in entry.requires if not _installed(module)]
+    missing = [module for module in entry.requires if not any(map(_installed, module.split(" or ")))]
     if not missing:
         return None
     packages = entry.install or shlex.join(missing)

@@ -34,7 +34,7 @@ _MODEL_HUBS = {"huggingface_hub", "timm", "transformers"}
 
 def downloads(entry: Algorithm) -> bool:
     """Whether it needs a library that fetches pretrained models."""
-    return not _MODEL_HUBS.isdisjoint(entry.requires)
+    return not _MODEL_HUBS.isdisjoint(" ".join(entry.requires).split())
 
 
 def _next_budget(end: float, algorithms: int) -> float:

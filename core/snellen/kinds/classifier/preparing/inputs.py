@@ -59,6 +59,7 @@ class Inputs:
         data = self.task.data
         if isinstance(data, LabelledImages):
             self._size, self._colour = flattened_shape(data)
+            self._planar = self._colour and not self.as_images and trial.attribute("channels_first") is True
         elif named := wanted_columns(trial.algorithm, data):
             self.named, self._model = named, trial.algorithm
         elif data.categories and context.subject.parameters.get(CATEGORICAL, ()) is None:
@@ -127,6 +128,10 @@ class Inputs:
         return table
 
     def _flattened(self, images: list[Image]) -> Array:
+        rows = self._interleaved(images)
+        return rows.reshape(len(rows), -1, 3).swapaxes(1, 2).reshape(len(rows), -1) if self._planar else rows
+
+    def _interleaved(self, images: list[Image]) -> Array:
         ready = (*self._size[::-1], *([3] if self._colour else [])), images[0].white
         if all((image.pixels.shape, image.white) == ready for image in images):
             rows = np.reshape([image.pixels for image in images], (len(images), -1))

@@ -15,6 +15,7 @@ from typing import Any
 @contextlib.contextmanager
 def probabilities_remembered(classifier: Any) -> Iterator[None]:
     """Meanwhile ``predict_proba``, asked again about equal samples, repeats its result."""
+    classifier = getattr(classifier, "__wrapped__", classifier)  # a fitted instance comes without its fit()
     own = getattr(classifier, "__dict__", None)
     if not isinstance(own, dict) or "predict_proba" in own or not hasattr(classifier, "predict_proba"):
         yield
