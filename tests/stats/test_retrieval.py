@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
-from snellen.stats.retrieval import rank
+from snellen.stats.retrieval import rank, recall_at
 
 
 def test_average_precision_equals_scikit_learns():
@@ -24,6 +24,13 @@ def test_ties_score_the_mean_over_every_order():
     distances, relevant = np.array([1.0, 1, 2, 2, 2, 3]), np.array([0, 1, 0, 0, 1, 0], bool)
     orders = [rank(distances + np.array(order) / 10, relevant) for order in itertools.permutations(range(6))]
     assert rank(distances, relevant) == pytest.approx(np.mean(orders, axis=0))
+
+
+def test_recall_at_k_scores_ties_by_the_mean_over_every_order():
+    distances, relevant = np.array([1.0, 2, 2, 2, 2, 3]), np.array([0, 0, 1, 0, 1, 1], bool)
+    orders = [np.argsort(distances + np.array(order) / 10) for order in itertools.permutations(range(6))]
+    expected = [np.mean([relevant[order[:k]].any() for order in orders]) for k in (1, 2, 3, 4, 9)]
+    np.testing.assert_allclose(recall_at(distances[None], relevant[None], (1, 2, 3, 4, 9))[0], expected)
 
 
 def test_a_table_scores_each_query_as_it_would_alone():

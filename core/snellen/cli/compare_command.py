@@ -25,7 +25,8 @@ from snellen.cli.options import run_options, show
 def command(contenders: tuple[str, ...], out: Path | None, **settings: Any) -> None:
     """Compare algorithms on the same stimuli, or gate one against a baseline.
 
-    A DIR is a finished run, which is not run again: the others are shown its stimuli.
+    A DIR is a finished run, which is not run again: the others are shown its stimuli. A table of
+    predictions may stand in its place.
     """
     from snellen.workflows.compare.comparison import compare
     from snellen.workflows.run.folders import output_folder

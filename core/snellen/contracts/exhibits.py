@@ -118,7 +118,11 @@ class Grid:
 
 @frozen
 class Listing:
-    """Lines shown as they are, in a fixed-width font: a decision tree, for one."""
+    """Lines shown as they are, in a fixed-width font: a decision tree, for one.
+
+    A ``private`` one names samples in ways that no pseudonym covers, and is left out wherever pictures are.
+    """
 
     title: str
     text: str
+    private: bool = False

@@ -161,6 +161,7 @@ class Section:
         notes: Crops and anything else that qualifies the numbers.
         subsample: A sentence for the first screen, if only a part of the data was used.
         level_units: The unit of the levels of each perturbation that its conditions name. The engine fills it.
+        samples: The columns of ``samples.csv``, by heading. That headed ``name`` names the samples.
         strips: The rows that it offers to the eye chart.
         stimuli: A digest of the inputs that the algorithm was shown in the first round.
         seconds: How long the jobs took, added over the workers.
@@ -189,6 +190,7 @@ class Section:
     pictures: list[Picture] = field(factory=list)
     pictures_title: str = "Worst cases"
     strips: list[Strip] = field(factory=list)
+    samples: dict[str, Any] = field(factory=dict, repr=False)
     level_units: dict[str, str] = field(factory=dict)
 
 
@@ -243,7 +245,10 @@ class AlgorithmRecord:
 
 @frozen(kw_only=True)
 class DataRecord:
-    """The data that the user gave. ``depth`` says how its files' numbers became counts."""
+    """The data that the user gave. ``depth`` says how its files' numbers became counts.
+
+    Data that holds an algorithm's answers has a ``samples_digest`` of all else. Runs that share it can be paired.
+    """
 
     path: str
     layout: str
@@ -251,6 +256,7 @@ class DataRecord:
     white: int = 255
     notes: list[str] = field(factory=list)
     depth: dict[str, Any] = field(factory=dict)
+    samples_digest: str = ""
 
 
 @frozen(kw_only=True)

@@ -15,7 +15,7 @@ from snellen.report import documents, page, spreadsheet, unlisted
 from snellen.report.ownership import OwnedFiles, is_plain_file
 
 RESULTS, PAGE, TABLE, SUMMARY = "results.json", "report.html", "measurements.csv", "summary.md"
-EXPORTS, INDEX = "export", "index.html"
+EXPORTS, INDEX, SAMPLES = "export", "index.html", "samples.csv"
 LARGEST_BYTES = 10**9
 _WRITTEN_TOGETHER = 60  # seconds, at most, between a run's table and its page
 _BACK = b'<a class="back" href="../%s">All datasheets</a>' % INDEX.encode()
@@ -46,6 +46,7 @@ def link_to_catalogue(folder: Path) -> None:
 def _reports(results: Results, folder: Path) -> dict[str, bytes]:
     """The files that are made from the results for ``folder``, by name."""
     texts = {TABLE: spreadsheet.render(results)}
+    texts |= {SAMPLES: listed} if (listed := spreadsheet.samples(results)) else {}
     texts |= {model_file(results, m): json.dumps(m.content, allow_nan=False) for m in results.models}
     texts |= {SUMMARY: documents.decisions_markdown(results)} if results.decisions else {}
     content = _encoded(page.render(results))
@@ -94,7 +95,7 @@ def write_run(results: Results, folder: Path) -> Path:
     private = results.provenance.names_withheld  # then nothing may be left that has the names
     for name in set(own.names) - {RESULTS, *(path.name for path in written.values())}:
         # A verdict or a model must not outlive its run.
-        if private or name == SUMMARY or name.endswith(".json"):
+        if private or name in (SUMMARY, SAMPLES) or name.endswith(".json"):
             own.remove(name)
     # Exports of the earlier run would pass for this one's.
     if (private or replaces) and (exported := OwnedFiles(folder / EXPORTS)).names:

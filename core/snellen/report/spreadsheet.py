@@ -50,6 +50,18 @@ def render(results: Results) -> str:
     return _csv([_COLUMNS, *([getattr(row, column) for column in _COLUMNS] for row in results.measurements)])
 
 
+def samples(results: Results) -> str:
+    """A row for each sample of each study that lists them, or "" if none does."""
+    sections = [own for own in results.sections if all(isinstance(c, list) for c in own.samples.values())]
+    headings = list(dict.fromkeys(heading for section in sections for heading in section.samples))
+    rows = (
+        [*cells, section.algorithm]
+        for section in sections
+        for cells in itertools.zip_longest(*(section.samples.get(heading, ()) for heading in headings))
+    )
+    return _csv([[*headings, "algorithm"], *rows]) if headings else ""
+
+
 def chart(drawn: Chart, subject: str) -> str:
     """A row for each point of a chart. The first also has its title, its algorithms and its caption."""
     rows = [

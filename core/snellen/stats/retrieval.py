@@ -1,5 +1,6 @@
 """Scoring the order in which a gallery's items lie from a query."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -22,6 +23,28 @@ class Ranking(NamedTuple):
     accuracy: Any
     bullseye: Any
     average_precision: Any
+
+
+def recall_at(distances: Array, relevant: Array, counts: Sequence[int]) -> Array:
+    """(Q, counts) whether a relevant item is among a query's k nearest, for each k of ``counts``.
+
+    That is the Recall@k of metric learning. Ties and queries with nothing to find are as for :func:`rank`.
+
+    >>> recall_at(np.array([[1.0, 2, 2, 3]]), np.array([[False, True, False, True]]), [1, 2, 3]).tolist()
+    [[0.0, 0.5, 1.0]]
+    """
+    first = np.where(relevant, distances, np.inf).min(axis=1, keepdims=True)
+    level = distances == first
+    nearer, tied, hits = (
+        part.sum(axis=1, keepdims=True) for part in (distances < first, level, level & relevant)
+    )
+    # The chance that the tie's first few places all hold other items.
+    places = np.arange(max(counts))
+    others = np.where(
+        places < nearer, 1, (tied - hits - places + nearer) / np.maximum(tied - places + nearer, 1)
+    )
+    found = 1 - np.cumprod(others.clip(0, 1), axis=1)[:, np.subtract(counts, 1)]
+    return np.where(relevant.any(axis=1, keepdims=True), found, np.nan)
 
 
 def rank(distances: Array, relevant: Array) -> Ranking:

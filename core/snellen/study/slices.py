@@ -1,7 +1,8 @@
 """Reporting where an algorithm fails: the slices of the data that a search finds weak."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
+import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -25,7 +26,7 @@ def add_slices(
     trials: ArrayLike = 1,
     condition: Condition | None = None,
     *,
-    names: ArrayLike | None = None,
+    names: Sequence[str] | Callable[[int], str] | None = None,
     noun: str = "samples",
 ) -> list[Slice]:
     """Search ``columns`` for where a rate is low, and add the figures, sentences and ``weak-slice`` findings.
@@ -35,7 +36,7 @@ def add_slices(
         columns: (N,) numbers or text about the items, such as those of :func:`image_properties`.
         scenes, hits, trials: Each item's independent unit, and its successes out of its trials.
         condition: Is joined to each figure's own, which is ``{"slice": "camera is C"}``.
-        names: The items' names, of which a finding gives a few that failed.
+        names: The items' names, or a function from their places to those, of which a finding gives a few that failed.
         noun: What the trials are, in the plural.
 
     Returns:
@@ -55,8 +56,10 @@ def add_slices(
 
     def figure(name: str, inside: Array, widening: float = 1.0) -> Figure:
         parts = units[inside], right[inside], tried[inside], {**(condition or {}), "slice": name}
-        interval = stretched(metric.over(*parts).interval, widening)
-        return metric.over(*parts, interval=interval, dependence=widening)
+        whole = metric.over(*parts)
+        _, low, high, _ = stretched(whole.interval, widening)
+        # Another algorithm's slices are others, so the scenes are not kept for pairing.
+        return attrs.evolve(whole, low=low, high=high, scenes={}, weights={})
 
     outside = ~np.any([own.inside for own in found], axis=0)
     figures = [figure(own.name, own.inside, own.widening) for own in found]
@@ -71,8 +74,9 @@ def add_slices(
             f"{count / tried.sum():.1%} of all, and more than chance explains, allowing for the search."
         )
         if names is not None:
-            failing = np.asarray(names)[own.inside & (right < tried)]
-            message += f" It fails on {listed(map(str, failing[:3]))}, for example."
+            failing = np.flatnonzero(own.inside & (right < tried))[:3].tolist()
+            examples = (str(names(i) if callable(names) else names[i]) for i in failing)
+            message += f" It fails on {listed(examples)}, for example."
         brief = f"Weak where {own.name}: look at those {noun}."
         summary.findings.append(Finding(code="weak-slice", message=message, brief=brief))
     return found

@@ -147,7 +147,7 @@ def test_a_predicted_class_may_come_with_its_confidence(tmp_path):
         ("label,probability\ncat,0.2\ndog,0.9\n", "Say which class"),
         ("label,p_a,p_b\na,0.5,0.5\nb,0.2,0.2\n", "line 3, the probabilities sum to 0.4"),
         ("label,p_a,p_b\na,1.5,-0.5\nb,0.2,0.8\n", "not a probability"),
-        ("label,p_a,p_b\na,1,0\nb,0,1\nc,1,0\n", "no column for c"),
+        ("label,p_a,p_b\na,0.8,0\nb,0,0.7\nc,0.1,0\n", "no column for c"),
         ("label,width\na,1\nb,2\n", "needs a column of probabilities"),
     ],
 )

@@ -62,7 +62,7 @@ def stated(tmp_path, columns, **options):
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_each_tool_s_table_gives_the_same_answers(tmp_path, tool):
-    predicted, probabilities, confidence = stated(tmp_path, TOOLS[tool])
+    predicted, probabilities, confidence = stated(tmp_path, TOOLS[tool])[:3]
     np.testing.assert_array_equal(probabilities.argmax(axis=1) if predicted is None else predicted, SAID)
     np.testing.assert_allclose(
         probabilities[np.arange(300), SAID] if confidence is None else confidence, SURE

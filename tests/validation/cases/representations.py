@@ -182,7 +182,7 @@ def fresh_scores(queries, labels, points, classes):
 
 def scores_of(points, classes):
     others, relevant = ~np.eye(len(points), dtype=bool), classes[:, None] == classes
-    ranked = query_scores(spatial.distance.cdist(points, points), relevant, others, True).T
+    ranked = query_scores(spatial.distance.cdist(points, points), relevant, others, True).T[:3]
     return [*ranked, parzen(points, classes).left_out[np.arange(len(points)), classes]]
 
 

@@ -53,7 +53,9 @@ class ImageClassifier:
         given = {"mean": mean, "std": std, "size": size, "resize": resize, "interpolation": interpolation}
         given = {name: value for name, value in (given | {"bgr": bgr}).items() if value is not None}
         self._prepare = preprocessing.chosen(self._network, own, given)
-        self._names = descriptions.class_names(self._network, own, classes)
+        self._names = descriptions.class_names(
+            self._network, self._network.description.names or own.names, classes
+        )
         self.assumed = self._prepare.assumed if self._prepare else ""
         self.answers_by_place = self._names is None
         self.channels_first = True  # where it is given images as rows of pixels

@@ -49,7 +49,9 @@ def of_module(module: Any) -> Description:
     names = _names_among({key: getattr(module, key, getattr(config, key, None)) for key in _NAME_KEYS})
     declared = getattr(getattr(module, "traits", None), "classes", None)
     processor = getattr(config, "name_or_path", "")
-    return Description(_names(declared) or names, processor, _of_timm(getattr(module, "pretrained_cfg", None)))
+    return Description(
+        _names(declared) or names, processor, _of_timm(getattr(module, "pretrained_cfg", None))
+    )
 
 
 def of_onnx(path: Path, metadata: Mapping[str, str]) -> Description:
@@ -66,14 +68,14 @@ def of_onnx(path: Path, metadata: Mapping[str, str]) -> Description:
     return Description(names, beside.processor, beside.recipe)
 
 
-def class_names(network: "Network", own: Description, given: str | Sequence[Any]) -> list[str] | None:
+def class_names(network: "Network", own: list[str] | None, given: str | Sequence[Any]) -> list[str] | None:
     """In the order of the outputs, or None for the data's own."""
-    if given == "data" or not (given or own.names or network.name):
+    if given == "data" or not (given or own or network.name):
         return None
     names = _from_file(Path(given).expanduser()) if given and isinstance(given, str) else _names(given)
-    if not (names := names or own.names):
+    if not (names := names or own):
         raise UsageError(
-            f"{network.name} does not name its classes. Give them in the order of its outputs, as classes=[cat,dog] "
+            f"{network.name} does not name its classes. Give them in the order of its outputs, as classes=['cat','dog'] "
             "or as classes=FILE with one a line; or classes=data, if that is the natural order of the data's."
         )
     if network.width and len(names) != max(network.width, 2):
@@ -89,7 +91,9 @@ def _in_folder(folder: Path) -> Description:
     config = config if isinstance(config, dict) else {}
     listed = (_from_file(folder / name) for name in _NAME_FILES if (folder / name).is_file())
     processor = str(folder) if (folder / "preprocessor_config.json").is_file() else ""
-    return Description(_names_among(config) or next(listed, None), processor, _of_timm(config.get("pretrained_cfg")))
+    return Description(
+        _names_among(config) or next(listed, None), processor, _of_timm(config.get("pretrained_cfg"))
+    )
 
 
 def _of_timm(settings: Any) -> dict[str, Any]:
@@ -120,7 +124,9 @@ def _names(given: Any) -> list[str] | None:
 
 def _from_file(path: Path) -> list[str]:
     if not path.is_file():
-        raise UsageError(f"There is no file {path}. Give classes as a file, as a list such as [cat,dog], or as data.")
+        raise UsageError(
+            f"There is no file {path}. Give classes as a file, as a list such as ['cat','dog'], or as data."
+        )
     if path.suffix.lower() == ".json":
         content = _json(path)
         names = _names(content) or (_names_among(content) if isinstance(content, dict) else None)

@@ -49,7 +49,9 @@ def load(model: Any, device: str) -> Network:
         return _pretrained(str(path) if path.is_dir() else str(model), device)
     except ImportError as error:
         extra = "onnx" if error.name == "onnxruntime" else "torch"
-        raise UsageError(f"{model} needs more than is installed: pip install 'snellen[{extra}]'. {error}") from None
+        raise UsageError(
+            f"{model} needs more than is installed: pip install 'snellen[{extra}]'. {error}"
+        ) from None
 
 
 def _pretrained(name: str, device: str) -> Network:
@@ -120,7 +122,9 @@ def _onnx(path: Path, device: str) -> Network:
     scores = [own for own in scores if own.name.lower().startswith(("logit", "prob"))][:1] or scores
     if len(scores) != 1:
         named = ", ".join(own.name for own in outputs)
-        raise UsageError(f"{path} must have one output of class scores, or one named logits, but has {named}.")
+        raise UsageError(
+            f"{path} must have one output of class scores, or one named logits, but has {named}."
+        )
 
     def run(inputs: Array) -> Array:
         inputs = inputs.transpose(0, 2, 3, 1) if last else inputs

@@ -28,7 +28,9 @@ class Processor:
 
             self._processor = AutoImageProcessor.from_pretrained(place, trust_remote_code=False)
         except (ImportError, OSError, ValueError) as error:
-            raise UsageError(f"The preprocessing of {place} cannot be loaded by transformers: {error}") from None
+            raise UsageError(
+                f"The preprocessing of {place} cannot be loaded by transformers: {error}"
+            ) from None
         size = self(np.zeros((40, 60, 3) if network.channels == 3 else (40, 60), np.uint8)).shape[1:]
         if network.size and size != network.size:
             raise UsageError(

@@ -63,6 +63,7 @@ class LabelledImages:
         test: (N,) whether each image is held out for testing, or None if the data has no split.
         copies: The rows of each set of images with identical pixels.
         frames: The rows of each set of near-identical images of one class.
+        details: (N,) numbers or text from each further column of the table that lists the images.
     """
 
     source: Source
@@ -76,6 +77,7 @@ class LabelledImages:
     digest: str = ""
     notes: list[str] = field(factory=list)
     frames: list[list[int]] = field(factory=list, kw_only=True)
+    details: dict[str, Array] = field(factory=dict, kw_only=True)
 
     @classmethod
     def of(

@@ -189,6 +189,7 @@ class Tasks:
                 layout=entry.name,
                 digest=str(data.digest),
                 white=int(data.white),
+                samples_digest=str(getattr(data, "samples_digest", "")),
                 notes=notes,
                 depth=plain(data.depth) if isinstance(data, ImageSet) else {},
             )

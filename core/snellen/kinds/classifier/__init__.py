@@ -35,6 +35,8 @@ _DATA = {
     "predicted": "",
     "probability": "",
     "probability_of": "",
+    "scores": "",
+    "id": "",
     "built_in": "",
     "trained": False,
     "shuffle_labels": False,
@@ -69,6 +71,13 @@ def _layout(name: str, target: str, summary: str, *kinds: str) -> Dataset:
 STUDIES = [
     _study("accuracy", "accuracy.overall:Accuracy", "How often is it right, and how sure is that figure?"),
     _study("honesty", "honesty:Honesty", 'Does its "90%" mean nine times in ten?', title="Probabilities"),
+    _study("slices", "slices:Slices", "On which part of your data does it fail?", title="Where it fails"),
+    _study(
+        "operating-point",
+        "operating_point:OperatingPoint",
+        "Which threshold can be promised to meet an error, a precision or a recall?",
+        _DATA | {"max_error": 0.05, "min_precision": 0, "min_recall": 0, "positive": ""},
+    ),
     _study("learning-curve", "learning_curve:LearningCurve", "How much would more training data help?"),
     _study(
         "capacity",

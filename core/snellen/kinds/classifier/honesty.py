@@ -12,6 +12,7 @@ from snellen.kinds.classifier.scoring.answers import Answers
 from snellen.kinds.classifier.scoring.class_names import listed
 from snellen.kinds.classifier.scoring.doubts import disclose
 from snellen.kinds.classifier.scoring.figures import Sample
+from snellen.kinds.classifier.scoring.grades import Grades
 from snellen.kinds.classifier.scoring.steps import (
     after_codes,
     every_fold,
@@ -83,10 +84,20 @@ class Honesty(OnTasks):
 def _audit(
     summary: study.Summary, curves: Curves, context: Context, task: Task, answers: Answers
 ) -> Verdict | None:
+    grades = Grades(task, answers)
+    answers = answers.take(np.flatnonzero(~grades.strangers))  # it claims nothing of a class that it lacks
     probabilities, stated, predicted = answers.probabilities, answers.confidence, answers.predicted
     if probabilities is not None:
         stated, predicted = probabilities.max(axis=1), probabilities.argmax(axis=1)
     if stated is None:
+        return None
+    if probabilities is None:
+        stated = np.where(grades.abstained[~grades.strangers], np.nan, stated)
+    if grades.strangers.any():
+        summary.notes.append(
+            f"Left out, as they are of no class that it knows: {grades.strangers.sum():,} samples."
+        )
+    if np.isnan(stated).all():
         return None
     sample = Sample(task, answers.rows[given := ~np.isnan(stated)])
     labels, groups = sample.labels, sample.groups
@@ -98,7 +109,10 @@ def _audit(
     summary.add(gap.headlined(f"Error in confidence{task.where}"))
     summary.findings.extend(attrs.evolve(f, message=start + f.message) for f in audit.findings)
     summary.notes.extend(task.notes)
-    if np.mean(predicted[given] == answers.predicted[given]) < 0.5:
+    said = np.minimum(predicted, len(task.data.classes)) == np.minimum(
+        answers.predicted, len(task.data.classes)
+    )
+    if np.mean((said | grades.abstained[~grades.strangers])[given]) < 0.5:
         message = "Most of its predictions are not its likeliest class. Are its probabilities in the classes' order?"
         summary.findings.append(
             Finding(
@@ -110,7 +124,7 @@ def _audit(
     curves[task.name or "as stated"] = stats.reliability(stated, correct, groups)
     if not given.all():
         summary.notes.append(
-            f"It stated nothing for {np.sum(~given):,} samples{task.where}, as its calls failed."
+            f"It stated nothing for {np.sum(~given):,} samples{task.where}, as it abstained or its calls failed."
         )
     if not related(groups):  # the simulation takes the samples to be independent
         tests = calibration_tests(stated, correct, seed=context.seed("honesty"))

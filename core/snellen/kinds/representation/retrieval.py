@@ -8,7 +8,7 @@ from attrs import frozen
 from snellen import Array, Context, Listing, Skip, Trial, study
 from snellen.data.sets.labelled import LabelledImages
 from snellen.kinds.representation import codes, exhibits, gallery, stimuli
-from snellen.stats.retrieval import rank
+from snellen.stats.retrieval import rank, recall_at
 
 # In the order of a Ranking's fields.
 METRICS = [
@@ -29,6 +29,15 @@ METRICS = [
         ("mean_average_precision", "The mean precision down to each image of the query's class.", ""),
     )
 ]
+RECALL_AT_K = study.Metric(
+    "recall_at_k",
+    "Queries with an image of their class among their k nearest.",
+    "fraction",
+    "higher",
+    0.01,
+    pool=study.Rate(),
+)
+_COUNTS = (1, 2, 4, 5, 8, 10, 20, 100)  # those of the usual benchmarks
 _TITLES = ("Nearest-neighbour accuracy", "Bullseye score", None)
 _QUERIES_PER_STEP = 256
 _FAILED = np.finfo(float).max  # the distance to a code that is missing; infinity is for one left out
@@ -37,7 +46,7 @@ _WORST, _HARDEST = 4, 20
 
 class Ranked(NamedTuple):
     rows: Array  # of the queries
-    scores: Array  # (queries, metrics), NaN where there is nothing to find
+    scores: Array  # (queries, metrics and then recall at each k), NaN where there is nothing to find
     chances: Array  # likewise
     nearest: Array  # a row for each query, or -1
 
@@ -102,9 +111,18 @@ class Retrieval(stimuli.OnStimuli):
         if not judged.all():
             summary.notes.append(f"Left out, as no other scene has their class: {np.sum(~judged)} queries.")
         condition = {"protocol": "test-against-training" if split else "leave-one-out"}
-        for metric, title, own, chance in zip(METRICS, _TITLES, scores.T, chances.mean(axis=0), strict=True):
+        for metric, title, own, chance in zip(METRICS, _TITLES, scores.T, chances.mean(axis=0), strict=False):
             mean = gallery.mean_score(own, scenes, mutual=not split, graded=metric is not METRICS[0])
             summary.add(metric.over(scenes, own, 1, condition, interval=mean, chance=chance, headline=title))
+        for count, own, chance in zip(
+            _COUNTS, scores.T[len(METRICS) :], chances.mean(axis=0)[len(METRICS) :], strict=True
+        ):
+            if chance < 1 - 1e-9:  # or else k reaches past all the other classes' images
+                mean = gallery.mean_score(own, scenes, mutual=not split, graded=False)
+                summary.add(
+                    RECALL_AT_K.over(scenes, own, 1, condition | {"k": count}, interval=mean, chance=chance)
+                )
+        summary.curve(RECALL_AT_K, "k", title="Recall at k", y_title="recall", x_log=True)
         accuracy, bullseye = (summary.select(metric)[0] for metric in METRICS[:2])
         summary.say(
             gallery.tone(accuracy),
@@ -114,7 +132,7 @@ class Retrieval(stimuli.OnStimuli):
             bullseye=bullseye,
         )
         summary.findings.extend(images.findings())
-        summary.listings.extend(_hardest(images, rows, scores))
+        summary.listings.extend(_hardest(images, rows, scores[:, : len(METRICS)]))
         mistaken = np.flatnonzero((nearest >= 0) & (images.labels[nearest] != images.labels[rows]))
         # One picture for each confusion, the commonest first.
         confusions = np.c_[images.labels[rows], images.labels[nearest]][mistaken]
@@ -129,8 +147,9 @@ class Retrieval(stimuli.OnStimuli):
 
 def query_scores(distances: Array, relevant: Array, others: Array, own_scene: bool) -> Array:
     """(queries, metrics) among the ``others``, which are not of a query's scene; the bullseye may count that too."""
-    scores = rank(np.where(others, distances, np.inf), relevant & others)
-    return np.transpose(scores._replace(bullseye=rank(distances, relevant).bullseye) if own_scene else scores)
+    scores = rank(apart := np.where(others, distances, np.inf), relevant & others)
+    scores = scores._replace(bullseye=rank(distances, relevant).bullseye) if own_scene else scores
+    return np.column_stack([*scores, recall_at(apart, relevant & others, _COUNTS)])
 
 
 def _hardest(images: LabelledImages, rows: Array, scores: Array) -> list[Listing]:

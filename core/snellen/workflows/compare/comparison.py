@@ -14,7 +14,7 @@ from snellen.contracts.masking import MASK, masked
 from snellen.contracts.results import RECORDS, Provenance, Results
 from snellen.registry.inventory import inventory
 from snellen.workflows import arguments
-from snellen.workflows.compare import gates
+from snellen.workflows.compare import answer_tables, gates
 from snellen.workflows.compare.repeating import Repeat
 from snellen.workflows.compare.requirements import Requirement
 from snellen.workflows.compare.selection import Selector
@@ -48,9 +48,10 @@ def compare(
     """Compare algorithms by paired differences, or gate one against a baseline.
 
     Args:
-        contenders: Whatever :func:`characterise` takes, or finished runs: their folders or their results.
+        contenders: Whatever :func:`characterise` takes, or finished runs: their folders or their results;
+            or tables of predictions for the same rows.
             A finished run is not run again, and the others are shown its stimuli.
-        baseline: A finished run. The one contender must then be no worse; see ``Datasheet.passed``.
+        baseline: A finished run, or such a table. The one contender must then be no worse; see ``Datasheet.passed``.
         labels: What to call the algorithms, in order.
         metrics: The figures to judge, such as ``"rms_error at noise 5"``; the headline ones by default.
         fail_inconclusive: Whether a gate fails when it cannot tell.
@@ -65,8 +66,24 @@ def compare(
     metrics = arguments.converted("metrics", metrics, list[str])
     selectors = [Selector.parse(text) for text in metrics]
     labels = arguments.converted("labels", labels, list[str])
-    stored = [_stored(contender) for contender in named]
-    base = baseline if isinstance(baseline, Results | None) else _read("baseline", baseline)
+    tables = [answer_tables.is_table(contender) for contender in (*named, baseline)]
+    stored = [None if table else _stored(contender) for contender, table in zip(named, tables, strict=False)]
+    base = None if tables[-1] else baseline
+    base = base if isinstance(base, Results | None) else _read("baseline", base)
+    options = []
+    if any(tables):
+        finished = next(filter(None, (base, *stored)), None)
+        given = (_replay(finished.provenance) if finished else {}) | {
+            k: v for k, v in chosen.items() if v != {}
+        }
+        every = [
+            answer_tables.scored(contender, given, progress) if table else run
+            for contender, table, run in zip((*named, baseline), tables, (*stored, base), strict=True)
+        ]
+        stored, base = every[:-1], every[-1]
+        if None not in stored:
+            options = answer_tables.options_of(next(filter(None, itertools.compress(every, tables))))
+            chosen = {name: chosen[name] for name in chosen.keys() & {"pictures", "requirements"}}
     places = [_place(*pair) for pair in zip([*named, baseline], [*stored, base], strict=True) if pair[1]]
     source = chosen.get("data") or _source([base, *stored])
     base, *stored = _published([base, *stored], source, chosen.get("pictures"))
@@ -102,7 +119,7 @@ def compare(
     ]:
         raise UsageError(f"Finished runs are not run again, so they take no {', '.join(ignored)}.")
 
-    options = [f"--label={label}" for label in labels] + [f"--metric={text}" for text in metrics]
+    options += [f"--label={label}" for label in labels] + [f"--metric={text}" for text in metrics]
     options += ["--fail-inconclusive"] * fail_inconclusive + ["--gate-timings"] * gate_timings
     options += [] if fresh else [f"--study={name}" for name in asked]
     repeat = Repeat(stored, base, places, options)

@@ -9,6 +9,10 @@ from snellen.contracts.serialisation import plain
 from snellen.contracts.settings import Settings
 
 SEARCH = "search"  # among the settings that the working files of `tune` record
+_OTHER_ROWS = (
+    " in more than the answers. The tables need the same rows, labels and groups; for rows in another order, "
+    "they need a column that names them, which --set id=NAME chooses"
+)
 _CLIENT = " on the client"
 
 
@@ -18,8 +22,8 @@ def _changed(what: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[st
             yield f"{what.format(name)} was {old[name]}, and is now {new[name]}"
 
 
-def stimulus_changes(old: Provenance, new: Provenance) -> list[str]:
-    """How the two runs' settings and data differ."""
+def stimulus_changes(old: Provenance, new: Provenance, pairing: bool = False) -> list[str]:
+    """How the two runs' settings and data differ. For ``pairing``, the answers that the data holds may differ."""
     # A run from before a setting existed was made at its default.
     settings = [
         plain(Settings()) | run.settings | {"studies": None, "upto": None}
@@ -27,10 +31,11 @@ def stimulus_changes(old: Provenance, new: Provenance) -> list[str]:
         if run.settings
     ]
     changes = list(_changed("the setting {}", *settings)) if len(settings) == 2 else []
-    digests = [{record.digest for record in run.data} for run in (old, new)]
+    answers = pairing and all(run.data and run.data[0].samples_digest for run in (old, new))
+    digests = [{own.samples_digest if answers else own.digest for own in run.data} for run in (old, new)]
     if old.studies and new.studies and not (digests[0] & digests[1] or digests[0] == digests[1]):
         names = [run.data[0].path if run.data else "the default data" for run in (old, new)]
-        changes.append(f"the data differs ({names[0]}, against {names[1]} now)")
+        changes.append(f"the data differs ({names[0]}, against {names[1]} now)" + _OTHER_ROWS * answers)
     return changes
 
 
@@ -43,7 +48,7 @@ def _unevenly_cut(old: Provenance, new: Provenance) -> set[str]:
 
 def refuse_unpaired(old: Provenance, new: Provenance, what: str, asked: Collection[str] = ()) -> None:
     """Refuse two runs whose figures cannot be paired, in the studies ``asked`` for or else in all."""
-    if changes := stimulus_changes(old, new):
+    if changes := stimulus_changes(old, new, pairing=True):
         raise UsageError(f"{what}: {'; '.join(changes)}.")
     if uneven := sorted(name for name in _unevenly_cut(old, new) if name in asked or not asked):
         raise UsageError(

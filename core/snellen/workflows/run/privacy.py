@@ -25,7 +25,7 @@ T = TypeVar("T")
 # Fields that programs read, and that hold nothing of the user's.
 _FIXED = {"base64", "code", "digest", "format", "kind", "layout", "machine", "metric", "outcome", "role"}
 _FIXED |= {"secrets_check", "source_digest", "started", "stimuli", "studies", "study", "unit", "verdict"}
-_FIXED |= {"folder", "upto", "versions"}
+_FIXED |= {"folder", "samples_digest", "upto", "versions"}
 _ANY_HOME = re.compile(r"(?<![\w.~/-])/(?:home|Users)/[^/\s]+(?=/)")  # a cluster's worker has its own
 _TEXTS_SAMPLED = 500  # of an opened table, to learn whether it lists medical images
 _LEFT_OUT = "Pictures and file names are left out; --pictures keeps them."
@@ -149,7 +149,8 @@ class Privacy:
     def _withheld(self, record: Any) -> dict[str, Any]:
         """The fields that are replaced outright."""
         if self.withholds and isinstance(record, Section):
-            return {"pictures": []}
+            listings = [self.publish(listing) for listing in record.listings if not listing.private]
+            return {"pictures": [], "listings": listings, "samples": self._unnamed(record.samples)}
         if self.withholds and isinstance(record, Strip):
             return {"original": None}
         if self.withholds and isinstance(record, Level):
@@ -157,6 +158,13 @@ class Privacy:
         if self._hides_names and isinstance(record, DataRecord):
             return {"path": DATA, "notes": [*map(self.text, record.notes), _LEFT_OUT]}
         return {"names_withheld": True} if self._hides_names and isinstance(record, Provenance) else {}
+
+    def _unnamed(self, samples: dict[str, Any]) -> dict[str, Any]:
+        rename = self._pseudonyms.of if self._hides_names else lambda name: ""
+        return {
+            heading: list(map(rename, cells)) if heading == "name" else self.publish(cells)
+            for heading, cells in samples.items()
+        }
 
     def _command(self, line: str) -> str:
         """A command line, changed word by word so that a shell still reads it."""

@@ -18,6 +18,7 @@ from snellen.data.layouts.labelled.class_folders import SPLITS, held_out
 from snellen.data.sets.tabular.features import Coded, LabelledFeatures, RowNames, labelled_rows
 from snellen.data.sets.tabular.identifiers import is_key, is_off, screened, unit_codes
 from snellen.data.sets.tabular.predictions import TRUTH, reading_of
+from snellen.data.sets.tabular.row_keys import pairable
 
 # Beside a column that says it is the truth, one named label is a model's answer.
 LABEL_NAMES = (*TRUTH[:5], "label", "labels", "class", "target", *TRUTH[5:])
@@ -88,7 +89,7 @@ class FeatureTables:
             notes.append(
                 f"Columns read as categories: {', '.join(found.columns[i] for i in found.categories)}."
             )
-        return LabelledFeatures.of(
+        table = LabelledFeatures.of(
             found.values,
             labels,
             columns=found.columns,
@@ -100,6 +101,7 @@ class FeatureTables:
             aside=found.aside,
             reading=reading_of(options, label),
         )
+        return pairable(table)
 
 
 def label_column(table: Table, options: Mapping[str, Any], usual: Sequence[str]) -> str:

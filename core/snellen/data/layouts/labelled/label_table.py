@@ -6,6 +6,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 
+from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError, unknown
 from snellen.data.files.folders import Finder, is_stray
@@ -16,7 +17,7 @@ from snellen.data.layouts.labelled.class_folders import SPLITS, ClassFolders, En
 from snellen.data.layouts.labelled.feature_tables import FeatureTables, group_column, label_column
 from snellen.data.layouts.side_files import unread_files
 from snellen.data.sets.labelled import LabelledImages
-from snellen.data.sets.tabular.features import LabelledFeatures, labelled_rows
+from snellen.data.sets.tabular.features import LabelledFeatures, labelled_rows, unified
 from snellen.data.sets.tabular.identifiers import is_key, is_off, named_units
 from snellen.data.sets.tabular.predictions import holds_predictions
 
@@ -56,7 +57,7 @@ class LabelTable:
             return table.text(found) if (found := table.find(*names)) else [""] * len(table)
 
         entries: dict[str, Entry] = {}
-        finder = Finder(root)
+        finder, lines = Finder(root), dict[str, int]()
         columns = table.text(paths), table.text(labels), optional(_SPLITS), groups or [""] * len(table)
         for line, file, label, split, group in zip(table.lines, *columns, strict=True):
             place = f"{table.path}, line {line}"
@@ -66,12 +67,23 @@ class LabelTable:
                 raise UsageError(f"{place}: {unknown('split', split, SPLITS)}")
             name = finder.name(file) or file  # one that is missing is named with the damaged ones
             entry = Entry(name, label, SPLITS.get(split.lower()), group or None)
+            lines.setdefault(name, line)
             if entries.setdefault(name, entry) != entry:
                 raise UsageError(f"{place}: {file} is listed before, with another label, split or group.")
         repeats = len(table) - len(entries)
         notes += [f"Rows that repeat an earlier one, and so count once: {repeats}."] if repeats else []
         notes += [*table.notes, *unread_files(request.path, [table.path])]
-        return open_entries(request, root, list(entries.values()), notes)
+        images = open_entries(request, root, list(entries.values()), notes)
+        rows = np.searchsorted(table.lines, [lines[name] for name in images.names])
+        further = [name for name in others if name not in (labels, named, table.find(*_SPLITS))]
+        return attrs.evolve(images, details={name: _cells(table, name)[rows] for name in further})
+
+
+def _cells(table: Table, name: str) -> Array:
+    with contextlib.suppress(UsageError):  # a word among the numbers makes it a column of text
+        if table.is_numeric(name):
+            return table.numbers(name, missing=True)
+    return np.array(unified(table.text(name)))
 
 
 def _find(path: Path) -> Table | None:

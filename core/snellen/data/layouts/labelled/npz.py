@@ -17,9 +17,11 @@ from snellen.data.sets.labelled import Arrays, LabelledImages
 from snellen.data.sets.tabular.features import Coded, LabelledFeatures, class_labels, labelled_rows, unified
 from snellen.data.sets.tabular.identifiers import is_key, is_off, named_units, screened
 from snellen.data.sets.tabular.predictions import reading_of
+from snellen.data.sets.tabular.row_keys import pairable
 
 _LARGEST_BYTES = 8 * 10**9
-_PROBABILITIES = ("probabilities", "probability", "proba", "probs")
+_FOR_CLASSES = dict.fromkeys(["probabilities", "probability", "proba", "probs"], "p")
+_FOR_CLASSES |= {"logits": "logit", "scores": "score"}
 
 
 class Archives:
@@ -113,7 +115,7 @@ class Archives:
         values = values.astype(np.result_type(values, np.float32), copy=False)
         coded, side = Coded.of(labels.tolist()), None if test is None else np.array(test)
         found = screened(values, columns, {}, coded, options, test=side, grouped=units is not None)
-        return LabelledFeatures.of(
+        table = LabelledFeatures.of(
             found.values,
             coded,
             columns=found.columns,
@@ -123,6 +125,7 @@ class Archives:
             aside=found.aside,
             reading=reading_of(options),
         )
+        return pairable(table)
 
 
 def _holds_images(name: str, array: Array) -> bool:
@@ -176,9 +179,9 @@ def _columns(name: str, block: Array, classes: Array | None, labels: Array) -> l
     if block.shape[1] == 1:
         return [name]
     order = np.unique(labels) if classes is None else classes.ravel()
-    if name in _PROBABILITIES:
+    if prefix := _FOR_CLASSES.get(name):
         return [
-            f"p_{label}"
+            f"{prefix}_{label}"
             for label in unified(order if len(order) == block.shape[1] else range(block.shape[1]))
         ]
     return [f"{name}{i}" for i in range(block.shape[1])]

@@ -8,6 +8,7 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.data.files.tables.cells import name_key
+from snellen.data.sets.tabular.abstentions import may_be_unknown
 from snellen.data.sets.tabular.features import LabelledFeatures, label_text
 
 _WORD = (
@@ -69,19 +70,14 @@ def class_probabilities(table: LabelledFeatures, answer: int | None) -> Array | 
         headings = ["" if i in by_r else name for i, name in enumerate(headings)]
     named = class_columns(headings, table.classes)
     known = {place: column for column, place in named.items() if place is not None}
-    if len(known) < sum(place is not None for place in named.values()):
-        twice = [table.columns[c] for c, place in named.items() if place is not None and known[place] != c]
-        raise UsageError(
-            f"{twice[0]} is one of several columns for its class. Leave only one model's in the table."
-        )
+    _refuse_repeats(table, named)
     others = [column for column, place in named.items() if place is None and _could_be(table, column)]
+    total = np.median(table.values[:, list(known.values())].sum(axis=1))
+    gap = min(abs(total - 1), abs(total / 100 - 1))
+    if gap < 1e-6 or abs(total + np.median(table.values[:, others].sum(axis=1)) - 1) > abs(total - 1) + 0.01:
+        others = []
     if len(known) == count:
-        columns = [known[place] for place in range(count)]
-        total = np.median(table.values[:, columns].sum(axis=1))
-        whole = min(abs(total - 1), abs(total / 100 - 1)) < 1e-6
-        if whole or abs(total + np.median(table.values[:, others].sum(axis=1)) - 1) > abs(total - 1) + 0.01:
-            others = []
-        return _summing_to_one(table, columns + others)
+        return _summing_to_one(table, columns_in_order(table, named, others))
     for pattern in _FOR_A_CLASS:
         places = {name: column for column, name in _named(headings, pattern).items() if name.isdecimal()}
         if places.keys() == set(map(str, range(count))):
@@ -93,9 +89,36 @@ def class_probabilities(table: LabelledFeatures, answer: int | None) -> Array | 
         ((place, column),) = known.items()
         return against_the_other(unit_interval(table, [column])[:, 0], place)
     if known:
-        absent = next(name for place, name in enumerate(table.classes) if place not in known)
-        raise UsageError(f"The table has probabilities for some classes, but no column for {absent}.")
+        return _summing_to_one(
+            table, columns_in_order(table, named, others, gap < _SUM_TOLERANCE and not others)
+        )
     return None
+
+
+def columns_in_order(
+    table: LabelledFeatures, named: dict[int, int | None], others: list[int], whole: bool = False
+) -> list[int]:
+    """Each class's column, and then ``others``. A class that the model does not know has −1.
+
+    It must be named as such a class, unless the probabilities are ``whole`` without it.
+    """
+    _refuse_repeats(table, named)
+    known = {place: column for column, place in named.items()}
+    for place, name in enumerate(table.classes):
+        if place not in known and not (len(known.keys() - {None}) > 1 and (whole or may_be_unknown(name))):
+            raise UsageError(
+                f"The table has probabilities for some classes, but no column for {name}. If the model does not "
+                "know that class, label its rows unknown."
+            )
+    return [known.get(place, -1) for place in range(len(table.classes))] + others
+
+
+def _refuse_repeats(table: LabelledFeatures, named: dict[int, int | None]) -> None:
+    last = {place: column for column, place in named.items()}
+    if twice := [table.columns[c] for c, place in named.items() if place is not None and last[place] != c]:
+        raise UsageError(
+            f"{twice[0]} is one of several columns for its class. Leave only one model's in the table."
+        )
 
 
 def require_order(
@@ -133,16 +156,23 @@ def unit_interval(table: LabelledFeatures, columns: list[int], percent: bool = F
         row, column = np.argwhere(wrong)[0]
         raise UsageError(
             f"In {table.names[row]}, {table.columns[columns[column]]} is not a probability from 0 to 1. "
-            "To score the answers alone, give --set probability=none."
+            "For logits, or scores that only rank, give --set scores=logits or --set scores=raw. To score the "
+            "answers alone, give --set probability=none."
         )
     return np.minimum(values, 1.0)
 
 
 def _summing_to_one(table: LabelledFeatures, columns: list[int]) -> Array:
+    given, columns = np.array(columns) >= 0, [column for column in columns if column >= 0]
     percent = abs(np.median(table.values[:, columns].sum(axis=1)) - 100) < 1
     values = unit_interval(table, columns, percent)
     totals = values.sum(axis=1)
     if (wrong := np.abs(totals - 1) > min(0.1, max(_SUM_TOLERANCE, 0.005 * len(columns)))).any():
         row = int(wrong.argmax())
-        raise UsageError(f"In {table.names[row]}, the probabilities sum to {totals[row]:.3g}, not to 1.")
-    return np.asarray(values / totals[:, None])
+        raise UsageError(
+            f"In {table.names[row]}, the probabilities sum to {totals[row]:.3g}, not to 1. If they only rank the "
+            "classes, give --set scores=raw."
+        )
+    probabilities = np.zeros((len(table), len(given)), values.dtype)
+    probabilities[:, given] = values / totals[:, None]
+    return probabilities

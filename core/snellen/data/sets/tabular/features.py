@@ -130,6 +130,20 @@ class RowNames(Sequence[str]):
         return self.forms[int(range(len(self))[row] >= self.second)].replace("{}", str(self.numbers[row]), 1)
 
 
+@frozen(eq=False)
+class _Taken(Sequence[str]):
+    names: Sequence[str]
+    rows: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: Any) -> Any:
+        return (
+            [self.names[i] for i in self.rows[row]] if isinstance(row, slice) else self.names[self.rows[row]]
+        )
+
+
 class Aside(NamedTuple):
     """A column that is no feature, kept for a model that asks for it. ``place`` is among all the columns."""
 
@@ -168,6 +182,7 @@ class LabelledFeatures:
         bayes_accuracy: The best accuracy that any classifier can expect, where that is known.
         aside: The columns that were left out, by name.
         reading: The settings that say how to read a table of predictions.
+        samples_digest: Of such a table's rows in any order, apart from the model's answers.
     """
 
     values: Array
@@ -184,6 +199,7 @@ class LabelledFeatures:
     white: int = 255
     aside: dict[str, Aside] = field(factory=dict)
     reading: dict[str, str] = field(factory=dict)
+    samples_digest: str = ""
 
     @classmethod
     def of(
@@ -255,6 +271,28 @@ class LabelledFeatures:
             columns=[name for name, _ in chosen],
             categories={i: column.categories for i, (_, column) in enumerate(chosen) if column.categories},
             aside={},
+        )
+
+    def cells_of(self, name: str) -> Array:
+        """A column, set aside or not, as text, as integers, or else as floats."""
+        if name in self.aside:
+            _, values, texts = self.aside[name]
+        else:
+            values, texts = self.values[:, (i := self.columns.index(name))], self.categories.get(i)
+        if texts:
+            return np.asarray(np.array(texts)[values.astype(np.intp)])
+        return values.astype(np.int64) if np.all((values % 1 == 0) & (np.abs(values) <= 2**53)) else values
+
+    def take(self, rows: Array) -> "LabelledFeatures":
+        """These rows, in this order, with the same classes."""
+        return attrs.evolve(
+            self,
+            values=self.values[rows],
+            names=_Taken(self.names, rows),
+            labels=self.labels[rows],
+            groups=first_rows_of(self.groups[rows]),
+            test=None if self.test is None else self.test[rows],
+            aside={name: own._replace(values=own.values[rows]) for name, own in self.aside.items()},
         )
 
     def __len__(self) -> int:

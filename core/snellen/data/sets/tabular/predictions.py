@@ -3,25 +3,29 @@
 Headings propose a reading, and the values must bear it out. No single row decides what a column means.
 """
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+import attrs
 import numpy as np
+from scipy import special
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError, unknown
 from snellen.data.files.tables.cells import name_key
+from snellen.data.sets.tabular import raw_scores
+from snellen.data.sets.tabular.abstentions import abstention_class, is_abstention, may_be_unknown
 from snellen.data.sets.tabular.class_probabilities import (
     ALONE,
-    against_the_other,
     class_columns,
     class_index,
     class_probabilities,
     require_order,
-    unit_interval,
 )
 from snellen.data.sets.tabular.features import LabelledFeatures, label_text
+from snellen.data.sets.tabular.single_column import CONTRARY, Stated, fewest_contrary, single_column
 
 # The first five can mean nothing else.
 TRUTH = (
@@ -44,26 +48,20 @@ _PREDICTED = re.compile(
 # These are the answer only if their values are classes: timm's index, Ultralytics' name, mlr3's response.
 _PERHAPS_PREDICTED = re.compile(r"(label|class|classname|name|index|response|answer|output|result)0?")
 _PLACE = re.compile(r"(?:label_|class_?)?(\d+)", re.IGNORECASE)
-_POSITIVE = frozenset(["1", "true", "yes", "positive", "pos", "t", "y"])
-_CONTRARY = 0.05  # the share of rows that may contradict a reading, as rounding and slips make a few do
-
-
-class Stated(NamedTuple):
-    """Each row's answer. Class indices past the data's own stand for classes that no label names.
-
-    Attributes:
-        probabilities: (N, classes), where the table has them all.
-        confidence: (N,) the probability of the predicted class, where the table has only that.
-    """
-
-    predicted: Array | None
-    probabilities: Array | None
-    confidence: Array | None
+_FOR_SOME_CLASS = re.compile(
+    r"(?i)(?:y_)?(?:\.?pred(?:iction)?|probabilit(?:y|ies)|probas?|probs?|p|scores?|conf(?:idence)?)"
+    r"(?:[_.(\[].+|\d.*)|\d+"
+)
+_RUNNER_UP = re.compile(r"(?i)(?:top|index|pred(?:icted|iction)?)_?\d.*")
+_DERIVED = re.compile(
+    r"(is)?(in|mis)?(correct|right|wrong|error|err|hit|miss|match|classified|ok|tp|fp|fn|tn|accepted|abstained"
+    r"|rejected)(ness|ly)?|(log|ce)?loss|nll|brier|(cross)?entropy|margin|rank|uncertainty|acc|accuracy|outcome"
+)
 
 
 def reading_of(options: Mapping[str, Any], label: str | None = None) -> dict[str, str]:
     """The settings that concern predictions, and the column that was taken for the truth if none was named."""
-    names = ("predicted", "probability", "probability_of")
+    names = ("predicted", "probability", "probability_of", "scores", "id")
     given = {name: str(options[name]) for name in names if options.get(name, "") != ""}
     return given | ({"assumed": label} if label and not options.get("label") else {})
 
@@ -80,33 +78,100 @@ def holds_predictions(headings: Sequence[str], fractions: Sequence[str], classes
     """
     truth = any(_key(name) in map(_key, TRUTH[:5]) for name in headings)
     single = any(ALONE.fullmatch(name) and "prob" in name.casefold() for name in fractions)
+    single |= any(raw_scores.class_of(name, "logits") or _key(name) == "logit" for name in fractions)
     for_classes = set(class_columns(fractions, classes).values()) - {None}
     return any(map(is_answer, headings)) or truth or single or bool(for_classes)
 
 
+def output_columns(table: LabelledFeatures) -> set[str]:
+    """The columns that a model wrote, or that follow from its answers. None says anything of the input."""
+    headings = [*table.columns, *table.aside]
+    named = {name_key(table.reading.get(option, "\0")) for option in ("predicted", "probability")}
+    outputs = {name for name in headings if name_key(name) in named or is_answer(name) or _is_lone(name)}
+    outputs |= {
+        headings[i] for i, place in class_columns(headings, table.classes).items() if place is not None
+    }
+    outputs |= {
+        name for name in headings if _RUNNER_UP.fullmatch(name) or raw_scores.class_of(name, "logits")
+    }
+    for name in headings:
+        if (_FOR_SOME_CLASS.fullmatch(name) and table.cells_of(name).dtype.kind == "f") or (
+            _PERHAPS_PREDICTED.fullmatch(_key(name))
+            and name in table.columns
+            and np.isin(table.cells_of(name)[:20].astype(str), table.classes).any()
+        ):
+            outputs.add(name)
+    return outputs and outputs | {name for name in headings if _DERIVED.fullmatch(_key(name))}
+
+
+@functools.lru_cache(maxsize=2)
 def stated_predictions(table: LabelledFeatures) -> Stated:
-    """Read a column of probabilities for each class, or a predicted class, perhaps with its confidence."""
+    """Read a column of probabilities, logits or scores for each class, or a predicted class and its confidence."""
     table = table.restored(table.aside)
     answer = _answer_column(table)
+    if answer is None:
+        return _graded(table, None)
+    names, inverse = _spelt(table, answer)
+    strange = [class_index(name, table.classes) is None for name in names]
+    other = np.array(
+        [name if odd and not is_abstention(name) else "" for name, odd in zip(names, strange, strict=True)]
+    )
+    silent = (np.array(strange) & (other == ""))[inverse]
+    # A row without an answer may have nothing else either.
+    outputs = [table.columns.index(name) for name in output_columns(table) - {table.columns[answer]}]
+    unknown_class = _by_name(table, answer) == abstention_class(table.classes)
+    rows = np.flatnonzero(~((silent | unknown_class) & np.isnan(table.values[:, outputs]).any(axis=1)))
+    if silent.all():
+        raise UsageError(f"The column {table.columns[answer]} holds no answer.")
+    stated = _graded(table if len(rows) == len(table) else table.take(rows), answer)
+
+    def whole(part: Array | None, blank: float = np.nan) -> Any:
+        if part is None:
+            return None
+        every = np.full((len(table), *part.shape[1:]), blank, part.dtype)
+        every[rows] = part
+        return every
+
+    predicted = whole(stated.predicted, len(table.classes))
+    predicted[silent | (unknown_class & (predicted == len(table.classes)))] = abstention_class(table.classes)
+    other = np.where(predicted < len(table.classes), "", other[inverse])
+    parts = map(whole, (stated.probabilities, stated.confidence, stated.scores, stated.margin))
+    return Stated(predicted, *parts)._replace(other=other if any(strange) else None, positive=stated.positive)
+
+
+def _graded(table: LabelledFeatures, answer: int | None) -> Stated:
     single = _chosen(table, "probability")
     if single is None:
         single = [i for i, name in enumerate(table.columns) if _is_single(table, i, name, answer)]
+        single = [i for i in single if not raw_scores.sort_of(table, i)] or single
     if len(single) > 1 and not np.ptp(table.values[:, single], axis=1).any():
         single = single[:1]
     ranked = answer is not None and re.fullmatch(r"(label|index)0", _key(table.columns[answer]))
-    probabilities = None if ranked or "probability" in table.reading else class_probabilities(table, answer)
-    predicted = None if answer is None else _predicted(table, answer, probabilities)
-    if probabilities is not None:
+    probabilities, scores = (
+        (None, None) if ranked or "probability" in table.reading else _by_class(table, answer)
+    )
+    graded = scores if probabilities is None else probabilities
+    predicted = None if answer is None else _predicted(table, answer, graded)
+    if graded is not None:
         if answer is not None and predicted is not None and "predicted" not in table.reading:
-            _require_agreement(table, answer, predicted, probabilities)
-        return Stated(predicted, probabilities, None)
+            _require_agreement(table, answer, predicted, graded)
+        if predicted is None and scores is not None:
+            predicted = scores.argmax(axis=1)
+        return Stated(predicted, probabilities, None, scores)
+    if (
+        len(table.classes) == 2 and not single and "probability" not in table.reading
+    ):  # logit_cat, of two classes
+        for i, name in enumerate(table.columns):
+            own = raw_scores.class_of(name, "logits") or raw_scores.class_of(name, "raw") or ""
+            if own in table.classes and raw_scores.sort_of(table, i):
+                single, table = [i], attrs.evolve(table, reading={"probability_of": own} | table.reading)
     if len(single) > 1:
         raise UsageError(
             f"The probability could be in any of the columns {_listed(table, single)}. Choose with "
             "--set probability=NAME."
         )
     if single:
-        return _with_one_probability(table, single[0], predicted)
+        return single_column(table, single[0], predicted)
     if predicted is None:
         wanted = ", ".join(f"p_{name}" for name in table.classes[:5])
         raise UsageError(
@@ -114,7 +179,27 @@ def stated_predictions(table: LabelledFeatures) -> Stated:
             f"named predicted or by --set predicted=NAME. Beside its labels, this one has: "
             f"{', '.join(table.columns[:20])}."
         )
-    return Stated(predicted, None, None)
+    return Stated(predicted)
+
+
+def _by_class(table: LabelledFeatures, answer: int | None) -> tuple[Array | None, Array | None]:
+    """Each class's probability, stated or from its logit; or else each one's raw score."""
+    raw = raw_scores.class_scores(table, "raw", answer)
+    if "scores" not in table.reading:
+        headings = [
+            "" if raw_scores.class_of(name, "raw") and (raw or raw_scores.sort_of(table, i)) else name
+            for i, name in enumerate(table.columns)
+        ]
+        if (probabilities := class_probabilities(attrs.evolve(table, columns=headings), answer)) is not None:
+            return probabilities, None
+    found = raw_scores.class_scores(table, "logits", answer) or raw
+    if found is None:
+        return None, None
+    return (special.softmax(found.values, axis=1), None) if found.are_logits else (None, found.values)
+
+
+def _is_lone(heading: str) -> bool:
+    return bool(ALONE.fullmatch(heading) or raw_scores.LONE.fullmatch(heading))
 
 
 def _key(heading: str) -> str:
@@ -137,7 +222,7 @@ def _chosen(table: LabelledFeatures, option: str) -> list[int] | None:
 
 def _has_fractions(table: LabelledFeatures, column: int) -> bool:
     values = table.values[:, column]
-    return bool(np.mean(values % 1 > 0) > _CONTRARY) and not any("." in name for name in table.classes)
+    return bool(np.mean(values % 1 > 0) > CONTRARY) and not any("." in name for name in table.classes)
 
 
 def _is_single(table: LabelledFeatures, column: int, name: str, answer: int | None) -> bool:
@@ -146,7 +231,7 @@ def _is_single(table: LabelledFeatures, column: int, name: str, answer: int | No
         return False
     if answer is not None and _key(table.columns[answer]) in ("label0", "index0"):
         return _key(name) in ("prob0", "score0")
-    return bool(ALONE.fullmatch(name) or (is_answer(name) and _has_fractions(table, column)))
+    return _is_lone(name) or (is_answer(name) and _has_fractions(table, column))
 
 
 def _spelt(table: LabelledFeatures, column: int) -> tuple[list[str], Array]:
@@ -193,9 +278,7 @@ def _refuse_rivals(table: LabelledFeatures, whole: list[int], fitting: list[int]
     """Another column of classes, where no heading says which is the answer. PyCaret heads its answer Label."""
     assumed = table.reading.get("assumed")
     singles = [table.values[:, i] for i, name in enumerate(table.columns) if ALONE.fullmatch(name)]
-    if not fitting and not any(
-        len(table.classes) > 2 or np.mean(own < 0.495) <= _CONTRARY for own in singles
-    ):
+    if not fitting and not any(len(table.classes) > 2 or np.mean(own < 0.495) <= CONTRARY for own in singles):
         return  # no column can be the probability of an answer
     if fitting:
         doubtful = assumed and assumed.casefold() not in TRUTH
@@ -217,17 +300,24 @@ def _predicted(table: LabelledFeatures, column: int, probabilities: Array | None
     (names, inverse), predicted = _spelt(table, column), _by_name(table, column)
     numbers = [_PLACE.fullmatch(name) for name in names]
     indices = np.array([int(found[1]) if found else count for found in numbers])[inverse]
+    said = ~np.array([is_abstention(name) for name in names])[inverse] | (predicted < count)
     if np.all(predicted == count):
-        if np.any(indices >= count):
+        if np.any(indices[said] >= count):
             raise UsageError(
                 f"No value of the column {heading}, such as {names[0]}, is one of the labels, such "
                 f"as {table.classes[0]}. If it holds probabilities, name it as in p_{table.classes[-1]}."
             )
-        require_order(table, indices, f"The column {heading} numbers the classes", probabilities)
+        graded = None if probabilities is None else probabilities[said]
+        require_order(
+            table.take(np.flatnonzero(said)),
+            indices[said],
+            f"The column {heading} numbers the classes",
+            graded,
+        )
         return np.asarray(indices)
-    foreign = predicted == count
+    foreign = (predicted == count) & said
     if (
-        indices.max() < count
+        indices[said].max() < count
         and foreign.any()
         and np.mean(indices == table.labels) > np.mean(predicted == table.labels)
     ):
@@ -235,7 +325,7 @@ def _predicted(table: LabelledFeatures, column: int, probabilities: Array | None
             f"The column {heading} may hold the classes' names or their places counted from 0, as {names[0]} is no "
             f"label and the labels start at {table.classes[0]}. Write both columns in the same way."
         )
-    never = np.setdiff1d(table.labels, predicted)
+    never = [i for i in np.setdiff1d(table.labels, predicted) if not may_be_unknown(table.classes[i])]
     for code in np.unique(inverse[foreign]):
         votes = np.bincount(table.labels[inverse == code])
         if votes.max() >= max(3, votes.sum() / 2) and votes.argmax() in never:
@@ -246,93 +336,19 @@ def _predicted(table: LabelledFeatures, column: int, probabilities: Array | None
     return predicted
 
 
-def _contrary(score: Array, above: Array) -> int:
-    """The fewest rows that break the rule "``above`` where the score passes some threshold"."""
-    order = np.lexsort((above, score))
-    mistakes = np.r_[0, np.cumsum(np.where(above[order], 1, -1))] + np.sum(~above)
-    return int(mistakes.min())
-
-
 def _require_agreement(table: LabelledFeatures, answer: int, predicted: Array, probabilities: Array) -> None:
     """An answer is the likeliest class or, of two, may follow from another threshold, as H2O's does."""
-    rows = np.flatnonzero(predicted < len(table.classes))
+    rows = np.flatnonzero((predicted < len(table.classes)) & (predicted != abstention_class(table.classes)))
     contrary = np.sum(probabilities[rows, predicted[rows]] < probabilities[rows].max(axis=1) - 0.01)
     if probabilities.shape[1] == 2:
-        rising, falling = (_contrary(sign * probabilities[rows, 1], predicted[rows] == 1) for sign in (1, -1))
+        rising, falling = (
+            fewest_contrary(sign * probabilities[rows, 1], predicted[rows] == 1) for sign in (1, -1)
+        )
         contrary = rising if rising <= falling else contrary
-    if contrary > max(1, _CONTRARY * len(rows)):
+    if contrary > max(1, CONTRARY * len(rows)):
         name = table.columns[answer]
         raise UsageError(
             f"In {contrary:,} rows the column {name} is not the likeliest class by the probabilities. Check their "
             f"headings. To score that column all the same, give --set predicted={name}; to score the likeliest "
             "class, --set predicted=none."
         )
-
-
-def _with_one_probability(table: LabelledFeatures, column: int, predicted: Array | None) -> Stated:
-    """The column is the probability either of each row's answer or of one class."""
-    percent = np.mean(table.values[:, column] > 1) > 0.5 and "score" not in table.columns[column].casefold()
-    values = unit_interval(table, [column], bool(percent))[:, 0]
-    if (given := table.reading.get("probability_of")) is None:
-        place = _class_meant(table, table.columns[column], values, predicted)
-    elif given == "predicted" and predicted is not None:
-        place = None
-    elif (place := class_index(label_text(given), table.classes)) is None or len(table.classes) != 2:
-        raise UsageError(
-            "probability_of must be one of two classes, or predicted where a column has the answers."
-        )
-    return (
-        Stated(predicted, None, values)
-        if place is None
-        else Stated(predicted, against_the_other(values, place), None)
-    )
-
-
-def _class_meant(table: LabelledFeatures, name: str, values: Array, predicted: Array | None) -> int | None:
-    """The class of which ``values`` are the probability, or None for each row's answer."""
-    if predicted is not None and (len(table.classes) != 2 or np.mean(predicted == 2) > _CONTRARY):
-        return None
-    choice = f"--set probability_of={table.classes[-1]} or --set probability_of={table.classes[0]}"
-    below, many = int(np.sum(values < 0.495)), len(table) >= 20
-    if predicted is None:
-        positive = [i for i, own in enumerate(table.classes) if own.casefold() in _POSITIVE]
-        if len(table.classes) != 2 or len(positive) != 1:
-            raise UsageError(
-                f"Say which class the column {name} is the probability of, by naming it as in "
-                f"p_{table.classes[-1]}" + (f", or with {choice}." if len(table.classes) == 2 else ".")
-            )
-        sign = np.where(table.labels == positive[0], 1, -1)
-        backwards = (
-            np.ptp(values) and np.ptp(sign) and np.corrcoef(values, sign)[0, 1] < -3 / np.sqrt(len(table))
-        )
-        if backwards or (many and below <= 0.02 * len(table) and np.mean(sign < 0) > 0.1):
-            other = (
-                f"that of {table.classes[1 - positive[0]]}"
-                if backwards
-                else "that of an answer which is not given"
-            )
-            raise UsageError(
-                f"The column {name} may be the probability of {table.classes[positive[0]]}, but its values look "
-                f"like {other}. Choose with {choice}, or name the answers with --set predicted=NAME."
-            )
-        return positive[0]
-    if not np.ptp(predicted) and predicted[0] < 2:  # one answer throughout
-        if min(below, len(table) - below) <= _CONTRARY * len(table):
-            return None if below < len(table) / 2 else 1 - int(predicted[0])
-    else:
-        contrary = [_contrary(values, predicted == place) for place in (0, 1)]
-        if not np.ptp(values) or (below <= _CONTRARY * len(table) and below + many < min(contrary)):
-            return None
-        halves = [np.sum((values > 0.5) != (predicted == place)) for place in (0, 1)]
-        if min(contrary) <= _CONTRARY * len(table) and min(contrary) + many < below:
-            return (
-                int(np.lexsort((halves, contrary))[0])
-                if contrary[0] != contrary[1]
-                else int(np.argmin(halves))
-            )
-        if not below and not many:
-            return None
-    raise UsageError(
-        f"The column {name} may be the probability of each row's answer or of one class, and its values do not "
-        f"settle which. Choose with --set probability_of=predicted, {choice}."
-    )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from snellen import Array, Chart, Grid, Image, Listing, Series, Summary, data, stats
+from snellen import Array, Chart, Grid, Image, Listing, Picture, Series, Summary, data, stats
 from snellen.data.sets.labelled import LabelledImages
 from snellen.kinds.classifier.preparing.splits import Task
 from snellen.kinds.classifier.scoring.answers import FAILED, Answers
@@ -18,7 +18,7 @@ _SHOWN_SIDE = 160  # pixels
 def class_name(task: Task, index: int) -> str:
     if index == FAILED:
         return "nothing (the call failed)"
-    return task.data.classes[index] if index < len(task.data.classes) else "a class that the data lacks"
+    return task.data.classes[index] if index < len(task.data.classes) else "none of the data's classes"
 
 
 def confusion_grid(task: Task, answers: Answers) -> Grid:
@@ -74,21 +74,24 @@ def add_worst(summary: Summary, task: Task, answers: Answers) -> None:
     bar = sureness[wrong[_MOST_MISTAKES // 2]] if len(wrong) > _MOST_MISTAKES else -np.inf
     surest = [int(i) for i in wrong[:_MOST_MISTAKES] if sureness[i] > bar]
     for i in list(dict.fromkeys([*list(alike)[: _MOST_MISTAKES // 2], *surest, *alike]))[:_MOST_MISTAKES]:
-        row = int(answers.rows[i])
-        line = f"{task.data.names[row]}: {class_name(task, labels[i])} taken for {class_name(task, answers.predicted[i])}"
+        row, said = int(answers.rows[i]), class_name(task, answers.predicted[i])
+        if answers.other is not None and answers.predicted[i] >= len(task.data.classes):
+            said = answers.other[i] or "nothing (it abstained)"
+        line = f"{task.data.names[row]}: {class_name(task, labels[i])} taken for {said}"
         known = (
             stated is not None and not np.isnan(stated[i]) and answers.predicted[i] < len(task.data.classes)
         )
         line += f", at {stated[i]:.0%}" if known and stated is not None else ""
         line += f"; one of {alike[i]:,} like it" if alike.get(i, 1) > 1 else ""
         if isinstance(task.data, LabelledImages):
-            summary.pictures.append(data.picture(_small(task.data.load(row, colour=True)), line))
+            summary.pictures.append(picture(task.data, row, line))
         elif not task.name:
             lines.append(line)
     if lines:
         summary.listings.append(Listing("Mistakes, the commonest first", "\n".join(lines)))
 
 
-def _small(image: Image) -> Image:
+def picture(images: LabelledImages, row: int, caption: str) -> Picture:
+    image = images.load(row, colour=True)
     step = math.ceil(max(image.size) / (2 * _SHOWN_SIDE))
-    return Image(image.pixels[::step, ::step], image.white)
+    return data.picture(Image(image.pixels[::step, ::step], image.white), caption)

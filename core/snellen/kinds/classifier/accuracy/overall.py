@@ -10,13 +10,17 @@ from attrs import frozen
 from snellen import Context, Finding, Listing, Trial, study
 from snellen.data.sets.tabular.features import LabelledFeatures
 from snellen.kinds.classifier.accuracy import mistakes
+from snellen.kinds.classifier.accuracy.lenient import add_lenient
 from snellen.kinds.classifier.accuracy.rates import Rates
+from snellen.kinds.classifier.accuracy.samples import add_samples
 from snellen.kinds.classifier.preparing import splits
 from snellen.kinds.classifier.preparing.codes import Codes
 from snellen.kinds.classifier.preparing.inputs import input_notes
 from snellen.kinds.classifier.preparing.splits import Task
 from snellen.kinds.classifier.scoring.answers import FAILED
 from snellen.kinds.classifier.scoring.doubts import disclose
+from snellen.kinds.classifier.scoring.figures import Sample
+from snellen.kinds.classifier.scoring.grades import UNDECIDED, Grades
 from snellen.kinds.classifier.scoring.leaks import LEAK
 from snellen.kinds.classifier.scoring.steps import (
     AnswerFold,
@@ -73,12 +77,18 @@ class Accuracy(splits.OnTasks):
             pictures_title="Mistakes",
         )
         for task, answers in fold_answers(context, done):
-            rates = Rates(task, answers)
-            _overall(summary, task, rates)
-            _by_class(summary, task, rates)
+            rates, grades = Rates(task, answers), Grades(task, answers)
+            if grades.undecided and context.subject.traits.takes_predictions:
+                summary.notes.append(UNDECIDED)
+            else:
+                _overall(summary, task, rates)
+                add_lenient(summary, Sample(task, answers.rows, reused=True), grades)
+                _by_class(summary, task, rates)
+                summary.grids.append(mistakes.confusion_grid(task, answers))
+                mistakes.add_worst(summary, task, answers)
             _roc(summary, task, rates)
-            summary.grids.append(mistakes.confusion_grid(task, answers))
-            mistakes.add_worst(summary, task, answers)
+            if not task.name and not context.headlines_only:
+                add_samples(summary, task, grades)
             summary.findings.extend(found for found in task.data.findings() if found.code != LEAK)
             summary.notes.extend(_notes(context, done, task, int(np.sum(answers.predicted == FAILED))))
             summary.listings.extend(done.seen(Explain, task=task.name))
@@ -151,6 +161,7 @@ def _roc(summary: study.Summary, task: Task, rates: Rates) -> None:
 def _notes(context: Context, done: study.Done, task: Task, failed: int) -> Iterator[str]:
     folds = done.seen(AnswerFold, task=task.name)
     yield from task.notes
+    yield from dict.fromkeys(seen.remarks.assumed for seen in folds if seen.remarks.assumed)
     if len(task.folds) > 1:
         yield f"The intervals{task.where} are widened, as each sample also trained the other folds' models."
     if not context.subject.traits.takes_predictions:

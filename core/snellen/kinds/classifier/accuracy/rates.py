@@ -6,6 +6,7 @@ from snellen import Array, study
 from snellen.kinds.classifier.preparing.splits import Task
 from snellen.kinds.classifier.scoring.answers import Answers
 from snellen.kinds.classifier.scoring.figures import ACCURACY, Sample, share
+from snellen.kinds.classifier.scoring.grades import Grades
 from snellen.stats.intervals.class_rates import shown_below
 from snellen.stats.probabilities.roc import leads, roc_with_influences
 
@@ -82,6 +83,7 @@ class Rates:
             return None
         sizes = np.bincount(self.labels, minlength=count)
         judged = [i for i in ([1] if count == 2 else range(count)) if sizes[i] != 1]  # one shows no variance
+        judged = sorted({*judged} - {*Grades(self.task, answers).unknown})
         return judged, np.where(np.isnan(graded), -np.inf, graded)[:, judged], self.labels[:, None] == judged
 
     def roc_area(self, scores: Array, truth: Array) -> study.Figure:

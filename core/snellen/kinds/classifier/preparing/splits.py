@@ -15,6 +15,7 @@ from snellen.data.mixtures import Mixture
 from snellen.data.sets.digits import SIDE, digits
 from snellen.data.sets.labelled import LabelledImages, turns
 from snellen.data.sets.tabular.features import LabelledFeatures
+from snellen.data.sets.tabular.row_keys import in_key_order
 from snellen.kinds.classifier.preparing.copies import with_copies_joined
 from snellen.stats.intervals.class_rates import reuse_factor
 
@@ -197,10 +198,9 @@ def _sets(context: Context, only: str = "") -> Iterator[tuple[str, Labelled]]:
             raise UsageError("The data is a set of images, not a table of labels and predictions.")
         if len(data.classes) > _MOST_CLASSES:
             raise UsageError(f"The data has {len(data.classes):,} classes; the limit is {_MOST_CLASSES:,}.")
-        yield (
-            "",
-            _joined(data) if isinstance(data, LabelledFeatures) and not traits.takes_predictions else data,
-        )
+        if isinstance(data, LabelledFeatures):
+            data = _ordered(data) if traits.takes_predictions else _joined(data)
+        yield "", data
         return
     if traits.takes_predictions or (trained(context) and not chosen):
         raise Skip("It is already trained, so it needs labelled data of its own sort: give --data.")
@@ -218,6 +218,7 @@ def _sets(context: Context, only: str = "") -> Iterator[tuple[str, Labelled]]:
 
 
 _joined = functools.lru_cache(maxsize=1)(with_copies_joined)
+_ordered = functools.lru_cache(maxsize=1)(in_key_order)
 
 
 @functools.lru_cache(maxsize=2)
@@ -227,7 +228,7 @@ def _mixture(copies: int, training: int, test: int, seed: int) -> LabelledFeatur
 
 def _split(context: Context, name: str, data: Labelled) -> Task:
     few = 300 if _costly(context) else 600 if context.subject.traits.takes_images else 2000
-    usual = context.by_effort(few, None, None)
+    usual = None if context.subject.traits.takes_predictions else context.by_effort(few, None, None)
     sides = (data.labels,) * 2 if data.test is None else (data.labels[~data.test], data.labels[data.test])
     most_train, most_test = (
         int(context.number(size, 0, 1e9)) or (usual if name else unstarved(side, usual))

@@ -1,7 +1,9 @@
 """Fitting a classifier, and putting its answers in the data's own numbering of the classes."""
 
 import contextlib
+import functools
 import inspect
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ import numpy as np
 
 from snellen import Array, ContractError, Trial, TrialFailed, study
 from snellen.data.sets.labelled import LabelledImages
+from snellen.data.sets.tabular.abstentions import abstention_class, is_abstention, may_be_unknown
 from snellen.data.sets.tabular.features import LabelledFeatures, label_text
 from snellen.data.sets.tabular.predictions import stated_predictions
 from snellen.kinds.classifier.preparing.inputs import Inputs
@@ -27,7 +30,8 @@ class Answers(NamedTuple):
 
     Attributes:
         probabilities, scores: (N, classes or more), with NaN where a call failed. Scores only rank.
-        confidence: (N,) the probability of the prediction, where nothing more is known.
+        confidence, margin: (N,) the probability, or the score, of the prediction, where nothing more is known.
+        other: (N,) the name of an answer that is no class of the data's, or "" where it abstained.
     """
 
     rows: Array
@@ -35,6 +39,8 @@ class Answers(NamedTuple):
     probabilities: Array | None = None
     scores: Array | None = None
     confidence: Array | None = None
+    margin: Array | None = None
+    other: Array | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["Answers"]) -> "Answers":
@@ -44,8 +50,9 @@ class Answers(NamedTuple):
             arrays = [getattr(part, name) for part in parts]
             if (given := next((array for array in arrays if array is not None), None)) is None:
                 return None
+            nothing = "" if given.dtype.kind == "U" else np.nan
             blank = [
-                np.full((len(part.rows), *given.shape[1:]), np.nan, given.dtype) if array is None else array
+                np.full((len(part.rows), *given.shape[1:]), nothing, given.dtype) if array is None else array
                 for part, array in zip(parts, arrays, strict=True)
             ]
             return np.concatenate(blank)
@@ -127,16 +134,25 @@ class Model:
             if graded and self.inputs.as_images and self._trial.has("predict_proba"):
                 labels, stated = self._trial.at_the_algorithm(_in_one_pass, given)
                 if labels is not None:
-                    predicted = self._indices(labels)
-                    parts[-1] = Answers(
-                        rows[block], predicted, None if stated is None else self._aligned(stated, 0.0)
+                    parts[-1] = self._answers(rows[block], labels)._replace(
+                        probabilities=None if stated is None else self._aligned(stated, 0.0)
                     )
                 continue
             with contextlib.suppress(TrialFailed):
-                parts[-1] = Answers(rows[block], self._indices(self._call("predict", given)))
+                parts[-1] = self._answers(rows[block], self._call("predict", given))
                 if graded:
                     parts[-1] = self._graded(parts[-1], given)
         return Answers.joined(parts)
+
+    def _answers(self, rows: Array, labels: Array) -> Answers:
+        predicted, other = self._indices(labels), None
+        if (outside := predicted == len(self._classes)).any():
+            names = [label_text(label) for label in labels.tolist()]
+            names = [self._names[int(n)] if self._is_own_index(n) else n for n in names]
+            silent = outside & np.array([is_abstention(name) and name not in self._names for name in names])
+            predicted[silent] = abstention_class(self._classes)
+            other = np.where(outside & ~silent, names, "")
+        return Answers(rows, predicted, other=other)
 
     def _batches(self, rows: Array, samples: Any) -> Iterator[tuple[Any, int]]:
         """The samples for each call, and how many they are."""
@@ -173,14 +189,18 @@ class Model:
         return answers._replace(scores=readings[int(np.argmax(fits))]) if readings else answers
 
     def _stated(self, table: LabelledFeatures, rows: Array) -> Answers:
-        predicted, probabilities, confidence = (
-            None if part is None else part[rows] for part in stated_predictions(table)
-        )
-        if probabilities is not None:
-            probabilities = self._call("predict_proba", probabilities)
-            predicted = self._call("predict", probabilities) if predicted is None else predicted
-        assert predicted is not None
-        return Answers(rows, predicted, probabilities, confidence=confidence)
+        stated = stated_predictions(table)
+        predicted = stated.predicted
+        if predicted is None:
+            assert stated.probabilities is not None
+            predicted = np.zeros(len(table), np.intp)
+            predicted[rows] = self._call("predict", stated.probabilities[rows])
+        parts = stated.probabilities, stated.scores, stated.confidence, stated.margin, stated.other
+        answers = Answers(np.arange(len(table)), predicted, *parts).take(rows)
+        if answers.probabilities is not None:
+            given = ~np.isnan(answers.probabilities[:, 0])
+            answers.probabilities[given] = self._call("predict_proba", answers.probabilities[given])
+        return answers
 
     def _own_classes(self) -> Sequence[Any] | None:
         """Its classes in the order of its probabilities, where it says."""
@@ -205,12 +225,21 @@ class Model:
             return min(int(label), count) if label.isdecimal() else count
         if label in self._places:
             return self._places[label]
-        if self._names and label.isdecimal() and int(label) < len(self._names) and label not in self._names:
+        if self._is_own_index(label):
             return self._place(self._names[int(label)])
         return min(int(label), count) if self._is_index(label) else count
 
+    def _is_own_index(self, label: str) -> bool:
+        return label.isdecimal() and int(label) < len(self._names) and label not in self._names
+
     def _is_index(self, label: str) -> bool:
-        return label.isdecimal() and not any(name.lstrip("-").isdecimal() for name in self._classes)
+        return label.isdecimal() and self._by_place
+
+    @functools.cached_property
+    def _by_place(self) -> bool:
+        """Whether a number is a class's place. Where the data's classes are numbers, it is taken for a name."""
+        numbered = any(name.lstrip("-").isdecimal() for name in self._classes)
+        return not numbered or self._trial.attribute("answers_by_place") is True
 
     def _meet(self, answered: list[str]) -> None:
         """Match a trained model's names to the data's: those that it declares, and any more that it answers with."""
@@ -223,6 +252,7 @@ class Model:
             self._met.update(dict.fromkeys([*self._names, *new]))
             declared = match_classes(self._names, self._classes, complete=True)
             others = [name for name in self._met if name not in self._names and not self._is_index(name)]
+            others = [name for name in others if name in self._classes or not is_abstention(name)]
             self._places = match_classes(others, self._classes, complete=False) | declared
 
     def unmatched(self) -> str:
@@ -230,9 +260,11 @@ class Model:
         if self._names:
             problem = "It has no class for these of the data's, so their samples count as wrong"
             names = set(self._classes) - {self._classes[place] for place in self._places.values()}
+            names = set(itertools.filterfalse(may_be_unknown, names))
         else:
             problem = "These answers are not among the data's classes, and count as wrong"
             names = {name for name in self._met if self._place(name) == len(self._classes)}
+            names = set(itertools.filterfalse(is_abstention, names))
         return f"{problem}: {listed(sorted(names))}." if names else ""
 
     def _aligned(self, table: Array, absent: float) -> Array:
@@ -253,4 +285,6 @@ class Model:
         places[foreign] += np.arange(foreign.sum())
         aligned = np.full((len(table), count + foreign.sum()), absent)
         aligned[:, places] = table
+        for place in np.flatnonzero(np.bincount(places) > 1):  # ImageNet has two classes named crane
+            aligned[:, place] = (np.max if absent else np.sum)(table[:, places == place], axis=1)
         return aligned

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from snellen import UsageError
+from snellen.data.sets.tabular.abstentions import may_be_unknown
 
 Reading = Callable[[str], set[str]]  # the spellings by which a name is known
 
@@ -48,8 +49,7 @@ def match_classes(own: Sequence[str], classes: Sequence[str], *, complete: bool)
     if twice := _meeting(shortened, unmet, _synonyms, _whole):  # one name has two classes among its synonyms
         unclear = [(name, classes[i]) for name, other in twice for i in (places[name], other)]
         raise _refusal(_AMBIGUOUS, _paired(unclear))
-    if spare and unmet:
-        left = list(unmet.values())
+    if spare and (left := [name for name in unmet.values() if not may_be_unknown(name)]):
         if alike := [(a, b) for b in left[:100] for a in spare if _resembles(a, b)]:
             raise _refusal("match the data's only in part", _paired(alike))
         if complete:
@@ -141,5 +141,6 @@ def _paired(pairs: Sequence[tuple[str, str]]) -> str:
 def _refusal(problem: str, names: str) -> UsageError:
     return UsageError(
         f"The model's class names {problem}: {names}. Rename the data's classes, or give the model "
-        "the data's names with snellen.Traits(classes=...)."
+        "the data's names with snellen.Traits(classes=...), or with classes= for image-classifier. Call a class "
+        "that it is not meant to know unknown."
     )

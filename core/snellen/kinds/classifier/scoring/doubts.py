@@ -18,6 +18,7 @@ class Remarks(NamedTuple):
     findings: list[Finding]
     named: list[str]
     filled: bool
+    assumed: str = ""  # what an adapter had to take for granted
 
     @classmethod
     def of(cls, model: Model, first: bool = True) -> "Remarks":
@@ -31,7 +32,8 @@ class Remarks(NamedTuple):
                 "flatter it. Give it new samples, or give the model unfitted to have it cross-validated."
             )
             found.append(leaks.leak(message))
-        return cls(found, inputs.named, bool(inputs.filled))
+        assumed = inputs.trial.attribute("assumed") if stands else ""
+        return cls(found, inputs.named, bool(inputs.filled), assumed if isinstance(assumed, str) else "")
 
     @classmethod
     def joined(cls, parts: Sequence["Remarks"]) -> "Remarks":
