@@ -23,7 +23,7 @@ from .sets.image_sets import ImageSet as ImageSet
 from .sets.image_sets import Pair as Pair
 from .sets.image_sets import View as View
 from .sets.labelled import LabelledImages as LabelledImages
-from .sets.photographs import photographs as photographs
+from .sets.sample_photographs import photographs as photographs
 from .synthetic.layered_scenes import planar_scene as planar_scene
 from .synthetic.layered_scenes import stereo_scene as stereo_scene
 from .synthetic.optics import BLUR_SHAPES as BLUR_SHAPES

@@ -18,7 +18,7 @@ from snellen.data.imaging.resizing import Sizing
 from snellen.data.layouts.survey import shape_of, survey
 from snellen.data.sets.image_pairs import ImagePair, occlusions
 from snellen.data.sets.image_sets import Box, ImageSet, Pair
-from snellen.data.sets.photographs import photographs
+from snellen.data.sets.sample_photographs import photographs
 from snellen.data.sets.truth_check import Reduced, judge_disparity, judge_homography
 
 LARGEST = (2000, 1500)  # more pixels than this are cropped, as a worker's memory is limited

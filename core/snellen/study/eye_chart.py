@@ -10,7 +10,7 @@ from snellen.contracts.image import Image
 from snellen.contracts.studies import Context
 from snellen.data.imaging.pictures import picture
 from snellen.data.imaging.resizing import resize
-from snellen.data.sets.photographs import photographs
+from snellen.data.sets.sample_photographs import photographs
 from snellen.study.sweeping import Change
 
 _WIDTH, _HEIGHT = 104, 80  # px: about the size on the page, so that 2 px of blur looks like 2 px

@@ -14,7 +14,7 @@ from snellen.contracts.studies import Context
 from snellen.data.sets import adapted
 from snellen.data.sets.image_sets import CROP, ImageSet, View
 from snellen.data.sets.labelled import LabelledImages
-from snellen.data.sets.photographs import photographs
+from snellen.data.sets.sample_photographs import photographs
 from snellen.data.sets.tabular.features import LabelledFeatures
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from snellen.data.imaging.geometry import translation
 from snellen.data.imaging.silhouettes import fill
 from snellen.data.imaging.warping import warp
 from snellen.data.sets.labelled import Arrays, LabelledImages
-from snellen.data.sets.photographs import photographs
+from snellen.data.sets.sample_photographs import photographs
 
 Rng = np.random.Generator
 Member = Callable[[Rng], Image]
