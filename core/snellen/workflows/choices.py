@@ -44,7 +44,11 @@ class Choices:
         None, "How many workers.", "N", usual="one for each core", in_files=False, in_commands=False
     )
     scheduler: str | None = setting(
-        None, "Run the jobs on this Dask cluster.", "ADDRESS", in_files=False, in_commands=False
+        None,
+        "A Dask cluster for the jobs: its address, or scheduler file.",
+        "ADDRESS",
+        in_files=False,
+        in_commands=False,
     )
     timeout: float = setting(DEFAULT_TIMEOUT, "The seconds that one call may take.", "SECONDS")
     memory: float | None = setting(None, "The gigabytes of one worker.", "GB", usual="its share of 80%")

@@ -1,8 +1,11 @@
 """A real scheduler with two worker processes, on this machine's loopback address."""
 
 import os
+import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from rounds_plugin import COMMAND, set_up, wait_for_jobs
@@ -100,3 +103,25 @@ def test_the_workers_versions_are_recorded_and_the_finished_run_still_resumes(cl
     versions = snellen.Datasheet.read(tmp_path / "remote").provenance.versions
     assert (versions["lens"], versions["lens on the client"]) == ("2.5", "1.0")
     assert cli(*command, "--resume").returncode == 0
+
+
+@pytest.mark.skipif(
+    not (shutil.which("openssl") and shutil.which("bash")), reason="it needs openssl and bash"
+)
+def test_the_manuals_batch_script_runs_under_tls_and_keeps_out_a_client_without_its_key(install, tmp_path):
+    set_up(install, tmp_path, pause=0)
+    page = (Path(__file__).parents[3] / "docs/long-runs.md").read_text(encoding="utf-8")
+    script = page.partition("#!/bin/bash\n")[2].partition("```")[0]
+    run = f'"{sys.executable}" -m snellen {shlex.join(COMMAND)} "${{@: -2}}"'
+    stand_ins = f"""
+        dask() {{ exec "{sys.executable}" -m dask "$@" --host 127.0.0.1 2>/dev/null; }}
+        srun() {{ "$@"; }}
+        sleep() {{ for _ in $(seq 600); do [ -s "$keys/scheduler.json" ] || command sleep 0.1; done; }}
+        snellen() {{ (unset ${{!DASK_@}}; {run} 2>stranger.txt); {run} --out remote; }}
+    """
+    environment = os.environ | {"HOME": str(tmp_path)}
+    assert subprocess.run(["bash", "-c", stand_ins + script], cwd=tmp_path, env=environment).returncode == 0
+    assert snellen.Datasheet.read(tmp_path / "remote").measurements
+    refusal = (tmp_path / "stranger.txt").read_text(encoding="utf-8")
+    assert "needs certificates" in refusal and "Traceback" not in refusal
+    assert not list(tmp_path.glob("*/key"))

@@ -2,16 +2,20 @@
 
 import contextlib
 import functools
+import json
 import math
 import os
 import threading
 import time
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+
+import attrs
 
 from snellen.contracts.errors import UsageError
 from snellen.contracts.hooks import Study
@@ -24,6 +28,10 @@ _CONNECT_SECONDS = 10
 _WORKERS_SECONDS = 300  # a batch system may take a while to start, or to replace, its workers
 _PIECE = 16 << 20
 _ATTEMPTS = 3  # each is several for Dask, which moves a task on when its worker is lost
+_NO_CERTIFICATES = (
+    "A tls:// address needs certificates. Name their files in DASK_DISTRIBUTED__COMM__TLS__CA_FILE, "
+    "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY."
+)
 
 
 class Cluster:
@@ -34,9 +42,16 @@ class Cluster:
             import distributed
         except ImportError:
             raise UsageError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
+        if address.endswith(".json"):
+            address = _address_in(Path(address))
         try:
+            if (
+                address.startswith("tls://")
+                and not distributed.Security().get_connection_args("client")["ssl_context"]
+            ):
+                raise UsageError(_NO_CERTIFICATES)
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from None
         self._session = remote.Session(uuid.uuid4().hex, str(Path.cwd()), timeout, memory)
         self._data = list(_files_under(data.resolve())) if data else []
@@ -71,6 +86,9 @@ class Cluster:
         self._ready.clear()
         self._stopped.clear()
         threads = self._await_workers()
+        on_host = Counter(urlsplit(address).hostname for address in Counter(threads).elements())
+        sharing = {address: on_host[urlsplit(address).hostname] for address in threads}
+        self._session = attrs.evolve(self._session, sharing=sharing)
         for address in threads:
             self._provide(remote.Lacking(address, []))
         return [self] * sum(threads.values())
@@ -181,6 +199,14 @@ class Cluster:
                         pieces, size = [], 0
         if pieces:
             self._on(address, remote.receive, self._session.name, pieces)
+
+
+def _address_in(file: Path) -> str:
+    """Dask's own client would wait for ever for a file that is not there."""
+    try:
+        return str(json.loads(file.read_bytes())["address"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise UsageError(f"{file} is not the file of a running Dask scheduler: {error}") from None
 
 
 def _files_under(path: Path) -> Iterator[Path]:

@@ -30,6 +30,7 @@ class Session:
     cwd: str
     timeout: float
     memory: float | None
+    sharing: dict[str, int] = attrs.field(factory=dict)  # by worker: the threads on its machine
 
 
 @frozen
@@ -131,8 +132,9 @@ def receive(name: str, pieces: list[tuple[str, int, bytes, bool]]) -> None:
             partial.replace(target)
 
 
-def _ask(session: Session, threads: int, task: str, *arguments: Any) -> Any:
+def _ask(session: Session, worker: Any, task: str, *arguments: Any) -> Any:
     """A process's answer, or its exception as a value, so that Dask does not log it as its own."""
+    threads = session.sharing.get(worker.address) or max([worker.state.nthreads, *session.sharing.values()])
     with _site(session.name).process(
         session, limits_for(session.timeout, session.memory, threads)
     ) as process:
@@ -148,14 +150,14 @@ async def inspect(
     """Build the algorithm in fresh processes, and return the digests of its code and of the studies'."""
     site = _site(session.name)
     site.close_processes()
-    digests = await asyncio.to_thread(_ask, session, dask_worker.state.nthreads, "digests", *arguments)
+    digests = await asyncio.to_thread(_ask, session, dask_worker, "digests", *arguments)
     site.algorithm = algorithm if digests == expected else None
     return digests
 
 
 async def versions(session: Session, *, dask_worker: Any) -> Any:
     """The versions in the process that has just built the algorithm."""
-    return await asyncio.to_thread(_ask, session, dask_worker.state.nthreads, "versions")
+    return await asyncio.to_thread(_ask, session, dask_worker, "versions")
 
 
 def run(session: Session, assignment: Any, study: Any, job: Any, fatal: Any) -> Any:
@@ -171,5 +173,5 @@ def run(session: Session, assignment: Any, study: Any, job: Any, fatal: Any) -> 
     ]:
         return Lacking(worker.address, absent)
     here = attrs.evolve(assignment, store=site.folder)
-    outcome = _ask(session, worker.state.nthreads, "run", here, study, job, fatal)
+    outcome = _ask(session, worker, "run", here, study, job, fatal)
     return outcome, {key: artefacts.path(key).read_bytes() for key in getattr(outcome, "kept", ())}
