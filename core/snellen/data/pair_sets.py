@@ -18,7 +18,7 @@ from snellen.data.imaging.resizing import Sizing
 from snellen.data.layouts.survey import shape_of, survey
 from snellen.data.sets.image_pairs import ImagePair, occlusions
 from snellen.data.sets.image_sets import Box, ImageSet, Pair
-from snellen.data.sets.sample_photographs import photographs
+from snellen.data.sets.sample_photographs import DISPARITY, LEFT, RIGHT, photographs, sample
 from snellen.data.sets.truth_check import Reduced, judge_disparity, judge_homography
 
 LARGEST = (2000, 1500)  # more pixels than this are cropped, as a worker's memory is limited
@@ -211,11 +211,17 @@ def load_resized(images: ImageSet, pair: Pair, sized: Sizing, *, colour: bool = 
     return ImagePair.planar(a, b, to_b @ pair.homography @ np.linalg.inv(to_a))
 
 
+class _SamplePair(StereoPair):
+    def disparities(self, root: Path) -> Array:
+        return np.where(np.isfinite(values := sample(self.disparity)), values, np.float32("nan"))
+
+
 @functools.cache
 def bundled_stereo(white: int = 255) -> PairSet:
-    """Middlebury's Motorcycle (Scharstein et al., GCPR 2014) at quarter size, from scikit-image's wheel."""
+    """Middlebury's Motorcycle (Scharstein et al., GCPR 2014) at quarter size, from scikit-image."""
     source = photographs(white)
-    left, right = "motorcycle_left.png", "motorcycle_right.png"
-    pair = StereoPair("motorcycle", "stereo", left, right, "motorcycle_disp.npz", offset=31.086)
-    regions = dict.fromkeys((left, right), source.regions[left])
-    return PairSet(source.root, {pair.sequence: [left]}, regions, source.depth, listed=[pair])
+    pair = _SamplePair("motorcycle", "stereo", LEFT, RIGHT, DISPARITY, offset=31.086)
+    regions = dict.fromkeys((LEFT, RIGHT), source.regions[LEFT])
+    return PairSet(
+        source.root, {pair.sequence: [LEFT]}, regions, source.depth, listed=[pair], reader=source.reader
+    )

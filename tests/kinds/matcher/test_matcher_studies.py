@@ -327,13 +327,15 @@ def test_the_model_predicts_middlebury_scenes_that_did_not_fit_it(public_data):
     assert rejections.min() > 0.8 and rejections.max() < 1.2
 
 
-def test_a_stored_model_foresees_the_mismatches_of_a_new_pair(public_data):
+def test_a_stored_model_foresees_the_mismatches_of_a_new_pair(public_data, tmp_path):
     name = "corner-matcher,search=epipolar,gradient_limit=0,rho=0.5,delta=0"
     sheet = snellen.characterise(name, data=public_data / "middlebury/v2-eval", study="model", jobs=1)
     assert one(sheet.select("share_kept", required_share=0.8)).value == pytest.approx(0.8, abs=0.05)
     images = bundled_stereo()
     (entry,) = images.listed
-    (answer,) = snellen.predict(sheet, images.root / entry.first, images.root / entry.second)
+    for name in entry.first, entry.second:
+        PIL.Image.fromarray(images.read(name).pixels).save(tmp_path / name)
+    (answer,) = snellen.predict(sheet, tmp_path / entry.first, tmp_path / entry.second)
     x_a, y_a, x_b, y_b = (answer["points"][column] for column in ("x_a", "y_a", "x_b", "y_b"))
     errors = load_pair(images, entry).errors(np.column_stack([x_a, y_a]), np.column_stack([x_b, y_b]))
     known = ~np.isnan(errors)

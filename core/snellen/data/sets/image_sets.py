@@ -1,6 +1,7 @@
 """A set of images grouped into scenes, and the seeded views of it that jobs name."""
 
 import itertools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +50,7 @@ class ImageSet:
         regions: The part of each image that may be used: all of it, or the region of interest.
         pairs: Real pairs with known geometry, if the layout has them.
         series: For each DICOM image, a key that the slices of its scan share.
+        reader: Gives an image by its name, where they are not files.
     """
 
     root: Path
@@ -59,6 +61,7 @@ class ImageSet:
     notes: list[str] = field(factory=list)
     pairs: list[Pair] = field(factory=list)
     series: dict[str, str] = field(factory=dict, kw_only=True)
+    reader: Callable[[str], Raw] | None = field(default=None, kw_only=True)
 
     @property
     def white(self) -> int:
@@ -66,7 +69,7 @@ class ImageSet:
 
     def read(self, name: str) -> Raw:
         """A whole image, in its own numbers."""
-        return _decoded(self.root / name)
+        return self.reader(name) if self.reader else _decoded(self.root / name)
 
     def load(self, name: str, box: Any = None, *, colour: bool = False) -> Image:
         """The ``box`` of an image, or its whole region, at native resolution. Grey unless ``colour``."""
