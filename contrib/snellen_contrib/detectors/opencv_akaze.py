@@ -32,7 +32,7 @@ class Akaze:
             getattr(cv2, "xfeatures2d", None), "AKAZE_create", None
         )
         if create is None:
-            raise UsageError("This OpenCV has no AKAZE. Replace it with opencv-contrib-python-headless.")
+            raise UsageError("This OpenCV has no AKAZE, which version 5 keeps in its contrib modules.")
         self.descriptors = descriptors
         self._akaze = create(threshold=threshold, nOctaves=octaves, nOctaveLayers=layers)
 

@@ -76,8 +76,9 @@ def install(requirements: Sequence[str], editable: bool = False) -> None:
             raise UsageError(
                 "The installer failed, for the reason above. It was told to keep "
                 f"snellen=={metadata.version('snellen')}, so a plugin that needs another version is refused."
-                + " So is one from an index that needs a package for which there is no wheel."
-                * bool(vetted)
+                + " So is one from an index that needs a package for which there is no wheel." * bool(vetted)
+                + " So is one that would overwrite your OpenCV: install it with pip's --no-deps."
+                * bool(vetting.rival_opencvs())
             )
 
 

@@ -1,5 +1,6 @@
 """Learning from a package's metadata, without running any of its code, whether it is a plugin to install."""
 
+import importlib.util
 from importlib import metadata
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -8,6 +9,7 @@ from packaging.utils import canonicalize_name
 from snellen.contracts.errors import UsageError
 
 OWN_NAME = "snellen"
+_OPENCV = [f"opencv{parts}-python{screen}" for parts in ("", "-contrib") for screen in ("", "-headless")]
 
 
 def is_plugin(distribution: metadata.Distribution) -> bool:
@@ -52,8 +54,15 @@ def vet(distribution: metadata.Distribution) -> None:
                 )
 
 
+def rival_opencvs() -> list[str]:
+    """The wheels that would overwrite the user's ``cv2``, if there is one."""
+    present = importlib.util.find_spec("cv2")
+    return [name for name in _OPENCV if present and not any(metadata.distributions(name=name))]
+
+
 def constraints() -> str:
-    """What no installation may change: Snellen's version, and the range of each library that it needs."""
+    """What no installation may change: Snellen's version, the range of each library that it needs, and OpenCV."""
     needs = (Requirement(text) for text in metadata.requires(OWN_NAME) or ())
     lines = [f"{need.name}{need.specifier}" for need in needs if need.specifier and not need.marker]
+    lines += [f"{name}<0" for name in rival_opencvs()]
     return "\n".join([f"{OWN_NAME}=={metadata.version(OWN_NAME)}", *lines, ""])

@@ -35,6 +35,7 @@ def test_it_passes_every_check_and_is_measured(kind, study):
 """
 PLUGIN = """
 import snellen
+from snellen.registry.vetting import rival_opencvs
 
 @snellen.hookimpl
 def snellen_algorithms():
@@ -130,6 +131,15 @@ def test_only_a_plugin_comes_from_an_index_and_nothing_is_built(installer, reque
     assert packages() - before == {"sound", stranger.name.partition("-")[0]}
     snellen("uninstall", "sound", "stranger")
     assert packages() == before
+
+
+def test_a_plugin_cannot_overwrite_the_users_opencv(with_uv, tmp_path):
+    if "opencv-python" not in rival_opencvs():
+        pytest.skip("it needs an OpenCV from another wheel than opencv-python")
+    with_uv.wheel("opencv_python", "", "4.12", plugin=False)
+    wheel = with_uv.wheel("seeing", PLUGIN.replace("NAME", "seeing"), requires=["opencv-python"])
+    said = with_uv.run("snellen", "install", wheel, cwd=tmp_path, status=2)
+    assert "opencv-python<0" in said and "overwrite your OpenCV" in " ".join(said.split())
 
 
 def test_install_reports_a_broken_plugin_and_keeps_to_its_budget(with_uv, tmp_path):
