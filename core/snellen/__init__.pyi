@@ -6,6 +6,7 @@ from .contracts.algorithms import Classifier as Classifier
 from .contracts.algorithms import Detector as Detector
 from .contracts.algorithms import Estimator as Estimator
 from .contracts.algorithms import Matcher as Matcher
+from .contracts.algorithms import ObjectDetector as ObjectDetector
 from .contracts.algorithms import Operator as Operator
 from .contracts.algorithms import Representation as Representation
 from .contracts.arrays import Array as Array
@@ -49,6 +50,7 @@ from .contracts.studies import Experiment as Experiment
 from .contracts.studies import Job as Job
 from .contracts.studies import Subject as Subject
 from .contracts.studies import Trial as Trial
+from .contracts.values import Boxes as Boxes
 from .contracts.values import Estimate as Estimate
 from .contracts.values import Features as Features
 from .contracts.values import Matches as Matches

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.problems import Problem
-from snellen.contracts.values import Estimate, Features, Matches
+from snellen.contracts.values import Boxes, Estimate, Features, Matches
 
 
 @runtime_checkable
@@ -52,6 +52,13 @@ class Classifier(Protocol):
     """
 
     def predict(self, X: Any) -> ArrayLike: ...
+
+
+@runtime_checkable
+class ObjectDetector(Protocol):
+    """Draws boxes round objects. Optional: ``find_batch(images)``, and ``classes``, the names of numbered labels."""
+
+    def find(self, image: Array) -> Boxes: ...
 
 
 @runtime_checkable

@@ -55,12 +55,16 @@ class Chart:
 
 @frozen
 class Marks:
-    """Points drawn on a picture, in its pixel coordinates. With ``to``, each has a line to its partner."""
+    """Points drawn on a picture, in its pixel coordinates. With ``to``, each has a line to its partner.
+
+    ``boxes`` are rectangles, each as (left, top, right, bottom) from the picture's corner.
+    """
 
     label: str
     role: Literal["truth", "found", "lost"]
     xy: list[tuple[float, float]]
     to: list[tuple[float, float]] = field(factory=list)
+    boxes: list[tuple[float, float, float, float]] = field(factory=list)
 
 
 @frozen

@@ -24,6 +24,9 @@ class Measurement:
         weights: Each scene's weight in ``value``, where they are unequal.
         dependence: How many times wider an interval must be than if the scenes were independent, as where
             each also trained the model that scored the others.
+        bias: By how much ``value`` probably exceeds what a large set would give. A paired difference's interval
+            grows by the difference of the two.
+        doubt: The standard deviation, in a paired difference, of what no scene shows, such as absent classes.
     """
 
     algorithm: str = ""
@@ -43,6 +46,8 @@ class Measurement:
     scenes: dict[str, float | None] = field(factory=dict, repr=False)
     weights: dict[str, float] = field(factory=dict, repr=False)
     dependence: float = field(default=1.0, repr=False)
+    bias: float = field(default=0.0, repr=False)
+    doubt: float = field(default=0.0, repr=False)
 
 
 @frozen

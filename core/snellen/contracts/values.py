@@ -9,6 +9,7 @@ from attrs import frozen
 from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array, checked, covariances, probabilities, stable_order
+from snellen.contracts.errors import ContractError
 
 
 def _optional(check: Callable[..., Array], value: Any, *arguments: Any) -> Array | None:
@@ -140,6 +141,43 @@ class Matches(_PerPoint):
             _optional(probabilities, probability, "Matches.probability", (n,)),
             _optional(covariances, covariance, "Matches.covariance", (n, 2, 2)),
         )
+
+
+@frozen(init=False, eq=False)
+class Boxes(_PerPoint):
+    """The N objects that an object detector found. Finding nothing is ``Boxes([])``.
+
+    >>> len(Boxes([[10, 20, 50, 80]], [0.9], ["cat"]))
+    1
+
+    Attributes:
+        xyxy: (N, 4) edges in pixels, as (left, top, right, bottom); (0, 0) is the image's top-left corner.
+        score: (N,) higher is surer. All 1 if not given. Scores from 0 to 1 are audited as probabilities.
+        label: (N,) each one's class: a name, or a whole number. A number indexes the detector's attribute
+            ``classes`` if it has one, and is otherwise an id of the truth. Without labels, classes are ignored.
+    """
+
+    xyxy: Array
+    score: Array
+    label: Array | None
+
+    def __init__(self, xyxy: ArrayLike, score: ArrayLike | None = None, label: ArrayLike | None = None) -> None:
+        edges = checked(xyxy, "Boxes.xyxy", (None, 4))
+        n = len(edges)
+        self.__attrs_init__(  # type: ignore[attr-defined,unused-ignore]
+            edges, np.ones(n) if score is None else checked(score, "Boxes.score", (n,)), _optional(_labels, label, n)
+        )
+
+
+def _labels(value: Any, count: int) -> Array:
+    if isinstance(value, list | tuple | np.ndarray) and any(isinstance(one, str) for one in value):
+        names = np.array(value, str)
+        checked(np.zeros(names.shape), "Boxes.label", (count,))
+        return names
+    numbers = checked(value, "Boxes.label", (count,))
+    if (numbers % 1).any():
+        raise ContractError("Boxes.label must hold names or whole numbers. Are the scores and the labels exchanged?")
+    return numbers.astype(np.int64)
 
 
 @frozen(init=False, eq=False)

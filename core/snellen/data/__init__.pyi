@@ -12,6 +12,7 @@ from .imaging.pictures import picture as picture
 from .imaging.properties import image_properties as image_properties
 from .imaging.resizing import resize as resize
 from .imaging.warping import warp as warp
+from .layouts.boxes.results import read_boxes as read_boxes
 from .perturbations.applying import PERTURBATIONS as PERTURBATIONS
 from .perturbations.applying import Perturbed as Perturbed
 from .perturbations.applying import perturb as perturb

@@ -159,4 +159,5 @@ class Standing:
             weights = np.array([row.weights.get(scene, 1) for scene in ahead.scenes]) * np.isfinite(values)
             shares.append(self.merit(1) * pseudo_values(values, self.metric.power, False, weights))
         gap = paired_gap(shares[0], shares[1])
-        return gap._replace(error=gap.error * max(ahead.dependence, behind.dependence)).p_above(0) < 0.025
+        gap = gap._replace(error=gap.error * max(ahead.dependence, behind.dependence))
+        return gap.allowing(ahead.bias - behind.bias, max(ahead.doubt, behind.doubt)).p_above(0) < 0.025

@@ -38,6 +38,12 @@ class Gap(NamedTuple):
             return self.least_p if self.mean > level else 1.0
         return max(self.least_p, float(special.stdtr(self.n - 1, (level - self.mean) / self.error)))
 
+    def allowing(self, bias: float, doubt: float) -> "Gap":
+        """Widened by a further deviation ``doubt``, and then so that its interval reaches ``bias`` further."""
+        if self.n < 2 or not (bias or doubt):
+            return self
+        return self._replace(error=math.hypot(self.error, doubt) + abs(bias) / Gap(0, 1, self.n).critical(TAIL))
+
     def reversed(self) -> "Gap":
         return self._replace(mean=-self.mean)
 

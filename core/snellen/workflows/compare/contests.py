@@ -77,6 +77,7 @@ class Contest:
             if first.unit == "fraction" and not relative:
                 factor, floor = _of_rates(gap, rows, values, factor)
             gap = gap._replace(error=max(gap.error * factor, floor))
+            gap = gap.allowing(first.bias - second.bias, max(first.doubt, second.doubt))
             # Scenes that are left out or weighed otherwise must not give an answer that the figures deny.
             allowance = max(margin / 2, gap.critical(TAIL)) if gap.n > 1 else margin
             if gap.n == values.shape[1] and abs(gap.mean - overall.mean) <= allowance + 1e-12:

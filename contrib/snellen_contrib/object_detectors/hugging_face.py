@@ -1,0 +1,44 @@
+"""Any object detector on the Hugging Face hub, or in a local folder."""
+
+import PIL.Image
+import torch
+from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+from snellen import Array, Boxes, Traits, UsageError
+
+
+class HuggingFaceDetector:
+    """A trained detector, with its own preprocessing and class names. No code is taken from the hub.
+
+    Args:
+        model: A name on the hub, or a folder. Its weights must be safetensors.
+        size: If not 0, the shorter side to which images are resized, in place of the model's own.
+        device: A torch device, such as ``"cuda"``. Off the CPU, one worker holds the model.
+    """
+
+    def __init__(self, model: str = "facebook/detr-resnet-50", size: int = 0, device: str = "cpu") -> None:
+        if size < 0:
+            raise UsageError("size must be 0 or more.")
+        self.traits = Traits(pixels="uint8", colour=True, most_workers=None if device == "cpu" else 1)
+        self.device = device
+        # The longer side keeps the limit that is usual beside a shorter one of 800.
+        self._resizing = {"size": {"shortest_edge": size, "longest_edge": round(size * 1333 / 800)}} if size else {}
+        try:
+            self._processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
+            network, report = AutoModelForObjectDetection.from_pretrained(
+                model, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+            )
+        except (OSError, ValueError, ImportError) as error:
+            raise UsageError(f"The object detector {model!r} cannot be loaded: {error}") from None
+        if missing := sorted(report["missing_keys"]):
+            raise UsageError(f"{model!r} is no trained object detector: it has no weights for {missing[0]}.")
+        self._network = network.float().eval().to(device)
+        self.classes = {int(number): name for number, name in network.config.id2label.items()}
+
+    def find(self, image: Array) -> Boxes:
+        """Every box, however low its score, as average precision needs. A batch's padding would change them."""
+        inputs = self._processor(PIL.Image.fromarray(image), return_tensors="pt", **self._resizing)
+        with torch.inference_mode():
+            output = self._network(**inputs.to(self.device))
+            (found,) = self._processor.post_process_object_detection(output, threshold=0, target_sizes=[image.shape[:2]])
+        return Boxes(*(found[name].cpu().numpy() for name in ("boxes", "scores", "labels")))

@@ -1,0 +1,79 @@
+"""What ``snellen check`` shows an object detector, and the evidence of its mistakes."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from snellen import Boxes, Image, Skip, data, study
+from snellen.data.sets.box_sets import BoxAnswers, BoxSet
+from snellen.data.synthetic.shape_scenes import draw_shapes
+from snellen.kinds.object_detector import stimuli
+from snellen.kinds.object_detector.scoring.answers import answers_of
+from snellen.kinds.object_detector.suspicions import misplacements
+from snellen.stats.boxes.formats import on_an_object, strongest
+from snellen.stats.boxes.matching import Detections
+from snellen.study.diagnosis.broken import Broken
+from snellen.study.diagnosis.exerciser import Call, Has
+from snellen.study.diagnosis.samples import Sample
+
+_SCENES, _FIRST_LOOK = 24, 2
+_CLEAR = 0.4  # of full scale: the contrast of the faintest shape
+
+
+def _disordered(exerciser: study.Exerciser, sample: Sample) -> str | None:
+    if isinstance(answer := exerciser.outcome(sample), Broken):
+        return None
+    xyxy = answer.values["find"].xyxy
+    wrong = xyxy[(xyxy[:, 2:] < xyxy[:, :2]).any(axis=1)]
+    return f"The box {wrong[0].round(2).tolist()} ends before it starts." if len(wrong) else None
+
+
+class BoxExerciser(study.Exerciser):
+    own_checks: ClassVar = {
+        "edges-in-order": study.Check(
+            "No box ends before it starts.",
+            "Return (left, top, right, bottom), and not a width and a height.",
+            _disordered,
+        )
+    }
+
+    def exercise(self, call: Call, has: Has, sample: Sample) -> None:
+        self._require_live()
+        super().exercise(call, has, sample)
+
+    def _require_live(self) -> None:
+        if hasattr(self.first, "stored_boxes"):
+            raise Skip("Stored results cannot be shown an image.")
+
+    @property
+    def _truth(self) -> BoxSet:
+        """One shape in each scene, so that its partner is known wherever the box is put."""
+        return stimuli.drawn(self.seed, _SCENES, 1)
+
+    def _look(self, number: int) -> Boxes:
+        self._require_live()
+        own, rng = self._truth.objects.take(np.array([number])), np.random.default_rng(self.seed + number)
+        scene = draw_shapes(own.label, own.xywh, rng, 255, _CLEAR).pixels
+        extra = max(0, self.traits.smallest_image - min(scene.shape))
+        found: Boxes = self.show(data.add_noise(Image(np.pad(scene, (0, extra), "edge")), 2, rng))
+        return found
+
+    @functools.cached_property
+    def _first_looks(self) -> list[Boxes]:
+        return [self._look(number) for number in range(_FIRST_LOOK)]
+
+    def response(self) -> Any:
+        return self._first_looks
+
+    def works(self) -> bool:
+        """Whether its answers follow the scenes, in whatever format."""
+        one, other = (found.strongest(1).xyxy for found in self._first_looks)
+        return bool(len(one) and len(other)) and not np.allclose(one, other)
+
+    def findings(self, in_datasheet: bool) -> Iterator[study.Finding]:
+        """In a datasheet the accuracy study looks for these, on all its images."""
+        if not in_datasheet and self.works():
+            found = self._first_looks + [self._look(number) for number in range(_FIRST_LOOK, _SCENES)]
+            yield from misplacements(self._truth, answers_of(range(_SCENES), found), "the drawn scenes")

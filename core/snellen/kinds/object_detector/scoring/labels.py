@@ -1,0 +1,81 @@
+"""Matching a detector's labels with the truth's classes, by name or by id, and checking that against the boxes."""
+
+import re
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from snellen import Array, Context, UsageError, study
+from snellen.contracts.errors import unknown
+from snellen.data.sets.box_sets import BoxAnswers, BoxSet
+from snellen.stats.boxes.formats import strongest
+from snellen.stats.boxes.matching import Detections, nearest
+
+# Pascal VOC's names for COCO's classes.
+_SYNONYMS = {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
+_IMAGES_TRIED = 2000
+# Labels are taken to be misread if another reading rights so many more boxes, such a share of all, so consistently.
+_FEWEST, _LEAST_SHARE, _CONSISTENT = 8, 0.1, 0.75
+
+
+def _key(name: str) -> str:
+    key = re.sub(r"[\s_/-]+", "", name.casefold())
+    return _SYNONYMS.get(key, key)
+
+
+def _renamed(context: Context, truth: BoxSet) -> dict[str, int]:
+    """The option ``rename``, as in ``automobile:car,3:bus``. A label without a class is left out."""
+    renamed, places = {}, {name: place for place, name in enumerate(truth.classes)} | {"": -1}
+    for pair in filter(None, str(context.options["rename"]).split(",")):
+        label, colon, name = (part.strip() for part in pair.partition(":"))
+        if not colon:
+            raise UsageError(f"The option rename takes pairs such as automobile:car,3:bus, not {pair!r}.")
+        if name not in places:
+            raise unknown("class", name, truth.classes)
+        renamed[label] = places[name]
+    return renamed
+
+
+def classes_of(context: Context, truth: BoxSet, labels: list[int | str]) -> Array:
+    """Each label's place among the truth's classes, or −1."""
+    names = {_key(name): place for place, name in enumerate(truth.classes)}
+    exact, ids = ({str(own): place for place, own in enumerate(known)} for known in (truth.classes, truth.class_ids))
+    renamed = _renamed(context, truth)
+
+    def place(label: int | str) -> int:
+        if isinstance(label, int):
+            return (ids or exact).get(str(label), -1)
+        return exact.get(label, names.get(_key(label), ids.get(label, -1)))
+
+    return np.array([renamed.get(str(label), place(label)) for label in labels], np.int64)
+
+
+def check(context: Context, truth: BoxSet, answers: BoxAnswers, classes: Array) -> None:
+    """Refuse labels that the boxes show to mean other classes. A name that the truth has is taken at its word."""
+    labels, renamed = answers.labels, _renamed(context, truth)
+    guessed = np.array([isinstance(own, int) or to < 0 for own, to in zip(labels, classes, strict=True)], bool)
+    guessed &= np.array([str(own) not in renamed for own in labels], bool)
+    found = Detections(answers.image, answers.label, answers.xywh, answers.score)
+    found = found.take(strongest(truth.objects, found, _IMAGES_TRIED))
+    row, overlap = nearest(truth.objects, found)
+    on = (overlap >= 0.5) & guessed[found.label]
+    counts = np.zeros((len(labels), len(truth.classes) + 1))  # the last column is for no class
+    np.add.at(counts, (found.label[on], truth.objects.label[row[on]]), 1)
+    counts[:, classes[~guessed]] = 0  # a class that has its label is not looking for another
+    given, better = linear_sum_assignment(counts, maximize=True)
+    gains = counts[given, better] - counts[given, classes[given]]
+    moved = np.argsort(-gains, kind="stable")[: np.sum(gains > 0)]
+    misread = gains.sum() >= max(_FEWEST, _LEAST_SHARE * np.sum(overlap >= 0.5))
+    misread &= counts[given, better][moved].sum() >= _CONSISTENT * counts[given[moved]].sum()
+    pairs = [(labels[given[n]], truth.classes[better[n]]) for n in moved[:3]]
+    if misread:
+        seen = study.listed(f"its label {label!r} lies on {name!r}" for label, name in pairs)
+    elif len(labels) and (classes < 0).all():
+        seen = f"none, such as {labels[0]!r}, is a class of the truth, such as {truth.classes[0]!r}"
+    else:
+        return
+    example = ",".join(f"{label}:{name}" for label, name in pairs or [(labels[0], truth.classes[0])])
+    advice = f"Say what each label means, as in --set 'rename={example}'"
+    if any(isinstance(label, int) for label in labels):
+        advice += ", or name its numbers: with ,names=FILE for stored results, or an attribute classes for a detector"
+    raise UsageError(f"The labels of {context.subject.name} do not agree with the truth's: {seen}. {advice}.")
