@@ -1,10 +1,18 @@
 """Snellen's own algorithms. They enter by the same entry point as anyone else's."""
 
 import snellen
-from snellen_plugins import classifiers, detectors, estimators, matchers, operators, representations
+from snellen_plugins import (
+    classifiers,
+    detectors,
+    estimators,
+    matchers,
+    object_detectors,
+    operators,
+    representations,
+)
 
 
 @snellen.hookimpl
 def snellen_algorithms() -> list[snellen.Algorithm]:
-    kinds = (detectors, matchers, representations, classifiers, operators, estimators)
+    kinds = (detectors, object_detectors, matchers, representations, classifiers, operators, estimators)
     return [algorithm for kind in kinds for algorithm in kind.ALGORITHMS]

@@ -70,10 +70,17 @@ class Model:
         hits = Detections(objects.image, objects.label, xywh, 0.4 * ease + rng.normal(0, 0.8, count))
         hits = hits.take(np.repeat(np.arange(count), (ease > 0) * (1 + (rng.random(count) < 0.05))))
         image = np.repeat(np.arange(images), rng.poisson(self.false / self.burst, images))
-        label = rng.integers(0, world.classes, len(image)) if self.even_false else world.labels(rng, len(image))
+        label = (
+            rng.integers(0, world.classes, len(image)) if self.even_false else world.labels(rng, len(image))
+        )
         each = np.repeat(np.arange(len(image)), rng.geometric(1 / self.burst, len(image)))
         odds = rng.normal(1 - self.gap, 1, len(image))[each] + rng.normal(0, 0.3, len(each))
-        found = Detections(*map(np.concatenate, zip(hits, (image[each], label[each], _boxes(rng, len(each)), odds), strict=True)))
+        found = Detections(
+            *map(
+                np.concatenate,
+                zip(hits, (image[each], label[each], _boxes(rng, len(each)), odds), strict=True),
+            )
+        )
         found = found._replace(score=(1 / (1 + np.exp(-found.score))).round(self.digits))
         return found.take(np.argsort(found.image, kind="stable"))
 
@@ -90,11 +97,22 @@ def as_coco(world, objects, images, first_id=0):
     """The content of an annotation file. Images and classes count from `first_id`."""
     return {
         "info": {},
-        "images": [{"id": i + first_id, "file_name": f"{i}.png", "width": 640, "height": 480} for i in range(images)],
+        "images": [
+            {"id": i + first_id, "file_name": f"{i}.png", "width": 640, "height": 480} for i in range(images)
+        ],
         "categories": [{"id": k + first_id, "name": f"class {k}"} for k in range(world.classes)],
         "annotations": [
-            {"id": n, "image_id": i + first_id, "category_id": k + first_id, "bbox": box, "area": a, "iscrowd": int(c)}
-            for n, (i, k, box, a, c) in enumerate(zip(*(column.tolist() for column in objects), strict=True), 1)
+            {
+                "id": n,
+                "image_id": i + first_id,
+                "category_id": k + first_id,
+                "bbox": box,
+                "area": a,
+                "iscrowd": int(c),
+            }
+            for n, (i, k, box, a, c) in enumerate(
+                zip(*(column.tolist() for column in objects), strict=True), 1
+            )
         ],
     }
 

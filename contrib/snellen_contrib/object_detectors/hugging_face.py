@@ -22,7 +22,9 @@ class HuggingFaceDetector:
         self.traits = Traits(pixels="uint8", colour=True, most_workers=None if device == "cpu" else 1)
         self.device = device
         # The longer side keeps the limit that is usual beside a shorter one of 800.
-        self._resizing = {"size": {"shortest_edge": size, "longest_edge": round(size * 1333 / 800)}} if size else {}
+        self._resizing = (
+            {"size": {"shortest_edge": size, "longest_edge": round(size * 1333 / 800)}} if size else {}
+        )
         try:
             self._processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
             network, report = AutoModelForObjectDetection.from_pretrained(
@@ -40,5 +42,7 @@ class HuggingFaceDetector:
         inputs = self._processor(PIL.Image.fromarray(image), return_tensors="pt", **self._resizing)
         with torch.inference_mode():
             output = self._network(**inputs.to(self.device))
-            (found,) = self._processor.post_process_object_detection(output, threshold=0, target_sizes=[image.shape[:2]])
+            (found,) = self._processor.post_process_object_detection(
+                output, threshold=0, target_sizes=[image.shape[:2]]
+            )
         return Boxes(*(found[name].cpu().numpy() for name in ("boxes", "scores", "labels")))

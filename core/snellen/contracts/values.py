@@ -161,11 +161,15 @@ class Boxes(_PerPoint):
     score: Array
     label: Array | None
 
-    def __init__(self, xyxy: ArrayLike, score: ArrayLike | None = None, label: ArrayLike | None = None) -> None:
+    def __init__(
+        self, xyxy: ArrayLike, score: ArrayLike | None = None, label: ArrayLike | None = None
+    ) -> None:
         edges = checked(xyxy, "Boxes.xyxy", (None, 4))
         n = len(edges)
         self.__attrs_init__(  # type: ignore[attr-defined,unused-ignore]
-            edges, np.ones(n) if score is None else checked(score, "Boxes.score", (n,)), _optional(_labels, label, n)
+            edges,
+            np.ones(n) if score is None else checked(score, "Boxes.score", (n,)),
+            _optional(_labels, label, n),
         )
 
 
@@ -176,7 +180,9 @@ def _labels(value: Any, count: int) -> Array:
         return names
     numbers = checked(value, "Boxes.label", (count,))
     if (numbers % 1).any():
-        raise ContractError("Boxes.label must hold names or whole numbers. Are the scores and the labels exchanged?")
+        raise ContractError(
+            "Boxes.label must hold names or whole numbers. Are the scores and the labels exchanged?"
+        )
     return numbers.astype(np.int64)
 
 

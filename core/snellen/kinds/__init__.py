@@ -2,10 +2,19 @@
 
 from snellen.contracts.hooks import Dataset, Kind, Perturbation, Study, hookimpl
 from snellen.data import perturbations
-from snellen.kinds import classifier, depth_labeller, detector, estimator, matcher, operator, representation
+from snellen.kinds import (
+    classifier,
+    depth_labeller,
+    detector,
+    estimator,
+    matcher,
+    object_detector,
+    operator,
+    representation,
+)
 from snellen.study import diagnosis
 
-_KINDS = (detector, matcher, representation, classifier, depth_labeller, operator, estimator)
+_KINDS = (detector, object_detector, matcher, representation, classifier, depth_labeller, operator, estimator)
 
 
 @hookimpl

@@ -9,7 +9,11 @@ KIND = Kind(
     summary="Draws boxes round objects.",
     methods=[
         Method(
-            "find", "image", check="snellen:Boxes", empty=f"{__name__}.scoring.answers:no_boxes", batched="find_batch"
+            "find",
+            "image",
+            check="snellen:Boxes",
+            empty=f"{__name__}.scoring.answers:no_boxes",
+            batched="find_batch",
         ),
         Method("stored_boxes", "truth", batch=True),
     ],
@@ -34,7 +38,9 @@ def _study(name: str, target: str, summary: str, headline: bool = False, **optio
 
 
 STUDIES = [
-    _study("accuracy", "accuracy:Accuracy", "What are its mAP and COCO's other figures, on a large set?", True),
+    _study(
+        "accuracy", "accuracy:Accuracy", "What are its mAP and COCO's other figures, on a large set?", True
+    ),
     _study(
         "operating-point",
         "operating_point:OperatingPoint",
@@ -42,9 +48,15 @@ STUDIES = [
         True,
         threshold=0.5,
         max_error=0.1,
+        min_precision=0.0,
         min_recall=0.0,
     ),
-    _study("mistakes", "mistakes:Mistakes", "Which mistakes does it make, and how far off are its edges?", threshold=0.5),
+    _study(
+        "mistakes",
+        "mistakes:Mistakes",
+        "Which mistakes does it make, and how far off are its edges?",
+        threshold=0.5,
+    ),
     _study("honesty", "honesty:Honesty", "Is a box right as often as its score says?", True),
     _study("slices", "slices:Slices", "Which objects does it miss, and in which images?", threshold=0.5),
     _study("robustness", "robustness:Robustness", "How bad may an image be before it fails?", threshold=0.5),

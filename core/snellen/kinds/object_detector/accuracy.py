@@ -32,10 +32,16 @@ BY_SIZE = {
         _share(f"map_{size}", f"mAP of the objects {extent}."),
         _share(f"mar_{size}", f"Mean recall of the objects {extent}."),
     )
-    for size, extent in (("small", "under 32² px"), ("medium", "from 32² to 96² px"), ("large", "over 96² px"))
+    for size, extent in (
+        ("small", "under 32² px"),
+        ("medium", "from 32² to 96² px"),
+        ("large", "over 96² px"),
+    )
 }
 RECALLS = {
-    most: _share(f"mar{most}", f"Mean recall with at most {most} of each class in an image, over classes and overlaps.")
+    most: _share(
+        f"mar{most}", f"Mean recall with at most {most} of each class in an image, over classes and overlaps."
+    )
     for most in (1, 10, 100)
 }
 AP = _share("ap", "One class's average precision, over overlaps from 0.5 to 0.95.")
@@ -45,7 +51,11 @@ _MOST_CLASSES = 100  # that get a row: the commonest
 
 
 def _figure(
-    scored: Scored, metric: study.Metric, scores: ClassScores, listed: bool, condition: study.Condition | None = None
+    scored: Scored,
+    metric: study.Metric,
+    scores: ClassScores,
+    listed: bool,
+    condition: study.Condition | None = None,
 ) -> study.Figure:
     mean = class_means.class_mean(scores, scored.n, listed)
     shares = dict(zip(scored.groups, mean.shares.tolist(), strict=False))
@@ -57,7 +67,11 @@ def add_figures(summary: study.Summary, scored: Scored) -> ClassScores:
     """COCO's twelve, in its order, but for a size of which there is no object."""
     given, listed = (scored.matched, len(scored.classes), scored.units), scored.truth.listed
     precision = {size: average_precision(*given, size) for size in SIZES}
-    scores = {MAP: precision["all"], MAP50: precision["all"].at(slice(0, 1)), MAP75: precision["all"].at(slice(5, 6))}
+    scores = {
+        MAP: precision["all"],
+        MAP50: precision["all"].at(slice(0, 1)),
+        MAP75: precision["all"].at(slice(5, 6)),
+    }
     scores |= {metric: precision[size] for size, (metric, _) in BY_SIZE.items()}
     scores |= {metric: average_recall(*given, most=most) for most, metric in RECALLS.items()}
     scores |= {metric: average_recall(*given, size) for size, (_, metric) in BY_SIZE.items()}
@@ -87,7 +101,12 @@ class Accuracy(OnAnswers):
 
 def _explain(summary: study.Summary, scored: Scored, scores: ClassScores) -> None:
     (figure,), present = summary.select(MAP), scores.scenes > 0
-    parts = {"absent": int(np.sum(~present)), "all": len(present), "n": scored.n, "present": int(present.sum())}
+    parts = {
+        "absent": int(np.sum(~present)),
+        "all": len(present),
+        "n": scored.n,
+        "present": int(present.sum()),
+    }
     if scored.n < class_means.FEWEST_SCENES:
         summary.say("note", "Scenes: {n}, which is too few for mAP to have an interval.", **parts)
     elif math.isnan(figure.low):
@@ -96,7 +115,9 @@ def _explain(summary: study.Summary, scored: Scored, scores: ClassScores) -> Non
         if parts["absent"]:
             cause = "{absent} of the {all} classes have no object in them"
         sentence = (
-            "{n} scenes are too few for mAP to have an interval: " + cause + ". For the {present} classes that "
+            "{n} scenes are too few for mAP to have an interval: "
+            + cause
+            + ". For the {present} classes that "
             "appear it is {own}. With {large:,} scenes there is always an interval."
         )
         summary.say("note", sentence, own=own, large=class_means.LARGE_SET, **parts)
@@ -120,5 +141,5 @@ def _add_classes(summary: study.Summary, scored: Scored, scores: ClassScores) ->
         summary.notes.append(f"The table has the {len(chosen)} commonest of the {present} classes.")
     (whole,), told = summary.select(MAP), [figure for figure in figures if not math.isnan(figure.high)]
     if told and (worst := min(told, key=lambda figure: figure.high)).high < whole.low:
-        sentence = "It is weak on the class {name}: its average precision there is {worst:.0%}, against {whole:.0%} overall."
+        sentence = "On the class {name} its average precision is only {worst:.0%}, against {whole:.0%} overall."
         summary.say("weakness", sentence, name=worst.condition["class"], worst=worst, whole=whole)

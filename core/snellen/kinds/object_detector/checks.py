@@ -7,13 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from snellen import Boxes, Image, Skip, data, study
-from snellen.data.sets.box_sets import BoxAnswers, BoxSet
+from snellen.data.sets.box_sets import BoxSet
 from snellen.data.synthetic.shape_scenes import draw_shapes
 from snellen.kinds.object_detector import stimuli
 from snellen.kinds.object_detector.scoring.answers import answers_of
 from snellen.kinds.object_detector.suspicions import misplacements
-from snellen.stats.boxes.formats import on_an_object, strongest
-from snellen.stats.boxes.matching import Detections
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.exerciser import Call, Has
 from snellen.study.diagnosis.samples import Sample

@@ -10,7 +10,9 @@ from snellen.study.cost import Part
 
 class Cost(study.Cost):
     parts = (Part.FIRST, Part.MORE)
-    times = (study.timing("time", "Time for one image, on one thread.").known_as("Time", "one image, one core"),)
+    times = (
+        study.timing("time", "Time for one image, on one thread.").known_as("Time", "one image, one core"),
+    )
 
     def steps(self, context: Context, done: study.Done) -> Iterable[study.Step[Any]]:
         stimuli.require_live(context)

@@ -37,10 +37,20 @@ class _SignedMean(study.Pool):
         return study.skewed_interval(np.divide, np.array([totals, sizes])[:, sizes > 0], sizes[sizes > 0])
 
 
-MISSED = study.Metric("missed", "Objects in an image that no box found.", "", "lower", 0.05, pool=study.Count())
-BIAS = study.Metric("edge_bias", "Mean error of an edge, rightwards or downwards.", "px", "zero", 0.25, pool=_SignedMean())
+MISSED = study.Metric(
+    "missed", "Objects in an image that no box found.", "", "lower", 0.05, pool=study.Count()
+)
+BIAS = study.Metric(
+    "edge_bias", "Mean error of an edge, rightwards or downwards.", "px", "zero", 0.25, pool=_SignedMean()
+)
 SCATTER = study.Metric(
-    "edge_scatter", "Standard deviation of an edge's error.", "px", "lower", 0.05, relative=True, pool=study.Rms()
+    "edge_scatter",
+    "Standard deviation of an edge's error.",
+    "px",
+    "lower",
+    0.05,
+    relative=True,
+    pool=study.Rms(),
 )
 
 
@@ -88,20 +98,30 @@ class Mistakes(OnAnswers):
             commonest = int(np.bincount(types).argmax())
             sentence = "Its commonest false box, {share:.0%} of them and {figure:.2g} an image, is {what}."
             what = list(TYPES.values())[commonest]
-            summary.say("note", sentence, share=np.mean(types == commonest), figure=figures[commonest], what=what)
+            summary.say(
+                "note", sentence, share=np.mean(types == commonest), figure=figures[commonest], what=what
+            )
         confused = Counter(zip(objects.label[concerned[types == 1]], false.label[types == 1], strict=True))
-        if pairs := [f"{scored.classes[a]} as {scored.classes[b]} ({n})" for (a, b), n in confused.most_common(5)]:
+        if pairs := [
+            f"{scored.classes[a]} as {scored.classes[b]} ({n})" for (a, b), n in confused.most_common(5)
+        ]:
             summary.say("note", "The classes that it mistakes most: {pairs}.", pairs=study.listed(pairs))
         _add_edges(summary, scored, threshold)
         for n, name in enumerate(TYPES):
             rows = np.flatnonzero(types == n)
             for row in _pictured(context, false.image, rows[np.argsort(-false.score[rows], kind="stable")]):
-                caption = f"{name.capitalize()}: {scored.classes[false.label[row]]}, score {false.score[row]:.2g}"
+                caption = (
+                    f"{name.capitalize()}: {scored.classes[false.label[row]]}, score {false.score[row]:.2g}"
+                )
                 true = objects.xywh[concerned[row]] if concerned[row] >= 0 else None
                 caption += f", on {scored.classes[objects.label[concerned[row]]]}" if n in (1, 3) else ""
-                summary.pictures.append(box_picture(context, false.image[row], caption, true, false.xywh[row]))
+                summary.pictures.append(
+                    box_picture(context, false.image[row], caption, true, false.xywh[row])
+                )
         summary.pictures.extend(missed_pictures(context, scored, missed))
-        return attrs.evolve(summary, pictures_title="Its surest mistakes, and the largest objects that it missed")
+        return attrs.evolve(
+            summary, pictures_title="Its surest mistakes, and the largest objects that it missed"
+        )
 
 
 def _add_edges(summary: study.Summary, scored: Scored, threshold: float) -> None:
@@ -110,7 +130,8 @@ def _add_edges(summary: study.Summary, scored: Scored, threshold: float) -> None
     sure = [
         bias
         for bias, scatter in figures.values()
-        if bias.low * bias.high > 0 and min(abs(bias.low), abs(bias.high)) > _NOTABLE_BIAS * max(scatter.value, 1)
+        if bias.low * bias.high > 0
+        and min(abs(bias.low), abs(bias.high)) > _NOTABLE_BIAS * max(scatter.value, 1)
     ]
     if sure:
         ways = {"left": ("left", "right"), "top": ("high", "low")}
@@ -132,15 +153,25 @@ def missed_pictures(context: Context, scored: Scored, rows: Array, where: str = 
     """The largest of these objects."""
     objects = scored.matched.objects
     return [
-        box_picture(context, objects.image[row], f"Missed{where}: {scored.classes[objects.label[row]]}", objects.xywh[row])
+        box_picture(
+            context,
+            objects.image[row],
+            f"Missed{where}: {scored.classes[objects.label[row]]}",
+            objects.xywh[row],
+        )
         for row in _pictured(context, objects.image, rows[np.argsort(-objects.area[rows], kind="stable")])
     ]
 
 
-def box_picture(context: Context, number: int, caption: str, true: Array | None, found: Array | None = None) -> Picture:
+def box_picture(
+    context: Context, number: int, caption: str, true: Array | None, found: Array | None = None
+) -> Picture:
     """The part of an image round an object, a box, or both."""
     image = stimuli.image(context, int(number))
-    given: list[tuple[str, Literal["truth", "found"], Array | None]] = [("the object", "truth", true), ("its box", "found", found)]
+    given: list[tuple[str, Literal["truth", "found"], Array | None]] = [
+        ("the object", "truth", true),
+        ("its box", "found", found),
+    ]
     boxes = [(label, role, corners(box[None]).reshape(2, 2)) for label, role, box in given if box is not None]
     points = np.concatenate([own for *_, own in boxes]).clip(0, image.size)
     side = np.minimum(max(1.5 * np.ptp(points, axis=0).max(), 64), image.size).astype(int)

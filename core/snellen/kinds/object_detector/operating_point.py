@@ -12,15 +12,27 @@ from snellen.kinds.object_detector.scoring.scored import Scored, threshold_of
 PRECISION, RECALL, F1 = (
     study.Metric(name, meaning, "fraction", "higher", 0.01, pool=study.Rate()).known_as(plain, gloss)
     for name, meaning, plain, gloss in (
-        ("precision", "Share of its boxes that are right.", "Precision", "boxes that are right, at a score of $threshold"),
-        ("recall", "Share of the objects that it finds.", "Recall", "objects found, at a score of $threshold"),
+        (
+            "precision",
+            "Share of its boxes that are right.",
+            "Precision",
+            "boxes that are right, at a score of $threshold",
+        ),
+        (
+            "recall",
+            "Share of the objects that it finds.",
+            "Recall",
+            "objects found, at a score of $threshold",
+        ),
         ("f1", "The harmonic mean of precision and recall.", "F1", "precision and recall in one"),
     )
 )
-FALSE_BOXES = study.Metric("false_boxes", "False boxes in an image.", "", "lower", 0.05, pool=study.Count()).known_as(
-    "False boxes", "in an image, at a score of $threshold"
+FALSE_BOXES = study.Metric(
+    "false_boxes", "False boxes in an image.", "", "lower", 0.05, pool=study.Count()
+).known_as("False boxes", "in an image, at a score of $threshold")
+THRESHOLD = study.Metric(
+    "threshold", "The least score to accept, so that the promise holds with 95% confidence."
 )
-THRESHOLD = study.Metric("threshold", "The least score to accept, so that the promise holds with 95% confidence.")
 
 _POINTS = 25  # of the curve
 
@@ -50,12 +62,16 @@ def promises(scored: Scored, most_error: float, least_recall: float) -> dict[str
     }
     if least_recall:
         scenes = scene[scored.matched.objects.image[scored.wanted]]
-        made[f"recall of {100 * least_recall:.4g}%"] = stats.threshold_for_recall(scored.found_at, least_recall, scenes)
+        made[f"recall of {100 * least_recall:.4g}%"] = stats.threshold_for_recall(
+            scored.found_at, least_recall, scenes
+        )
     return made
 
 
 def _options(context: Context) -> tuple[float, float, float]:
-    return threshold_of(context), context.number("max_error", 1e-6, 0.999), context.number("min_recall", 0, 0.999999)
+    """The threshold, the most error and the least recall. ``min_precision`` is another way to give the error."""
+    precision, recall = (context.number(name, 0, 0.999999) for name in ("min_precision", "min_recall"))
+    return threshold_of(context), 1 - precision if precision else context.number("max_error", 1e-6, 0.999), recall
 
 
 class OperatingPoint(OnAnswers):
@@ -71,7 +87,9 @@ class OperatingPoint(OnAnswers):
             "are tested in a fixed order, with the scene as the unit, so a promise holds on fresh images like these.",
         )
         precision, recall, f1, false = figures_at(scored, threshold, {"threshold": threshold})
-        summary.add(precision.headlined("Precision"), recall.headlined("Recall"), f1, false.headlined("False boxes"))
+        summary.add(
+            precision.headlined("Precision"), recall.headlined("Recall"), f1, false.headlined("False boxes")
+        )
         if not precision.n and len(scores := scored.matched.found.score):
             sentence = "No box reaches a score of {at:g}; its highest is {top:.3g}. Choose one with --set threshold=."
             summary.say("weakness", sentence, at=threshold, top=scores.max())
@@ -88,16 +106,29 @@ def _add_promise(summary: study.Summary, scored: Scored, name: str, promise: sta
         return
     condition = {"promise": name}
     precision, recall, _, false = figures_at(scored, promise.threshold, condition)
-    summary.add(THRESHOLD.measure((promise.threshold, np.nan, np.nan, scored.n), condition), precision, recall, false)
+    summary.add(
+        THRESHOLD.measure((promise.threshold, np.nan, np.nan, scored.n), condition), precision, recall, false
+    )
     # Rounding must not move the threshold past a score, as many boxes may share one.
     scores = scored.matched.found.score
     below = scores[scores < promise.threshold].max(initial=-np.inf)
-    shown = next(at for digits in range(2, 18) if below < (at := float(f"{promise.threshold:.{digits}g}")) <= promise.threshold)
+    shown = next(
+        at
+        for digits in range(2, 18)
+        if below < (at := float(f"{promise.threshold:.{digits}g}")) <= promise.threshold
+    )
     sentence = (
         "Accept scores of {at} or more for a {name}, with 95% confidence. Here that finds {recall:.0%} of the "
         "objects, with {false:.2g} false boxes an image."
     )
-    summary.say("strength" if min(recall.value, precision.value) >= 0.5 else "note", sentence, at=shown, name=name, recall=recall, false=false)
+    summary.say(
+        "strength" if min(recall.value, precision.value) >= 0.5 else "note",
+        sentence,
+        at=shown,
+        name=name,
+        recall=recall,
+        false=false,
+    )
 
 
 def _add_curve(summary: study.Summary, scored: Scored) -> None:
@@ -108,7 +139,11 @@ def _add_curve(summary: study.Summary, scored: Scored) -> None:
     counts = [scored.counts(threshold) for threshold in thresholds]
     precision = [stats.rate_interval(hits, hits + false) for hits, false, _ in counts]
     recall = [stats.rate_interval(hits, objects) for hits, _, objects in counts]
-    curves = Series.of("precision", thresholds.tolist(), precision) + Series.of("recall", thresholds.tolist(), recall)
+    curves = Series.of("precision", thresholds.tolist(), precision) + Series.of(
+        "recall", thresholds.tolist(), recall
+    )
     against = Series.of("", [own.value for own in reversed(recall)], precision[::-1])
     summary.charts.append(Chart("Precision against recall", "recall", "precision", against, y_range=(0, 1)))
-    summary.charts.append(Chart("Choosing a threshold", "least score accepted", "share", curves, y_range=(0, 1)))
+    summary.charts.append(
+        Chart("Choosing a threshold", "least score accepted", "share", curves, y_range=(0, 1))
+    )

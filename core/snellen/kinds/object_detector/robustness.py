@@ -34,7 +34,10 @@ def moved(objects: Objects, homography: Array, size: tuple[int, int]) -> Objects
     """The boxes in a warped image, taking each object for the ellipse that fills its box."""
     if not len(objects.xywh) or np.array_equal(homography, np.eye(3)):
         return objects
-    start, sides = objects.xywh[:, None, :2] - 0.5, objects.xywh[:, None, 2:]  # as points, from a pixel's centre
+    start, sides = (
+        objects.xywh[:, None, :2] - 0.5,
+        objects.xywh[:, None, 2:],
+    )  # as points, from a pixel's centre
     outlines = data.transform(homography, (start + sides * (1 + _ROUND) / 2).reshape(-1, 2)) + 0.5
     outlines = outlines.reshape(len(start), -1, 2)
     whole = to_xywh(np.hstack([outlines.min(axis=1), outlines.max(axis=1)]), "xyxy")
@@ -63,7 +66,9 @@ class Spoil(study.Step[list[Changed]]):
         seen = []
         for change in sweep.changes:  # one at a time, as an image may be large
             version = change.apply(context, image, self.seed)
-            found = answers.answers_of([self.image], trial.map("find", [version.image]), trial.attribute("classes"))
+            found = answers.answers_of(
+                [self.image], trial.map("find", [version.image]), trial.attribute("classes")
+            )
             seen.append(Changed(found, moved(own, version.homography, image.size)))
         return seen
 
@@ -85,7 +90,11 @@ class Robustness(answers.OnAnswers):
         threshold, sweeps = threshold_of(context), _sweeps(context)
         seen = {(step.image, step.sweep): levels for step, levels in done.of(Spoil)}
         # Every figure is of the same images, so that they can be set side by side.
-        whole = [own for own in done.seen(answers.Find) if all((n, s.name) in seen for n in own.shown for s in sweeps)]
+        whole = [
+            own
+            for own in done.seen(answers.Find)
+            if all((n, s.name) in seen for n in own.shown for s in sweeps)
+        ]
         if not whole:
             raise Skip("No image went through every perturbation.")
         clean = answers.joined(whole)
@@ -98,7 +107,9 @@ class Robustness(answers.OnAnswers):
         )
         before = f1_at(scored, threshold, study.UNCHANGED)
         if not before.value >= _WORTH_SPOILING:
-            raise Skip(f"At a score of {threshold:g} it finds too little in unchanged images for a loss to show.")
+            raise Skip(
+                f"At a score of {threshold:g} it finds too little in unchanged images for a loss to show."
+            )
 
         def figure(change: study.Change, parts: list[Changed]) -> study.Figure:
             objects = Objects._make(map(np.concatenate, zip(*(part.objects for part in parts), strict=True)))
@@ -117,6 +128,18 @@ class Robustness(answers.OnAnswers):
         curves = {sweep: [{"": own} for own in figures] for sweep, figures in table.items()}
         summary.charts.extend(study.sweep_charts({"": before}, curves, "F1"))
         readings = sweep_sentences.read(table, lambda own: own.value / before.value)
-        sweep_sentences.say(summary, "weakness", "Its F1 falls from {before:.0%} to {cases}.", readings.failed.values(), before=before)
-        sweep_sentences.say(summary, "strength", "Its F1 of {before:.0%} is still {cases}.", readings.held.values(), before=before)
+        sweep_sentences.say(
+            summary,
+            "weakness",
+            "Its F1 falls from {before:.0%} to {cases}.",
+            readings.failed.values(),
+            before=before,
+        )
+        sweep_sentences.say(
+            summary,
+            "strength",
+            "Its F1 of {before:.0%} is still {cases}.",
+            readings.held.values(),
+            before=before,
+        )
         return summary

@@ -61,7 +61,9 @@ class Slices(OnAnswers):
             f"Objects are sorted by their own and their images' properties, singly and in pairs, for where boxes with "
             f"a score of {threshold:g} or more find fewest. The test allows for the search.",
         )
-        measured = {n: own for step, seen in done.of(Measure) for n, own in zip(step.images, seen, strict=True)}
+        measured = {
+            n: own for step, seen in done.of(Measure) for n, own in zip(step.images, seen, strict=True)
+        }
         scenes = np.array(scored.truth.scenes)[scored.matched.objects.image[scored.wanted]]
         found = scored.found_at >= threshold
         if not (columns := _columns(scored, measured)):

@@ -69,6 +69,9 @@ def image(context: Context, number: int) -> Image:
     known = truth(context)
     if known.pictures:
         return known.pictures.load(known.files[number], colour=True)
-    own, rng = known.objects.take(known.objects.image == number), np.random.default_rng(context.seed("shapes", number))
+    own, rng = (
+        known.objects.take(known.objects.image == number),
+        np.random.default_rng(context.seed("shapes", number)),
+    )
     scene = draw_shapes(own.label, own.xywh, rng, context.white)
     return study.photograph(context, scene, study.drawn_noise(context, _NOISE)[0], rng).image

@@ -31,7 +31,9 @@ class Reading(study.Coordinates):
         return corners(to_xywh(numbers, self.form)).reshape(-1, 2)
 
     def boxes(self, found: Detections, sizes: Array) -> Detections:
-        ends = self.read(self.corners(corners(found.xywh)), np.repeat(sizes[found.image], 2, axis=0)).reshape(-1, 2, 2)
+        ends = self.read(self.corners(corners(found.xywh)), np.repeat(sizes[found.image], 2, axis=0)).reshape(
+            -1, 2, 2
+        )
         ends = np.sort(ends, axis=1) if self.changes else ends  # a flip exchanges the top and the bottom
         return found._replace(xywh=to_xywh(ends.reshape(-1, 4), "xyxy"))
 
@@ -44,7 +46,9 @@ def _formats(given: Reading) -> Iterator[study.Remedy[Reading]]:
 
 
 SUSPICIONS: tuple[study.Suspicion[Any], ...] = (
-    study.Suspicion("box-format", "Its boxes are in another format. Return left, top, right, bottom.", _formats),
+    study.Suspicion(
+        "box-format", "Its boxes are in another format. Return left, top, right, bottom.", _formats
+    ),
     *(
         attrs.evolve(own, brief=own.brief.replace("points", "boxes").replace("(column, row)", "x before y"))
         for own in study.COORDINATE_SUSPICIONS
@@ -90,4 +94,6 @@ def misplacements(truth: BoxSet, answers: BoxAnswers, where: str) -> list[Findin
         f"in half of {where}": lambda own: on_an_object(objects, own.boxes(first, truth.sizes)),
         "in the others": lambda own: on_an_object(objects, own.boxes(second, truth.sizes)),
     }
-    return study.try_suspicions(suspect, SUSPICIONS, tests, "the share of its best boxes on an object").findings
+    return study.try_suspicions(
+        suspect, SUSPICIONS, tests, "the share of its best boxes on an object"
+    ).findings

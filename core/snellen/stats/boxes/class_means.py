@@ -55,7 +55,9 @@ def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
         return ClassMean(Interval(math.nan, math.nan, math.nan, 0), 0, np.empty(0))
     rare, absent = scenes <= RARE, len(scores.scenes) - present
     absent = min(absent, int(rare.sum())) if n >= LARGE_SET else absent
-    absent = absent if listed else max(absent, int(np.sum(scenes == 1)))  # the jackknife's count of the unseen
+    absent = (
+        absent if listed else max(absent, int(np.sum(scenes == 1)))
+    )  # the jackknife's count of the unseen
     mean, classes, groups = float(value.mean()), present + absent, change.shape[1]
 
     left = np.isfinite(change).sum(axis=0)
@@ -77,10 +79,16 @@ def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
 
     # Two detectors share most of these faults, so their difference takes likely values in place of the worst.
     likely = value - optimism + benefit
-    if (few := scenes <= _FEW).any():  # seen in so few scenes, a class weighs lone objects too much against herds
+    if (
+        few := scenes <= _FEW
+    ).any():  # seen in so few scenes, a class weighs lone objects too much against herds
         likely[few] += np.average(likely[few], weights=(objects / scenes)[few]) - likely[few].mean()
     rarest = likely[scenes <= max(RARE, scenes.min())].mean()
     bias = mean - (likely.sum() + absent * rarest) / classes
-    doubt = math.hypot(_CLASS_SPREAD * math.sqrt(absent + np.sum(open_range**4)), _TAIL_SPREAD * absent) / classes
+    doubt = (
+        math.hypot(_CLASS_SPREAD * math.sqrt(absent + np.sum(open_range**4)), _TAIL_SPREAD * absent) / classes
+    )
     dependence = factor / student_factor(np.ones(groups))
-    return ClassMean(Interval(mean, float(low), float(high), n), absent, shares, float(bias), doubt, dependence)
+    return ClassMean(
+        Interval(mean, float(low), float(high), n), absent, shares, float(bias), doubt, dependence
+    )

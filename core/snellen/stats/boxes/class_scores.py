@@ -65,10 +65,14 @@ def average_precision(matched: Matched, classes: int, units: Units, size: str = 
         whole = areas[..., -1] / totals
         change = areas[..., :-1] / (totals[:, None] - objects) - whole[..., None]
         value = np.where(totals > 0, value, np.nan)
-        return ClassScores(value, change, whole - vouched / totals, benefit / totals, totals, scenes, effective)
+        return ClassScores(
+            value, change, whole - vouched / totals, benefit / totals, totals, scenes, effective
+        )
 
 
-def average_recall(matched: Matched, classes: int, units: Units, size: str = "all", most: int = 100) -> ClassScores:
+def average_recall(
+    matched: Matched, classes: int, units: Units, size: str = "all", most: int = 100
+) -> ClassScores:
     """The share of the objects that the ``most`` strongest boxes of each class in each image find."""
     found, (objects, scenes, effective) = matched.found, _census(matched, classes, units, size)
     cell = found.label * units.groups + units.group[units.scene[found.image]]
@@ -130,8 +134,16 @@ def _curves(
                     vouched[level, k] += (hits - scene_hits[s]) / (boxes - scene_boxes[s])
                 elif hit:
                     leading[level, d] = True
-                boxes, scene_boxes[s], group_boxes[group[s]] = boxes + 1, scene_boxes[s] + 1, group_boxes[group[s]] + 1
-                hits, scene_hits[s], group_hits[group[s]] = hits + hit, scene_hits[s] + hit, group_hits[group[s]] + hit
+                boxes, scene_boxes[s], group_boxes[group[s]] = (
+                    boxes + 1,
+                    scene_boxes[s] + 1,
+                    group_boxes[group[s]] + 1,
+                )
+                hits, scene_hits[s], group_hits[group[s]] = (
+                    hits + hit,
+                    scene_hits[s] + hit,
+                    group_hits[group[s]] + hit,
+                )
             envelope[:] = 0
             recall = len(RECALLS) - 1
             for d in range(stop - 1, starts[k] - 1, -1):
@@ -146,6 +158,14 @@ def _curves(
                     while recall >= 0 and (hits == 1 or RECALLS[recall] > (hits - 1) / totals[k]):
                         value[level, k] += envelope[groups] * (RECALLS[recall] <= hits / totals[k])
                         recall -= 1
-                boxes, scene_boxes[s], group_boxes[group[s]] = boxes - 1, scene_boxes[s] - 1, group_boxes[group[s]] - 1
-                hits, scene_hits[s], group_hits[group[s]] = hits - hit, scene_hits[s] - hit, group_hits[group[s]] - hit
+                boxes, scene_boxes[s], group_boxes[group[s]] = (
+                    boxes - 1,
+                    scene_boxes[s] - 1,
+                    group_boxes[group[s]] - 1,
+                )
+                hits, scene_hits[s], group_hits[group[s]] = (
+                    hits - hit,
+                    scene_hits[s] - hit,
+                    group_hits[group[s]] - hit,
+                )
     return value / len(RECALLS), areas, vouched, leading

@@ -24,7 +24,9 @@ def to_xywh(numbers: Array, form: str, sizes: Array | None = None) -> Array:
         assert sizes is not None
         numbers, form = numbers * np.tile(sizes, 2), form[:-1]
     first, second = numbers[:, :2], numbers[:, 2:]
-    return np.hstack([first - second / 2 if form == "cxcywh" else first, second - first if form == "xyxy" else second])
+    return np.hstack(
+        [first - second / 2 if form == "cxcywh" else first, second - first if form == "xyxy" else second]
+    )
 
 
 def corners(xywh: Array) -> Array:
@@ -38,7 +40,9 @@ def strongest(objects: Objects, found: Detections, images: int) -> Array:
     rows = np.flatnonzero(np.isin(found.image, chosen))
     rows = rows[np.lexsort((-found.score[rows], found.image[rows]))]
     image = found.image[rows]
-    return np.asarray(rows[np.arange(len(rows)) - np.searchsorted(image, image) < np.bincount(objects.image)[image]])
+    return np.asarray(
+        rows[np.arange(len(rows)) - np.searchsorted(image, image) < np.bincount(objects.image)[image]]
+    )
 
 
 def on_an_object(objects: Objects, found: Detections) -> Array:

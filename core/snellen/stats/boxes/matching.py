@@ -108,7 +108,13 @@ def _overlap(found: Array, true: Array, crowd: bool) -> float:
 
 @kernel
 def _nearest(
-    rows: Array, starts: Array, stops: Array, true: Array, found: Array, labels: tuple[Array, Array], wanted: Array
+    rows: Array,
+    starts: Array,
+    stops: Array,
+    true: Array,
+    found: Array,
+    labels: tuple[Array, Array],
+    wanted: Array,
 ) -> tuple[Array, Array]:
     best, most = np.full(len(found), -1), np.zeros(len(found))
     for d in range(len(found)):

@@ -42,7 +42,9 @@ class Gap(NamedTuple):
         """Widened by a further deviation ``doubt``, and then so that its interval reaches ``bias`` further."""
         if self.n < 2 or not (bias or doubt):
             return self
-        return self._replace(error=math.hypot(self.error, doubt) + abs(bias) / Gap(0, 1, self.n).critical(TAIL))
+        return self._replace(
+            error=math.hypot(self.error, doubt) + abs(bias) / Gap(0, 1, self.n).critical(TAIL)
+        )
 
     def reversed(self) -> "Gap":
         return self._replace(mean=-self.mean)

@@ -50,11 +50,16 @@ class Document(msgspec.Struct):
 def read(path: Path) -> Document:
     """A whole file, or a bare list of results."""
     try:
-        content = msgspec.json.decode(read_text(path, LARGEST_BYTES), type=Document | list[Entry], strict=False)
+        content = msgspec.json.decode(
+            read_text(path, LARGEST_BYTES), type=Document | list[Entry], strict=False
+        )
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not in COCO's format: {error}.") from None
     document = Document(content) if isinstance(content, list) else content
-    for what, ids in ("images", [p.id for p in document.images]), ("categories", [c.id for c in document.categories]):
+    for what, ids in (
+        ("images", [p.id for p in document.images]),
+        ("categories", [c.id for c in document.categories]),
+    ):
         if len(set(ids)) < len(ids):
             raise UsageError(f"In {path}, several {what} have one id.")
     return document
@@ -63,7 +68,9 @@ def read(path: Path) -> Document:
 def boxes_of(entries: list[Entry], path: Path) -> Array:
     boxes = np.fromiter((number for entry in entries for number in entry.bbox), float, 4 * len(entries))
     if not np.isfinite(boxes).all():
-        raise UsageError(f"In {path}, entry {np.argmin(np.isfinite(boxes)) // 4 + 1} has a bbox that is not finite.")
+        raise UsageError(
+            f"In {path}, entry {np.argmin(np.isfinite(boxes)) // 4 + 1} has a bbox that is not finite."
+        )
     return boxes.reshape(-1, 4)
 
 
@@ -87,7 +94,9 @@ def truth(path: Path) -> BoxSet:
         try:
             columns.append(np.array([places[str(getattr(entry, key))] for entry in entries], np.int64))
         except KeyError as error:
-            raise UsageError(f"In {path}, an annotation has the {key} {error}, which the file does not list.") from None
+            raise UsageError(
+                f"In {path}, an annotation has the {key} {error}, which the file does not list."
+            ) from None
     xywh = boxes_of(entries, path)
     area = np.array([entry.area or entry.bbox[2] * entry.bbox[3] for entry in entries], float)
     return BoxSet(

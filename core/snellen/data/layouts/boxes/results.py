@@ -16,7 +16,10 @@ from snellen.stats.boxes.formats import FORMATS, on_an_object, strongest, to_xyw
 from snellen.stats.boxes.matching import Detections
 
 _IMAGES_TRIED = 500
-_CLEARLY, _FEWEST_MORE = 1.5, 5  # one reading is chosen if it puts so many times, and so many more, boxes on objects
+_CLEARLY, _FEWEST_MORE = (
+    1.5,
+    5,
+)  # one reading is chosen if it puts so many times, and so many more, boxes on objects
 _LINE = "a class, a score and a box's four numbers"
 
 
@@ -36,17 +39,23 @@ def read_boxes(
     image, label, labels, numbers = _texts(path, truth) if path.is_dir() else _json(path, truth)
     notes, known = [], image >= 0
     if not known.all():
-        notes.append(f"Boxes in images that the truth does not have, which were left out: {np.sum(~known):,}.")
+        notes.append(
+            f"Boxes in images that the truth does not have, which were left out: {np.sum(~known):,}."
+        )
     image, label, numbers = image[known], label[known], numbers[known]
     if names:
         listed = yolo.class_names(Path(names))
         if beyond := [own for own in labels if isinstance(own, int) and own not in listed]:
-            raise UsageError(f"{path} has the class {beyond[0]}, but {names} has {len(listed)} names, counted from 0.")
+            raise UsageError(
+                f"{path} has the class {beyond[0]}, but {names} has {len(listed)} names, counted from 0."
+            )
         labels = [listed[own] if isinstance(own, int) else own for own in labels]
     form, first = _reading(path, truth, image, numbers, format)
     boxes, score = (numbers[:, 1:], numbers[:, 0]) if first else (numbers[:, :4], numbers[:, 4])
     if path.is_dir():
-        notes.append(f"The results were read as {form}, with the score {'before' if first else 'after'} the box.")
+        notes.append(
+            f"The results were read as {form}, with the score {'before' if first else 'after'} the box."
+        )
     if bare := len(truth.names) - len(np.unique(image)):
         notes.append(f"Images for which the results have no box, and in which it so found nothing: {bare:,}.")
     xywh = to_xywh(boxes, form, truth.sizes[image])
@@ -59,7 +68,9 @@ def _json(path: Path, truth: BoxSet) -> tuple[Array, Array, list[int | str], Arr
     entries = document.annotations
     score = np.array([entry.score for entry in entries], float)
     if not np.isfinite(score).all():
-        raise UsageError(f"In {path}, entry {np.argmin(np.isfinite(score)) + 1} has no score, so it is no detection.")
+        raise UsageError(
+            f"In {path}, entry {np.argmin(np.isfinite(score)) + 1} has no score, so it is no detection."
+        )
     image, ids = coded([entry.image_id for entry in entries])
     label, labels = coded([entry.category_id for entry in entries])
     classes = {own.id: str(own.name) for own in document.categories if own.name != ""}
@@ -78,10 +89,19 @@ def _json(path: Path, truth: BoxSet) -> tuple[Array, Array, list[int | str], Arr
 def _texts(folder: Path, truth: BoxSet) -> tuple[Array, Array, list[int | str], Array]:
     files = sorted(file for file in folder.iterdir() if yolo.is_labels(file.name) and not is_stray(file.name))
     if not files:
-        raise UsageError(f"{folder} has no text files of results. For COCO's results, give the JSON file itself.")
+        raise UsageError(
+            f"{folder} has no text files of results. For COCO's results, give the JSON file itself."
+        )
     places = _by_name(folder, [file.stem for file in files], truth)
-    rows = [(place, *row) for place, file in zip(places, files, strict=True) for row in yolo.rows_of(file, 5, _LINE)]
-    image, numbers = np.array([row[0] for row in rows], np.int64), np.reshape([row[2] for row in rows], (-1, 5))
+    rows = [
+        (place, *row)
+        for place, file in zip(places, files, strict=True)
+        for row in yolo.rows_of(file, 5, _LINE)
+    ]
+    image, numbers = (
+        np.array([row[0] for row in rows], np.int64),
+        np.reshape([row[2] for row in rows], (-1, 5)),
+    )
     return image, *coded([row[1] for row in rows]), numbers
 
 
@@ -98,7 +118,9 @@ def _by_name(path: Path, names: list[str], truth: BoxSet, strict: bool = False) 
     counts = Counter(stems)
     by_stem = {stem: number for number, stem in enumerate(stems) if counts[stem] == 1}
     whole = {name: number for number, name in enumerate(truth.names)}
-    places = np.array([whole.get(name.replace("\\", "/"), by_stem.get(_stem(name), -1)) for name in names], np.int64)
+    places = np.array(
+        [whole.get(name.replace("\\", "/"), by_stem.get(_stem(name), -1)) for name in names], np.int64
+    )
     lost = [name for name, place in zip(names, places, strict=True) if place < 0]
     if lost and (strict or len(lost) == len(names) or any(counts[_stem(name)] for name in lost)):
         known = set(map(str, truth.image_ids))

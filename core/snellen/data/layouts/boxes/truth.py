@@ -55,7 +55,11 @@ class BoxTruth:
             truth = coco.truth(source.path) if source.form == "COCO" else voc.truth(source.files)
             truth = _with_pictures(request, source, truth)
         _check(truth, source)
-        by_file = {file: scene for scene, own in (truth.pictures.scenes if truth.pictures else {}).items() for file in own}
+        by_file = {
+            file: scene
+            for scene, own in (truth.pictures.scenes if truth.pictures else {}).items()
+            for file in own
+        }
         first: dict[str, str] = {}
         scenes = [
             scene_of(name, request.settings.group_by)
@@ -63,7 +67,9 @@ class BoxTruth:
             else first.setdefault(by_file[truth.files[number]], name)
             for number, name in enumerate(truth.names)
         ]
-        digest = hashlib.sha256(ascii([truth.names, truth.classes, truth.pictures and truth.pictures.digest]).encode())
+        digest = hashlib.sha256(
+            ascii([truth.names, truth.classes, truth.pictures and truth.pictures.digest]).encode()
+        )
         for column in truth.objects:
             digest.update(column.tobytes())
         census = (
@@ -88,13 +94,17 @@ def _sources(path: Path) -> Iterator[Source]:
 
 
 def _is_coco(file: Path) -> bool:
-    if file.suffix.lower() != ".json" or file.name.startswith(("captions_", "person_keypoints_", "panoptic_")):
+    if file.suffix.lower() != ".json" or file.name.startswith(
+        ("captions_", "person_keypoints_", "panoptic_")
+    ):
         return False
     with file.open("rb") as stream:
         start = stream.read(_PEEK)
         stream.seek(max(0, file.stat().st_size - _PEEK))
         ends = (start + stream.read()).replace(b"\0", b"")
-    return (b'"categories"' in ends or b'"annotations"' in ends or b'"images"' in ends) and b'"score"' not in ends
+    return (
+        b'"categories"' in ends or b'"annotations"' in ends or b'"images"' in ends
+    ) and b'"score"' not in ends
 
 
 def _are_yolo(files: list[Path]) -> bool:
@@ -114,8 +124,12 @@ def _chosen(path: Path) -> tuple[Source, list[str]]:
         return sources[0], []
     for pattern in _HELD_OUT:
         if len(held := [name for name in named if re.search(pattern, name.lower())]) == 1:
-            return named[held[0]], [f"Of its {len(sources)} sets {held[0]} was used; give another's path to use that."]
-    raise UsageError(f"{path} holds several sets of truth. Give the path of one: {', '.join(list(named)[:12])}.")
+            return named[held[0]], [
+                f"Of its {len(sources)} sets {held[0]} was used; give another's path to use that."
+            ]
+    raise UsageError(
+        f"{path} holds several sets of truth. Give the path of one: {', '.join(list(named)[:12])}."
+    )
 
 
 def _places(source: Source) -> Iterator[Path]:
@@ -131,7 +145,11 @@ def _places(source: Source) -> Iterator[Path]:
 
 
 def _images_in(folder: Path) -> list[str]:
-    names = (file.name for file in folder.iterdir() if not is_stray(file.name) and file.is_file() and is_image(file))
+    names = (
+        file.name
+        for file in folder.iterdir()
+        if not is_stray(file.name) and file.is_file() and is_image(file)
+    )
     return sorted(names, key=natural_order)
 
 
@@ -142,7 +160,9 @@ def _yolo_images(source: Source) -> tuple[Path, list[str]]:
         if lacking := stems - {PurePosixPath(name).stem for name in names}:
             if len(lacking) == len(stems):
                 continue
-            raise UsageError(f"{folder} has no image for {len(lacking)} files of labels, such as {min(lacking)}.txt.")
+            raise UsageError(
+                f"{folder} has no image for {len(lacking)} files of labels, such as {min(lacking)}.txt."
+            )
         # A folder that several splits share holds images that are not this one's.
         shared = folder.name != source.path.name and source.path.parent.name.lower() == "labels"
         return folder, [name for name in names if not shared or PurePosixPath(name).stem in stems]
@@ -182,7 +202,9 @@ def _with_pictures(request: DataRequest, source: Source, truth: BoxSet) -> BoxSe
             )
         truth.sizes[number] = real
     if lacking := len(truth.names) - len(files):
-        truth.notes.append(f"Images that are missing or unusable, which a live detector is not scored on: {lacking}.")
+        truth.notes.append(
+            f"Images that are missing or unusable, which a live detector is not scored on: {lacking}."
+        )
     return attrs.evolve(truth, pictures=pictures, files=files)
 
 
@@ -192,7 +214,9 @@ def _surveyed(request: DataRequest, root: Path, names: list[str]) -> ImageSet:
     look = lambda name, pixels: sketches.update({name: sketch(pixels)})  # noqa: E731
     pictures = survey(request, root, {"": names}, look=look)
     if pictures.series and request.path.is_dir() and not root.is_relative_to(request.path):
-        raise UsageError("The images are medical. Give the folder that holds them too, so that their names are hidden.")
+        raise UsageError(
+            "The images are medical. Give the folder that holds them too, so that their names are hidden."
+        )
     pictures = attrs.evolve(pictures, scenes={name: [name] for name in pictures.regions})
     if request.settings.group_by:
         return pictures

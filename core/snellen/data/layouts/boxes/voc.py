@@ -21,7 +21,9 @@ def truth(files: list[Path]) -> BoxSet:
     for number, file in enumerate(files):
         try:
             root = ElementTree.fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", read_text(file, _LARGEST_BYTES)))
-            sizes.append([float(root.findtext(f"size/{side}") or 0) or np.nan for side in ("width", "height")])
+            sizes.append(
+                [float(root.findtext(f"size/{side}") or 0) or np.nan for side in ("width", "height")]
+            )
             for entry in root.findall("object"):
                 label.append(_text(entry, "name"))
                 edges.append([float(_text(entry, f"bndbox/{edge}").replace(",", ".")) for edge in _EDGES])
@@ -36,7 +38,9 @@ def truth(files: list[Path]) -> BoxSet:
         names=names,
         sizes=np.array(sizes, float),
         classes=list(classes),
-        objects=plain_objects(image, [classes[name] for name in label], to_xywh(np.reshape(edges, (-1, 4)), "xyxy")),
+        objects=plain_objects(
+            image, [classes[name] for name in label], to_xywh(np.reshape(edges, (-1, 4)), "xyxy")
+        ),
         listed=False,
         notes=[note] * bool(difficult),
     )

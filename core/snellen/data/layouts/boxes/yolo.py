@@ -53,17 +53,23 @@ def class_names(file: Path) -> dict[int, str]:
     try:
         content = yaml.load(text, yaml.BaseLoader)  # all as text, or a class called "no" would be False
         names = content.get("names", []) if isinstance(content, dict) else []
-        return {int(k): str(name) for k, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+        return {
+            int(k): str(name) for k, name in (names.items() if isinstance(names, dict) else enumerate(names))
+        }
     except (yaml.YAMLError, ValueError) as error:
         raise UsageError(f"The classes' names in {file} cannot be read: {error}") from None
 
 
 def _names_near(folder: Path) -> tuple[dict[int, str], str]:
     for place in folder, *folder.parents[:2]:
-        files = [file for pattern in ("*.yaml", "*.yml", "*.names", *LISTS) for file in sorted(place.glob(pattern))]
+        files = [
+            file for pattern in ("*.yaml", "*.yml", "*.names", *LISTS) for file in sorted(place.glob(pattern))
+        ]
         lists = {file.name: names for file in files if file.name[0] != "." and (names := class_names(file))}
         if len({str(names) for names in lists.values()}) > 1:
-            raise UsageError(f"{' and '.join(lists)} in {place} name the classes differently. Keep one of them.")
+            raise UsageError(
+                f"{' and '.join(lists)} in {place} name the classes differently. Keep one of them."
+            )
         for name, names in lists.items():
             return names, f"The classes' names are those of {name}."
     return {}, "No list of the classes' names was found, so they go by their numbers."
@@ -80,7 +86,9 @@ def truth(files: list[Path], pictures: ImageSet) -> BoxSet:
             if isinstance(kind, str) or kind < 0 or (known and kind not in known):
                 raise UsageError(f"{file} has the class {kind!r}, which is no class's number. {note}")
             if max(box) > _MOST_FRACTION:
-                raise UsageError(f"{file} has {max(box):g}, but YOLO's boxes are fractions of the image's sides.")
+                raise UsageError(
+                    f"{file} has {max(box):g}, but YOLO's boxes are fractions of the image's sides."
+                )
             image.append(number)
             label.append(kind)
             numbers.append(box)

@@ -23,16 +23,22 @@ def no_boxes() -> Boxes:
 def answers_of(shown: Sequence[int], found: Iterable[Boxes], classes: Any = None) -> BoxAnswers:
     """The boxes found in each image ``shown``. ``classes`` is the detector's own list or dictionary of names."""
     each = list(found)
-    labels = [label for own in each for label in ([""] * len(own) if own.label is None else own.label.tolist())]
+    labels = [
+        label for own in each for label in ([""] * len(own) if own.label is None else own.label.tolist())
+    ]
     label, distinct = coded(labels)
     if isinstance(classes, Mapping | list | tuple | np.ndarray):
         names = dict(classes.items() if isinstance(classes, Mapping) else enumerate(classes))
         if beyond := [own for own in distinct if isinstance(own, int) and own not in names]:
-            raise ContractError(f"find() returned the label {beyond[0]}, which its attribute classes does not name.")
+            raise ContractError(
+                f"find() returned the label {beyond[0]}, which its attribute classes does not name."
+            )
         distinct = [str(names[own]) if isinstance(own, int) else own for own in distinct]
     image = np.repeat(np.array(shown, np.int64), [len(own) for own in each])
     xywh = to_xywh(np.concatenate([own.xyxy for own in each]), "xyxy")
-    return BoxAnswers(np.array(shown), image, label, xywh, np.concatenate([own.score for own in each]), distinct, [])
+    return BoxAnswers(
+        np.array(shown), image, label, xywh, np.concatenate([own.score for own in each]), distinct, []
+    )
 
 
 def joined(parts: Sequence[BoxAnswers]) -> BoxAnswers:
@@ -40,7 +46,9 @@ def joined(parts: Sequence[BoxAnswers]) -> BoxAnswers:
         return parts[0]
     places, labels = coded([label for part in parts for label in part.labels])
     starts = np.cumsum([0] + [len(part.labels) for part in parts])
-    recoded = [part._replace(label=places[start + part.label]) for part, start in zip(parts, starts, strict=False)]
+    recoded = [
+        part._replace(label=places[start + part.label]) for part, start in zip(parts, starts, strict=False)
+    ]
     return BoxAnswers._make([*(np.concatenate([part[n] for part in recoded]) for n in range(5)), labels, []])
 
 
@@ -93,7 +101,9 @@ def collected(done: study.Done) -> BoxAnswers:
     """All the answers so far. In the images of a step that failed it found nothing."""
     if not (parts := done.seen(Read) + done.seen(Find)):
         raise Skip(NO_RESULT)
-    return joined(parts + [answers_of(step.images, [no_boxes()] * len(step.images)) for step in done.failed(Find)])
+    return joined(
+        parts + [answers_of(step.images, [no_boxes()] * len(step.images)) for step in done.failed(Find)]
+    )
 
 
 class OnAnswers(study.Procedure):

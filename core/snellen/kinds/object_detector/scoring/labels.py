@@ -39,7 +39,9 @@ def _renamed(context: Context, truth: BoxSet) -> dict[str, int]:
 def classes_of(context: Context, truth: BoxSet, labels: list[int | str]) -> Array:
     """Each label's place among the truth's classes, or −1."""
     names = {_key(name): place for place, name in enumerate(truth.classes)}
-    exact, ids = ({str(own): place for place, own in enumerate(known)} for known in (truth.classes, truth.class_ids))
+    exact, ids = (
+        {str(own): place for place, own in enumerate(known)} for known in (truth.classes, truth.class_ids)
+    )
     renamed = _renamed(context, truth)
 
     def place(label: int | str) -> int:
@@ -53,7 +55,9 @@ def classes_of(context: Context, truth: BoxSet, labels: list[int | str]) -> Arra
 def check(context: Context, truth: BoxSet, answers: BoxAnswers, classes: Array) -> None:
     """Refuse labels that the boxes show to mean other classes. A name that the truth has is taken at its word."""
     labels, renamed = answers.labels, _renamed(context, truth)
-    guessed = np.array([isinstance(own, int) or to < 0 for own, to in zip(labels, classes, strict=True)], bool)
+    guessed = np.array(
+        [isinstance(own, int) or to < 0 for own, to in zip(labels, classes, strict=True)], bool
+    )
     guessed &= np.array([str(own) not in renamed for own in labels], bool)
     found = Detections(answers.image, answers.label, answers.xywh, answers.score)
     found = found.take(strongest(truth.objects, found, _IMAGES_TRIED))

@@ -53,7 +53,9 @@ class Scored:
             objects, places = objects._replace(label=np.zeros_like(objects.label)), np.zeros_like(places)
             notes.append("It does not name the truth's classes, so all objects count as one class.")
         found = Detections(answers.image, places[answers.label], answers.xywh, answers.score)
-        if strangers := [repr(label) for label, place in zip(answers.labels, places, strict=True) if place < 0]:
+        if strangers := [
+            repr(label) for label, place in zip(answers.labels, places, strict=True) if place < 0
+        ]:
             notes.append(
                 f"Boxes whose label is no class of the truth are left out, as in COCO: {np.sum(found.label < 0):,}, "
                 f"such as {study.listed(strangers[:_NAMED_LABELS])}. --set rename=LABEL:CLASS counts them."
@@ -65,7 +67,9 @@ class Scored:
         scene = np.zeros(len(truth.names), np.int64)
         scene[answers.shown] = own
         classes = ["object"] if classless else truth.classes
-        return cls(truth, answers.shown, classes, match(objects, found), Units(scene, group), groups.tolist(), notes)
+        return cls(
+            truth, answers.shown, classes, match(objects, found), Units(scene, group), groups.tolist(), notes
+        )
 
     @property
     def n(self) -> int:
@@ -94,12 +98,16 @@ class Scored:
 
     def total(self, images: Array, amounts: ArrayLike = 1) -> Array:
         """Each scene's sum over some items, from each item's image."""
-        return np.bincount(self.units.scene[images], np.broadcast_to(amounts, images.shape).astype(float), self.n)
+        return np.bincount(
+            self.units.scene[images], np.broadcast_to(amounts, images.shape).astype(float), self.n
+        )
 
     def counts(self, threshold: float) -> tuple[Array, Array, Array]:
         """Each scene's hits, false boxes and objects."""
         found, objects = self.matched.found, self.matched.objects
-        hits, false = (self.total(found.image[own & (found.score >= threshold)]) for own in (self.hit, self.false))
+        hits, false = (
+            self.total(found.image[own & (found.score >= threshold)]) for own in (self.hit, self.false)
+        )
         return hits, false, self.total(objects.image[self.wanted])
 
     def figure(
@@ -107,7 +115,9 @@ class Scored:
     ) -> study.Figure:
         """From each scene's total and size."""
         grouped = (np.bincount(self.units.group, column) for column in (totals, sizes))
-        return metric.over(self.groups, *grouped, condition, interval=metric.pool.interval(totals, sizes), **rest)  # type: ignore[arg-type,misc]
+        return metric.over(
+            self.groups, *grouped, condition, interval=metric.pool.interval(totals, sizes), **rest
+        )  # type: ignore[arg-type,misc]
 
     def summary(self, context: Context, method: str) -> study.Summary:
         """An empty answer that says which images it rests on."""
