@@ -7,8 +7,22 @@ from snellen import Array, Boxes, UsageError
 
 _FILLS = np.array([np.pi / 4, 1.0, 0.5])  # of each class's box
 _FILL_SPREAD = 0.08
-_GROUND = 20  # the percentile that is taken for the ground, as shapes may cover half of an image
+_CLEAR_OF_NOISE = 4  # standard deviations
 _LEAST_PIXELS = 12
+
+
+def _above_the_ground(image: Array) -> tuple[Array, float]:
+    """The image less the plane of its ground, and the noise about that. The ground is sought in its darkest part."""
+    y, x = np.indices(image.shape)
+    terms, values = np.stack([np.ones(image.shape), x, y], axis=-1), image[::4, ::4].ravel()
+    some, ground = terms[::4, ::4].reshape(-1, 3), values <= np.percentile(values, 30)
+    noise = 1.05 * float(
+        np.median(np.abs(np.diff(values, prepend=0)))
+    )  # σ, from the median step between samples
+    for _ in range(4):
+        plane = np.linalg.lstsq(some[ground], values[ground])[0]
+        ground = values - some @ plane <= 3 * noise + 0.005
+    return image - terms @ plane, noise
 
 
 class ShapeFinder:
@@ -21,15 +35,14 @@ class ShapeFinder:
 
     classes = ("disc", "rectangle", "triangle")
 
-    def __init__(self, blur: float = 1.0, contrast: float = 0.05) -> None:
+    def __init__(self, blur: float = 1.0, contrast: float = 0.02) -> None:
         if blur < 0 or not 0 < contrast < 1:
             raise UsageError("blur must be 0 or more, and contrast between 0 and 1.")
         self.blur, self.contrast = blur, contrast
 
     def find(self, image: Array) -> Boxes:
-        smooth = ndimage.gaussian_filter(image, self.blur)
-        lift = smooth - np.percentile(smooth[::4, ::4], _GROUND)
-        patches, _ = ndimage.label(lift > self.contrast)
+        lift, noise = _above_the_ground(ndimage.gaussian_filter(image, self.blur))
+        patches, _ = ndimage.label(lift > max(self.contrast, _CLEAR_OF_NOISE * noise))
         xyxy, scores, labels = [], [], []
         for number, (rows, columns) in enumerate(ndimage.find_objects(patches), 1):
             own = np.where(patches[rows, columns] == number, lift[rows, columns], 0)

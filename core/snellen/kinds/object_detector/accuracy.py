@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from snellen import Context, study
+from snellen import Context, Finding, study
 from snellen.kinds.object_detector.scoring.answers import OnAnswers, collected
 from snellen.kinds.object_detector.scoring.scored import Scored
 from snellen.kinds.object_detector.suspicions import misplacements
@@ -101,26 +101,21 @@ class Accuracy(OnAnswers):
 
 def _explain(summary: study.Summary, scored: Scored, scores: ClassScores) -> None:
     (figure,), present = summary.select(MAP), scores.scenes > 0
-    parts = {
-        "absent": int(np.sum(~present)),
-        "all": len(present),
-        "n": scored.n,
-        "present": int(present.sum()),
-    }
-    if scored.n < class_means.FEWEST_SCENES:
-        summary.say("note", "Scenes: {n}, which is too few for mAP to have an interval.", **parts)
-    elif math.isnan(figure.low):
-        summary.add(own := _figure(scored, PRESENT, scores.of(present), True))
-        cause = "many classes appear in only one, so a larger set would have others"
-        if parts["absent"]:
-            cause = "{absent} of the {all} classes have no object in them"
-        sentence = (
-            "{n} scenes are too few for mAP to have an interval: "
-            + cause
-            + ". For the {present} classes that "
-            "appear it is {own}. With {large:,} scenes there is always an interval."
-        )
-        summary.say("note", sentence, own=own, large=class_means.LARGE_SET, **parts)
+    parts = {"absent": int(np.sum(~present)), "all": len(present)}
+    if math.isnan(figure.low):
+        message = f"mAP has no interval, as the set is too small. Scenes: {scored.n}."
+        if scored.n >= class_means.FEWEST_SCENES:
+            summary.add(own := _figure(scored, PRESENT, scores.of(present), True))
+            cause = "{absent} of the {all} classes have no object here".format(**parts)
+            cause = (
+                cause
+                if parts["absent"]
+                else "Many classes appear only once, so a larger set would have others"
+            )
+            message += f" {cause}. For the {present.sum()} that appear, mAP is {own}."
+        message += f" With {class_means.LARGE_SET:,} scenes there is always an interval."
+        brief = "Too few images for mAP to have an interval. Label more."
+        summary.findings.append(Finding(code="set-too-small", message=message, brief=brief))
     elif parts["absent"]:
         summary.say("note", "Classes without an object, which mAP leaves out: {absent} of {all}.", **parts)
     if figure.bias >= _NOTABLE and scored.n >= class_means.FEWEST_SCENES:
@@ -141,5 +136,7 @@ def _add_classes(summary: study.Summary, scored: Scored, scores: ClassScores) ->
         summary.notes.append(f"The table has the {len(chosen)} commonest of the {present} classes.")
     (whole,), told = summary.select(MAP), [figure for figure in figures if not math.isnan(figure.high)]
     if told and (worst := min(told, key=lambda figure: figure.high)).high < whole.low:
-        sentence = "On the class {name} its average precision is only {worst:.0%}, against {whole:.0%} overall."
+        sentence = (
+            "On the class {name} its average precision is only {worst:.0%}, against {whole:.0%} overall."
+        )
         summary.say("weakness", sentence, name=worst.condition["class"], worst=worst, whole=whole)

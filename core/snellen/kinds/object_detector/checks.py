@@ -70,8 +70,9 @@ class BoxExerciser(study.Exerciser):
         one, other = (found.strongest(1).xyxy for found in self._first_looks)
         return bool(len(one) and len(other)) and not np.allclose(one, other)
 
-    def findings(self, in_datasheet: bool) -> Iterator[study.Finding]:
+    def findings(self, in_datasheet: bool) -> Iterator[tuple[str, str]]:
         """In a datasheet the accuracy study looks for these, on all its images."""
         if not in_datasheet and self.works():
             found = self._first_looks + [self._look(number) for number in range(_FIRST_LOOK, _SCENES)]
-            yield from misplacements(self._truth, answers_of(range(_SCENES), found), "the drawn scenes")
+            for own in misplacements(self._truth, answers_of(range(_SCENES), found), "the drawn scenes"):
+                yield own.code, own.message

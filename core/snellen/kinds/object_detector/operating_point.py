@@ -71,7 +71,11 @@ def promises(scored: Scored, most_error: float, least_recall: float) -> dict[str
 def _options(context: Context) -> tuple[float, float, float]:
     """The threshold, the most error and the least recall. ``min_precision`` is another way to give the error."""
     precision, recall = (context.number(name, 0, 0.999999) for name in ("min_precision", "min_recall"))
-    return threshold_of(context), 1 - precision if precision else context.number("max_error", 1e-6, 0.999), recall
+    return (
+        threshold_of(context),
+        1 - precision if precision else context.number("max_error", 1e-6, 0.999),
+        recall,
+    )
 
 
 class OperatingPoint(OnAnswers):

@@ -49,7 +49,7 @@ def say(template: str, **parts: str | Part | Sentence | Measurement) -> Sentence
 
 def uncapitalised(name: str) -> str:
     """A name for the middle of a sentence. One such as "JPEG quality" keeps its capitals."""
-    return name[:1].lower() + name[1:] if not name[1:2].isupper() else name
+    return name[:1].lower() + name[1:] if not (name[1:2].isupper() or name[1:2].isdigit()) else name
 
 
 def first_sentence(text: str) -> str:

@@ -17,6 +17,7 @@ FEWEST_SCENES = 10
 LARGE_SET = 1000  # scenes. A class that so many lack is taken not to occur, unless others are nearly as rare
 MOST_ABSENT = 0.1  # of the classes, beyond which a smaller set's interval would say little but that
 _PRIOR_SCENES = 4.0  # z², as in Wilson's interval: m scenes that agree leave 4 / (m + 4) of the range open
+_CAUTION = 0.25  # set by simulation: the share of a borrowed precision that the lower arm does not count on
 _FEW = 10  # scenes
 # Set by simulation: how far two detectors' difference strays from what the rare classes suggest, in one
 # unseen class and in all of them together.
@@ -43,8 +44,8 @@ class ClassMean(NamedTuple):
 def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
     """The mean of ``scores`` over their overlaps and classes, from ``n`` scenes.
 
-    The interval's upper arm starts from the value, which errs upwards, and its lower arm from the value less
-    its optimism, which errs downwards. An absent class counts as 1 for the former and as 0 for the latter.
+    The interval's upper arm starts from the value, which errs upwards, and its lower arm from the likely
+    value of a large set, with a margin. An absent class counts as 1 for the former and as 0 for the latter.
 
     Args:
         listed: Whether the classes are a given list, and not merely those that were met.
@@ -70,7 +71,12 @@ def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
     factor = student_factor(np.ones(int(np.clip(freedom + 1, _PRIOR_SCENES, groups))))
     reach = factor * float(shares.std(ddof=1)) / math.sqrt(groups)
     open_range = _PRIOR_SCENES / (effective + _PRIOR_SCENES)
-    cautious = np.maximum(value - optimism, 0)
+    likely = value - optimism + benefit
+    if (
+        few := scenes <= _FEW
+    ).any():  # seen in so few scenes, a class weighs lone objects too much against herds
+        likely[few] += np.average(likely[few], weights=(objects / scenes)[few]) - likely[few].mean()
+    cautious = np.clip(likely - _CAUTION * benefit, 0, value)
     low = cautious.mean() - math.hypot(reach, *(open_range * cautious / present))
     high = mean + math.hypot(reach, *(open_range * (1 - value) / present))
     low, high = max(low, 0) * present / classes, (min(high, 1) * present + absent) / classes
@@ -78,11 +84,6 @@ def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
         low = high = math.nan
 
     # Two detectors share most of these faults, so their difference takes likely values in place of the worst.
-    likely = value - optimism + benefit
-    if (
-        few := scenes <= _FEW
-    ).any():  # seen in so few scenes, a class weighs lone objects too much against herds
-        likely[few] += np.average(likely[few], weights=(objects / scenes)[few]) - likely[few].mean()
     rarest = likely[scenes <= max(RARE, scenes.min())].mean()
     bias = mean - (likely.sum() + absent * rarest) / classes
     doubt = (
