@@ -1,8 +1,13 @@
 """Truth for many images, and simulated detectors' answers to it, without any pixels."""
 
+import contextlib
+
 import numpy as np
 from attrs import frozen
 
+import snellen
+from snellen.data.sets.box_sets import BoxAnswers, BoxSet
+from snellen.kinds.object_detector.scoring.scored import Scored
 from snellen.stats.boxes.matching import Detections, Objects
 
 SIZE = np.array([640, 480])
@@ -122,3 +127,26 @@ def as_results(found, first_id=0):
         {"image_id": i + first_id, "category_id": k + first_id, "bbox": box, "score": score}
         for i, k, box, score in zip(*(column.tolist() for column in found), strict=True)
     ]
+
+
+def scored(world, objects, found, images):
+    """As the studies score them."""
+    names, ids = [f"{number}.png" for number in range(images)], list(range(world.classes))
+    sizes, classes = np.tile(SIZE, (images, 1)), [f"class {k}" for k in ids]
+    truth = BoxSet(names=names, scenes=names, sizes=sizes, classes=classes, class_ids=ids, objects=objects)
+    context = snellen.Context(snellen.Subject("model", "object-detector"), data=truth, options={"rename": ""})
+    return Scored.of(context, BoxAnswers(np.arange(images), *found, ids, []))
+
+
+def by_pycocotools(truth, results):
+    """The twelve figures of two files, without those that it leaves at −1."""
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    with contextlib.redirect_stdout(None):
+        known = COCO(str(truth))
+        peer = COCOeval(known, known.loadRes(str(results)), "bbox")
+        peer.evaluate()
+        peer.accumulate()
+        peer.summarize()
+    return peer.stats[peer.stats >= 0]

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[3]
 # One cheap study of each kind, which must give numbers.
 STUDY = {
     "detector": "localisation",
+    "object-detector": "accuracy",
     "matcher": "geometry",
     "representation": "retrieval",
     "classifier": "accuracy",

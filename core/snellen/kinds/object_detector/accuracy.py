@@ -50,7 +50,7 @@ _NOTABLE = 0.01  # of mAP
 _MOST_CLASSES = 100  # that get a row: the commonest
 
 
-def _figure(
+def class_figure(
     scored: Scored,
     metric: study.Metric,
     scores: ClassScores,
@@ -78,7 +78,7 @@ def add_figures(summary: study.Summary, scored: Scored) -> ClassScores:
     for metric, own in scores.items():
         if own.scenes.any():
             headline = metric.plain if metric in (MAP, MAP50) else None
-            summary.add(_figure(scored, metric, own, listed).headlined(headline))
+            summary.add(class_figure(scored, metric, own, listed).headlined(headline))
     return precision["all"]
 
 
@@ -105,7 +105,7 @@ def _explain(summary: study.Summary, scored: Scored, scores: ClassScores) -> Non
     if math.isnan(figure.low):
         message = f"mAP has no interval, as the set is too small. Scenes: {scored.n}."
         if scored.n >= class_means.FEWEST_SCENES:
-            summary.add(own := _figure(scored, PRESENT, scores.of(present), True))
+            summary.add(own := class_figure(scored, PRESENT, scores.of(present), True))
             cause = "{absent} of the {all} classes have no object here".format(**parts)
             cause = (
                 cause
@@ -129,7 +129,7 @@ def _add_classes(summary: study.Summary, scored: Scored, scores: ClassScores) ->
         return
     figures = []
     for k in sorted(chosen):
-        figure = _figure(scored, AP, scores.of(slice(k, k + 1)), True, {"class": scored.classes[k]})
+        figure = class_figure(scored, AP, scores.of(slice(k, k + 1)), True, {"class": scored.classes[k]})
         figures.append(figure if scores.scenes[k] > 1 else attrs.evolve(figure, low=math.nan, high=math.nan))
     summary.add(figures)
     if len(chosen) < (present := np.sum(scores.objects > 0)):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from snellen.contracts.results import Decision, Measurement, Results, TextTable
+from snellen.contracts.results import Decision, Difference, Measurement, Question, Results, TextTable
 from snellen.report import numbers
 from snellen.workflows.compare import advice, looks, overlays, rankings, topics
 from snellen.workflows.compare.contests import Contest
@@ -76,6 +76,7 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
     cut_short = any(record.upto for record in results.provenance.algorithms)
     choices = advice.choices(results, asked, questions)
     notes = [_METHOD.format(len(asked), "questions")] + [looks.NOTE] * (min(shares, default=1) < 1)
+    notes += _to_settle(questions, decided)
     notes += ["A figure that only one of them has is not compared."] * any(len(t.rows) < 2 for t in figures)
     return Decision(
         kind="comparison",
@@ -93,6 +94,18 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
         questions=questions,
         choices=choices,
     )
+
+
+def _to_settle(questions: Sequence[Question], decided: Sequence[Sequence[Difference]]) -> list[str]:
+    """For two algorithms, what would answer the first question if that is open."""
+    if (
+        not questions
+        or questions[0].settled
+        or len(decided[0]) != 1
+        or not (more := decided[0][0].more_scenes)
+    ):
+        return []
+    return [f"About {more:,} more scenes would settle {questions[0].title}."]
 
 
 def gate(
