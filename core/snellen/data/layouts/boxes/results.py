@@ -10,7 +10,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError, unknown
 from snellen.data.files.folders import is_stray
 from snellen.data.files.image_files import SUFFIXES
-from snellen.data.layouts.boxes import coco, yolo
+from snellen.data.layouts.boxes import yolo
 from snellen.data.sets.box_sets import BoxAnswers, BoxSet, coded
 from snellen.stats.boxes.formats import FORMATS, on_an_object, strongest, to_xywh
 from snellen.stats.boxes.matching import Detections
@@ -64,6 +64,8 @@ def read_boxes(
 
 def _json(path: Path, truth: BoxSet) -> tuple[Array, Array, list[int | str], Array]:
     """Each box's image and label, the labels, and (N, 5) boxes with their scores."""
+    from snellen.data.layouts.boxes import coco  # here, as its decoders take time to build
+
     document = coco.read(path)
     entries = document.annotations
     score = np.array([entry.score for entry in entries], float)
