@@ -22,6 +22,8 @@ class Traits:
         colour: Whether images come as (H, W, 3) RGB and not as (H, W) grey.
         invariant_to: Claims such as ``"rotation"``, ``"scale"`` and ``"contrast"``.
         smallest_image: The shortest side, in pixels, that the algorithm accepts.
+        size_multiple: What each side of an image must be a multiple of. Snellen pads images at the right and the
+            bottom, and takes the padding off the result.
         most_workers: How many copies may run at once: 1 for a model on a GPU.
         stored: Whether it only looks up results that were made elsewhere. It is then given each image's path in
             place of its pixels, and only the studies that score your data as it stands apply.
@@ -33,6 +35,7 @@ class Traits:
     colour: bool = False
     invariant_to: frozenset[str] = field(default=frozenset(), converter=_names)
     smallest_image: int = 1
+    size_multiple: int = field(default=1, validator=POSITIVE)
     most_workers: int | None = field(default=None, validator=POSITIVE)
     stored: bool = False
     added: dict[str, Any] = field(factory=dict, repr=False, hash=False)

@@ -16,6 +16,10 @@ def _optional(check: Callable[..., Array], value: Any, *arguments: Any) -> Array
     return None if value is None else check(value, *arguments)
 
 
+def _before_edges(xy: Array, size: tuple[int, int]) -> Array:
+    return np.asarray((xy <= np.subtract(size, 0.5)).all(axis=1))
+
+
 class _PerPoint:
     """A value whose fields are arrays with one row for each point."""
 
@@ -105,6 +109,10 @@ class Features(_PerPoint):
         """``native_scale`` if there is one, and otherwise ``scale``."""
         return self.scale if self.native_scale is None else self.native_scale
 
+    def within(self, size: tuple[int, int]) -> Self:
+        """Those that are not beyond the right or the bottom edge of an image of that (width, height)."""
+        return self.take(_before_edges(self.xy, size))
+
 
 @frozen(init=False, eq=False)
 class Matches(_PerPoint):
@@ -141,6 +149,10 @@ class Matches(_PerPoint):
             _optional(probabilities, probability, "Matches.probability", (n,)),
             _optional(covariances, covariance, "Matches.covariance", (n, 2, 2)),
         )
+
+    def within(self, size_a: tuple[int, int], size_b: tuple[int, int]) -> Self:
+        """Those that are beyond the right or the bottom edge of neither image, each given as (width, height)."""
+        return self.take(_before_edges(self.xy_a, size_a) & _before_edges(self.xy_b, size_b))
 
 
 @frozen(init=False, eq=False)

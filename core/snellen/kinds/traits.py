@@ -12,8 +12,8 @@ from snellen.kinds.representation.traits import RepresentationTraits
 class Traits(RepresentationTraits, ClassifierTraits, MatcherTraits, DetectorTraits):
     """An algorithm's needs and claims, given as its ``traits`` attribute. Every field is optional.
 
-    Any kind has ``pixels``, ``colour``, ``invariant_to``, ``smallest_image`` and ``most_workers``. The base
-    classes describe the rest, and a plugin's kind adds its own in a subclass.
+    Any kind has ``pixels``, ``colour``, ``invariant_to``, ``smallest_image``, ``size_multiple`` and
+    ``most_workers``. The base classes describe the rest, and a plugin's kind adds its own in a subclass.
 
     >>> Traits(finds="blobs", pixels="uint8").colour
     False

@@ -14,6 +14,7 @@ import snellen
 from snellen.contracts.errors import ContractError, UsageError, unknown
 from snellen.contracts.hooks import Kind
 from snellen.contracts.known import Known
+from snellen.contracts.padding import Padded
 from snellen.contracts.serialisation import plain
 from snellen.contracts.settings import derive_seed
 from snellen.contracts.spec import Spec, format_value, parse
@@ -88,6 +89,11 @@ class Factory:
 
     def build(self, seed: int | None = None, **changes: Any) -> Any:
         """A new algorithm. ``seed`` is mixed into its own, so that a user's choice still tells runs apart."""
+        algorithm = self._build(seed, **changes)
+        multiple = getattr(getattr(algorithm, "traits", None), "size_multiple", 1)
+        return Padded(algorithm, self.kind, multiple) if multiple > 1 else algorithm
+
+    def _build(self, seed: int | None, /, **changes: Any) -> Any:
         if self.first:
             first, second = self.first.build(seed), self.part(self.kind.name).build(seed, **changes)
             return pkgutil.resolve_name(self.kind.join)(first, second, traits_of(first), traits_of(second))

@@ -3,25 +3,27 @@
 import functools
 from typing import Any
 
+import attrs
 import numpy as np
-from scipy import ndimage
 
-from snellen import Array, Image, Matches
+from snellen import Array, Matches
+from snellen.kinds.matcher import misreadings
+from snellen.kinds.matcher.misreadings import KnownPair, Reading
 from snellen.study.diagnosis.exerciser import Answer, Call, Has
-from snellen.study.diagnosis.points import FEWEST_POINTS, NEAR, PointsExerciser
+from snellen.study.diagnosis.points import PointsExerciser
 from snellen.study.diagnosis.samples import Sample
 
 _RIGHT = 4.0  # px, within which a match joins the right points
-
-
-def disparity(xy: Array) -> Array:
-    """How far left a point of the first image lies in the second. It takes every sub-pixel value."""
-    return np.asarray(5 + xy[..., 1] / 64)
+# An offset in both images cancels but for the turn between them, so only half a pixel or more is worth a word.
+_LEAST_SHARED_OFFSET = 0.45  # px
 
 
 class MatcherExerciser(PointsExerciser):
     omits = ()
-    offset_of, locking_of = "points in the second image", "displacements"
+    misreadings = misreadings.SUSPICIONS
+    finds = "match"
+    agreement_of, locking_of = "the agreement of its matches with the truth", "displacements"
+    working = "the share of trials in which its matches follow the image"
 
     def exercise(self, call: Call, has: Has, sample: Sample) -> None:
         super().exercise(call, lambda method: method != "extract" and has(method), sample)
@@ -41,40 +43,34 @@ class MatcherExerciser(PointsExerciser):
         return self._call(Answer(), self.algorithm, np.array, "match_features", result, result)
 
     @functools.cached_property
-    def found(self) -> Matches:
-        side = max(256, self.traits.smallest_image)
-        first = Sample(side, side + 96, seed=self.seed).image()
-        y, x = np.indices(first.pixels.shape)
-        places = [y, x + disparity(np.stack([x, y], -1))]
-        second = ndimage.map_coordinates(first.pixels.astype(float), places, mode="nearest")
-        found: Matches = self.show(first, Image.quantised(second))
-        return found
+    def pairs(self) -> list[KnownPair]:
+        """The first is a rectified stereo pair, which any matcher should manage."""
+        return misreadings.known_pairs(self.show, self.size, self.pattern, self.seed)
 
     def response(self) -> Matches:
-        return self.found
-
-    def _errors(self, swapped: bool) -> Array:
-        """(N, 2) each match's error."""
-        a, b = (xy[:, :: -1 if swapped else 1] for xy in (self.found.xy_a, self.found.xy_b))
-        return np.asarray(b - a + disparity(a)[:, None] * (1, 0))
-
-    def axis_votes(self) -> tuple[int, int, int, str]:
-        total = len(self.found)
-        straight, crossed = (int((np.hypot(*self._errors(turn).T) < _RIGHT).sum()) for turn in (False, True))
-        seen = f"{straight} of its {total} matches are right, but {crossed} are with x and y exchanged."
-        return total, straight, crossed, seen
+        return self.pairs[0].found
 
     def works(self) -> bool:
-        return max(self.axis_votes()[1:3]) >= FEWEST_POINTS
+        return any(pair.solved for pair in self.pairs)
+
+    def least_offset(self, in_datasheet: bool) -> float:
+        return _LEAST_SHARED_OFFSET
 
     def points(self, result: Matches) -> Array:
         return np.vstack([result.xy_a, result.xy_b])
 
-    def offsets(self) -> tuple[Array, int]:
-        if not len(errors := self._errors(bool(self.swapped))):
-            return errors, 0
-        return errors[np.hypot(*(errors - np.median(errors, axis=0)).T) < NEAR], len(errors)
+    def still_outside(self, xy: Array, size: Array, beyond: Any) -> Array:
+        reading = self.placed.mended
+        return np.asarray(
+            super().still_outside(xy, size, beyond) & beyond(reading.read(xy, size) - reading.lead)
+        )
 
-    def evenly_spread(self, offset: Array) -> list[Array]:
-        right = np.hypot(*(self._errors(bool(self.swapped)) - offset).T) < _RIGHT
-        return [(self.found.xy_b - self.found.xy_a)[right, int(bool(self.swapped))]]
+    def coordinates(self) -> Reading:
+        return Reading(pairs=[pair for pair in self.pairs if pair.solved], sizes=self.size).fitted()
+
+    def agreement(self, reading: Reading) -> Array:
+        return attrs.evolve(reading, pairs=[pair for pair in self.pairs if pair.solved]).agreement()
+
+    def evenly_spread(self, reading: Reading) -> list[Array]:
+        a, b = reading.ends(stereo := self.pairs[0])
+        return [(b - a)[np.hypot(*reading.errors(stereo).T) < _RIGHT, 0]]

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from snellen import Array, Skip, TrialFailed, Verdict
-from snellen.study.diagnosis import faults, findings, value_range
+from snellen.study.diagnosis import faults, findings
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.exerciser import Exerciser
 from snellen.study.diagnosis.samples import Sample
@@ -57,7 +57,9 @@ class Examination:
         names = [name for name in self._checks if only in (None, name)]
         for index, name in enumerate(names):
             try:
-                failure = self._failure(name)
+                before = self.exerciser.outputs
+                if not (failure := self._failure(name)) and self._checks[name].of_results:
+                    self._require_output(self._checks[name], before)
             except Skip as skip:
                 yield Verdict(claim=name, verdict="inconclusive", reason=str(skip))
             except TrialFailed:
@@ -72,6 +74,12 @@ class Examination:
                 verdict = Verdict(claim=name, verdict="supported", reason=self._checks[name].meaning)
                 yield attrs.evolve(verdict, verdict="refuted", reason=failure) if failure else verdict
 
+    def _require_output(self, check: "Check", before: int) -> None:
+        """A check that saw only empty results has not been passed."""
+        own = self.exerciser
+        if own.finds and own.outputs == (before if check.samples else 0):
+            raise Skip(f"It found nothing, so there was no {own.finds} to judge.")
+
     def _failure(self, name: str) -> str | None:
         from snellen.study.diagnosis import search  # here, as a datasheet cannot spare hypothesis's import
 
@@ -79,13 +87,14 @@ class Examination:
         if check.about_images and not exerciser.takes_images:
             raise Skip("It takes no images.")
         if name == "value-range":
-            found = exerciser.other_range
-            return f"{found.evidence}\nRemedy: {value_range.remedy(exerciser)}" if found else None
+            found = any(finding.code == "wrong-range" for finding in exerciser.tried.findings)
+            return f"It works only in another range.\nRemedy: {check.remedy}" if found else None
         if isinstance(first := exerciser.outcome(exerciser.ordinary), Broken) and first.check != name:
             raise Skip(f"Mend {first.check} first.")
+        remedy = findings.USE_THE_SEED if name == "deterministic" and exerciser.seeded else check.remedy
         if check.samples is None:
             evidence = check.fault(exerciser, exerciser.ordinary)
-            return evidence and f"{evidence}\nRemedy: {check.remedy}"
+            return evidence and f"{evidence}\nRemedy: {remedy}"
 
         def fault(sample: Sample) -> str | None:
             self._latest = sample
@@ -97,10 +106,7 @@ class Examination:
         failure = search.smallest_failure(
             fault, likely, getattr(search, check.samples)(least), examples, exerciser.seed
         )
-        return (
-            failure
-            and f"{failure[1]}\nSmallest input: {exerciser.describe(failure[0])}\nRemedy: {check.remedy}"
-        )
+        return failure and f"{failure[1]}\nSmallest input: {exerciser.describe(failure[0])}\nRemedy: {remedy}"
 
 
 def _read_only(array: Array) -> Array:
@@ -127,6 +133,7 @@ class Check:
         samples: The sort that are searched for a failure, or None if one look decides.
         likely: The samples that are tried however slow it is, from an ordinary one and its shortest side.
         builds: Whether each example needs a new copy of the algorithm.
+        of_results: Whether it judges what is found, and so is skipped if nothing is.
     """
 
     meaning: str
@@ -136,6 +143,7 @@ class Check:
     likely: Callable[[Sample, int], list[Sample]] = lambda usual, least: [usual]
     builds: bool = False
     about_images: bool = False
+    of_results: bool = False
 
 
 def _only(check: str) -> Fault:
@@ -153,42 +161,55 @@ _OF_RESULTS = {
         "Its results have the right types and shapes.",
         "Return the type and the shapes named, with one row for each point or sample.",
         _only("shapes"),
+        of_results=True,
     ),
     "finite": Check(
         "Its results hold no NaN and no infinity.",
         "Guard each division, root and logarithm, or leave out the points that could not be computed.",
         _only("finite"),
+        of_results=True,
     ),
     "covariances": Check(
         "Any covariance is symmetric and positive definite, and no variance is negative.",
         "Return (C + C.T) / 2 with a floor added to the diagonal, or leave the claim out.",
         _only("covariances"),
+        of_results=True,
     ),
     "probabilities": Check(
         "Any probability lies from 0 to 1, and those of the classes sum to 1.",
         "Divide each row by its sum, or pass scores through a softmax or a logistic function.",
         _only("probabilities"),
+        of_results=True,
     ),
     "value-range": Check(
-        "It works in the range of grey levels that its traits ask for.", "", about_images=True
+        "It works in the range of grey levels that its traits ask for.",
+        "Do as the finding wrong-range says.",
+        about_images=True,
+        of_results=True,
     ),
 }
 # The inputs most likely to crash native code come last, as a crash ends the examination.
 _OF_HABITS = {
     "input-unchanged": Check("It leaves its input as it was.", findings.COPY_FIRST, faults.mutates),
     "deterministic": Check(
-        "Two copies with one seed give one answer.", findings.TAKE_A_SEED, faults.random, builds=True
+        "Two copies with one seed give one answer.",
+        findings.TAKE_A_SEED,
+        faults.random,
+        builds=True,
+        of_results=True,
     ),
     "stateless": Check(
         "An answer does not depend on earlier calls.",
         findings.KEEP_NOTHING,
         faults.remembers,
+        of_results=True,
         builds=True,
     ),
     "batches": Check(
         "Any method for batches answers as single calls do.",
         findings.BATCH_ALIKE,
         faults.batches_differently,
+        of_results=True,
         samples=None,
     ),
     "read-only": Check(

@@ -40,6 +40,7 @@ class Coordinates:
             fitted to these, so without them only the other suspicions are tried. A minority may be wrong.
         sizes: (2,) or (N, 2) the width and height of their images.
         origin: How far (0, 0) lies inside the image's corner: 0.5 px for points, and 0 for boxes.
+        least_offset: In pixels, the most that is not worth a word.
         changes: The remedies so far.
     """
 
@@ -47,6 +48,7 @@ class Coordinates:
     true: Array = field(factory=_no_points)
     sizes: Array = field(default=(1, 1), converter=np.asarray)
     origin: float = 0.5
+    least_offset: float = NOTABLE_OFFSET
     changes: tuple[Change, ...] = ()
 
     def read(self, xy: Array, size: Any) -> Array:
@@ -113,7 +115,9 @@ def _scaled(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
         for factor in middle, middle[[0, 0]], middle[[1, 1]], spread:
             if not (np.isfinite(factor) & (factor > 0)).all():
                 continue
-            if name or np.abs(factor - 1).max() > _NOTABLE_SCALE:
+            # An offset moves the middle too, and leaves the spread as it was.
+            spreads_so = np.abs(factor - spread).max() < np.abs(1 - spread).max()
+            if name or (spreads_so and np.abs(factor - 1).max() > _NOTABLE_SCALE):
 
                 def change(xy: Array, size: Array, by: Array = factor, unit: Any = unit) -> Array:
                     return np.asarray((xy + edge) * by * unit(size) - edge)
@@ -180,7 +184,13 @@ def _padded(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
 
 
 def _offset(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
-    if len(given.true) and np.abs(amount := np.median(_offsets(given), axis=0)).max() > NOTABLE_OFFSET:
+    if not len(given.true):
+        return
+    offsets = _offsets(given)
+    amount, spread = np.median(offsets, axis=0), _spread(given.true)
+    doubt = 1.5 * _NOTABLE_SCALE * spread + 5 * _spread(offsets) / math.sqrt(len(offsets))
+    to_scale = (np.abs(_spread(given.true + offsets) - spread) <= doubt).all()
+    if to_scale and np.abs(amount).max() > given.least_offset:
         x, y = np.round(amount, 2) + 0.0
         cause = (
             "(0, 0) is the centre of the top-left pixel" if given.origin else "(0, 0) is the image's corner"

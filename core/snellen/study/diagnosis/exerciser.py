@@ -2,18 +2,19 @@
 
 import functools
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
 import numpy as np
 from attrs import define, field
 
-from snellen import Array, ContractError, Image, Kind, Method, Skip, Traits, TrialFailed
+from snellen import Array, ContractError, Finding, Image, Kind, Method, Skip, Traits, TrialFailed
 from snellen.contracts.returns import check_batch, check_return
 from snellen.study.diagnosis.broken import Broken
-from snellen.study.diagnosis.samples import Sample
-from snellen.study.diagnosis.value_range import OtherRange, other_range
+from snellen.study.diagnosis.inputs import INPUT_SUSPICIONS
+from snellen.study.diagnosis.samples import Pattern, Sample
+from snellen.study.diagnosis.suspicions import Suspicion, Tried, try_suspicions
 
 if TYPE_CHECKING:
     from snellen.study.diagnosis.checks import Check
@@ -24,6 +25,12 @@ Has = Callable[[str], bool]
 
 DISPARITY = 3  # px between the images of a pair
 TRAINING_IMAGES = 72
+PLACES: dict[Pattern, str] = {"scene": "on a drawn scene", "photograph": "on photographs"}
+_SOUND = 0.9  # the mean mark from which no mistake is suspected
+
+
+def _directly(method: str, call: Call, *arguments: Any) -> Any:
+    return call(*arguments)
 
 
 @define(eq=False)
@@ -47,15 +54,24 @@ class Exerciser:
     Attributes:
         own_checks: The kind's own, by name.
         omits: The names of the common checks that mean nothing for the kind.
+        suspicions: The mistakes whose remedies are tried on it, each made by :meth:`changed` and judged by
+            :meth:`mark`. A kind adds its own to these.
+        working: What the mean of those marks is called.
+        finds: What it returns any number of, such as ``"point"``, if that may be none.
         seeks: What :meth:`findings` looks for, as the start of a list in a sentence.
         build: Makes a new copy, with the same seed each time.
         seeded: Whether it takes a seed, and so may draw random numbers from it.
         watch: Makes a call of the named method, under a time limit if there is one.
-        recode: Changes each image after it has been converted as the traits ask.
+        recode, around: As in :meth:`changed`.
+        pattern: What its :attr:`awkward` sample shows.
+        outputs: How many results with anything in them have been seen.
     """
 
     own_checks: ClassVar[Mapping[str, "Check"]] = {}
     omits: ClassVar[tuple[str, ...]] = ("covariances", "probabilities")
+    suspicions: ClassVar[Sequence[Suspicion[Any]]] = INPUT_SUSPICIONS
+    working: ClassVar[str] = "the share of trials in which it works"
+    finds: ClassVar[str] = ""
     seeks: ClassVar[str] = ""
 
     kind: Kind
@@ -65,6 +81,10 @@ class Exerciser:
     watch: Callable[[str, Callable[[], Any]], Any] = lambda method, call: call()
     seed: int = 0
     recode: Layout = np.asarray
+    around: Call = _directly
+    pattern: Pattern = "scene"
+    outputs: int = field(default=0, init=False)
+    _twins: dict[Pattern, Any] = field(factory=dict, init=False)
     mutates_in_fit: bool = field(default=False, init=False)
     _outcomes: dict[Sample, Answer | Broken] = field(factory=dict, init=False)
 
@@ -94,29 +114,88 @@ class Exerciser:
         return [self.pixels(wide.crop(x, 0, sample.width, sample.height)) for x in shifts]
 
     def response(self) -> Any:
-        """Its answer to an input with plenty in it."""
-        return self.answer(self.ordinary).values
+        """Its answer to an input with plenty in it. It raises :class:`Broken` if the call fails."""
+        if isinstance(outcome := self.outcome(self.awkward), Broken):
+            raise outcome
+        return outcome.values
 
     def works(self) -> bool:
         """Whether that answer shows that it has seen what is in the image."""
         return self.response() is not None
 
-    def reconsidered(self) -> Self | None:
-        """The algorithm with other traits, if one that it left at its default may be why it does not work."""
-        return None
+    def mark(self) -> Array:
+        """How well it does on :attr:`awkward`, as marks from 0 to 1. A kind that knows the truth gives many."""
+        return np.array([float(self.works())])
 
-    def findings(self, in_datasheet: bool) -> Iterator[tuple[str, str]]:
-        """The code and the message of each mistake that is particular to the kind."""
+    def findings(self, in_datasheet: bool) -> Iterator[Finding | tuple[str, str]]:
+        """Each mistake that is particular to the kind, as a finding or as the code and the message of a breach."""
         yield from ()
 
+    def changed(self, *, recode: Layout = np.asarray, around: Call = _directly, **traits: Any) -> Self:
+        """The algorithm with a remedy made.
+
+        Args:
+            recode: Changes each image after it has been converted as the traits ask.
+            around: A function of ``(method, call, *arguments)`` that stands in for ``call(*arguments)``, and so
+                may change the arguments or the result.
+            traits: Those that it should have declared.
+        """
+
+        def both(method: str, call: Call, *arguments: Any) -> Any:
+            return around(method, functools.partial(self.around, method, call), *arguments)
+
+        changes = {"recode": lambda image: recode(self.recode(image)), "around": both}
+        twin = attrs.evolve(self, traits=attrs.evolve(self.traits, **traits), **changes)  # type: ignore[arg-type]
+        if not self.learns:  # a network may take seconds to build
+            twin.first = self.first
+        return twin
+
+    def on(self, pattern: Pattern) -> Self:
+        """The same algorithm, tried on images of that pattern."""
+        if pattern != self.pattern and pattern not in self._twins:
+            self._twins[pattern] = twin = attrs.evolve(self, pattern=pattern)
+            vars(twin).update(
+                {name: vars(self)[name] for name in ("first", "algorithm") if name in vars(self)}
+            )
+        return self._twins.get(pattern, self)  # type: ignore[no-any-return]
+
     @functools.cached_property
-    def other_range(self) -> OtherRange | None:
-        return other_range(self)
+    def _marked(self) -> Array | Broken:
+        try:
+            return self.mark()
+        except Broken as broken:
+            return broken
 
     @property
-    def in_its_range(self) -> Self:
-        """The algorithm given the range in which it works, so that one mistake does not hide another."""
-        return cast(Self, self.other_range.exerciser) if self.other_range else self
+    def failure(self) -> Broken | None:
+        """How it fails on :attr:`awkward`, if it does."""
+        return self._marked if isinstance(self._marked, Broken) else None
+
+    @property
+    def marks(self) -> Array:
+        return np.zeros(1) if isinstance(self._marked, Broken) else self._marked
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether it does badly enough for remedies that cost calls to be worth trying."""
+        return bool(self.marks.mean() < _SOUND)
+
+    @functools.cached_property
+    def tried(self) -> Tried[Any]:
+        """The :attr:`suspicions` that hold, and the algorithm mended, so that one mistake hides no other."""
+
+        def test(pattern: Pattern) -> Callable[[Any], Array]:
+            return lambda own: own.on(pattern).marks
+
+        places = PLACES if self.takes_images else {self.pattern: "on synthetic input"}
+        tests = {where: test(pattern) for pattern, where in places.items()}
+        return try_suspicions(self, self.suspicions, tests, self.working, together=3)
+
+    @property
+    def awkward(self) -> Sample:
+        """A sample with plenty in it, whose sides differ and are multiples of nothing."""
+        usual = self.ordinary
+        return attrs.evolve(usual, height=usual.height + 3, width=usual.width + 69, pattern=self.pattern)
 
     @property
     def takes_images(self) -> bool:
@@ -185,7 +264,13 @@ class Exerciser:
                 self._outcomes[sample] = self.answer(sample)
             except Broken as broken:
                 self._outcomes[sample] = broken
-        return self._outcomes[sample]
+        if isinstance(outcome := self._outcomes[sample], Answer):
+            self.outputs += self._holds_anything(outcome)
+        return outcome
+
+    def _holds_anything(self, answer: Answer) -> bool:
+        result = answer.values.get(self.kind.required.name, ())
+        return not (self.finds and isinstance(result, Sized) and not len(result))
 
     def describe(self, sample: Sample) -> str:
         """What ``sample`` becomes for this algorithm."""
@@ -203,13 +288,14 @@ class Exerciser:
     def _call(self, answer: Answer, algorithm: Any, layout: Layout, method: str, *arguments: Any) -> Any:
         given = [_laid_out(argument, layout) for argument in arguments]
         try:
-            value = self.watch(method, lambda: getattr(algorithm, method)(*given))
+            value = self.watch(method, lambda: self.around(method, getattr(algorithm, method), *given))
             answer.values[method] = check_return(self.kind.method(method), value, given)
         except TrialFailed:
             raise
         except (Exception, SystemExit) as error:
             broken = Broken.of(method, error)
             raise Broken("shapes" if broken.check in self.omits else broken.check, str(broken)) from error
+        self.outputs += self._holds_anything(answer)
         if self.kind.method(method).batched:
             answer.calls[method] = arguments, answer.values[method]
         if any(map(_changed, arguments, given)):

@@ -1,32 +1,34 @@
 """Each diagnosis with its code, its evidence and its remedy, from a handful of calls."""
 
+import random
 from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
 
 from snellen import Finding
-from snellen.study.diagnosis import faults, value_range
+from snellen.study.diagnosis import faults
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.equality import difference
-from snellen.study.diagnosis.exerciser import Exerciser
+from snellen.study.diagnosis.exerciser import PLACES, Exerciser
 
 COPY_FIRST = "Work on a copy: write a = a - m and not a -= m, or start with a = a.copy()."
 TAKE_A_SEED = (
     "Give it a parameter named seed, which Snellen sets, and draw from np.random.default_rng(seed) alone."
+)
+USE_THE_SEED = (
+    "Draw from rng = np.random.default_rng(self.seed) alone, and hand the seed to any library that draws."
 )
 KEEP_NOTHING = "Keep nothing from one call for the next, on the instance, the class or the module."
 BATCH_ALIKE = (
     "Return a list with one result for each input, in order, and let no input affect another's: put a network "
     "in eval() mode, and take any maximum or threshold for each image."
 )
-# A user can work round these, so they break no contract.
-_HARMLESS = ("constant-offset", "pixel-locking")
 _IN_BRIEF = {
-    "axes-swapped": "Its x and y are exchanged. Return (column, row).",
-    "wrong-range": "It expects another range of pixel values. Declare that in its traits.",
     "batch-differs": "Its answers change in a batch. Let no input affect another.",
     "mutates-input": "It overwrites its input. Work on a copy.",
     "nondeterministic": "One input gives two answers. Take a seed, and keep no state.",
-    "constant-offset": "Its points share an offset. Subtract it.",
-    "pixel-locking": "Its points cling to the pixel grid. Fit the peaks between pixels.",
+    "seed-ignored": "It takes a seed, and draws from elsewhere. Use the seed.",
 }
 
 
@@ -38,21 +40,34 @@ def diagnose(exerciser: Exerciser, in_datasheet: bool = False) -> tuple[list[Fin
     """
     findings = []
     try:
-        for code, message in _diagnoses(exerciser, in_datasheet):
-            brief, breach = _IN_BRIEF.get(code, ""), code not in _HARMLESS
-            findings.append(Finding(code=code, message=message, brief=brief, breach=breach))
+        for found in _diagnoses(exerciser, in_datasheet):
+            if isinstance(found, tuple):
+                found = Finding(
+                    code=found[0], message=found[1], brief=_IN_BRIEF.get(found[0], ""), breach=True
+                )
+            findings.append(found)
     except Broken as failure:
         return findings, failure
     return findings, None
 
 
-def _diagnoses(exerciser: Exerciser, in_datasheet: bool) -> Iterator[tuple[str, str]]:
-    if exerciser.other_range:
-        yield "wrong-range", f"{exerciser.other_range.evidence} {value_range.remedy(exerciser)}"
-    yield from _habits(exerciser.in_its_range)
-    if evidence := faults.batches_differently(exerciser.in_its_range, exerciser.ordinary):
+def _diagnoses(given: Exerciser, in_datasheet: bool) -> Iterator[Finding | tuple[str, str]]:
+    found, exerciser = given.tried
+    yield from found
+    yield from _habits(exerciser)
+    if evidence := faults.batches_differently(exerciser, exerciser.ordinary):
         yield "batch-differs", f"{evidence} {BATCH_ALIKE}"
-    yield from exerciser.in_its_range.findings(in_datasheet)
+    yield from exerciser.findings(in_datasheet)
+    if exerciser.finds and not exerciser.outputs and _blind(exerciser.on("photograph")):
+        message = (
+            f"It found nothing: no {exerciser.finds} {', nor '.join(PLACES.values())}, whatever the range of values. "
+            "Lower its threshold, or look at what it returns. If it needs a target of its own, give that with --data."
+        )
+        yield Finding(code="found-nothing", message=message, brief="It found nothing. Look at its threshold.")
+
+
+def _blind(exerciser: Exerciser) -> bool:
+    return not (exerciser.works() or exerciser.outputs)
 
 
 def _habits(exerciser: Exerciser) -> Iterator[tuple[str, str]]:
@@ -67,6 +82,26 @@ def _habits(exerciser: Exerciser) -> Iterator[tuple[str, str]]:
         anew = exerciser.answer(sample, exerciser.copy()).values
         other = exerciser.answer(sample, exerciser.copy()).values if again else first.values
         if changed := difference(anew, other):
-            yield "nondeterministic", f"Two copies answer one input differently: {changed}. {TAKE_A_SEED}"
+            if exerciser.seeded:
+                yield (
+                    "seed-ignored",
+                    f"Two copies with one seed differ: {changed}. {_chance(exerciser)}{USE_THE_SEED}",
+                )
+            else:
+                yield "nondeterministic", f"Two copies answer one input differently: {changed}. {TAKE_A_SEED}"
         elif again and not exerciser.seeded:
             yield "nondeterministic", f"A second call on one input differs: {again}. {KEEP_NOTHING}"
+
+
+def _chance(exerciser: Exerciser) -> str:
+    """A sentence on the shared generator whose seeding makes two copies agree, if one does."""
+    for name, read, write in (
+        ("np.random's global generator", np.random.get_state, np.random.set_state),
+        ("Python's module random", random.getstate, random.setstate),
+    ):
+        state: Any = read()
+        first = exerciser.answer(exerciser.ordinary, exerciser.copy()).values
+        write(state)  # type: ignore[operator]
+        if not difference(first, exerciser.answer(exerciser.ordinary, exerciser.copy()).values):
+            return f"They agree when {name} is reset, so it draws from that. "
+    return ""

@@ -78,7 +78,7 @@ class Diagnosis(study.Procedure):
         codes = ", ".join(finding.code for finding in found.findings)
         return study.Summary(
             method=(
-                f"A few calls on synthetic input look for {found.sought}the wrong range of values, changed "
+                f"A few calls on synthetic input look for {found.sought}the wrong sort of input, changed "
                 "input and answers that do not repeat. `snellen check` tests the whole contract."
             ),
             notes=[found.obstacle or f"Found: {codes or 'none of these'}."],

@@ -1,0 +1,132 @@
+"""Where a detector's points belong, learnt with no truth from how they follow an image that is moved and turned.
+
+Moving the image gives the scale and the order of its axes. A point and its partner in the image turned by 180°
+lie either side of the centre, so their mean gives the offset, while any bias that turns with the feature cancels.
+"""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from snellen import Array, Features, Image
+from snellen.kinds.detector.pairing import distinct
+from snellen.study.diagnosis.coordinates import Coordinates
+from snellen.study.diagnosis.points import FEWEST_POINTS, closeness, lattice
+from snellen.study.diagnosis.samples import Pattern, Sample
+
+# Whole cells of any pyramid or network. It is tall and the image is wide, so swapped axes are no change of scale.
+SHIFT = np.array([64, 96])  # px
+_MOST_MARKED, _MOST_PARTNERS = 300, 3000
+_LEAST_SHARE = 0.1  # of the points, that must recur
+_RIVAL = 0.6  # of the votes, with which another gap makes the first one doubtful, as in a regular grid
+_MARGIN = 0.02  # of the points' extent
+
+
+class Views:
+    """A detector's points in one image, in that image moved by ``SHIFT``, and in it turned by 180°.
+
+    Each is asked for only when it is needed.
+    """
+
+    def __init__(
+        self, detect: Callable[[Image], Features], size: tuple[int, int], pattern: Pattern, seed: int
+    ) -> None:
+        self._detect, self.size = detect, size
+        self._scene = Sample(size[1] + SHIFT[1], size[0] + SHIFT[0], pattern, seed=seed).image()
+        self._image = self._scene.crop(*SHIFT, *size)
+
+    @functools.cached_property
+    def found(self) -> Features:
+        return distinct(self._detect(self._image))
+
+    @functools.cached_property
+    def _moved(self) -> Array:
+        return distinct(self._detect(self._scene.crop(0, 0, *self.size))).xy[:_MOST_PARTNERS]
+
+    @functools.cached_property
+    def _turned(self) -> Array:
+        return distinct(self._detect(Image(self._image.pixels[::-1, ::-1]))).xy[:_MOST_PARTNERS]
+
+    @functools.cached_property
+    def _unit(self) -> Array:
+        """(2,) roughly a pixel, in its own coordinates."""
+        return np.asarray(np.ptp(self.found.xy, axis=0) / self.size + 1e-12)
+
+    @functools.cached_property
+    def step(self) -> Array | None:
+        """How far its points move with the image, if they do."""
+        if len(self.found) < FEWEST_POINTS:
+            return None
+        return _commonest_gap(self.found.xy[:_MOST_MARKED], self._moved, self._unit, moving=True)
+
+    @functools.cached_property
+    def _centre(self) -> Array | None:
+        """Where it would put the middle of the image."""
+        total = _commonest_gap(-self.found.xy[:_MOST_MARKED], self._turned, self._unit)
+        return None if total is None else total / 2
+
+    def coordinates(self) -> Coordinates:
+        if self.step is None or self._centre is None:
+            return Coordinates(sizes=self.size)
+        steps_across = np.ptp(self.found.xy, axis=0) / (np.abs(self.step) + 1e-12)
+        order = slice(None, None, 1 if steps_across[0] > steps_across[1] else -1)
+        true = lattice(self.size)
+        steps = (true - np.subtract(self.size, 1) / 2) / SHIFT
+        return Coordinates(returned=self._centre + steps[:, order] * self.step, true=true, sizes=self.size)
+
+    def agreement(self, reading: Coordinates) -> Array:
+        """For each point that stays in view, how nearly it recurs in both of the other images."""
+        if self.step is None:
+            return np.zeros(0)
+        xy, (low, high) = self.found.xy, np.quantile(self._moved, [0, 1], axis=0)
+        stays = (np.abs(xy + self.step - (low + high) / 2) < (0.5 - _MARGIN) * (high - low)).all(axis=1)
+        xy = reading.read(xy[stays][:_MOST_MARKED], self.size)
+
+        def marks(expected: Array, seen: Array) -> Array:
+            return closeness(KDTree(reading.read(seen, self.size)).query(expected)[0])
+
+        moved = marks(xy + SHIFT, self._moved)
+        return moved if self._centre is None else moved * marks(np.subtract(self.size, 1) - xy, self._turned)
+
+
+def _commonest_gap(points: Array, others: Array, unit: Array, moving: bool = False) -> Array | None:
+    """The one step that takes many of ``points`` to ``others``. If ``moving``, points that stay do not count."""
+    if len(others) < FEWEST_POINTS:
+        return None
+    points, others = points / unit, others / unit
+    gaps = (others - points[:, None]).reshape(-1, 2)
+    gaps = gaps[np.abs(gaps - np.median(gaps[::7], axis=0)).max(axis=1) < 512]
+    if moving:
+        gaps = gaps[np.abs(gaps).max(axis=1) > 4]
+    for cell in (1, 3) if len(gaps) else ():  # px; the wider for points from a small copy of the image
+        if (gap := _peak(gaps / cell, max(FEWEST_POINTS, _LEAST_SHARE * len(points)))) is not None:
+            return np.asarray(_refined(points, others, gap * cell, 2.0 * cell) * unit)
+    return None
+
+
+def _peak(gaps: Array, least: float) -> Array | None:
+    """The mean of the gaps in the fullest square of 2×2, if it stands out."""
+    cells = (gaps - gaps.min(axis=0)).astype(int)
+    shape = cells.max(axis=0) + 2
+    counts = np.bincount(np.ravel_multi_index(cells.T, shape), minlength=shape.prod()).reshape(shape)
+    votes = counts[:-1, :-1] + counts[1:, :-1] + counts[:-1, 1:] + counts[1:, 1:]
+    x, y = np.unravel_index(votes.argmax(), votes.shape)
+    most = votes[x, y]
+    votes[max(0, x - 5) : x + 6, max(0, y - 5) : y + 6] = 0
+    if most < least or votes.max() > _RIVAL * most:
+        return None
+    return np.asarray(gaps[(np.abs(cells - (x + 0.5, y + 0.5)) < 1).all(axis=1)].mean(axis=0))
+
+
+def _refined(points: Array, others: Array, gap: Array, reach: float) -> Array:
+    """The mean gap to each point's nearest partner, over a circle that closes in on those which agree."""
+    tree, radius = KDTree(others), reach
+    for _ in range(5):
+        distances, partners = tree.query(points + gap)
+        if not (near := distances <= radius).any():
+            break
+        gap = (others[partners] - points)[near].mean(axis=0)
+        radius = float(np.clip(3 * np.median(distances[near]), 0.02, reach))
+    return gap
