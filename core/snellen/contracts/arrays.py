@@ -1,5 +1,6 @@
 """Turning whatever an algorithm returns into checked numpy arrays."""
 
+import itertools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,12 +33,20 @@ def checked(value: Any, name: str, shape: tuple[int | None, ...], dtype: type | 
     found = array.shape
     if len(found) != len(shape) and array.size == 0 and not shape[0]:
         return array.reshape([length or 0 for length in shape])
-    if len(found) != len(shape) or any(n not in (None, own) for n, own in zip(shape, found, strict=True)):
+    # Spare axes of length 1 have one meaning: a batch of one, or OpenCV's (N, 1, 2).
+    ones = [axis for axis, length in enumerate(found) if length == 1]
+    spare = itertools.combinations(ones, max(0, len(found) - len(shape)))
+    array = next((own for own in map(array.squeeze, spare) if _fits(own.shape, shape)), array)
+    if not _fits(array.shape, shape):
         wanted = str(shape).replace("None", "N")
         raise ContractError(f"{name} has shape {found}, but must have shape {wanted}.")
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
         raise ContractError(f"{name} holds NaN, infinity or something that is not a number.")
     return array
+
+
+def _fits(found: tuple[int, ...], shape: tuple[int | None, ...]) -> bool:
+    return len(found) == len(shape) and all(n in (None, own) for n, own in zip(shape, found, strict=True))
 
 
 def stable_order(values: Array) -> Array:

@@ -17,6 +17,12 @@ def check_return(method: Method, value: Any, arguments: Sequence[Any]) -> Any:
         return value
     if not isinstance(check := _resolve(method.check), type):
         return check(method.name, value, arguments)
+    if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], check):
+        value = value[0]  # a batch of one
+    if method.empty and (value is None or (isinstance(value, list | tuple) and not value)):
+        value = empty_result(method)
+    if not isinstance(value, check) and hasattr(check, "recognised"):
+        value = value if (own := check.recognised(value)) is None else own
     if not isinstance(value, check):
         wanted = method.check.replace(":", ".")
         raise ContractError(f"{method.name}() returned {type(value).__name__}, not {wanted}.")

@@ -16,6 +16,11 @@ def _optional(check: Callable[..., Array], value: Any, *arguments: Any) -> Array
     return None if value is None else check(value, *arguments)
 
 
+def _are_keypoints(value: Any) -> bool:
+    """Whether it is a list of ``cv2.KeyPoint``, told without importing OpenCV."""
+    return isinstance(value, list | tuple) and bool(value) and hasattr(value[0], "pt")
+
+
 def _before_edges(xy: Array, size: tuple[int, int]) -> Array:
     return np.asarray((xy <= np.subtract(size, 0.5)).all(axis=1))
 
@@ -50,7 +55,8 @@ class Features(_PerPoint):
     """The N points that a detector found. Finding nothing is ``Features(xy=[])``.
 
     Attributes:
-        xy: (N, 2) positions, as (column, row); (0, 0) is the centre of the top-left pixel.
+        xy: (N, 2) positions, as (column, row); (0, 0) is the centre of the top-left pixel. A list of
+            ``cv2.KeyPoint`` also gives the score, the orientation and the scale.
         score: (N,) higher is stronger. All equal if not given.
         covariance: (N, 2, 2) each position's error, in px². Giving it is a claim.
         orientation: (N,) radians from +x towards +y. For an edge, the direction of its normal.
@@ -89,7 +95,13 @@ class Features(_PerPoint):
         native_scale: ArrayLike | None = None,
         ids: ArrayLike | None = None,
     ) -> None:
-        points = checked(xy, "Features.xy", (None, 2))
+        if _are_keypoints(xy):
+            keypoints: Any = xy
+            response, size, angle = np.array([(own.response, own.size, own.angle) for own in keypoints]).T
+            xy, score = [own.pt for own in keypoints], response if score is None else score
+            scale = size / 2 if scale is None and size.all() else scale
+            orientation = np.radians(angle) if orientation is None and (angle >= 0).all() else orientation
+        points = checked([] if xy is None else xy, "Features.xy", (None, 2))
         n = len(points)
         self.__attrs_init__(  # type: ignore[attr-defined,unused-ignore]
             points,
@@ -103,6 +115,17 @@ class Features(_PerPoint):
             _optional(checked, native_scale, "Features.native_scale", (n,)),
             None if ids is None else checked(ids, "Features.ids", (n,)).astype(int),
         )
+
+    @classmethod
+    def recognised(cls, value: Any) -> Self | None:
+        """The features in a result of OpenCV's, if it is one: keypoints, those with descriptors, or (N, 1, 2)."""
+        if _are_keypoints(value) or (isinstance(value, np.ndarray) and value.shape[1:] == (1, 2)):
+            return cls(value)
+        if isinstance(value, tuple) and len(value) == 2 and isinstance(keypoints := value[0], list | tuple):
+            return (
+                cls(keypoints, descriptors=value[1]) if not keypoints or _are_keypoints(keypoints) else None
+            )
+        return None
 
     @property
     def window_scale(self) -> Array | None:
@@ -140,11 +163,11 @@ class Matches(_PerPoint):
         probability: ArrayLike | None = None,
         covariance: ArrayLike | None = None,
     ) -> None:
-        first = checked(xy_a, "Matches.xy_a", (None, 2))
+        first = checked([] if xy_a is None else xy_a, "Matches.xy_a", (None, 2))
         n = len(first)
         self.__attrs_init__(  # type: ignore[attr-defined,unused-ignore]
             first,
-            checked(xy_b, "Matches.xy_b", (n, 2)),
+            checked([] if xy_b is None else xy_b, "Matches.xy_b", (n, 2)),
             np.ones(n) if score is None else checked(score, "Matches.score", (n,)),
             _optional(probabilities, probability, "Matches.probability", (n,)),
             _optional(covariances, covariance, "Matches.covariance", (n, 2, 2)),

@@ -69,3 +69,4 @@ from .sweeping import sweep as sweep
 from .sweeping import sweep_charts as sweep_charts
 from .sweeping import sweeps as sweeps
 from .sweeping import unrelating_turn as unrelating_turn
+from .switches import switch_for as switch_for

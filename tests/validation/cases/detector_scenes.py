@@ -73,6 +73,7 @@ def findings_of_bias(rng, scenes, law, bias):
     """A bias of 0.1 px is the most that is not worth a word."""
     rows = placed(rng, scenes, law, "corner", np.array([bias, -bias]), bias, 0.01)
     codes = [finding.code for finding in exhibits.findings({"corner": [rows]})]
+    codes += ["constant-offset"] * bool(exhibits.biases({"corner": [rows]}))  # if photographs confirm it
     for code in "constant-offset", "axis-bias":
         if bias > 0.1:
             yield Happens(f"`{code}` at 0.2 px", code in codes, at_least=0.95)

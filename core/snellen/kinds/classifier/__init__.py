@@ -15,7 +15,7 @@ KIND = Kind(
         Method("explain", ("features", "classes", "categories")),
     ],
     traits=f"{__name__}.traits:ClassifierTraits",
-    checks=f"{__name__}.checks:ClassifierExerciser",
+    checks=f"{__name__}.diagnosis.checks:ClassifierExerciser",
     template=f"{__name__}:template.py.jinja",
     reference_for=f"{__name__}.reference:choose",
     takes_arrays=True,

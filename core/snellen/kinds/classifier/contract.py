@@ -12,8 +12,11 @@ from snellen.contracts.arrays import as_array, probabilities
 def labels(method: str, value: Any, arguments: Sequence[Any]) -> Array:
     name = f"The result of {method}()"
     array = as_array(value, name, None)
+    array = array[:, 0] if array.shape[1:] == (1,) else array
     if array.shape != (len(arguments[0]),):
-        raise ContractError(f"{name} has shape {array.shape}, but needs one label for each sample.")
+        rows = array.ndim == 2 and len(array) == len(arguments[0])
+        advice = " If these are probabilities or logits, return scores.argmax(axis=1)." if rows else ""
+        raise ContractError(f"{name} has shape {array.shape}, but needs one label for each sample.{advice}")
     return array
 
 

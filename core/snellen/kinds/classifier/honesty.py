@@ -52,10 +52,9 @@ class Honesty(OnTasks):
     def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
         steps = list(every_fold(context))
         if "predict_proba" not in context.subject.methods:
-            raise Skip(
-                "It states no probabilities: it has no predict_proba(). scikit-learn's CalibratedClassifierCV "
-                "gives one to a model that only has scores."
-            )
+            other = " scikit-learn's CalibratedClassifierCV gives one to a model that only has scores."
+            switch = study.switch_for(context, "prob")
+            raise Skip(f"It states no probabilities: it has no predict_proba().{switch or other}")
         return after_codes(context, done, steps)
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:

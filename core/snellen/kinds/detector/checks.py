@@ -41,7 +41,7 @@ class DetectorExerciser(PointsExerciser):
         return self.views.found
 
     def works(self) -> bool:
-        return self.views.step is not None
+        return self.views.responds
 
     def least_offset(self, in_datasheet: bool) -> float:
         """The localisation study measures an offset, as far as it can pair the points."""

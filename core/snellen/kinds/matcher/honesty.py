@@ -115,7 +115,10 @@ class Honesty(study.Procedure):
         _report_probabilities(summary, context, matched_pairs.by_group(done))
         report_covariances(summary, context, stimuli.in_order(done.of(ExactScene)))
         if not summary.verdicts:
-            raise Skip("It gave no match with a probability, and no right one with a covariance.")
+            raise Skip(
+                "It gave no match with a probability, and no right one with a covariance."
+                + study.switch_for(context, "prob|cov|error")
+            )
         return summary
 
 

@@ -65,11 +65,10 @@ class KnownPair:
         rows = self.agreeing
         if len(rows) < max(FEWEST_POINTS, _LEAST_CONSENSUS * np.sum(~self.crowded)):
             return False
-        a, b = self.found.xy_a[rows], self.found.xy_b[rows]
-        seen = np.linalg.norm((b - a) * self._size / (np.ptp(self.found.xy_a, axis=0) + 1e-12), axis=1)
-        everywhere = lattice(self._size)
-        true = np.linalg.norm(data.transform(self.motion, everywhere) - everywhere, axis=1)
-        return bool(np.median(seen) > 0.2 * np.median(true))
+        a, b, everywhere = self.found.xy_a[rows], self.found.xy_b[rows], lattice(self._size)
+        seen = np.median(np.abs(b - a), axis=0) * self._size / (np.ptp(self.found.xy_a, axis=0) + 1e-12)
+        true = np.median(np.abs(data.transform(self.motion, everywhere) - everywhere), axis=0)
+        return bool((np.sort(seen) >= 0.2 * np.sort(true)).all())  # sorted, as its axes may be swapped
 
 
 def known_pairs(
@@ -122,8 +121,15 @@ class Reading(Coordinates):
         return np.asarray(b - data.transform(pair.motion, a))
 
     def agreement(self) -> Array:
-        kept = [self.errors(pair)[~(pair.crowded & self.thinned)] for pair in self.pairs]
-        return closeness(np.hypot(*np.vstack([np.zeros((0, 2)), *kept]).T))
+        marks = [np.zeros(0)]
+        for pair in self.pairs:
+            errors = self.errors(pair)
+            # A half turn doubles an offset that the images share. No other remedy may gain from a harmless one.
+            shared = np.median(errors[pair.agreeing], axis=0)
+            if pair.motion[0, 0] < 0 and np.abs(shared).max() < 2 * self.least_offset:
+                errors = errors - shared
+            marks.append(closeness(np.hypot(*errors[~(pair.crowded & self.thinned)].T)))
+        return np.concatenate(marks)
 
     def fitted(self) -> Self:
         """With the affine map U from its positions to the true ones, for which U(b) = motion(U(a)) is linear."""

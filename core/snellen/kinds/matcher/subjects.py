@@ -16,7 +16,6 @@ from snellen.study.posed_views import portable
 from snellen.study.real_sequences import ShowSequence, recalled
 
 _PROBE = "descriptor-probe"
-NO_DESCRIPTORS = "It returns no descriptors. To give it some, name it in descriptor-matcher,detector=(...)."
 _NAMED_CAP = re.compile(
     r"\b(?:(?:max|n|num|max_num)_?(?:points|keypoints|features|corners|matches)|top_?k)(?:': |=)(\d+)\b",
     re.IGNORECASE,
@@ -68,6 +67,11 @@ def require_points(context: Context) -> None:
         presets.match_ratio(context)
 
 
+def no_descriptors(context: Context) -> Skip:
+    other = " To give it some, name it in descriptor-matcher,detector=(...)."
+    return Skip("It returns no descriptors." + (study.switch_for(context, "desc") or other))
+
+
 def probe_first(context: Context, done: study.Done) -> list[Probe]:
     """The step that must come first, to learn whether a detector returns descriptors; none once that is known."""
     if context.subject.traits.stored:
@@ -78,10 +82,10 @@ def probe_first(context: Context, done: study.Done) -> list[Probe]:
     study.images(context)  # which declines data of another type
     if shown_once(context):  # the pairs' own images tell
         if (fields := done.seen(ShowSequence)) and not any("descriptors" in own for own in fields):
-            raise Skip(NO_DESCRIPTORS)
+            raise no_descriptors(context)
         return []
     if done.failed(Probe) or not all(done.seen(Probe)):
-        raise Skip(NO_DESCRIPTORS)
+        raise no_descriptors(context)
     return [] if done.seen(Probe) else [Probe("", context.seed(_PROBE))]
 
 

@@ -19,8 +19,6 @@ _NOTABLE_SCALE = 0.004  # a pixel in 250
 _SLACK = 0.3  # px, within which an offset is a padding's width
 _STRIDES = (8, 14, 16, 32, 64, 128)
 
-SUBTRACT_OFFSET = "Subtract that, or check its convention: (0, 0) is the centre of the top-left pixel."
-
 
 def _no_points() -> Array:
     return np.zeros((0, 2))
@@ -128,7 +126,9 @@ def _scaled(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
 
 
 def _spread(xy: Array) -> Array:
-    return np.asarray(np.median(np.abs(xy - np.median(xy, axis=0)), axis=0))
+    """The mean distance from the middle on each axis, in which the furthest tenth count as no further."""
+    distances = np.abs(xy - np.median(xy, axis=0))
+    return np.asarray(np.minimum(distances, np.quantile(distances, 0.9, axis=0)).mean(axis=0))
 
 
 def _scale_advice(factor: Array, unit: str, size: Array | None, edge: float) -> str:
@@ -191,14 +191,15 @@ def _offset(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
     doubt = 1.5 * _NOTABLE_SCALE * spread + 5 * _spread(offsets) / math.sqrt(len(offsets))
     to_scale = (np.abs(_spread(given.true + offsets) - spread) <= doubt).all()
     if to_scale and np.abs(amount).max() > given.least_offset:
-        x, y = np.round(amount, 2) + 0.0
-        cause = (
-            "(0, 0) is the centre of the top-left pixel" if given.origin else "(0, 0) is the image's corner"
-        )
-        if math.hypot(x, y) > 2:
-            cause = "Look for padding that is not taken off, or a crop that is not added back"
-        advice = f"Its positions are offset by {offset_phrase(amount)}. {cause}: xy = xy - ({x:g}, {y:g})."
-        yield Remedy(advice, given.changed(lambda xy, size: xy - amount))
+        yield Remedy(offset_advice(amount, given.origin), given.changed(lambda xy, size: xy - amount))
+
+
+def offset_advice(amount: Array, origin: float = 0.5) -> str:
+    x, y = np.round(amount, 2) + 0.0
+    cause = "(0, 0) is the centre of the top-left pixel" if origin else "(0, 0) is the image's corner"
+    if math.hypot(x, y) > 2:
+        cause = "Look for padding that is not taken off, or a crop that is not added back"
+    return f"Its positions are offset by {offset_phrase(amount)}. {cause}: xy = xy - ({x:g}, {y:g})."
 
 
 # A user can work round an offset, so it breaks no contract.

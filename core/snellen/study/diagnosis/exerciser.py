@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from attrs import define, field
 
-from snellen import Array, ContractError, Finding, Image, Kind, Method, Skip, Traits, TrialFailed
+from snellen import Array, Context, ContractError, Finding, Image, Kind, Method, Skip, Traits, TrialFailed
 from snellen.contracts.returns import check_batch, check_return
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.inputs import INPUT_SUSPICIONS
@@ -64,6 +64,7 @@ class Exerciser:
         watch: Makes a call of the named method, under a time limit if there is one.
         recode, around: As in :meth:`changed`.
         pattern: What its :attr:`awkward` sample shows.
+        context: That of the study, with the user's data, if it runs in one.
         outputs: How many results with anything in them have been seen.
     """
 
@@ -83,6 +84,7 @@ class Exerciser:
     recode: Layout = np.asarray
     around: Call = _directly
     pattern: Pattern = "scene"
+    context: Context | None = None
     outputs: int = field(default=0, init=False)
     _twins: dict[Pattern, Any] = field(factory=dict, init=False)
     mutates_in_fit: bool = field(default=False, init=False)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from snellen import Array, Finding, Skip
+from snellen import Array, Finding, Skip, Traits
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.checks import Check, oblong
 from snellen.study.diagnosis.coordinates import COORDINATE_SUSPICIONS, NOTABLE_OFFSET, OFFSET, Coordinates
@@ -20,7 +20,7 @@ from snellen.study.diagnosis.suspicions import Suspicion, Tried, try_suspicions
 
 FEWEST_POINTS = 6  # from which anything is concluded
 _EDGE_SLACK = 0.05  # px
-_RADII = 0.15 * 2 ** np.arange(6)  # px
+_EXACT, _DOUBLINGS = 0.1, 6  # px, and how often that may double before a point counts as lost
 
 # The resultant length is 0 for evenly spread fractions of a pixel, and 1 for whole pixels. Positions drawn
 # towards the nearest pixel by 30% of the way give 0.37.
@@ -32,8 +32,14 @@ _FIT_PEAKS = "If precision matters, fit each peak's position, on a response that
 
 
 def closeness(distances: Array) -> Array:
-    """A mark for each error: 1 within 0.15 px, and a sixth less for each doubling."""
-    return np.asarray((distances[:, None] <= _RADII).mean(axis=1))
+    """A mark for each error: 1 within 0.1 px, and a sixth less for each doubling."""
+    return np.asarray(1 - np.minimum(np.log2(np.maximum(distances / _EXACT, 1)) / _DOUBLINGS, 1))
+
+
+def view_size(traits: Traits) -> tuple[int, int]:
+    """(width, height) of the images shown: just past multiples of 32, so that any rounding of a size tells."""
+    side = 32 * math.ceil(max(288, traits.smallest_image) / 32)
+    return side + 133, side + 3
 
 
 def lattice(size: tuple[int, int]) -> Array:
@@ -128,9 +134,7 @@ class PointsExerciser(Exerciser, ABC):
 
     @property
     def size(self) -> tuple[int, int]:
-        """(width, height) of its views: just past multiples of 32, so that any rounding of a size shows."""
-        side = 32 * math.ceil(max(288, self.traits.smallest_image) / 32)
-        return side + 133, side + 3
+        return view_size(self.traits)
 
     @functools.cached_property
     def placed(self) -> Tried[Any]:

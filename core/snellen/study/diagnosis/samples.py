@@ -81,7 +81,10 @@ def _mosaic(shape: tuple[int, int], rng: np.random.Generator) -> Image:
         )
         top, left = rng.integers(np.subtract(whole.shape[:2], (height, width)) + 1)
         parts.append(whole[top : top + height, left : left + width])
-    return Image(np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])).crop(0, 0, *shape[::-1])
+    # Nothing is white, which would survive a mistaken rounding down of values from 0 to 1.
+    return Image(np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])]).clip(max=254)).crop(
+        0, 0, *shape[::-1]
+    )
 
 
 @functools.cache

@@ -12,7 +12,9 @@ from snellen.study.diagnosis.findings import diagnose
 
 def _exerciser(trial: Trial, seed: int) -> Exerciser:
     traits = trial.context.subject.traits
-    return exerciser_of(trial.kind)(trial.kind, traits, trial.fresh, trial.seeded, trial.watch, seed)
+    return exerciser_of(trial.kind)(
+        trial.kind, traits, trial.fresh, trial.seeded, trial.watch, seed, context=trial.context
+    )
 
 
 @frozen

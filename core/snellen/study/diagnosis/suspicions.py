@@ -96,15 +96,24 @@ def try_suspicions(
     chains: list[_Chain[S]] = [()]
     held: list[int] = []
     for chain in _chains(suspect, suspicions, together):
+        if mean(0, next(iter(tests))) > 1 - _LEAST_GAIN:
+            break
         chains.append(chain)
         if beats(len(chains) - 1, 0):
             held.append(len(chains) - 1)
             if mean(held[-1]) == 1:
                 break
-    unbeaten = [one for one in held if not any(beats(other, one) for other in held)]
-    if not unbeaten:
+
+    def rank(index: int) -> float:
+        return sum(suspicion.rank for suspicion, _ in chains[index])
+
+    def stands(one: int) -> bool:
+        """A simpler remedy that falls just short of a finding still rules out one that does no better."""
+        simpler = (other for other in range(1, len(chains)) if other not in held and rank(other) < rank(one))
+        return not any(beats(other, one) for other in held) and all(beats(one, other) for other in simpler)
+
+    if not (unbeaten := sorted(filter(stands, held), key=rank)):
         return Tried([], suspect)
-    unbeaten.sort(key=lambda index: sum(suspicion.rank for suspicion, _ in chains[index]))
     codes = {index: [suspicion.code for suspicion, _ in chains[index]] for index in unbeaten}
     best = max((index for index in unbeaten if codes[index] == codes[unbeaten[0]]), key=mean)
     gains = ", and ".join(f"from {mean(0, where):.0%} to {mean(best, where):.0%} {where}" for where in tests)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from snellen import Context, Finding, Listing, Trial, study
+from snellen import Context, Listing, Trial, study
 from snellen.data.sets.tabular.features import LabelledFeatures
 from snellen.kinds.classifier.accuracy import mistakes
 from snellen.kinds.classifier.accuracy.lenient import add_lenient
 from snellen.kinds.classifier.accuracy.rates import Rates
 from snellen.kinds.classifier.accuracy.samples import add_samples
+from snellen.kinds.classifier.diagnosis import misreadings
 from snellen.kinds.classifier.preparing import splits
 from snellen.kinds.classifier.preparing.codes import Codes
 from snellen.kinds.classifier.preparing.inputs import input_notes
@@ -86,6 +87,7 @@ class Accuracy(splits.OnTasks):
                 _by_class(summary, task, rates)
                 summary.grids.append(mistakes.confusion_grid(task, answers))
                 mistakes.add_worst(summary, task, answers)
+                summary.findings.extend(misreadings.of_answers(task.data, answers))
             _roc(summary, task, rates)
             if not task.name and not context.headlines_only:
                 add_samples(summary, task, grades)
@@ -112,9 +114,6 @@ def _overall(summary: study.Summary, task: Task, rates: Rates) -> None:
     else:
         tone, end = "strength", " and {accuracy.limit:.1%} at best." if limit else "."
     summary.say(tone, start + end, accuracy=accuracy, where=task.where)
-    if accuracy.high < chance / 2 and len(task.folds[0].train) == 0:
-        message = "It is far below chance. Do its classes have the names, or the order, of the data's?"
-        summary.findings.append(Finding(code="classes-may-differ", message=message))
 
     error, have = 1 - accuracy.value, f"there were {accuracy.n:,}{task.where}"
     if error == 0:

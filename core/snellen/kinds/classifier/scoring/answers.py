@@ -1,9 +1,7 @@
 """Fitting a classifier, and putting its answers in the data's own numbering of the classes."""
 
 import contextlib
-import functools
 import inspect
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -12,12 +10,12 @@ import numpy as np
 
 from snellen import Array, ContractError, Trial, TrialFailed, study
 from snellen.data.sets.labelled import LabelledImages
-from snellen.data.sets.tabular.abstentions import abstention_class, is_abstention, may_be_unknown
+from snellen.data.sets.tabular.abstentions import abstention_class, is_abstention
 from snellen.data.sets.tabular.features import LabelledFeatures, label_text
 from snellen.data.sets.tabular.predictions import stated_predictions
 from snellen.kinds.classifier.preparing.inputs import Inputs
 from snellen.kinds.classifier.preparing.splits import related
-from snellen.kinds.classifier.scoring.class_names import listed, match_classes
+from snellen.kinds.classifier.scoring.numbering import Numbering
 from snellen.kinds.classifier.scoring.one_pass import probabilities_remembered
 
 FAILED = -1  # the prediction for a sample whose call failed
@@ -101,10 +99,9 @@ class Model:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs, self._trial, self._classes = inputs, inputs.trial, inputs.task.data.classes
         self._learnt: Array | None = None
-        # Of a trained model: the names that it declares, all that it has used, and their places in the data.
-        self._names: list[str] = []
-        self._met: dict[str, None] = {}
-        self._places: dict[str, int] = {}
+        self.numbering = Numbering(
+            self._classes, self._trial.context.subject.traits.classes, self._trial.attribute
+        )
 
     def fit(self, rows: Array, labels: Array | None = None, **parameters: Any) -> None:
         """Train a fresh copy on ``rows``, with their own labels unless others are given."""
@@ -148,8 +145,10 @@ class Model:
         predicted, other = self._indices(labels), None
         if (outside := predicted == len(self._classes)).any():
             names = [label_text(label) for label in labels.tolist()]
-            names = [self._names[int(n)] if self._is_own_index(n) else n for n in names]
-            silent = outside & np.array([is_abstention(name) and name not in self._names for name in names])
+            names = list(map(self.numbering.name_of, names))
+            silent = outside & np.array(
+                [is_abstention(name) and name not in self.numbering.names for name in names]
+            )
             predicted[silent] = abstention_class(self._classes)
             other = np.where(outside & ~silent, names, "")
         return Answers(rows, predicted, other=other)
@@ -163,6 +162,10 @@ class Model:
         for start in range(0, len(rows), _ROWS_A_CALL):
             block = slice(start, start + _ROWS_A_CALL)
             yield self.inputs.rows(rows[block]) if samples is None else samples[block], len(rows[block])
+
+    def said(self, rows: Array) -> Array:
+        """What ``predict()`` returns for these rows, as it stands."""
+        return np.concatenate([self._call("predict", given) for given, _ in self._batches(rows, None)])
 
     def correct(self, rows: Array, samples: Any = None) -> Array:
         return np.asarray(self.answer(rows, samples=samples).predicted == self.inputs.task.data.labels[rows])
@@ -210,62 +213,7 @@ class Model:
         return self._trial.context.subject.traits.classes or (None if listed is None else list(listed))
 
     def _indices(self, labels: Array) -> Array:
-        if labels.dtype.hasobject:  # which may not be comparable
-            labels = np.array([label_text(label) for label in labels], str)
-        distinct, which = np.unique(labels, return_inverse=True)
-        names = [label_text(label) for label in distinct.tolist()]
-        if self._learnt is None:
-            self._meet(names)
-        return np.array([self._place(name) for name in names], np.intp)[which]
-
-    def _place(self, label: str) -> int:
-        """A trained model may answer with a name, or with an index into its own classes or else the data's."""
-        count = len(self._classes)
-        if self._learnt is not None:
-            return min(int(label), count) if label.isdecimal() else count
-        if label in self._places:
-            return self._places[label]
-        if self._is_own_index(label):
-            return self._place(self._names[int(label)])
-        return min(int(label), count) if self._is_index(label) else count
-
-    def _is_own_index(self, label: str) -> bool:
-        return label.isdecimal() and int(label) < len(self._names) and label not in self._names
-
-    def _is_index(self, label: str) -> bool:
-        return label.isdecimal() and self._by_place
-
-    @functools.cached_property
-    def _by_place(self) -> bool:
-        """Whether a number is a class's place. Where the data's classes are numbers, it is taken for a name."""
-        numbered = any(name.lstrip("-").isdecimal() for name in self._classes)
-        return not numbered or self._trial.attribute("answers_by_place") is True
-
-    def _meet(self, answered: list[str]) -> None:
-        """Match a trained model's names to the data's: those that it declares, and any more that it answers with."""
-        if not self._met:
-            own = [label_text(name) for name in self._own_classes() or ()]
-            indices = all(self._is_index(name) and int(name) < len(self._classes) for name in own)
-            self._names = [] if indices else own
-        new = [name for name in answered if name not in self._met and not (self._names and name.isdecimal())]
-        if new or not self._met:
-            self._met.update(dict.fromkeys([*self._names, *new]))
-            declared = match_classes(self._names, self._classes, complete=True)
-            others = [name for name in self._met if name not in self._names and not self._is_index(name)]
-            others = [name for name in others if name in self._classes or not is_abstention(name)]
-            self._places = match_classes(others, self._classes, complete=False) | declared
-
-    def unmatched(self) -> str:
-        """A sentence on the classes that a trained model lacks or, if it declares none, on its strange answers."""
-        if self._names:
-            problem = "It has no class for these of the data's, so their samples count as wrong"
-            names = set(self._classes) - {self._classes[place] for place in self._places.values()}
-            names = set(itertools.filterfalse(may_be_unknown, names))
-        else:
-            problem = "These answers are not among the data's classes, and count as wrong"
-            names = {name for name in self._met if self._place(name) == len(self._classes)}
-            names = set(itertools.filterfalse(is_abstention, names))
-        return f"{problem}: {listed(sorted(names))}." if names else ""
+        return self.numbering.indices(labels, learnt=self._learnt is not None)
 
     def _aligned(self, table: Array, absent: float) -> Array:
         """``table`` with a column for each of the data's classes, and then those that only the model knows."""

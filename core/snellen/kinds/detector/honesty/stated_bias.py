@@ -11,7 +11,7 @@ from snellen.kinds.detector.honesty.pulls import Shot, by_condition
 from snellen.kinds.detector.honesty.scatter_check import SCATTER_SCALE
 from snellen.kinds.detector.position_errors import axis_phrase, bias_design
 from snellen.study import audits
-from snellen.study.diagnosis.points import offset_phrase
+from snellen.study.diagnosis.coordinates import offset_phrase
 
 _FEWEST = 30  # features; a fit to fewer would take away too much of their scatter
 

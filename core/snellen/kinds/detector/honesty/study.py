@@ -56,7 +56,8 @@ class Honesty(study.Procedure):
         if (states := next((own for own in told if own is not None), None)) is None and not done.of(Probe):
             return [Probe("probe", context.seed("honesty"))]
         if not states:
-            raise Skip("It found no point to judge." if states is None else "It returns no covariances.")
+            none = "It returns no covariances." + study.switch_for(context, "cov|error|uncertain")
+            raise Skip("It found no point to judge." if states is None else none)
         if not any(seen.describes for seen in done.seen(Place)):  # so a quick run spends no calls on matching
             drawn = placing.steps(context, count, spare=_SPARE)
         return [*drawn, *scatter_check.steps(context)]

@@ -1,11 +1,9 @@
 """Position errors as sentences, findings and charts."""
 
-import numpy as np
-
 from snellen import Chart, Finding, Series, study
 from snellen.kinds.detector import position_errors
 from snellen.kinds.detector.position_errors import Rows, axis_phrase
-from snellen.study.diagnosis.points import NOTABLE_OFFSET, SUBTRACT_OFFSET, offset_phrase
+from snellen.study.diagnosis.coordinates import NOTABLE_OFFSET
 
 Table = dict[str, list[Rows]]  # each feature's measurements, at each noise level
 
@@ -56,33 +54,22 @@ def _beyond(row: study.Figure, size: float) -> bool:
     return row.low > size or row.high < -size
 
 
-def findings(table: Table) -> list[Finding]:
+def _mostly_found(table: Table) -> dict[str, Rows]:
     """From the least noise, where a fault is the detector's own, for the features that it mostly finds."""
-    found = {feature: rows for feature, (rows, *_) in table.items() if rows["miss_rate"].value <= 0.5}
-    return _constant_offset(found) + [
-        own for feature, rows in found.items() for own in _findings(feature, rows)
-    ]
+    return {feature: rows for feature, (rows, *_) in table.items() if rows["miss_rate"].value <= 0.5}
 
 
-def _constant_offset(found: dict[str, Rows]) -> list[Finding]:
-    """One finding, however many types of feature show the offset."""
-    offsets = {
-        f"{feature}s": [rows[axis].value for axis in ("bias_x", "bias_y")]
-        for feature, rows in found.items()
+def findings(table: Table) -> list[Finding]:
+    return [own for feature, rows in _mostly_found(table).items() for own in _findings(feature, rows)]
+
+
+def biases(table: Table) -> dict[str, list[float]]:
+    """The (x, y) bias of each type of feature that has a notable one."""
+    return {
+        feature: [rows[axis].value for axis in ("bias_x", "bias_y")]
+        for feature, rows in _mostly_found(table).items()
         if _beyond(rows["bias_x"], NOTABLE_OFFSET) or _beyond(rows["bias_y"], NOTABLE_OFFSET)
     }
-    if not offsets:
-        return []
-    if np.ptp(list(offsets.values()), axis=0).max() <= NOTABLE_OFFSET:
-        offsets = {" and ".join(offsets): list(np.mean(list(offsets.values()), axis=0))}
-    said = ", and its ".join(f"{what} are offset by {offset_phrase(xy)}" for what, xy in offsets.items())
-    return [
-        Finding(
-            code="constant-offset",
-            message=f"Its {said} from the truth. {SUBTRACT_OFFSET}",
-            brief="Its points share an offset. Subtract it.",
-        )
-    ]
 
 
 def _findings(feature: str, rows: Rows) -> list[Finding]:

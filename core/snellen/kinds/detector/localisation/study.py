@@ -8,7 +8,7 @@ import numpy as np
 
 from snellen import Context, Image, Picture, data, study
 from snellen.kinds.detector import bursts, position_errors, stimuli
-from snellen.kinds.detector.localisation import camera, exhibits, placing
+from snellen.kinds.detector.localisation import camera, exhibits, offsets, placing
 from snellen.kinds.detector.localisation.placing import Place, WorstCase
 from snellen.kinds.detector.pairing import RADIUS
 
@@ -28,7 +28,14 @@ class Localisation(study.Procedure):
             return first
         like = camera.match(context, done, study.Summary())
         matched = placing.steps(context, context.by_effort(8, 32, 128), like) if like else []
-        return [step for pair in itertools.zip_longest(drawn, matched) for step in pair if step]
+        steps: list[study.Step[Any]] = [
+            step for pair in itertools.zip_longest(drawn, matched) for step in pair if step
+        ]
+        if not context.headlines_only and exhibits.biases(
+            _measure(study.Summary(), context, done, None, "", "")
+        ):
+            steps.append(offsets.OnPhotographs("photographs", context.seed("offset")))
+        return steps
 
     def source(self, context: Context, condition: study.Condition) -> str:
         return "yours" if condition.get("data") == "yours" else "drawn"
@@ -60,7 +67,7 @@ class Localisation(study.Procedure):
                 " on your camera",
                 "On scenes like your images, at",
             )
-        summary.findings.extend(exhibits.findings(table))
+        summary.findings.extend(offsets.findings(exhibits.biases(table), done) + exhibits.findings(table))
         for feature, by_noise in table.items():
             exhibits.say_noise_limit(summary, feature, by_noise)
             cases = sorted(

@@ -43,7 +43,7 @@ class Pose(study.Procedure):
             return subjects.probe_first(context, done) or _drawn(context)
         subjects.require_points(context)
         if any(done.seen(ShowViews)) and subjects.by_descriptors(context):
-            raise Skip(subjects.NO_DESCRIPTORS)
+            raise subjects.no_descriptors(context)
         score = functools.partial(RealPairs, estimator=_estimator(context))
         return posed_views.steps(context, done, _showing(context), score)
 
