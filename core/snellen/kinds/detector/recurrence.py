@@ -68,9 +68,8 @@ class Views:
         """Whether it finds points that do not stay where they were when the image moves."""
         if len(self.found) < FEWEST_POINTS or len(self._moved) < FEWEST_POINTS:
             return False
-        return self.step is not None or bool(
-            np.median(KDTree(self._moved).query(self.found.xy[:_MOST_MARKED])[0]) > 0
-        )
+        stirred = KDTree(self._moved / self._unit).query(self._points[:_MOST_VOTERS] / self._unit)[0]
+        return self.step is not None or bool(np.median(stirred) > 0.3)
 
     @functools.cached_property
     def step(self) -> Array | None:
@@ -120,16 +119,16 @@ def _distinct(found: Features) -> Features:
 def _commonest_gap(
     points: Array, others: Array, unit: Array, usual: Array, moving: bool = False
 ) -> Array | None:
-    """The one step that takes many of ``points`` to ``others``. If ``moving``, points that stay do not count."""
+    """The one step that takes many of ``points`` to ``others``. If ``moving``, it is along both axes."""
     if len(others) < FEWEST_POINTS:
         return None
-    if np.mean(KDTree(others).query(points[:_MOST_VOTERS] + usual)[0] < 0.01) > 0.4:  # the quick, common case
+    if np.mean(KDTree(others).query(points[:_MOST_VOTERS] + usual)[0] < 0.01) > 0.3:  # the quick, common case
         return usual.astype(float)
     points, others = points[:_MOST_MARKED] / unit, others / unit
     gaps = (others - points[:_MOST_VOTERS, None]).reshape(-1, 2)
     gaps = gaps[np.abs(gaps - np.median(gaps[::7], axis=0)).max(axis=1) < 512]
     if moving:
-        gaps = gaps[np.abs(gaps).max(axis=1) > 4]
+        gaps = gaps[np.abs(gaps).min(axis=1) > 4]
     for cell in (1, 3) if len(gaps) else ():  # px; the wider for points from a small copy of the image
         if (
             gap := _peak(gaps / cell, max(FEWEST_POINTS, _LEAST_SHARE * len(points[:_MOST_VOTERS])))

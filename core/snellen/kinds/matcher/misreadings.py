@@ -143,9 +143,13 @@ class Reading(Coordinates):
             wanted.append(np.repeat(motion[:2, 2], len(a)))
         # A stereo pair alone cannot tell an offset from a scale, so the offset is drawn weakly towards none.
         prior = _PRIOR * math.sqrt(sum(map(len, rows))) * np.eye(6)[[2, 5]]
-        solution = np.linalg.lstsq(np.vstack([*rows, prior]), np.concatenate([*wanted, [0, 0]]), rcond=1e-7)[
-            0
-        ]
+        design, target = np.vstack([*rows, prior]), np.concatenate([*wanted, [0, 0]])
+        solutions = np.zeros((2, 6))
+        for solution, free in zip(
+            solutions, ([0, 2, 4, 5], [1, 2, 3, 5]), strict=True
+        ):  # straight, and swapped
+            solution[free] = np.linalg.lstsq(design[:, free], target, rcond=1e-7)[0]
+        solution = min(solutions, key=lambda own: float(np.linalg.norm(design @ own - target)))
         linear, shift = solution.reshape(2, 3)[:, :2], solution[[2, 5]]
         true = lattice(tuple(self.sizes))
         return attrs.evolve(self, returned=(true + 0.5 - shift) @ np.linalg.pinv(linear).T - 0.5, true=true)
