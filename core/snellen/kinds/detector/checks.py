@@ -1,11 +1,12 @@
 """What ``snellen check`` shows a detector, and the evidence of its mistakes."""
 
 import functools
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from snellen import Array, Features, Image, data
+from snellen import Array, Features, Finding, Image, data
 from snellen.kinds.detector import recurrence
 from snellen.kinds.detector.pairing import RADIUS, distinct
 from snellen.study.diagnosis.coordinates import NOTABLE_OFFSET, Coordinates
@@ -41,7 +42,12 @@ class DetectorExerciser(PointsExerciser):
         return self.views.found
 
     def works(self) -> bool:
-        return self.views.responds
+        """One that needs a whole target is right to find nothing in these scenes."""
+        return self.response() is not None if self.traits.target else self.views.responds
+
+    def findings(self, in_datasheet: bool) -> Iterator[Finding | tuple[str, str]]:
+        if not self.traits.target:
+            yield from super().findings(in_datasheet)
 
     def least_offset(self, in_datasheet: bool) -> float:
         """The localisation study measures an offset, as far as it can pair the points."""
