@@ -81,8 +81,8 @@ class ClassifierExerciser(Exerciser):
     def mark(self) -> Array:
         if not self.rows or (data := self._data) is None:
             return super().mark()
-        own = self.traits.classes or getattr(self.first, "classes_", None)
-        numbering, said = Numbering(data.classes, lambda: None if own is None else list(own)), []
+        numbering = Numbering(data.classes, self.traits.classes, lambda name: getattr(self.first, name, None))
+        said = []
         for images in study.batches(data.source.read(np.array(self.rows)), _A_CALL):
             labels = self._call(Answer(), self.first, np.array, "predict", list(map(self.pixels, images)))
             self._require_classes(labels, data.classes)
