@@ -55,7 +55,7 @@ def fit_pose(
     if covariances is None:
         pairs[4:] = [[1], [0], [1], [1], [0], [1]]
     else:
-        both = inputs.positive_definite(covariances, "covariances", (2, len(a), 2, 2))
+        both = [inputs.positive_definite(own, "covariances", (len(a), 2, 2)) for own in covariances]
         pairs[4:] = np.vstack([own[:, [0, 0, 1], [0, 1, 1]].T for own in both])
     pairs[4:] *= float(inputs.positive(sigma, "sigma")) ** 2
     # Each point as one number, which sorts far faster than two.

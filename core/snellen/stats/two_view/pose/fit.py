@@ -134,7 +134,7 @@ def _beyond_luck(pairs: Array, found: _Candidate) -> float:
     chance = 2 * reach * math.hypot(width, height) / (width * height)
     if is_lucky(_SIZES[0], pairs.shape[1], count, chance):
         raise Undetermined(f"Only {count} of the {pairs.shape[1]} matches agree, as they would by chance.")
-    return chance
+    return float(chance)
 
 
 def _rivals(pairs: Array, found: _Candidate, chance: float, rng: np.random.Generator) -> list[_Candidate]:

@@ -88,7 +88,8 @@ def _measure(pairs: Array, value: Array, gate: float, squares: Array) -> float:
 @step
 def _decompose(essential: Array, which: int, value: Array) -> None:
     """One of the four poses with this essential matrix: R = cof(E) ∓ [t]×·E, at either sign of t (Horn, 1990)."""
-    c, t = cofactors(essential), (0.0, 0.0, 0.0)
+    c = cofactors(essential)
+    t: Numbers = (0.0, 0.0, 0.0)
     for column in (c[0], c[3], c[6]), (c[1], c[4], c[7]), (c[2], c[5], c[8]):  # each is a multiple of t
         t = column if _dot(column, column) > _dot(t, t) else t
     t = _unit(t)
