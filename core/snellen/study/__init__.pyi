@@ -38,6 +38,7 @@ from .metrics import Condition as Condition
 from .metrics import Figure as Figure
 from .metrics import Metric as Metric
 from .photographing import Photograph as Photograph
+from .photographing import describe_camera as describe_camera
 from .photographing import drawn_noise as drawn_noise
 from .photographing import lens_blur as lens_blur
 from .photographing import photograph as photograph

@@ -43,7 +43,7 @@ def lens_blur(context: Context, usual: float) -> float:
 def photograph(
     context: Context,
     scene: Image,
-    noise: float,
+    noise: float | None,
     rng: np.random.Generator,
     *,
     points: Array | None = None,
@@ -56,7 +56,7 @@ def photograph(
     Args:
         scene: Free of noise, grey or RGB, in fractional counts from 0 to ``context.white``.
         noise: One of :func:`drawn_noise`'s levels: the sensor's temporal noise at mid-grey. A camera's own noise
-            is scaled to it.
+            is scaled to it. None gives that noise as it is, or else none.
         points: (..., 2) true positions. Only if they are given is the lens's distortion applied, to the image
             and to them, so that it never makes a study's truth wrong.
         blurred: Whether the scene was drawn with :func:`lens_blur`, which is more exact than blurring its pixels.
@@ -68,6 +68,8 @@ def photograph(
     (200, 101)
     """
     camera, xy = context.settings.camera, np.empty((0, 2)) if points is None else np.asarray(points, float)
+    if noise is None:
+        noise = sensor.mid_grey_noise(camera, context.white) if camera else 0.0
     if camera is None:
         return Photograph(add_noise(scene, noise, rng, context.settings.gain), xy)
     if camera.blur and not blurred:
@@ -78,6 +80,21 @@ def photograph(
         scene = lens.distort(scene, camera.distortion)
     pattern = np.random.default_rng(context.seed("fixed pattern"))
     return Photograph(sensor.record(camera, scene, noise, rng, pattern), xy)
+
+
+def describe_camera(context: Context, distorts: bool = False) -> list[str]:
+    """A note on the run's camera, if it has one. ``distorts`` says whether :func:`photograph` got ``points``."""
+    if not (camera := context.settings.camera):
+        return []
+    keys = [key for key in camera.stated() if key != "noise_at" and (distorts or key != "distortion")]
+    note = f"Drawn scenes pass through a simulation of the camera's {', '.join(keys).replace('_', ' ') or 'lens'}."
+    if own := sensor.mid_grey_noise(camera, context.white):
+        note += (
+            f" Its noise at mid-grey is {own:g} counts, before any processing; other noise levels scale it."
+        )
+    if camera.distortion and not distorts:
+        note += " Its distortion is left out, as this study's truth is for an undistorted image."
+    return [note]
 
 
 def scene_information(context: Context, means: Array, noise: float) -> Array:

@@ -111,8 +111,10 @@ def _processed(camera: Camera, counts: Array, black: float, top: int) -> Array:
     return counts
 
 
-def beyond_the_bound(camera: Camera) -> list[str]:
+def beyond_the_bound(camera: Camera | None) -> list[str]:
     """The stated keys under which pixels are not independent, or not a fixed multiple of the scene's."""
+    if camera is None:
+        return []
     keys = ("distortion", "vignetting", "noise_correlation", "bayer", "smoothing", "sharpening", "jpeg")
     return [key for key in keys if getattr(camera, key)] + ["gamma"] * (camera.gamma not in (None, 1))
 

@@ -5,6 +5,7 @@ own noise, so neither is a resampled copy of the other.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from snellen.data.sets.posed_pairs import TwoCameras
 from snellen.stats.cameras.lens import Lens
 
 Rng = np.random.Generator
+Record = Callable[[Image], Image]
 
 SIZE = (384, 288)
 _FINE = 2  # samples along each side of a pixel
@@ -66,10 +68,19 @@ class _Layer(NamedTuple):
         return self.outline.covers(xy) if self.outline else np.ones(len(xy), bool)
 
 
-def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0.0) -> ImagePair:
+def stereo_scene(
+    rng: Rng,
+    noise: float = 2.0,
+    white: int = 255,
+    gain: float = 0.0,
+    *,
+    blur: float = 0.0,
+    record: Record | None = None,
+) -> ImagePair:
     """A rectified pair: slanted objects that occlude a slanted wall and each other. One has a repeated texture.
 
-    ``noise`` and ``gain`` are those of :func:`add_noise`. Disparities lie from 0 to 64 px.
+    ``noise`` and ``gain`` are those of :func:`add_noise`. ``record`` takes its place, and turns a noise-free
+    view into a frame. Without a ``blur`` in pixels, one is drawn. Disparities lie from 0 to 64 px.
     """
     leaves = _dead_leaves(rng)
     middle = np.array(SIZE) / 2
@@ -90,13 +101,23 @@ def stereo_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0
         behind = [transform(np.linalg.inv(layer.homography), mapped) for layer in layers]
         return np.where((_topmost(layers, behind) > seen)[:, None], FAR, mapped)
 
-    return ImagePair(*_views(layers, rng, noise, white, gain), locate)
+    return ImagePair(*_views(layers, rng, white, blur, record or _noisy(noise, rng, gain)), locate)
 
 
-def planar_scene(rng: Rng, noise: float = 2.0, white: int = 255, gain: float = 0.0) -> ImagePair:
+def planar_scene(
+    rng: Rng,
+    noise: float = 2.0,
+    white: int = 255,
+    gain: float = 0.0,
+    *,
+    blur: float = 0.0,
+    record: Record | None = None,
+) -> ImagePair:
     """One textured plane, seen twice through a mild :func:`random_homography`."""
     layer = _Layer(_dead_leaves(rng), random_homography(rng, SIZE, 0.04))
-    return ImagePair.planar(*_views([layer], rng, noise, white, gain), layer.homography)
+    return ImagePair.planar(
+        *_views([layer], rng, white, blur, record or _noisy(noise, rng, gain)), layer.homography
+    )
 
 
 def posed_scene(
@@ -191,8 +212,12 @@ def _topmost(layers: list[_Layer], points: list[Array]) -> Array:
     return seen
 
 
-def _views(layers: list[_Layer], rng: Rng, noise: float, white: int, gain: float) -> tuple[Image, Image]:
-    blur, views = rng.uniform(0.4, 0.9), []
+def _noisy(noise: float, rng: Rng, gain: float) -> Record:
+    return lambda view: add_noise(view, noise, rng, gain)
+
+
+def _views(layers: list[_Layer], rng: Rng, white: int, blur: float, record: Record) -> tuple[Image, Image]:
+    blur, views = blur or rng.uniform(0.4, 0.9), []
     for second in (False, True):
         fine = np.empty((SIZE[1] * _FINE, SIZE[0] * _FINE), np.float32)
         for layer in layers:
@@ -200,7 +225,7 @@ def _views(layers: list[_Layer], rng: Rng, noise: float, white: int, gain: float
         blurred = ndimage.gaussian_filter(fine, blur * _FINE, truncate=3)
         pixels = np.mean([blurred[i::_FINE, j::_FINE] for i, j in np.ndindex(_FINE, _FINE)], axis=0)
         exposure = np.float32(white * rng.uniform(0.93, 1.07))
-        views.append(add_noise(Image(pixels * exposure, white), noise, rng, gain))
+        views.append(record(Image(pixels * exposure, white)))
     return views[0], views[1]
 
 

@@ -3,15 +3,16 @@
 import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from scipy.spatial import KDTree
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import unknown
 from snellen.contracts.image import Image
+from snellen.data.cameras import lens
 from snellen.data.synthetic.optics import Optics
 from snellen.data.synthetic.tiles import TileCamera
 from snellen.stats.fitting.bounds import cramer_rao, pixel_information
@@ -69,12 +70,34 @@ class Scene:
             start = (start + steps * (end - start)).reshape(-1, 2)
         return KDTree(np.concatenate([self.xy, start]), balanced_tree=False)
 
+    def distorted(self, distortion: float) -> "Scene":
+        """The scene, and its truth, through a lens with a :class:`snellen.Camera`'s ``distortion``. It has no bound."""
+
+        def moved(xy: Array) -> Array:
+            return lens.distort_points(xy, self.image.size, distortion)
+
+        # An edge's axis is its normal, which must stay at right angles to the edge.
+        turn = np.array([[0, 1], [-1, 0]]) if self.feature == "edge" else np.eye(2)
+        axis = (moved(self.xy + _STEP * self.axis @ turn) - moved(self.xy)) @ turn.T
+        return evolve(
+            self,
+            image=lens.distort(self.image, distortion),
+            xy=moved(self.xy),
+            axis=axis / np.linalg.norm(axis, axis=1, keepdims=True),
+            sides=moved(self.sides),
+            derivatives=None,
+        )
+
     def bound(self, noise: float, window: int | None = None, gain: float = 0.0) -> Array:
         """(N, 2, 2) the least covariance of each position, or (N, 1, 1) along an edge's normal.
 
         Contrast, background, blur and the feature's angles or width count as unknown. ``window`` is the
         side of the square of pixels used; without it, or if it is larger, the whole feature is.
         """
+        return self.bound_from(lambda means: pixel_information(means, noise, self.image.white, gain), window)
+
+    def bound_from(self, information: Callable[[Array], Array], window: int | None = None) -> Array:
+        """As :meth:`bound`, from a function that gives the Fisher information of pixels with these means."""
         if self.derivatives is None:
             raise ValueError("draw the scene with bounds=True")
         whole = window is None or window // 2 >= self.clear
@@ -85,8 +108,7 @@ class Scene:
         centres = np.rint(self.xy).astype(int)
         means = self.image.pixels[centres[:, 1:] + rows, centres[:, :1] + columns]
         derivatives = self.derivatives[:, :, self.clear + rows, self.clear + columns]
-        information = pixel_information(means, noise, self.image.white, gain)
-        return cramer_rao(derivatives, information, 1 if self.feature == "edge" else 2)
+        return cramer_rao(derivatives, information(means), 1 if self.feature == "edge" else 2)
 
 
 def feature_scene(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from snellen import Context, Features, Image, Skip, Trial, data
+from snellen import Context, Features, Image, Skip, Trial, data, study
 from snellen.data.sets.image_sets import CROP
 from snellen.kinds.detector.pairing import distinct
 
@@ -40,7 +40,10 @@ def crop(context: Context, size: tuple[int, int] = CROP) -> tuple[int, int]:
 
 def scene_options(context: Context) -> tuple[float, str, float]:
     shape = context.choice("optics", ("varied", *data.BLUR_SHAPES))
-    return context.number("blur", 0.3, 6), shape, context.number("shading", 0, 0.5)
+    blur, camera = context.number("blur", 0.3, 6), context.settings.camera
+    if camera and camera.blur and "blur" not in context.settings.options:
+        blur, shape = camera.blur, "gaussian" if shape == "varied" else shape
+    return blur, shape, context.number("shading", 0, 0.5)
 
 
 def draw_scene(
@@ -55,7 +58,7 @@ def draw_scene(
     blur, shape, shading = scene_options(context)
     rng = np.random.default_rng(seed)
     optics = data.Optics.draw(rng, blur, shape)
-    return data.feature_scene(
+    scene = data.feature_scene(
         feature,
         rng,
         contrast=contrast,
@@ -65,6 +68,8 @@ def draw_scene(
         bounds=bounds,
         play=play,
     )
+    camera = context.settings.camera
+    return scene.distorted(camera.distortion) if camera and camera.distortion else scene
 
 
 def describe_scenes(context: Context) -> str:
@@ -76,11 +81,12 @@ def describe_scenes(context: Context) -> str:
     )
     gain = context.settings.gain
     shot = f" Shot noise at a gain of {gain:g} comes on top of each noise level." if gain else ""
+    shot += "".join(f" {note}" for note in study.describe_camera(context, distorts=True))
     return f"The scenes have {optics}, and light that changes by up to {shading:.0%} from centre to corner.{shot}"
 
 
 def noise_levels(context: Context) -> tuple[float, ...]:
-    return context.noise_levels(*NOISE)
+    return study.drawn_noise(context, *NOISE)
 
 
 def sparing(context: Context) -> bool:
@@ -105,7 +111,7 @@ def exposures(context: Context, scene: data.Scene, seed: int, levels: Iterable[f
     """The scene at each noise level. A level's noise does not depend on which other levels there are."""
     for noise in levels:
         rng = np.random.default_rng(context.seed(seed, scene.feature, noise))
-        yield data.add_noise(scene.image, noise, rng, context.settings.gain)
+        yield study.photograph(context, scene.image, noise, rng, blurred=True).image
 
 
 def detect_each(trial: Trial, images: Iterable[Image]) -> Iterator[Features]:

@@ -124,7 +124,7 @@ class Honesty(study.Procedure):
 
 def exact_scenes(context: Context) -> list[list[ExactScene]]:
     """Each group's synthetic scenes, which take the noise levels in turn."""
-    levels, counts = context.noise_levels(*_NOISE), {stimuli.STEREO: context.by_effort(4, 24, 192)}
+    levels, counts = study.drawn_noise(context, *_NOISE), {stimuli.STEREO: context.by_effort(4, 24, 192)}
     if not context.subject.traits.rectified:
         # A plane gives only four pulls for its homography, so a true claim needs that many to be supported.
         counts[stimuli.PLANES] = context.by_effort(4, 56, 192)
@@ -139,7 +139,7 @@ def exact_scenes(context: Context) -> list[list[ExactScene]]:
 def report_covariances(
     summary: study.Summary, context: Context, scenes: Sequence[tuple[ExactScene, Pulls]]
 ) -> None:
-    levels, charted = context.noise_levels(*_NOISE), {}
+    levels, charted = study.drawn_noise(context, *_NOISE), {}
 
     def having(stage: str, *noise: float) -> dict[str, Pulls]:
         return {step.scene: seen for step, seen in scenes if stage in seen.stages and step.noise in noise}

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from attrs import frozen
 
-from snellen import Context, Skip, UsageError, data, study
+from snellen import Context, Image, Skip, UsageError, data, study
 from snellen.data import pair_sets
 from snellen.data.pair_sets import StereoPair
 from snellen.data.sets.image_pairs import ImagePair
@@ -62,7 +62,11 @@ def leads(context: Context, group: str) -> bool:
 
 
 def condition(context: Context, group: str) -> study.Condition:
-    return {"pairs": group} if group == REAL else {"pairs": group, "noise": context.noise_levels(2)[0]}
+    return {"pairs": group} if group == REAL else {"pairs": group, "noise": _first_noise(context, group)}
+
+
+def _first_noise(context: Context, group: str) -> float:
+    return (study.drawn_noise(context, 2) if group in (STEREO, PLANES) else context.noise_levels(2))[0]
 
 
 def views(context: Context) -> list[data.View]:
@@ -110,7 +114,7 @@ def fits_synthetic(context: Context) -> bool:
 def pairs(context: Context, step: Showing[Any]) -> Iterator[tuple[str, ImagePair]]:
     """Each pair of a step's scene, with its label."""
     rng, gain = np.random.default_rng(step.seed), context.settings.gain
-    sigma = context.noise_levels(2)[0] if step.noise is None else step.noise
+    sigma = _first_noise(context, step.group) if step.noise is None else step.noise
     if step.group == REAL:
         colour, preset = context.subject.traits.colour, presets.chosen(context, posed=False)
         for pair in (pair for pair in _real_pairs(context) if pair.sequence == step.scene):
@@ -131,7 +135,11 @@ def pairs(context: Context, step: Showing[Any]) -> Iterator[tuple[str, ImagePair
             yield f"warp {strength:g}", ImagePair.planar(image, warped, homography)
     else:
         draw = layered_scenes.stereo_scene if step.group == STEREO else layered_scenes.planar_scene
-        yield "1-2", draw(rng, sigma, context.white, gain)
+
+        def record(view: Image) -> Image:
+            return study.photograph(context, view, sigma, rng, blurred=True).image
+
+        yield "1-2", draw(rng, white=context.white, blur=study.lens_blur(context, 0), record=record)
 
 
 def describe(context: Context, groups: Sequence[str]) -> list[str]:
@@ -163,6 +171,10 @@ def describe(context: Context, groups: Sequence[str]) -> list[str]:
             "A synthetic stereo scene has slanted objects before a wall, one with a repeated texture. Its truth is "
             "exact, and a match of an occluded point is wrong."
         )
+    if not {STEREO, PLANES}.isdisjoint(groups):
+        notes += study.describe_camera(context)
+    elif context.settings.camera:
+        notes.append("No scene was drawn, so the camera that was given plays no part.")
     if WARPS in groups:
         notes += [
             "A warped photograph is turned, zoomed and tilted at random, from slightly to by about 30%."

@@ -23,6 +23,7 @@ STUDIES = [
         kind="operator",
         target="snellen.kinds.operator.stability.study:Stability",
         summary="Does uniform noise stay uniform through it, and is its stated variance right?",
+        follows=("camera",),
         version=2,
         headline=True,
     ),

@@ -38,7 +38,7 @@ def _study(
         title=_TITLES.get(name, ""),
         version=version,
         options={"stimuli": "auto", **options},
-        follows=follows,
+        follows=follows if name == "cost" else (*follows, "camera"),
         headline=True,
     )
 

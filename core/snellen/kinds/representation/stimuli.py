@@ -3,11 +3,11 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from snellen import Array, Context, Image, Skip, Trial, study
 from snellen.data import ImageSet
@@ -52,12 +52,33 @@ def labelled(context: Context) -> LabelledImages:
     """The user's labelled images, or else the default ones."""
     if context.data is None:
         classes, members = context.by_effort((12, 8), (24, 6), (48, 20))
-        return generated(kind_of(context), classes, members, context.seed("classes"), context.white)
+        return _default_images(context, classes, members, "classes")
     if not isinstance(data := study.labelled(context), LabelledImages):
         raise Skip(
             "It needs labelled images: a folder for each class, names such as cat-1.png, or a CSV table."
         )
     return data
+
+
+def _default_images(
+    context: Context, classes: int, members: int, label: str, spare: bool = False
+) -> LabelledImages:
+    """Through any camera, drawn images become its photographs, to which a study adds noise as to the user's."""
+    images = generated(kind_of(context), classes, members, context.seed(label), context.white, spare)
+    if not context.settings.camera or kind_of(context) == "photographs":
+        return images
+    return evolve(images, source=_Photographed(images, context))
+
+
+@frozen
+class _Photographed:
+    drawn: LabelledImages
+    context: Context
+
+    def read(self, rows: Iterable[int]) -> Iterator[Image]:
+        for row in rows:
+            rng = np.random.default_rng(self.context.seed(self.drawn.digest, row))
+            yield study.photograph(self.context, self.drawn.load(row), None, rng).image
 
 
 def scenes_of(context: Context, data: LabelledImages, rows: Array) -> list[str]:
@@ -149,6 +170,7 @@ class Stimuli:
         (width, height), subsample = self.size, ""
         if self.context.data is None:
             notes = [f"The inputs are {len(inputs)} {DEFAULT_DATA[self.kind]}, {width} pixels a side."]
+            notes += study.describe_camera(self.context) * (self.kind != "photographs")
         else:
             how = "silhouettes, centred and redrawn at" if self.shape else "crops of"
             subsample = (
@@ -170,7 +192,7 @@ class Stimuli:
         return self._training
 
     def _generated(self, classes: int, members: int, spare: bool) -> list[Input]:
-        data = generated(self.kind, classes, members, self.context.seed("inputs"), self.context.white, spare)
+        data = _default_images(self.context, classes, members, "inputs", spare)
         return self._rows(data, np.arange(len(data)))
 
     def _rows(self, data: LabelledImages, rows: Array) -> list[Input]:

@@ -52,7 +52,8 @@ class NoisyCopies(study.Step[list[Paired]]):
 
 
 def levels(context: Context) -> tuple[float, ...]:
-    return stimuli.noise_levels(context)[1:2] if stimuli.sparing(context) else stimuli.noise_levels(context)
+    every = context.noise_levels(*stimuli.NOISE)
+    return every[1:2] if stimuli.sparing(context) else every
 
 
 def views(context: Context) -> list[data.View]:

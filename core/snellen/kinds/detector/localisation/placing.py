@@ -1,11 +1,13 @@
 """Showing a detector one drawn scene. Localisation and honesty share this step, so a scene is shown once."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
 
 from snellen import Array, Context, Image, Trial, study
+from snellen.data.cameras.sensor import beyond_the_bound
 from snellen.kinds.detector import stimuli
 from snellen.kinds.detector.honesty.pulls import Shot, shot
 from snellen.kinds.detector.localisation.camera import Camera
@@ -55,7 +57,8 @@ class Place(study.Step[Placed]):
     def run(self, trial: Trial) -> Placed:
         context = self.like.imitated(trial.context) if self.like else trial.context
         contrast = context.counts(context.options["contrast"])
-        bounded = not context.headlines_only  # the bound costs more than the scene
+        # The bound costs more than the scene.
+        bounded = not context.headlines_only and not beyond_the_bound(context.settings.camera)
         scene = stimuli.draw_scene(context, self.feature, self.seed, contrast, bounds=bounded)
         normals = scene.axis if self.feature == "edge" else None
         images = list(stimuli.exposures(context, scene, self.seed, self.levels))
@@ -67,9 +70,14 @@ class Place(study.Step[Placed]):
             stated = None if normals is None else found.orientation
             angles = np.full(len(chosen), np.nan) if stated is None else pick(stated, chosen)
             turns.append(normal_errors(angles, scene.axis))
-        window, gain = context.subject.traits.window, context.settings.gain
+        window = context.subject.traits.window
         unknown = np.full((len(scene.xy), 1, 1), np.nan)
-        bounds = [scene.bound(noise, window, gain) if bounded else unknown for noise in self.levels]
+        bounds = [
+            scene.bound_from(partial(study.scene_information, context, noise=noise), window)
+            if bounded
+            else unknown
+            for noise in self.levels
+        ]
         return Placed(
             np.array(errors),
             np.array(turns),

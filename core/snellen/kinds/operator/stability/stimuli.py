@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from snellen import Array, Context, Image, Skip, data
+from snellen import Array, Context, Image, Skip, data, study
 
 LAWS = ("gaussian", "poisson")
+CAMERA = "camera"  # a third law, for drawn scenes
 SIGNALS = {"high": "steep scenes", "low": "scenes with flat parts", "photograph": "photographs"}
 
 NOISE = 3  # grey levels of 255
@@ -18,12 +19,16 @@ _HEADROOM = 4.5  # standard deviations between a scene and black or white, so th
 
 def noise_levels(context: Context) -> list[float]:
     most = context.counts(_MOST_NOISE)
-    levels = [level for level in context.noise_levels(NOISE) if _LEAST_NOISE <= level <= most]
+    levels = [level for level in study.drawn_noise(context, NOISE) if _LEAST_NOISE <= level <= most]
     if not levels:
         raise Skip(
             f"It needs a noise level from {_LEAST_NOISE} to {most:g}: outside that, the input is not uniform."
         )
     return levels
+
+
+def laws(context: Context) -> tuple[str, ...]:
+    return (*LAWS, CAMERA) if context.settings.camera else LAWS
 
 
 def size_for(context: Context, usual: tuple[int, int] | None = None) -> tuple[int, int]:
@@ -63,6 +68,8 @@ def expose(context: Context, scene: Array, law: str, noise: float, count: int, s
     low, high = grey_range(context, noise)
     # The dither keeps the rounding error independent of a scene that has few grey levels.
     clean = low + scene * (high - low) + rng.uniform(-0.5, 0.5, scene.shape)
+    if law == CAMERA:
+        return [study.photograph(context, Image(clean, white), noise, rng).image for _ in range(count)]
     if law == "gaussian":
         flat = Image(clean.reshape(len(clean), -1), white)  # add_noise would give a pixel's channels one draw
         return [

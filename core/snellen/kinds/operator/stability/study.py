@@ -71,7 +71,11 @@ class Stability(study.Procedure):
                 (f"{signal}-{turn}", signal, turn, None) for signal in ("high", "low")
             ]
             scenes += [(view.scene, "photograph", i, view) for i, view in usable[turn : turn + 1]]
-            for (scene, signal, number, view), noise, law in itertools.product(scenes, levels, stimuli.LAWS):
+            for (scene, signal, number, view), noise, law in itertools.product(
+                scenes, levels, stimuli.laws(context)
+            ):
+                if view and law == stimuli.CAMERA:
+                    continue
                 seed, headline = context.seed("stability", signal, number), (law, signal) in first
                 mapped = number == 0 and noise == levels[0]
                 yield Expose(
@@ -104,6 +108,7 @@ class Stability(study.Procedure):
                 f"At noise {noise:g}, scenes and photographs are squeezed into the grey levels {low:g} to {high:g}, "
                 "so that no noise is clipped; more noise narrows that range. "
                 "Poisson noise has the stated level at mid-grey. Gains are in the units of the operator's arrays.",
+                *study.describe_camera(context),
                 *(study.images(context).describe(views) if views else []),
             ],
             pictures=list(_maps(done)),
@@ -165,7 +170,7 @@ def _uniform(row: study.Figure | None) -> str:
 
 
 def _judge(summary: study.Summary, spread: dict[tuple[str, str], study.Figure]) -> None:
-    for law in stimuli.LAWS:
+    for law in dict.fromkeys([*stimuli.LAWS, *(law for law, _ in spread)]):
         high, low = spread.get((law, "high")), spread.get((law, "low"))
         figures = [
             f"{row:.0%} on {scenes}"
@@ -193,7 +198,7 @@ def _judge(summary: study.Summary, spread: dict[tuple[str, str], study.Figure]) 
             f"Given {'even' if law == 'gaussian' else 'shot'} noise, its output noise is {_IN_BRIEF[code]}"
         )
         summary.findings.append(
-            Finding(code=code if law == "gaussian" else f"{code}-poisson", message=message, brief=brief)
+            Finding(code=code if law == "gaussian" else f"{code}-{law}", message=message, brief=brief)
         )
         if code == "stable-at-high-signal":
             sentence = "Under {law} noise, its output noise is uniform where the signal is high."
