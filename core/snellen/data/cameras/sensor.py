@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.camera import Camera
 from snellen.contracts.image import Image
 from snellen.data.cameras.lens import illumination
 from snellen.data.perturbations import photometric
+from snellen.stats.cameras.noise_spectrum import coloured
 from snellen.stats.fitting.bounds import pixel_information
 
 Rng = np.random.Generator
@@ -61,8 +62,9 @@ def record(camera: Camera, scene: Image, noise: float, rng: Rng, pattern: Rng) -
     if gain and dark >= 0 and not camera.noise_correlation:
         change = rng.poisson(mean / gain) * gain - mean + math.sqrt(dark) * rng.standard_normal(plane)
     else:
-        unit = _unit_noise(scene.size, camera.noise_correlation, rng)[..., None]
-        change = np.sqrt(np.maximum(dark + gain * mean, 0)) * unit
+        unit = rng.standard_normal(plane[:2], np.float32)
+        unit = coloured(unit, np.array(camera.noise_correlation)) if camera.noise_correlation else unit
+        change = np.sqrt(np.maximum(dark + gain * mean, 0)) * unit[..., None]
     if camera.dsnu:
         change += camera.dsnu * (camera.gain or 0) * pattern.standard_normal(plane)
     counts = np.rint(np.clip(black + signal + change, 0, full))
@@ -73,20 +75,6 @@ def record(camera: Camera, scene: Image, noise: float, rng: Rng, pattern: Rng) -
     if camera.jpeg:
         frame = photometric.jpeg(frame, camera.jpeg, rng)
     return frame.grey() if scene.pixels.ndim == 2 else frame
-
-
-def _unit_noise(size: tuple[int, int], correlation: tuple[tuple[float, ...], ...] | None, rng: Rng) -> Array:
-    """Gaussian noise of variance 1, whose spectrum is the Fourier transform of its ``correlation``."""
-    white = rng.standard_normal(size[::-1], np.float32)
-    if not correlation:
-        return white
-    lags = np.arange(len(correlation))
-    down, across = (
-        np.cos(math.tau * np.outer(fft.fftfreq(side), lags)) * np.where(lags, 2, 1) for side in white.shape
-    )
-    power = np.maximum(down @ np.array(correlation) @ across.T, 0)
-    shape = np.sqrt(power / power.mean())[:, : size[0] // 2 + 1]
-    return np.asarray(fft.irfft2(fft.rfft2(white) * shape, white.shape))
 
 
 def _sites(pattern: str, size: tuple[int, int]) -> Array:

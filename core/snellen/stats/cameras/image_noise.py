@@ -17,6 +17,7 @@ _FLATTEST = 0.25
 _LEVELS, _BANDS = 16, 8  # of grey level, in a burst and in one image
 _LEAST_SPAN = 0.05  # of full scale, to tell gain from read noise
 _MOST_CORRELATION = 0.5  # of the frames' differences, four pixels apart
+_PILED = 0.002  # the share of the pixels at the greatest count, from which that may be saturation
 
 
 def estimate_noise(image: ArrayLike, white: float = math.inf) -> float:
@@ -96,29 +97,57 @@ def estimate_sensor(image: ArrayLike, white: float) -> SensorNoise:
 def measure_burst(frames: ArrayLike, white: float) -> SensorNoise:
     """The photon transfer line of (N, H, W) frames of a still scene, in counts.
 
-    Each frame is scaled to the common mean, which removes flicker. Only the flatter half of the pixels
+    Each frame is scaled to the common mean, which removes flicker. Pixels on steep slopes do not
     count, so that a little shake does no harm. If the scene has one brightness only, the gain is 0.
     """
-    stack = np.array(frames, np.float32)
-    if stack.ndim != 3 or len(stack) < 2:
-        raise UsageError("A burst needs at least two grey frames of one size.")
-    unclipped = (stack.min(axis=0) > 0) & (stack.max(axis=0) < white)
-    if unclipped.sum() < 4 * _LEVELS:
-        raise UsageError("Nearly every pixel of the burst is clipped, so its noise cannot be measured.")
-    exposure = stack[:, unclipped].mean(axis=1, dtype=float)
-    stack *= (exposure.mean() / exposure)[:, None, None]
-    mean, variance = stack.mean(axis=0), stack.var(axis=0, ddof=1)
-    change = (stack - mean) * unclipped
-    if (change[..., 4:] * change[..., :-4]).sum() > _MOST_CORRELATION * (change**2).sum():
-        raise UsageError("The frames of the burst differ by more than noise: the scene or the camera moved.")
-    slope = np.hypot(*np.gradient(mean))
-    flat = unclipped & (slope <= np.median(slope[unclipped]))
-    order = np.argsort(mean[flat], kind="stable")
-    levels = np.array([part.mean() for part in np.array_split(mean[flat][order], _LEVELS)], float)
-    variances = np.array(
-        [_mean_variance(part, len(stack) - 1) for part in np.array_split(variance[flat][order], _LEVELS)]
-    )
-    if np.ptp(levels) < max(_LEAST_SPAN * white, 6 * math.sqrt(variances.mean() / len(stack))):
+    return transfer_line(*StillFrames.of(frames, white).transfer(), white)
+
+
+class StillFrames(NamedTuple):
+    """A burst's (H, W) ``mean``, each frame's ``change`` from it, and the ``flat`` pixels that show the noise."""
+
+    mean: Array
+    change: Array
+    flat: Array
+    saturation: float | None  # the count at which it clips, if that is seen and lies under full scale
+
+    @classmethod
+    def of(cls, frames: ArrayLike, white: float) -> "StillFrames":
+        stack = np.array(frames, np.float32)
+        if stack.ndim != 3 or len(stack) < 2:
+            raise UsageError("A burst needs at least two grey frames of one size.")
+        if not np.ptp(stack, axis=0).any():
+            raise UsageError("The frames of the burst are all the same, so they show no noise.")
+        # Noise thins out towards its greatest value, unless something stops it there.
+        peak = float(stack.max())
+        piled = (stack == peak).sum() > max(_PILED * stack.size, (stack[stack < peak] >= peak - 16).sum())
+        unclipped = (stack.min(axis=0) > 0) & (stack.max(axis=0) < (peak if piled else white))
+        if unclipped.sum() < 4 * _LEVELS:
+            raise UsageError("Nearly every pixel of the burst is clipped, so its noise cannot be measured.")
+        exposure = stack[:, unclipped].mean(axis=1, dtype=float)
+        stack *= (exposure.mean() / exposure)[:, None, None]
+        mean = stack.mean(axis=0)
+        change = (stack - mean) * unclipped
+        slope = np.hypot(*np.gradient(mean))
+        flat = unclipped & (slope <= max(np.median(slope[unclipped]), np.median(np.abs(change[0][unclipped])), 1))
+        if (change[..., 4:] * change[..., :-4]).sum() > _MOST_CORRELATION * (change**2).sum():
+            raise UsageError("The frames of the burst differ by more than noise: the scene or the camera moved.")
+        return cls(mean, change, flat, peak if piled and peak < white else None)
+
+    def transfer(self) -> tuple[Array, Array]:
+        """The level and the temporal variance of each of some bands of the flat pixels."""
+        freedom, levels = len(self.change) - 1, self.mean[self.flat]
+        variances = (self.change[:, self.flat] ** 2).sum(axis=0) / freedom
+        bands = np.array_split(np.argsort(levels, kind="stable"), _LEVELS)
+        return (
+            np.array([levels[band].mean() for band in bands], float),
+            np.array([_mean_variance(variances[band], freedom) for band in bands]),
+        )
+
+
+def transfer_line(levels: Array, variances: Array, white: float) -> SensorNoise:
+    """The line through variance against level, which is flat if the levels are too alike to tell a slope."""
+    if np.ptp(levels) < max(_LEAST_SPAN * white, 4 * math.sqrt(variances.mean())):
         return SensorNoise(0.0, float(variances.mean()))
     gain, offset = np.polyfit(levels, variances, 1, w=1 / np.maximum(variances, 1 / 12))
     return SensorNoise(float(gain), float(offset))

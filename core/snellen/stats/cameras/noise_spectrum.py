@@ -1,0 +1,99 @@
+"""How a camera's noise is correlated between pixels, and what filter would make white noise so."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft, optimize
+
+from snellen.contracts.arrays import Array
+
+LAGS = 9  # rows and columns of a table, whose entry [dy][dx] is for pixels so far apart
+ROUNDING = 1 / 12  # the variance that it adds, in counts²
+
+_SIDE = 32  # of the grid of frequencies
+_FREQUENCIES = math.tau * fft.fftfreq(_SIDE)
+_SQUARES = _FREQUENCIES**2 + _FREQUENCIES[:, None] ** 2
+_FITTED = _SQUARES < 5  # finer detail than this tells little about a position, and JPEG drops it
+_NEGLIGIBLE = 0.015  # a correlation
+
+
+def autocovariance(change: Array, usable: Array) -> Array:
+    """The table for the ``usable`` pixels of (N, H, W) frames' differences from their mean."""
+    shape = [fft.next_fast_len(side + LAGS, real=True) for side in usable.shape]
+
+    def products(planes: Array) -> Array:
+        sums = fft.irfft2(sum(np.abs(fft.rfft2(plane, shape)) ** 2 for plane in planes), shape)
+        return np.asarray(sums[:LAGS, :LAGS] + sums[:LAGS, -np.arange(LAGS)])
+
+    pairs = products(usable[None].astype(np.float32)) * (len(change) - 1)
+    return np.asarray(products(change * usable) / np.maximum(pairs, 1), float)
+
+
+def spectrum_of(table: Array, shape: tuple[int, ...] = (_SIDE, _SIDE)) -> Array:
+    """The power at each frequency of an FFT of this shape. Its mean is the variance."""
+    lags = np.arange(len(table))
+    down, across = (np.cos(math.tau * np.outer(fft.fftfreq(n), lags)) * np.where(lags, 2, 1) for n in shape)
+    return np.asarray(down @ table @ across.T)
+
+
+def table_of(spectrum: Array) -> Array:
+    return np.asarray(fft.ifft2(spectrum).real[:LAGS, :LAGS])
+
+
+def coloured(white: Array, table: Array) -> Array:
+    """(..., H, W) ``white`` noise of variance 1, given the correlation of this table. Its variance stays."""
+    power = np.maximum(spectrum_of(table, shape := white.shape[-2:]), 0)
+    response = np.sqrt(power / power.mean())[:, : shape[1] // 2 + 1]
+    return np.asarray(fft.irfft2(fft.rfft2(white) * response, shape))
+
+
+def trimmed(table: Array) -> tuple[tuple[float, ...], ...] | None:
+    """The correlations, as far out as any is of account; None for white noise."""
+    correlation = table / table[0, 0]
+    reach = int(np.argwhere(np.abs(correlation) > _NEGLIGIBLE).max())
+    rows = np.round(correlation[: reach + 2, : reach + 2], 3).clip(-1, 1) + 0.0
+    return tuple(map(tuple, rows.tolist())) if reach else None
+
+
+def mask_response(squares: Array, amount: float) -> Array:
+    """That of an unsharp mask whose Gaussian is 1 px wide, at these squared angular frequencies."""
+    return np.asarray(1 + amount * (1 - np.exp(-squares / 2)))
+
+
+class Filtered(NamedTuple):
+    """White noise of this ``deviation``, after a Gaussian of variance ``smoothing`` and an unsharp mask."""
+
+    deviation: float
+    smoothing: float
+    sharpening: float
+
+    def spectrum(self) -> Array:
+        smooth = self.deviation**2 * np.exp(-self.smoothing * _SQUARES)
+        return np.asarray(smooth * mask_response(_SQUARES, self.sharpening) ** 2)
+
+
+def fit_filter(table: Array, stored: Callable[[Array], Array] | None = None) -> Filtered:
+    """The filter that best explains a measured table. ``stored`` gives what is measured of a table's noise."""
+    floor = ROUNDING + 0.02 * table[0, 0]
+    measured = np.log(np.maximum(spectrum_of(table), 0) + floor)
+
+    def misfit(values: Array) -> Array:
+        power = Filtered(math.exp(values[0]), *values[1:]).spectrum()
+        shown = spectrum_of(stored(table_of(power))) if stored else power + ROUNDING
+        errors = (np.log(np.maximum(shown, 0) + floor) - measured)[_FITTED]
+        # Smoothing and sharpening can cancel, so the least of each is preferred.
+        return np.concatenate([errors, 0.5 * values[1:]])
+
+    def slopes(values: Array) -> Array:  # over steps that are wide enough for what is quantised
+        return np.transpose([misfit(values + step) - misfit(values) for step in 0.05 * np.eye(3)]) / 0.05
+
+    start = [math.log(max(spectrum_of(table)[0, 0], 1)) / 2, 0.05, 0.05]
+    found = optimize.least_squares(misfit, start, slopes, ([-3, 0, 0], [12, 8, 5]), xtol=1e-2, ftol=1e-3)
+    return Filtered(math.exp(found.x[0]), *map(float, found.x[1:]))
+
+
+def unsharpened(spectrum: Array, amount: float) -> Array:
+    """A spectrum, from :func:`spectrum_of`, as it was before an unsharp mask."""
+    return np.asarray(spectrum / mask_response(_SQUARES, amount) ** 2)
