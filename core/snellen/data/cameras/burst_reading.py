@@ -15,7 +15,6 @@ from snellen.stats.cameras.image_blur import measure_edges
 from snellen.stats.cameras.image_noise import StillFrames
 from snellen.stats.cameras.noise_spectrum import ROUNDING
 
-_LEAST_SHARPENING = 0.15
 _FRESH = 0.75  # of the variance that a frame must not share with the one before
 _TRIAL = 256  # px, the side of the part on which JPEG is tried
 _BEST_QUALITY = 96  # above it JPEG loses hardly more than rounding does
@@ -60,7 +59,7 @@ def read_burst(frames: Array, white: int) -> BurstReading:
     else:
         fitted, power = noise_spectrum.fit_filter(table), noise_spectrum.spectrum_of(table) - ROUNDING
         variances = variances - ROUNDING
-    amount = fitted.sharpening if fitted.sharpening >= _LEAST_SHARPENING else 0.0
+    amount = fitted.sharpening
     before = noise_spectrum.table_of(noise_spectrum.unsharpened(power, amount))
     if before[0, 0] < ROUNDING / 2:  # rounding hides so little noise
         before, amount = np.eye(1, before.size).reshape(before.shape), 0.0

@@ -40,12 +40,17 @@ def read_image(path: str | os.PathLike[str]) -> Raw:
     Raises:
         UsageError: If it is damaged, too large, or no image.
     """
-    path = Path(path)
+    return read_page(Path(path))
+
+
+def read_page(path: Path, page: int | None = None) -> Raw:
+    """As :func:`read_image`, or else one ``page`` of a TIFF, counted from 0."""
     try:
         check_file(path, LARGEST_BYTES)
         # Given a path, Pillow maps the file into memory, and then scrambles a TIFF that is turned.
         with path.open("rb") as stream:
-            raw = _decode(path, stream)
+            raw = _decode(path, stream, page or 0)
+        raw = raw if page is None else raw._replace(more_frames=False)
         pixels = raw.pixels
         if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "iuf" or not pixels.size:
             raise ValueError("it holds no picture of real numbers")
@@ -72,7 +77,7 @@ def _without_alpha(raw: Raw) -> Raw:
     return raw._replace(pixels=alpha, alpha="read")
 
 
-def _decode(path: Path, stream: BinaryIO) -> Raw:
+def _decode(path: Path, stream: BinaryIO, page: int) -> Raw:
     """Pillow's reading, except where it would rescale counts, lose their sign or cut deep colour to 8 bits."""
     start = stream.read(132)
     if dicom.has_signature(start) or path.suffix.lower() in dicom.SUFFIXES:
@@ -85,15 +90,17 @@ def _decode(path: Path, stream: BinaryIO) -> Raw:
     except PIL.UnidentifiedImageError:
         if not start.startswith(_TIFF):
             raise
-        return _tiff(path)
+        return _tiff(path, page)
     except PIL.Image.DecompressionBombError:
         raise ValueError(f"it is over the limit of {MOST_PIXELS // 10**6} million pixels") from None
     with file:
+        if page:
+            file.seek(page)
         check_size(*file.size)
         if file.format == "TIFF":
             tags = file.getexif()
             if np.max(tags.get(_BITS_PER_SAMPLE, 1)) > 8 or np.max(tags.get(_SAMPLE_FORMAT, 1)) > 1:
-                return _tiff(path)
+                return _tiff(path, page)
         if file.format == "PNG" and ";16" in str(file.tile[0][3]):
             import imagecodecs
 
@@ -134,11 +141,11 @@ def _netpbm(path: Path) -> Raw:
         return Raw(frames[0], file.maxval, len(frames) > 1)
 
 
-def _tiff(path: Path) -> Raw:
+def _tiff(path: Path, index: int) -> Raw:
     import tifffile
 
     with tifffile.TiffFile(path) as file:
-        page = file.pages.first
+        page = file.pages[index].aspage()
         check_size(page.imagewidth, page.imagelength, page.samplesperpixel * page.imagedepth)
         photometric = page.tags.valueof(_PHOTOMETRIC, _BLACK_IS_ZERO)
         if photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK, _MOSAIC):

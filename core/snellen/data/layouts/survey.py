@@ -9,7 +9,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.files.bit_depth import Survey, choose_depth
-from snellen.data.files.image_files import read_image
+from snellen.data.files.frames import digest_of, read_frame
 from snellen.data.files.sensor_marks import is_mosaic
 from snellen.data.sets.image_sets import Box, ImageSet
 
@@ -43,9 +43,8 @@ def survey(
 
     def examine(name: str) -> tuple[Survey, Box] | str:
         try:
-            raw = read_image(root / name)
-            with (root / name).open("rb") as stream:
-                file = Survey.of(name, raw, hashlib.file_digest(stream, "sha256").hexdigest())
+            raw = read_frame(root / name)
+            file = Survey.of(name, raw, digest_of(root / name, raw))
         except UsageError as error:
             return str(Path(name).parent / "_").removesuffix("_") + str(error)
         if file.annotated and not roi:

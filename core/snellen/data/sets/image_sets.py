@@ -12,7 +12,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.contracts.settings import derive_seed
 from snellen.data.files.bit_depth import Depth
-from snellen.data.files.image_files import read_image
+from snellen.data.files.frames import read_frame
 from snellen.data.files.raw_image import Raw
 
 Box = tuple[int, int, int, int]  # x, y, width, height
@@ -118,11 +118,11 @@ _latest: dict[tuple[Path, int, int], Raw] = {}
 
 def _decoded(path: Path) -> Raw:
     """The file's image. The latest large one is kept, as the next crop is often from it too."""
-    status = path.stat()
+    status = (path if path.exists() else path.parent).stat()  # a frame's is its file's
     key = path, status.st_mtime_ns, status.st_size
     if (raw := _latest.get(key)) is None:
         _latest.clear()
-        raw = read_image(path)
+        raw = read_frame(path)
         if raw.pixels.shape[0] * raw.pixels.shape[1] >= _LARGE:
             _latest[key] = raw
     return raw

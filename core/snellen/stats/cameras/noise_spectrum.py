@@ -16,6 +16,7 @@ _SIDE = 32  # of the grid of frequencies
 _FREQUENCIES = math.tau * fft.fftfreq(_SIDE)
 _SQUARES = _FREQUENCIES**2 + _FREQUENCIES[:, None] ** 2
 _FITTED = _SQUARES < 5  # finer detail than this tells little about a position, and JPEG drops it
+_PEAK = 1.3
 _NEGLIGIBLE = 0.015  # a correlation
 
 
@@ -67,7 +68,13 @@ class Filtered(NamedTuple):
 
     deviation: float
     smoothing: float
-    sharpening: float
+    sharpening: float = 0.0
+
+    @property
+    def peaks(self) -> bool:
+        """Whether some frequency is clearly stronger than the lowest, which no mere smoothing gives."""
+        power = self.spectrum()
+        return bool(power.max() > _PEAK * power[0, 0])
 
     def spectrum(self) -> Array:
         smooth = self.deviation**2 * np.exp(-self.smoothing * _SQUARES)
@@ -75,23 +82,33 @@ class Filtered(NamedTuple):
 
 
 def fit_filter(table: Array, stored: Callable[[Array], Array] | None = None) -> Filtered:
-    """The filter that best explains a measured table. ``stored`` gives what is measured of a table's noise."""
+    """The filter that best explains a measured table. ``stored`` gives what is measured of a table's noise.
+
+    It sharpens only if its spectrum peaks, and halves the misfit of a filter that does not.
+    """
     floor = ROUNDING + 0.02 * table[0, 0]
     measured = np.log(np.maximum(spectrum_of(table), 0) + floor)
 
+    def filtered(values: Array) -> Filtered:
+        return Filtered(math.exp(values[0]), *map(float, values[1:]))
+
     def misfit(values: Array) -> Array:
-        power = Filtered(math.exp(values[0]), *values[1:]).spectrum()
+        power = filtered(values).spectrum()
         shown = spectrum_of(stored(table_of(power))) if stored else power + ROUNDING
         errors = (np.log(np.maximum(shown, 0) + floor) - measured)[_FITTED]
         # Smoothing and sharpening can cancel, so the least of each is preferred.
         return np.concatenate([errors, 0.5 * values[1:]])
 
     def slopes(values: Array) -> Array:  # over steps that are wide enough for what is quantised
-        return np.transpose([misfit(values + step) - misfit(values) for step in 0.05 * np.eye(3)]) / 0.05
+        return np.transpose([misfit(values + step) - misfit(values) for step in 0.05 * np.eye(len(values))]) / 0.05
 
-    start = [math.log(max(spectrum_of(table)[0, 0], 1)) / 2, 0.05, 0.05]
-    found = optimize.least_squares(misfit, start, slopes, ([-3, 0, 0], [12, 8, 5]), xtol=1e-2, ftol=1e-3)
-    return Filtered(math.exp(found.x[0]), *map(float, found.x[1:]))
+    def fit(*start: float) -> optimize.OptimizeResult:
+        limits = [-3, 0, 0][: len(start)], [12, 8, 5][: len(start)]
+        return optimize.least_squares(misfit, start, slopes, limits, xtol=1e-2, ftol=1e-3)
+
+    plain = fit(math.log(max(spectrum_of(table)[0, 0], 1)) / 2, 0.05)
+    sharp = fit(plain.x[0], plain.x[1] + 0.05, 0.3)
+    return filtered(sharp.x if filtered(sharp.x).peaks and sharp.cost < plain.cost / 2 else plain.x)
 
 
 def unsharpened(spectrum: Array, amount: float) -> Array:

@@ -1,0 +1,1 @@
+"""True points in a table beside the images."""
