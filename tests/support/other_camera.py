@@ -18,7 +18,9 @@ def chessboard(rng, blur=0.7, size=(288, 224), square=29.3):
     fine = (np.clip(2 * FINE * u, -1, 1) * np.clip(2 * FINE * v, -1, 1) + 1) / 2
     blurred = cv2.GaussianBlur(fine.astype(np.float32), (0, 0), blur * FINE)
     xy = np.mgrid[-9:10, -9:10].reshape(2, -1).T * square @ turn + centre
-    return cv2.resize(blurred, size, interpolation=cv2.INTER_AREA), xy[((xy > 12) & (xy < np.subtract(size, 13))).all(1)]
+    return cv2.resize(blurred, size, interpolation=cv2.INTER_AREA), xy[
+        ((xy > 12) & (xy < np.subtract(size, 13))).all(1)
+    ]
 
 
 def eight_bits(frame):

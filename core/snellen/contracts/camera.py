@@ -77,7 +77,7 @@ class Camera:
     prnu: float | None = _key(0, 0.1, "a fraction")
     dsnu: float | None = _key(0, 1e4, "electrons")
     noise: float | None = _key(0, 2**14, "counts")
-    noise_at: float | None = _key(0, 2**16, "counts")
+    noise_at: float | None = _key(0, 2**16, "the level in counts at which it has that noise")
     noise_correlation: tuple[tuple[float, ...], ...] | None = field(default=None, converter=_table)
     bayer: str | None = None
     gamma: float | None = _key(1, 4, "2.2 for sRGB")

@@ -12,20 +12,21 @@ from snellen.contracts.image import Image
 from snellen.data.perturbations import photometric
 from snellen.stats.cameras import noise_spectrum
 from snellen.stats.cameras.image_blur import measure_edges
-from snellen.stats.cameras.image_noise import StillFrames
+from snellen.stats.cameras.image_noise import SensorNoise, StillFrames, transfer_line
+from snellen.stats.cameras.jpeg_traces import jpeg_quality
 from snellen.stats.cameras.noise_spectrum import ROUNDING
 
+_CLIPPED = 0.005  # the share of a dark burst's pixels at 0
 _FRESH = 0.75  # of the variance that a frame must not share with the one before
 _TRIAL = 256  # px, the side of the part on which JPEG is tried
-_BEST_QUALITY = 96  # above it JPEG loses hardly more than rounding does
 
 
 class BurstReading(NamedTuple):
     """All in counts and pixels. Noise is without rounding, and what cannot be told is NaN."""
 
     levels: Array
-    variances: Array  # at each of the levels
-    correlation: Array
+    variances: Array  # at each of the levels, after any sharpening
+    covariance: Array  # the noise's table before that, as a share of those variances
     sharpening: float
     jpeg: int  # the quality, or 0
     blur: float
@@ -33,6 +34,7 @@ class BurstReading(NamedTuple):
     edge_level: float  # half-way up the scene's edges
     pattern: float  # the variance of the fine detail that stays from frame to frame
     saturation: float
+    stored: SensorNoise  # the noise as the frames have it, with rounding
 
 
 def read_burst(frames: Array, white: int) -> BurstReading:
@@ -41,8 +43,13 @@ def read_burst(frames: Array, white: int) -> BurstReading:
     Raises:
         UsageError: If the frames do not show their noise.
     """
-    still, quality = StillFrames.of(frames, white), jpeg_quality(Image(frames[0], white))
+    if np.mean(frames == 0) > _CLIPPED and np.quantile(frames, 0.999) < white / 16:
+        raise UsageError(
+            "The frames are dark, and clipped at 0, which hides their noise. Raise the black level."
+        )
+    still, quality = StillFrames.of(frames, white), jpeg_quality(frames[0]) if white == 255 else 0
     change, (levels, variances) = still.change, still.transfer()
+    stored = transfer_line(levels, variances, white)
     # Beyond what chance allows a pixel has seen something else, such as a passer-by.
     most = 36 * max(variances.max(), 1) if not quality else math.inf
     usable = still.flat & ((change**2).max(axis=0) <= most)
@@ -60,43 +67,32 @@ def read_burst(frames: Array, white: int) -> BurstReading:
         fitted, power = noise_spectrum.fit_filter(table), noise_spectrum.spectrum_of(table) - ROUNDING
         variances = variances - ROUNDING
     amount = fitted.sharpening
-    before = noise_spectrum.table_of(noise_spectrum.unsharpened(power, amount))
-    if before[0, 0] < ROUNDING / 2:  # rounding hides so little noise
-        before, amount = np.eye(1, before.size).reshape(before.shape), 0.0
-    else:
-        variances = variances * before[0, 0] / power.mean()
+    if power.mean() < ROUNDING / 2:  # rounding hides so little noise
+        power, amount = np.ones_like(power), 0.0
     scene = _without_mask(still.mean, amount)
     left = float(change.var() / (len(frames) - 1))  # the noise in the mean
     steepness = ndimage.gaussian_gradient_magnitude(scene, 2) ** 4 + 1e-12
     return BurstReading(
         levels,
         np.maximum(variances, 0),
-        before / before[0, 0],
+        noise_spectrum.table_of(noise_spectrum.unsharpened(power, amount)) / power.mean(),
         amount,
         quality,
         *measure_edges(scene, 2 * math.sqrt(left)),
         float(np.average(scene, weights=steepness)),
         _pattern(still),
         still.saturation or math.nan,
+        stored,
     )
-
-
-def jpeg_quality(frame: Image) -> int:
-    """The quality at which libjpeg stored a frame, or 0: stored so again, it hardly changes (Farid 2009)."""
-    part = frame.crop(*_busiest(frame.pixels), _TRIAL, _TRIAL)
-    if frame.white != 255:
-        return 0
-    rng, qualities = np.random.default_rng(0), np.arange(5, 101)
-    losses = np.array([np.mean((photometric.jpeg(part, q, rng).pixels - part.pixels.astype(float)) ** 2) for q in qualities])
-    # In any other image the loss only falls as the quality rises.
-    dips = np.array([losses[i + 1 : i + 11].max(initial=0) for i in range(len(losses))]) / (losses + 0.02)
-    best = int(np.argmax(dips))
-    return int(qualities[best]) if dips[best] > 2 and qualities[best] <= _BEST_QUALITY else 0
 
 
 def _busiest(pixels: Array) -> tuple[int, int]:
     """The corner of the square, of those that tile the frame, with the most contrast."""
-    corners = [(x, y) for y in range(0, max(pixels.shape[0] - _TRIAL, 0) + 1, _TRIAL) for x in range(0, max(pixels.shape[1] - _TRIAL, 0) + 1, _TRIAL)]
+    corners = [
+        (x, y)
+        for y in range(0, max(pixels.shape[0] - _TRIAL, 0) + 1, _TRIAL)
+        for x in range(0, max(pixels.shape[1] - _TRIAL, 0) + 1, _TRIAL)
+    ]
     return max(corners, key=lambda at: pixels[at[1] : at[1] + _TRIAL, at[0] : at[0] + _TRIAL].std())
 
 
@@ -108,10 +104,14 @@ def _before_jpeg(still: StillFrames, usable: Array, quality: int, white: int) ->
 
     def stored(table: Array) -> Array:
         noisy = still.mean[part] + math.sqrt(table[0, 0]) * noise_spectrum.coloured(unit, table)
-        frames = np.array([photometric.jpeg(Image(own, white), quality, rng).pixels for own in noisy], np.float32)
+        frames = np.array(
+            [photometric.jpeg(Image(own, white), quality, rng).pixels for own in noisy], np.float32
+        )
         return noise_spectrum.autocovariance(frames - frames.mean(axis=0), usable[part])
 
-    return noise_spectrum.fit_filter(noise_spectrum.autocovariance(still.change[:, *part], usable[part]), stored)
+    return noise_spectrum.fit_filter(
+        noise_spectrum.autocovariance(still.change[:, *part], usable[part]), stored
+    )
 
 
 def _without_mask(image: Array, amount: float) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.camera import Camera
-from snellen.contracts.errors import UsageError
 from snellen.data.cameras.burst_reading import BurstReading
 from snellen.stats.cameras import noise_spectrum
 from snellen.stats.cameras.image_noise import SensorNoise, transfer_line
@@ -28,6 +27,10 @@ class Profile(NamedTuple):
     typical: float
 
 
+def named_dark(name: str) -> bool:
+    return bool(_DARK.search(name))
+
+
 def dark_bursts(readings: Mapping[str, BurstReading], white: int) -> list[str]:
     """Those that are named as taken in the dark, and that look it: even, and as dark as anything that was seen."""
     darkest = min(reading.levels[0] for reading in readings.values())
@@ -36,7 +39,7 @@ def dark_bursts(readings: Mapping[str, BurstReading], white: int) -> list[str]:
         reach = 4 * math.sqrt(own.variances.mean() + max(own.pattern, 0)) + 1
         return bool(own.levels[-1] - darkest <= 2 * reach and darkest < white / 4 and math.isnan(own.blur))
 
-    return [name for name, own in readings.items() if _DARK.search(name) and looks_dark(own)]
+    return [name for name, own in readings.items() if named_dark(name) and looks_dark(own)]
 
 
 def noise_line(readings: Sequence[BurstReading], white: int) -> SensorNoise | None:
@@ -61,14 +64,17 @@ def profile_of(readings: Mapping[str, BurstReading], white: int) -> Profile:
     shown, line, remarks = edged or lit or every, noise_line(every, white), []
     level = float(np.mean([own.edge_level for own in shown]))
     variance = np.mean([np.interp(own.edge_level, own.levels, own.variances) for own in shown])
-    if len(qualities := {own.jpeg for own in shown} - {0}) > 1 and max(qualities) - min(qualities) > 3:
-        raise UsageError("The bursts were stored at different JPEG qualities. Give those of one setting.")
+    qualities = sorted(own.jpeg for own in shown)
+    if qualities[0] != qualities[-1]:
+        remarks.append("The bursts differ in their JPEG quality, of which the middle one is stated.")
+    covariance = np.mean([own.covariance for own in shown], axis=0)
+    unsharpened = float(covariance[0, 0])
     keys: dict[str, Any] = {
         "bit_depth": white.bit_length(),
-        "noise": math.sqrt(max(line.offset + line.gain * level, 0) if line else variance),
-        "noise_correlation": noise_spectrum.trimmed(np.mean([own.correlation for own in shown], axis=0)),
+        "noise": math.sqrt(unsharpened * max(line.offset + line.gain * level if line else variance, 0)),
+        "noise_correlation": noise_spectrum.trimmed(covariance),
         "sharpening": float(np.mean([own.sharpening for own in shown])) or None,
-        "jpeg": max(qualities, default=None),
+        "jpeg": qualities[len(qualities) // 2] or None,
     }
     typical = keys["noise"]
     if edged:
@@ -76,7 +82,7 @@ def profile_of(readings: Mapping[str, BurstReading], white: int) -> Profile:
     else:
         remarks.append("No blur is stated: the scenes have too few sharp edges.")
     if line and line.gain:
-        keys |= {"gain": line.gain, "noise_at": level}
+        keys |= {"gain": unsharpened * line.gain, "noise_at": level}
     elif line:
         remarks.append("No gain is stated: the noise is not seen to grow with the level.")
     else:
@@ -85,28 +91,32 @@ def profile_of(readings: Mapping[str, BurstReading], white: int) -> Profile:
             "the camera's settings change. The noise is that at the level of the scenes' edges."
         )
     if dark:
-        keys |= _from_the_dark([readings[name] for name in dark], readings, keys.get("gain"))
+        keys |= _from_the_dark([readings[name] for name in dark], readings, keys.get("gain"), unsharpened)
     else:
         remarks.append(
             "No black level, read noise or DSNU is stated: those need a burst with the lens capped, in a folder "
             "named dark."
         )
-        if named := [name for name in readings if _DARK.search(name)]:
+        if named := [name for name in readings if named_dark(name)]:
             remarks.append(f"{named[0]} is not evenly dark, so it counts as an ordinary scene.")
+    if keys["noise_correlation"] or keys["sharpening"] or keys["jpeg"]:
+        remarks.append(
+            "The camera processes its frames. These values give frames like them, and need not be the sensor's own."
+        )
     rounded = {key: float(f"{v:.4g}") if isinstance(v, float) else v for key, v in keys.items()}
     return Profile(Camera(**rounded), remarks, typical)
 
 
 def _from_the_dark(
-    dark: Sequence[BurstReading], readings: Mapping[str, BurstReading], gain: float | None
+    dark: Sequence[BurstReading], readings: Mapping[str, BurstReading], gain: float | None, unsharpened: float
 ) -> dict[str, Any]:
     black, variance = (float(values.mean()) for values in _bands(dark))
     keys: dict[str, Any] = {"black_level": black}
     if not gain:
         return keys
     fixed = max(float(np.mean([own.pattern for own in dark])), 0)
-    keys |= {"noise": None, "noise_at": None, "read_noise": math.sqrt(variance) / gain}
-    if any(own.sharpening or noise_spectrum.trimmed(own.correlation) for own in readings.values()):
+    keys |= {"noise": None, "noise_at": None, "read_noise": math.sqrt(unsharpened * variance) / gain}
+    if any(own.sharpening or noise_spectrum.trimmed(own.covariance) for own in readings.values()):
         return keys  # the fixed pattern is filtered too
     keys["dsnu"] = math.sqrt(fixed) / gain
     if full := [own.saturation for own in readings.values() if not math.isnan(own.saturation)]:

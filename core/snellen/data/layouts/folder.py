@@ -91,7 +91,9 @@ def open_files(
     each = min(max(MOST_IMAGES.get(settings.effort, 2**31) // len(chosen), _BURST), frames.MOST_FRAMES)
     parts = {name: frames.frame_names(root, name, each) for name in names if name in chosen}
     if stacks := sum(len(own) > 1 for own in parts.values()):
-        notes.append(f"Videos and multi-page TIFFs, of each of which up to {each} first frames were read: {stacks}.")
+        notes.append(
+            f"Videos and multi-page TIFFs, of each of which up to {each} first frames were read: {stacks}."
+        )
     sketches: dict[str, Array] = {}
     images = survey(
         request,

@@ -28,6 +28,24 @@ _SCENES = {"blur": 1.0, "optics": "varied", "shading": 0.1}
 
 STUDIES = [
     Study(
+        name="truth",
+        kind="detector",
+        target="snellen.kinds.detector.real.truth:Truth",
+        summary="How far are its points from the true ones in your table?",
+        real=True,
+        options={"within": 4.0, "axes": "", "origin": ""},
+        headline=True,
+    ),
+    Study(
+        name="burst",
+        kind="detector",
+        target="snellen.kinds.detector.real.burst:Burst",
+        summary="How far do its points scatter over your frames of a still scene?",
+        real=True,
+        options={"burst": False},
+        headline=True,
+    ),
+    Study(
         name="target",
         kind="detector",
         target="snellen.kinds.detector.target.study:WholeTarget",
@@ -130,9 +148,15 @@ DATASETS = [
         kinds=("detector", "matcher"),
     ),
     Dataset(
+        name="points",
+        target="snellen.data.layouts.points.table:PointTable",
+        summary="A table of true points, with the columns image, x and y, or the folder that holds it.",
+        kinds=("detector",),
+    ),
+    Dataset(
         name="images",
         target="snellen.data.layouts.folder:Folder",
-        summary="An image, or a folder of unlabelled images.",
+        summary="An image, a video, or a folder of them without labels.",
         kinds=("detector", "matcher", "representation", "operator"),
         fallback=True,
     ),

@@ -4,9 +4,12 @@ import numpy as np
 from attrs import frozen
 
 from snellen import Context, Trial, UsageError, study
+from snellen.data.sets import bursts as sets
+from snellen.data.sets.bursts import central_crops
 from snellen.stats.cameras.image_noise import SensorNoise, measure_burst
 
-_MOST_BURSTS, _MOST_FRAMES, _CROP = 8, 16, (1024, 768)
+MOST_BURSTS, MOST_FRAMES = 8, 16
+FEWEST = 4  # frames, unless the user calls them a burst: two or three may be copies of one photograph
 
 
 @frozen
@@ -14,29 +17,31 @@ class Burst(study.Step[SensorNoise | str]):
     def run(self, trial: Trial) -> SensorNoise | str:
         """The sensor's noise, or else the problem with the data, which is no failure of the algorithm's."""
         images = study.images(trial.context)
-        names = images.scenes[self.scene][:_MOST_FRAMES]
+        names = images.scenes[self.scene][:MOST_FRAMES]
         if len({images.regions[name] for name in names}) > 1:
             return f"The frames of {self.scene!r} differ in size, so they are no burst."
-        origin, size = np.reshape(images.regions[names[0]], (2, 2))
-        part = np.minimum(size, _CROP)
-        frames = [images.load(name, (*(origin + (size - part) // 2), *part)).pixels for name in names]
         try:
-            return measure_burst(frames, trial.context.white)
+            return measure_burst(central_crops(images, names), trial.context.white)
         except UsageError as error:
             return f"In {self.scene!r}: {error}"
 
 
-def steps(context: Context) -> list[Burst]:
-    if not isinstance(context.options["burst"], bool):
-        raise UsageError(f"The option burst must be true or false, not {context.options['burst']}.")
-    if not context.options["burst"]:
-        return []
-    scenes = study.images(context).scenes if study.given_images(context) else {}
-    if not (bursts := [Burst(scene, 0) for scene, frames in scenes.items() if len(frames) > 1]):
+def given(context: Context) -> list[sets.Burst]:
+    """What may be bursts in the user's data. With the option ``burst`` there must be some."""
+    if not isinstance(asked := context.options["burst"], bool):
+        raise UsageError(f"The option burst must be true or false, not {asked}.")
+    images = study.given_images(context)
+    found = sets.bursts_of(images, 2 if asked else FEWEST) if images and not images.pairs else []
+    if asked and not found:
         raise UsageError(
             "A burst needs --data with several frames of a still scene, joined by --group-by folder."
         )
-    return bursts[:_MOST_BURSTS]
+    return found
+
+
+def steps(context: Context) -> list[Burst]:
+    scenes = dict.fromkeys(own.scene for own in given(context)) if context.options["burst"] else {}
+    return [Burst(scene, 0) for scene in scenes][:MOST_BURSTS]
 
 
 def sensors(done: study.Done) -> dict[str, SensorNoise]:

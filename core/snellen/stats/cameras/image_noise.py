@@ -129,9 +129,13 @@ class StillFrames(NamedTuple):
         mean = stack.mean(axis=0)
         change = (stack - mean) * unclipped
         slope = np.hypot(*np.gradient(mean))
-        flat = unclipped & (slope <= max(np.median(slope[unclipped]), np.median(np.abs(change[0][unclipped])), 1))
+        flat = unclipped & (
+            slope <= max(np.median(slope[unclipped]), np.median(np.abs(change[0][unclipped])), 1)
+        )
         if (change[..., 4:] * change[..., :-4]).sum() > _MOST_CORRELATION * (change**2).sum():
-            raise UsageError("The frames of the burst differ by more than noise: the scene or the camera moved.")
+            raise UsageError(
+                "The frames of the burst differ by more than noise: the scene or the camera moved."
+            )
         return cls(mean, change, flat, peak if piled and peak < white else None)
 
     def transfer(self) -> tuple[Array, Array]:

@@ -100,7 +100,10 @@ def fit_filter(table: Array, stored: Callable[[Array], Array] | None = None) -> 
         return np.concatenate([errors, 0.5 * values[1:]])
 
     def slopes(values: Array) -> Array:  # over steps that are wide enough for what is quantised
-        return np.transpose([misfit(values + step) - misfit(values) for step in 0.05 * np.eye(len(values))]) / 0.05
+        return (
+            np.transpose([misfit(values + step) - misfit(values) for step in 0.05 * np.eye(len(values))])
+            / 0.05
+        )
 
     def fit(*start: float) -> optimize.OptimizeResult:
         limits = [-3, 0, 0][: len(start)], [12, 8, 5][: len(start)]

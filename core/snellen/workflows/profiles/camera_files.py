@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import attrs
 
-from snellen.contracts.camera import Camera
+from snellen.contracts.camera import Camera, Range
 from snellen.contracts.errors import UsageError, unknown
 from snellen.workflows import arguments, toml_text
 
@@ -49,6 +49,11 @@ def _from_keys(table: Mapping[str, Any], where: Path | str) -> Camera:
 def assignments(camera: Camera) -> dict[str, str]:
     """Each stated key's line of TOML."""
     return {key: f"{key} = {json.dumps(value)}" for key, value in camera.stated().items()}
+
+
+def unit_of(key: str) -> str:
+    span = attrs.fields_dict(Camera)[key].metadata.get(Range)
+    return str(span.unit) if span else "of two pixels, [dy][dx] apart"
 
 
 def one_line(camera: Camera) -> str:

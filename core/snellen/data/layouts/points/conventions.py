@@ -59,13 +59,19 @@ def rival_origin(samples: Sequence[Sample], axes: str) -> str | None:
     if len(offsets := _offsets(samples, axes)) < _FEWEST or axes == "fractions":
         return None
     usual = np.median(offsets, axis=0)
-    error = 1.86 * np.median(np.abs(offsets - usual), axis=0) / np.sqrt(len(offsets))  # the median's, from the MAD
+    error = (
+        1.86 * np.median(np.abs(offsets - usual), axis=0) / np.sqrt(len(offsets))
+    )  # the median's, from the MAD
     along = usual * ([1, -1] if axes == "y-up" else 1)
     origin = min(ORIGINS, key=lambda name: abs(along.mean() - ORIGINS[name]))
     alike = np.abs(along - ORIGINS[origin]) <= _ALIKE + 2 * error
     if origin == "centre" or not alike.all() or along.mean() < 3 * np.hypot(*error) / 2:
         return None
-    other = "the image's corner is (0, 0), as in COLMAP and ImageJ" if origin == "corner" else "pixels count from 1, as in MATLAB"
+    other = (
+        "the image's corner is (0, 0), as in COLMAP and ImageJ"
+        if origin == "corner"
+        else "pixels count from 1, as in MATLAB"
+    )
     return (
         f"Its points lie ({usual[0]:+.2f}, {usual[1]:+.2f}) px from the corners and dots that the images show. "
         f"Give --set origin={origin} if {other}, or --set origin=centre if (0, 0) is the first pixel's centre."
@@ -101,7 +107,9 @@ def _feature_at(pixels: Array, point: Array) -> Array | None:
         corner = np.maximum(np.rint(point - 3 * window - _NEAR), 0).astype(int)
         right, bottom = np.rint(point + 3 * window + _NEAR + 1).astype(int)
         patch, step = pixels[corner[1] : bottom, corner[0] : right].astype(np.float32), 1 + (window > 5)
-        gx, gy = (ndimage.gaussian_filter(patch, 1, order)[::step, ::step].ravel() for order in ((0, 1), (1, 0)))
+        gx, gy = (
+            ndimage.gaussian_filter(patch, 1, order)[::step, ::step].ravel() for order in ((0, 1), (1, 0))
+        )
         places = np.indices(patch.shape)[::-1, ::step, ::step].reshape(2, -1).T + corner
         for normals in np.column_stack([gx, gy]), np.column_stack([-gy, gx]):
             centre, misfit = _meeting(places, normals, point, window)

@@ -23,7 +23,14 @@ from snellen.data.layouts.survey import shape_of
 from snellen.data.sets.image_sets import ImageSet
 
 _IMAGES = ("image", "file", "filename", "path", "image_path", "image_name", "img")
-_COORDINATES = (("x", "y"), ("x_px", "y_px"), ("x (px)", "y (px)"), ("u", "v"), ("column", "row"), ("col", "row"))
+_COORDINATES = (
+    ("x", "y"),
+    ("x_px", "y_px"),
+    ("x (px)", "y (px)"),
+    ("u", "v"),
+    ("column", "row"),
+    ("col", "row"),
+)
 _BOXES = ("w", "width")  # then x and y are no point, unless this is the image's size
 _LARGEST_BYTES = 100_000_000
 _IMAGES_CHECKED, _POINTS_CHECKED = 12, 72
@@ -56,7 +63,11 @@ class PointTable:
             )
         root, xy = table.path.parent, _coordinates(table)
         rows = _rows_by_image(table)
-        unlisted = [name for name in folder.names_in(request.path) if name not in rows] if request.path.is_dir() else []
+        unlisted = (
+            [name for name in folder.names_in(request.path) if name not in rows]
+            if request.path.is_dir()
+            else []
+        )
         images = folder.open_files(request, root, [*rows, *unlisted], _scenes(table, rows), first=rows.keys())
         # Of a file with several frames, the points are the first one's.
         shown = {own: at for name, at in rows.items() for own in (name, f"{name}/1") if own in images.regions}
@@ -80,7 +91,11 @@ class PointTable:
             kept = kept[np.unique(placed[kept], axis=0, return_index=True)[1]]  # a repeated row counts once
             points[name], ids[name] = placed[kept] - corner, [labels[row] for row in at[kept]]
             digest.update(points[name].tobytes())
-        first = f"the first pixel's centre at {conventions.ORIGINS[origin]:g}" if axes != "fractions" else "0 at the edge"
+        first = (
+            f"the first pixel's centre at {conventions.ORIGINS[origin]:g}"
+            if axes != "fractions"
+            else "0 at the edge"
+        )
         notes = [
             f"{table.path.name} gives {sum(map(len, points.values())):,} true points in {len(points):,} images, "
             f"read with {conventions.AXES[axes][0]}, and {first}.",
@@ -110,7 +125,12 @@ def _tables(path: Path) -> list[Table]:
     """The table of points that ``path`` is, or those that lie in it."""
     found = []
     for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-        if table_stem(file) and file.is_file() and not is_stray(file.name) and file.stat().st_size <= _LARGEST_BYTES:
+        if (
+            table_stem(file)
+            and file.is_file()
+            and not is_stray(file.name)
+            and file.stat().st_size <= _LARGEST_BYTES
+        ):
             # A folder's other tables are named as not read, unless they are plainly meant to be.
             meant = file == path or table_stem(file) in ("truth", "points")
             with contextlib.suppress(*[] if meant else [UsageError]):
@@ -125,7 +145,9 @@ def _coordinates(table: Table) -> Array:
     if (half := np.isnan(xy).sum(axis=1) == 1).any():
         raise UsageError(f"{table.path}, line {table.lines[np.argmax(half)]}: a point needs both x and y.")
     if (frames := table.find("frame", "slice", "page")) and len(set(table.text(frames))) > 1:
-        raise UsageError(f"{table.path} has points for several values of {frames}. Save each frame as an image.")
+        raise UsageError(
+            f"{table.path} has points for several values of {frames}. Save each frame as an image."
+        )
     return xy
 
 
@@ -168,10 +190,14 @@ def _labels(table: Table, rows: dict[str, Array]) -> list[str]:
         places = {(cells[row], *xy[row]) for row in at if cells[row]}
         if twice := [label for label, count in Counter(place[0] for place in places).items() if count > 1]:
             raise UsageError(f"{table.path} gives the point {twice[0]} of {name} two positions.")
-    return [f"point {cell}" if cell else f"line {line}" for cell, line in zip(cells, table.lines, strict=True)]
+    return [
+        f"point {cell}" if cell else f"line {line}" for cell, line in zip(cells, table.lines, strict=True)
+    ]
 
 
-def _convention(request: DataRequest, table: Table, images: ImageSet, xy: dict[str, Array]) -> tuple[str, str]:
+def _convention(
+    request: DataRequest, table: Table, images: ImageSet, xy: dict[str, Array]
+) -> tuple[str, str]:
     """The axes and the origin: the user's, or else the usual ones unless the images speak against them."""
     axes, origin = (str(request.settings.options.get(name, "")).lower() for name in ("axes", "origin"))
     origin = {"center": "centre", "0": "centre", "0.5": "corner", "1": "one"}.get(origin, origin)

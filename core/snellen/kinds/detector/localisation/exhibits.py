@@ -24,7 +24,7 @@ def say_precision(summary: study.Summary, rows: Rows, window: study.Figure, at: 
         )
         return
     text += "places {error.condition[feature]}s with an RMS error of {error:.2g} px, and misses {missed:.1%} of them."
-    if error.limit:
+    if error.limit and not np.isnan(error.limit):
         text += " The physical limit for a window {window:.0f} px wide is {error.limit:.2g} px"
         within = error.low <= error.limit <= error.high
         text += (

@@ -10,7 +10,7 @@ from snellen import Array, Context, Image, Trial, study
 from snellen.data.cameras.sensor import beyond_the_bound
 from snellen.kinds.detector import stimuli
 from snellen.kinds.detector.honesty.pulls import Shot, shot
-from snellen.kinds.detector.localisation.camera import Camera
+from snellen.kinds.detector.localisation.camera import Likeness
 from snellen.kinds.detector.pairing import answers, normal_errors, pick
 
 _PATCH = 10  # the half-width of a worst case's picture
@@ -44,7 +44,7 @@ class Place(study.Step[Placed]):
     """One scene of one type of feature, drawn as the options say or else ``like`` the user's images."""
 
     feature: str
-    like: Camera | None
+    like: Likeness | None
     levels: list[float]
     least_noise: bool  # whether the first level is the least of all
 
@@ -91,7 +91,7 @@ class Place(study.Step[Placed]):
         )
 
 
-def steps(context: Context, count: int, like: Camera | None = None, spare: int = 0) -> list[Place]:
+def steps(context: Context, count: int, like: Likeness | None = None, spare: int = 0) -> list[Place]:
     """Those for ``count`` scenes of each type of feature, and in a quick run at least ``spare`` others."""
     context.number("contrast", 1, 200)
     features, prefix = stimuli.features_for(context), "matched-" if like else ""

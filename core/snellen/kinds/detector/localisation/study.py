@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from snellen import Context, Image, Picture, data, study
-from snellen.kinds.detector import bursts, position_errors, stimuli
+from snellen.data.cameras.sensor import beyond_the_bound
+from snellen.kinds.detector import position_errors, stimuli
 from snellen.kinds.detector.localisation import camera, exhibits, offsets, placing
 from snellen.kinds.detector.localisation.placing import Place, WorstCase
 from snellen.kinds.detector.pairing import RADIUS
@@ -22,10 +23,10 @@ class Localisation(study.Procedure):
     def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
         drawn = placing.steps(context, context.by_effort(12, 96, 384))
         # The user's images are measured first, which takes no call, so that both sorts of scene advance together.
-        if (first := [*bursts.steps(context), *camera.steps(context)]) and not (
+        if (first := camera.steps(context)) and not (
             done.seen(camera.Inspect) or done.failed(camera.Inspect)
         ):
-            return first
+            return [*first]
         like = camera.match(context, done, study.Summary())
         matched = placing.steps(context, context.by_effort(8, 32, 128), like) if like else []
         steps: list[study.Step[Any]] = [
@@ -54,7 +55,7 @@ class Localisation(study.Procedure):
                 "each is compared with the truth. The limit is the Cramér–Rao bound with contrast, background, "
                 "angles and blur unknown, allowing for rounding and clipping."
             ),
-            notes=[stimuli.describe_scenes(context), f"The bound uses {used}."],
+            notes=[stimuli.describe_scenes(context), _describe_bound(context, used)],
         )
         table = _measure(summary, context, done, None, f", noise {least:g}", "At")
         exhibits.charts(summary, table)
@@ -64,8 +65,8 @@ class Localisation(study.Procedure):
                 like.imitated(context),
                 done,
                 like,
-                " on your camera",
-                "On scenes like your images, at",
+                ", simulated like your images",
+                "On simulated scenes like your images, at",
             )
         summary.findings.extend(offsets.findings(exhibits.biases(table), done) + exhibits.findings(table))
         for feature, by_noise in table.items():
@@ -78,11 +79,17 @@ class Localisation(study.Procedure):
         return summary
 
 
+def _describe_bound(context: Context, used: str) -> str:
+    if keys := beyond_the_bound(context.settings.camera):
+        return f"No limit is given, as the bound does not allow for the camera's {study.listed(keys).replace('_', ' ')}."
+    return f"The bound uses {used}."
+
+
 def _measure(
     summary: study.Summary,
     context: Context,
     done: study.Done,
-    like: camera.Camera | None,
+    like: camera.Likeness | None,
     where: str,
     at: str,
 ) -> exhibits.Table:
