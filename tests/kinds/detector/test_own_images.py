@@ -44,14 +44,17 @@ def test_a_burst_is_measured_unless_its_frames_are_kept_apart(tmp_path):
         for _ in range(6)
     ]
     options = {"noise": [2], "options": {"burst": True}}
+    found = run_study("canny", "localisation", data=image_set(tmp_path, frames), **options)
+    assert one(found.select("gain")).value == pytest.approx(0.2, rel=0.1)
+    assert one(found.select("read_noise")).value is None  # a black level could hide some of it
+    (tmp_path / "dark").mkdir()
+    image_set(tmp_path / "dark", [snellen.Image.quantised(rng.normal(12, 2, scene.shape)) for _ in range(4)])
     results = run_study(
         "canny", "localisation", data=image_set(tmp_path, frames, group_by="folder"), **options
     )
     assert [one(results.select(name)).value for name in ("gain", "read_noise")] == pytest.approx(
         [0.2, 2], rel=0.1
     )
-    found = run_study("canny", "localisation", data=image_set(tmp_path, frames), **options)
-    assert one(found.select("gain")).value == pytest.approx(0.2, rel=0.1)
     with pytest.raises(snellen.UsageError, match="--group-by"):
         run_study("canny", "localisation", data=image_set(tmp_path, frames, group_by=".*"), **options)
 

@@ -185,10 +185,8 @@ def your_camera(rng, scenes):
             name: SensorNoise(gain, read**2 + 1 / 12)
             for name, (gain, read) in zip(names(scenes), sensors, strict=True)
         }
-        for row, truth in zip(
-            camera.measure(names(scenes), readings, bursts, 255)[3:], (0.2, 2), strict=True
-        ):
-            yield Covers(f"`{row.metric}`", row, truth)
+        yield Covers("`gain`", camera.measure(names(scenes), readings, bursts, 255)[3], 0.2)
+        yield Covers("`read_noise`", camera.measure(names(scenes), readings, bursts, 255, dark=bursts)[4], 2)
 
 
 @case(DETECTORS, effort=("quick", "standard"), short=10)

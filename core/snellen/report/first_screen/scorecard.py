@@ -41,6 +41,7 @@ class Row:
     standing: Standing
     ambiguous: bool = False
     disputed: bool = False  # whether its study refuted a claim, perhaps under another condition
+    beside_yours: bool = False  # whether the datasheet has headline figures from the user's data
 
     @property
     def figure(self) -> Measurement:
@@ -49,7 +50,8 @@ class Row:
     @property
     def phrase(self) -> str:
         """Its name within a sentence."""
-        return f"“{self.name}”" if {":", ","} & set(self.name) else uncapitalised(self.name)
+        name = f"“{self.name}”" if {":", ","} & set(self.name) else uncapitalised(self.name)
+        return f"simulated {name}" if self.beside_yours and self.figure.source == "drawn" else name
 
     @property
     def source(self) -> str:
@@ -151,7 +153,8 @@ def _wording(overview: Overview, figure: Measurement) -> tuple[str, str]:
 def row_of(overview: Overview, figure: Measurement) -> Row:
     standing = Standing(figure, overview.metric(figure), overview.reference(figure))
     disputed = any((own.study, own.verdict) == (figure.study, "refuted") for own in overview.verdicts)
-    return Row(*_wording(overview, figure), standing, disputed=disputed)
+    yours = any(own.source == "yours" for own in overview.headlines)
+    return Row(*_wording(overview, figure), standing, disputed=disputed, beside_yours=yours)
 
 
 def _headlines(overview: Overview) -> list[Row]:

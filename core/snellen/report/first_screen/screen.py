@@ -37,7 +37,7 @@ class FirstScreen:
     @classmethod
     def of(cls, overview: Overview, provenance: Provenance) -> "FirstScreen":
         rows, lines = scorecard(overview), lines_of(overview, overview.sections)
-        points = [verdict.best(overview, rows), verdict.worst(overview, rows, lines)]
+        points = [verdict.best(overview, _leading(rows)), verdict.worst(overview, rows, lines)]
         screen = cls(
             verdict.alarm(overview),
             [sentence for sentence in points if sentence],
@@ -67,7 +67,7 @@ class FirstScreen:
 
     @property
     def overall(self) -> tuple[str, str]:
-        return verdict.overall(self.rows, self.alarm is not None)
+        return verdict.overall(_leading(self.rows), self.alarm is not None)
 
     @property
     def weakest(self) -> list[Line]:
@@ -99,6 +99,12 @@ class FirstScreen:
             texts += [curve.chart.y_title, curve.chart.x_title, curve.label, *curve.x_ends, *curve.y_ends]
         texts += [f"{remark.label} {remark.text}" for remark in self.remarks[: self.room]]
         return len(" ".join(texts).split())
+
+
+def _leading(rows: list[Row]) -> list[Row]:
+    """No simulation earns praise where the user's own data has spoken."""
+    yours = any(row.figure.source == "yours" and row.standing.metric.better != "neither" for row in rows)
+    return [row for row in rows if not (yours and row.figure.source == "drawn")]
 
 
 def _measured_on(overview: Overview, provenance: Provenance, rows: list[Row]) -> str:

@@ -10,27 +10,34 @@ from snellen import Chart, Context, Series, Skip, Trial, data, stats, study
 from snellen.kinds.detector import bursts, position_errors, stimuli
 from snellen.kinds.detector.position_errors import by_scene
 from snellen.kinds.detector.real import tracks
-from snellen.kinds.detector.real.tracks import Tracks
-from snellen.kinds.detector.sightings import POINTS, RADIUS
+from snellen.kinds.detector.real.tracks import RADIUS, Tracks
+from snellen.kinds.detector.sightings import POINTS
 
 SCATTER = attrs.evolve(
     position_errors.SCATTER,
-    meaning="RMS distance of a point from its own mean, over frames of a still scene.",
-).known_as("Scatter in your frames", "RMS movement of a point that should stay still")
+    meaning="RMS distance of the median point from its own mean, over frames of a still scene.",
+).known_as("Scatter in your frames", "how far the median point moves in a still scene")
 MISS_RATE = attrs.evolve(
     position_errors.MISS_RATE, meaning="Share of the first frame's points that another frame lacks."
-).known_as("Points lost", "from frame to frame of a still scene")
-TYPICAL = study.Metric(
-    "median_scatter", "The scatter of the median point.", "px", "lower", 0.05, True, pool=study.Rms()
+).known_as("Points lost", f"from frame to frame, of its {POINTS} strongest")
+RMS_SCATTER = study.Metric(
+    "rms_scatter",
+    "The same over all points, of which the worst few decide it.",
+    "px",
+    "lower",
+    0.05,
+    True,
+    pool=study.Rms(),
 )
 STATED = study.Metric(
-    "stated_error", "RMS of the errors that it states for those points.", "px", pool=study.Rms()
+    "stated_error", "The error that it states for the median point.", "px", pool=study.Rms()
 )
 SCALE = study.Metric("scatter_scale", "Scatter over stated error, by the median. Bias does not show in it.")
 SHAKE = study.Metric(
     "shake", "RMS movement of all points together, which is left out.", "px", pool=study.Rms()
 )
 
+_FRAMES = 6  # of a burst at least, if it has them: in fewer, points of noise line up by chance
 _CHARTED = 8  # groups of points, by their stated error
 
 
@@ -71,7 +78,7 @@ class Burst(study.OnData):
         if not order:
             raise Skip(f"It needs {side} pixels a side, and your frames are smaller.")
         calls = context.by_effort(24, 256, 2048)
-        each = min(max(calls // len(order), bursts.FEWEST), context.by_effort(16, 32, 64))
+        each = min(max(calls // len(order), _FRAMES), context.by_effort(16, 32, 64))
         return [
             Watch(given[i].scene, context.seed("burst", given[i].name), given[i].frames[:each])
             for i in order[: calls // each]
@@ -105,54 +112,47 @@ class Burst(study.OnData):
             )
         if len(set(scenes)) == 1:
             summary.notes.append("The frames all show one scene, so these figures have no interval.")
-        scatter, missed, typical = measure(scenes, seen)
+        scatter, missed, rms = measure(scenes, seen)
         # A point that keeps its pixel has no scatter, however far that pixel is from the feature.
         whole = all(own.whole for own in seen)
-        summary.add(scatter.headlined(None if whole else "Scatter in your frames"), missed, typical)
+        summary.add(scatter.headlined(None if whole else "Scatter in your frames"), missed, rms)
         text = "From frame to frame it loses {missed:.1%} of its points."
         if not math.isnan(scatter.value):
-            text += " The others scatter by {scatter:.2g} px, and the median one by {typical:.2g} px."
+            text += " The median point scatters by {scatter:.2g} px, and the RMS over all is {rms:.2g} px."
         text += " They lie on whole pixels, so that hides about 0.4 px of rounding." * whole
-        summary.say("note", text, scatter=scatter, typical=typical, missed=missed)
+        summary.say("note", text, scatter=scatter, rms=rms, missed=missed)
         if any(own.shake for own in seen):
             summary.add(shake := SHAKE.over(scenes, [own.shake**2 for own in seen]))
             summary.say(
                 "note", "Your frames shake by {shake:.2g} px, which is no part of the scatter.", shake=shake
             )
         if any(len(own.pulls) for own in seen):
-            _beside_the_stated(summary, scenes, seen)
+            beside_the_stated(summary, scenes, seen)
         return summary
 
 
 def measure(scenes: list[str], seen: list[Tracks]) -> list[study.Figure]:
-    """The RMS scatter, the miss rate and the median scatter, from each burst."""
-    medians = [tracks.median_variance(own) for own in seen]
+    """The median point's scatter, the miss rate and the RMS scatter, from each burst."""
+    squares, freedom, missed, offered = np.transpose(
+        [(own.squares.sum(), own.freedom.sum(), own.missed, own.offered) for own in seen]
+    )
     return [
-        SCATTER.over(scenes, [own.squares.sum() for own in seen], [own.freedom.sum() for own in seen]).within(
-            0, RADIUS
-        ),
-        MISS_RATE.over(
-            scenes,
-            [own.missed for own in seen],
-            [own.offered for own in seen],
-            headline="Points lost between frames",
-        ),
-        TYPICAL.over(scenes, medians).within(0, RADIUS),
+        SCATTER.over(scenes, list(map(tracks.median_variance, seen))).within(0, RADIUS),
+        MISS_RATE.over(scenes, missed, offered, headline="Points lost between frames"),
+        RMS_SCATTER.over(scenes, squares, freedom).within(0, RADIUS),
     ]
 
 
-def _beside_the_stated(summary: study.Summary, scenes: list[str], seen: list[Tracks]) -> None:
+def beside_the_stated(summary: study.Summary, scenes: list[str], seen: list[Tracks]) -> None:
     """Scatter is only a part of the error, so it can refute a covariance, but never support one."""
     pulls = by_scene(zip(scenes, (own.pulls for own in seen), strict=True))
     audit = study.audit_covariance(pulls, {})
     scale = attrs.evolve(audit.measurements[0], metric=SCALE.name, about=SCALE)
-    stated = STATED.over(
-        scenes, [np.nansum(own.stated * own.freedom) for own in seen], [own.freedom.sum() for own in seen]
-    )
+    stated = STATED.over(scenes, [np.nanmedian(own.stated) if len(own.pulls) else np.nan for own in seen])
     summary.add(stated, scale)
     over = stats.judge(scale.interval, -np.inf, study.SCALE_TOLERANCE[1]).verdict == "refuted"
-    text = "In your frames its points scatter by {scale:.2f} times the error that it states."
-    summary.say("weakness" if over else "note", text, scale=scale)
+    text = "In your frames its points scatter by {scale:.2f} times the error that it states, typically {stated:.2g} px."
+    summary.say("weakness" if over else "note", text, scale=scale, stated=stated)
     if over:
         summary.verdicts.append(
             attrs.evolve(

@@ -9,10 +9,11 @@ from scipy import ndimage, special
 
 from snellen import Array, Features, stats
 from snellen.kinds.detector.pairing import pick
-from snellen.kinds.detector.sightings import POINTS, RADIUS
+from snellen.kinds.detector.sightings import POINTS
 
 MOST_MOVEMENT = 1.0  # px, of a frame that is still
-STEADY = 0.75  # the share of the frames that must have a point
+RADIUS = 2.0  # px, within which a point is looked for
+STEADY = 0.85  # the share of the frames that must have a point
 # A track that scatters by both so many pixels and so many times the median one joins different features.
 STRAY, _STRAY_RATIO = 0.5, 5.0
 _FEWEST_FOR_SHAKE = 6  # points

@@ -1,0 +1,38 @@
+"""Whether bursts predict corner-fit's precision to within 25%, on frames from a simulator that is not ours."""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+
+import cv2
+from burst_precision import true_and_predicted
+from other_camera import compressed, demosaiced, sharpened, smoothed
+
+CAMERAS = {
+    "shot noise alone": {"gain": 0.2, "read": 1},
+    "smoothing, 0.8 px": {"process": smoothed},
+    "a 5×5 box filter": {"process": lambda frame: cv2.blur(frame, (5, 5)), "read": 6},
+    "an unsharp mask, 2 px": {"process": partial(sharpened, amount=0.8, radius=2)},
+    "Bayer, bilinear": {"process": demosaiced},
+    "Bayer, VNG": {"process": partial(demosaiced, method=cv2.COLOR_BayerRG2RGB_VNG)},
+    "JPEG at 80": {"process": partial(compressed, quality=80), "read": 2},
+    "JPEG at 40": {"process": partial(compressed, quality=40), "read": 4},
+    "Bayer, sharpening and JPEG": {
+        "process": lambda f: compressed(sharpened(demosaiced(f)), 90),
+        "gain": 0.1,
+    },
+}
+
+if __name__ == "__main__":
+    ratios = []
+    for name, camera in CAMERAS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            true, predicted = true_and_predicted(Path(folder), **camera)
+        ratios.append(predicted / true)
+        print(
+            f"{name:28} true {true:.4f} px, predicted {predicted:.4f} px: {ratios[-1]:.2f} times", flush=True
+        )
+    sys.exit(not all(0.75 <= ratio <= 1.25 for ratio in ratios))
