@@ -1,5 +1,7 @@
 """Position errors as sentences, findings and charts."""
 
+import math
+
 from snellen import Chart, Finding, Series, study
 from snellen.kinds.detector import position_errors
 from snellen.kinds.detector.position_errors import Rows, axis_phrase
@@ -24,7 +26,7 @@ def say_precision(summary: study.Summary, rows: Rows, window: study.Figure, at: 
         )
         return
     text += "places {error.condition[feature]}s with an RMS error of {error:.2g} px, and misses {missed:.1%} of them."
-    if error.limit and not np.isnan(error.limit):
+    if error.limit and not math.isnan(error.limit):
         text += " The physical limit for a window {window:.0f} px wide is {error.limit:.2g} px"
         within = error.low <= error.limit <= error.high
         text += (
