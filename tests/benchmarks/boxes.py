@@ -35,7 +35,9 @@ def main(folder):
     print(f"{IMAGES:,} images, {len(objects.image):,} objects, {len(found.image):,} boxes; CPU-seconds")
     named = [f"stored-boxes,results={file}" for file in results]
     options = ["--data", truth, "--study", "accuracy", "--jobs", 1, "--overwrite", "--out", folder / "out"]
-    ours = min(command("characterise", named[0], *options).cpu_seconds for _ in range(2))  # the first may compile
+    ours = min(
+        command("characterise", named[0], *options).cpu_seconds for _ in range(2)
+    )  # the first may compile
     twelve = [row.value for row in snellen.Datasheet.read(folder / "out").measurements[:12]]
     theirs, seconds = timed(lambda: by_pycocotools(truth, results[0]))
     print(

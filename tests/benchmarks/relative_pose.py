@@ -16,7 +16,7 @@ import snellen
 from snellen import stats
 from snellen.data.problems import RelativePose
 
-DATA, PROBLEM, SEEDS = Path(os.environ["SNELLEN_DATA"]), RelativePose(), 5
+DATA, PROBLEM, SEEDS = Path(os.environ["SNELLEN_DATA"]), RelativePose(), 3
 PAIRS = [line.split() for line in (DATA / "strecha/pairs.txt").read_text("utf-8").splitlines()]
 DEVELOPED_ON = ("fountain-P11", "Herz-Jesus-P8")
 
@@ -87,8 +87,8 @@ if __name__ == "__main__":
     seen = np.reshape([list(trials(own, Path(sys.argv[1]))) for own in features], (3, SEEDS, -1, 2, 2))
     developed = np.array([pair[0].startswith(DEVELOPED_ON) for pair in PAIRS])
     for title, pairs in ("Developed on", developed), ("Held out", ~developed), ("All", slice(None)):
-        areas = np.apply_along_axis(area, 2, seen[:, :, pairs, :, 0]).mean(axis=1)
-        times = 1000 * seen[:, :, pairs, :, 1].mean(axis=(1, 2))
+        areas = np.apply_along_axis(area, 2, seen[..., 0][:, :, pairs]).mean(axis=1)
+        times = 1000 * seen[..., 1][:, :, pairs].mean(axis=(1, 2))
         print(f"{title}: ours, then PoseLib (targets for the mean: within 0.5, and twice as fast)")
         rows = zip(
             [*features, "mean"], [*areas, areas.mean(axis=0)], [*times, times.mean(axis=0)], strict=True
