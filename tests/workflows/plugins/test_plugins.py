@@ -10,6 +10,7 @@ from environments import Environment
 
 from snellen import UsageError
 from snellen.registry.installer import requirement
+from snellen.registry.vetting import rival_opencvs
 from snellen.workflows.plugins.scaffolding import scaffold
 
 ROOT = Path(__file__).parents[3]
