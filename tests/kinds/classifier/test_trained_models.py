@@ -10,6 +10,7 @@ from sklearn import metrics
 
 import snellen
 from snellen import DataRequest, Settings, UsageError
+from snellen.data.layouts.labelled.class_folders import OneOfEachClass
 from snellen.data.layouts.labelled.feature_tables import FeatureTables
 from snellen.data.layouts.labelled.label_table import LabelTable
 
@@ -114,10 +115,22 @@ def test_dark_images_are_found_with_pictures_and_each_is_shown_once(tmp_path):
             file.write("file,label,line\n" * (i == 0) + f"{i}.png,{label:d},{'xyz'[i % 3]}\n")
     images, fitted = LabelTable().open(DataRequest(tmp_path)), Brightness()
     assert [images.details["line"][images.names.index(f"{i}.png")] for i in (3, 10)] == ["x", "y"]
-    fitted.classes_ = [0, 1]
+    fitted.classes_, Brightness.seen = [0, 1], 0
     sheet = run_study(fitted, "slices", data=images)
     assert sheet.measurements[0].condition["slice"].startswith(("brightness is below", "contrast is below"))
     assert sheet.sections[0].pictures and Brightness.seen == 160
+
+
+def test_one_image_in_each_folder_tests_a_trained_model_but_trains_none(tmp_path):
+    for label in 0, 1:
+        (tmp_path / str(label)).mkdir()
+        pixels = np.r_[label, RNG.integers(256, size=255)].astype(np.uint8).reshape(16, 16)
+        PIL.Image.fromarray(pixels).save(tmp_path / str(label) / "only.png")
+    assert OneOfEachClass().recognises(tmp_path)
+    images = OneOfEachClass().open(DataRequest(tmp_path))
+    assert run_study(Brightness, "accuracy", data=images).measurements[0].value == 1
+    with pytest.raises(UsageError, match="Each class has one sample"):
+        run_study("nearest-mean", "accuracy", data=images)
 
 
 def test_tables_pair_in_any_order_but_only_for_the_same_rows(tmp_path):

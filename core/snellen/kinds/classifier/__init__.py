@@ -100,5 +100,8 @@ DATASETS = [
     _layout(
         "feature-table", "feature_tables:FeatureTables", "A table of labels with features or predictions."
     ),
+    _layout(
+        "one-of-each-class", "class_folders:OneOfEachClass", "A folder for each class, with one image in it."
+    ),
     _layout("npz", "npz:Archives", "An .npz archive of labels with features, images or predictions."),
 ]

@@ -13,7 +13,7 @@ from snellen.data.sets.grouping import scene_of
 from snellen.data.sets.labelled import Files, LabelledImages
 from snellen.data.sets.tabular.features import class_labels
 
-__all__ = ["SPLITS", "ClassFolders", "Entry", "held_out", "open_entries"]
+__all__ = ["SPLITS", "ClassFolders", "Entry", "OneOfEachClass", "held_out", "open_entries"]
 
 _MOST_NAMED = 5
 
@@ -36,6 +36,17 @@ class ClassFolders:
             named = ", ".join(unlabelled[:_MOST_NAMED]) + (" and others" if unlabelled[_MOST_NAMED:] else "")
             notes.insert(0, f"Left out for want of a class, {len(unlabelled)} images: {named}.")
         return open_entries(request, request.path, entries, notes)
+
+
+class OneOfEachClass(ClassFolders):
+    """Only a trained classifier has a use for it. To anything else these are images without labels."""
+
+    def recognises(self, path: Path) -> bool:
+        names = _names(path) if path.is_dir() else []
+        foldered = {
+            entry.label for entry in label_images(names).entries if entry.label in entry.name.split("/")
+        }
+        return 1 < len(foldered) == len(names)
 
 
 def held_out(splits: Collection[str | None]) -> list[bool]:

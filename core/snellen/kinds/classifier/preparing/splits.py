@@ -263,6 +263,10 @@ def _task(
         notes.append(f"It was scored as it stands, on {which}, which it should not have been trained on.")
     elif len(data.classes) < 2:
         raise UsageError(f"Every label is {data.classes[0]}, and training needs two classes or more.")
+    elif len(data.classes) == len(data):
+        raise UsageError(
+            "Each class has one sample, which can test a trained model but cannot also train one."
+        )
     elif data.test is not None:
         train, test = (stratified(data.labels, everything[side], seed) for side in (~data.test, data.test))
         folds, available = [Fold(train[:most_train], test[:most_test])], len(data)
