@@ -43,6 +43,21 @@ def test_a_timm_configuration_beside_the_file_is_used(means, tmp_path):
     np.testing.assert_allclose(snellen.load(means).predict_proba(IMAGES), stated.predict_proba(IMAGES))
 
 
+def test_a_module_that_was_trained_on_normalised_images_is_told_so():
+    torch = pytest.importorskip("torch")
+    labels = np.arange(60) % 2
+    pixels = np.random.default_rng(0).integers(80, size=(60, 8, 8)) + 20 + 130 * labels[:, None, None]
+    layers = torch.nn.Conv2d(1, 1, 1, bias=False), torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten()
+    module = torch.nn.Sequential(*layers, torch.nn.Linear(1, 1, bias=False))
+    for weight in module.parameters():
+        weight.data.fill_(1)
+    images = LabelledImages.of(
+        Arrays(pixels.astype(np.uint8)), list(map(str, range(60))), list(map(str, labels))
+    )
+    (finding,) = run_study(module, "diagnosis", data=images).findings
+    assert finding.code == "wrong-range" and "(image - 0.5) / 0.5" in finding.message
+
+
 @pytest.mark.parametrize("form", ["convolution", "softmax", "rows of pixels"])
 def test_a_torch_module_is_scored_as_it_is(form):
     torch = pytest.importorskip("torch")

@@ -7,7 +7,7 @@ from cases._classified import LAYOUTS, classified, margins_for, task_of
 from framework import Covers, Happens, case
 
 from snellen import stats, study
-from snellen.kinds.classifier.operating_point import add_precision
+from snellen.kinds.classifier.operating_point.curves import add_precision
 from snellen.kinds.classifier.scoring.answers import Answers
 from snellen.kinds.classifier.scoring.figures import ACCURACY, Sample
 from snellen.kinds.classifier.scoring.grades import Grades

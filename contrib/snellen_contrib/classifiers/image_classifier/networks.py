@@ -86,8 +86,8 @@ def _module(module: Any, device: str, name: str = "") -> Network:
         return np.asarray((output[0] if isinstance(output, tuple | list) else output).cpu().double())
 
     # By the weights' shapes, as the layers of a scripted module have lost their classes.
-    kernels = [own for own in module.parameters() if own.ndim == 4 and own.shape[0] > 1]
-    kernels = kernels or [own for own in module.buffers() if own.ndim == 4 and own.shape[0] > 1]
+    kernels = [own for own in module.parameters() if own.ndim == 4]
+    kernels = kernels or [own for own in module.buffers() if own.ndim == 4]
     spatial = kernels or any("Pool2d" in type(layer).__name__ for layer in module.modules())
     return Network(
         run=run,

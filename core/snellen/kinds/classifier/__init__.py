@@ -77,6 +77,7 @@ STUDIES = [
         "operating_point:OperatingPoint",
         "Which threshold can be promised to meet an error, a precision or a recall?",
         _DATA | {"max_error": 0.05, "min_precision": 0, "min_recall": 0, "positive": ""},
+        title="Thresholds",
     ),
     _study("learning-curve", "learning_curve:LearningCurve", "How much would more training data help?"),
     _study(

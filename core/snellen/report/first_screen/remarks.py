@@ -11,6 +11,9 @@ _CLAIMS = {
     "variance": "honest error bars on its output",
     "orientation_variance": "honest error bars on angles",
     "probability": "honest probabilities",
+    "max_error": "a threshold that meets your error limit",
+    "min_precision": "a threshold that meets your precision",
+    "min_recall": "a threshold that meets your recall",
     "complete": "a code that loses nothing",
 }
 _CLAIMS_OF = {"covariance": "honest error bars on {}", "invariant": "invariance to {}"}

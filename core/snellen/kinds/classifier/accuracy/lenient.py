@@ -6,13 +6,18 @@ from snellen import study
 from snellen.kinds.classifier.scoring.figures import Sample, share
 from snellen.kinds.classifier.scoring.grades import Grades
 
-TOP_5 = share("top5_accuracy", "Share of the test samples whose true class is among its five likeliest.")
-WITHIN = share("accuracy_within_classes", "The accuracy if it may answer only with the data's own classes.")
+TOP_5 = share(
+    "top5_accuracy", "Share of the test samples whose true class is among its five likeliest."
+).known_as("", "right class among its five likeliest")
+WITHIN = share(
+    "accuracy_within_classes", "The accuracy if it may answer only with the data's own classes."
+).known_as("", "if it may name only your classes")
 KNOWN = share("known_accuracy", "The accuracy on the samples of classes that it knows.")
 ANSWERED = share("answered_accuracy", "The accuracy on the samples on which it does not abstain.")
 ABSTENTIONS = share("abstention_rate", "Share of the test samples on which it abstains.", "neither", None)
 
 _BEST = 5
+_MANY = 20  # classes, from which the top five are worth a place on the first screen
 
 
 def add_lenient(summary: study.Summary, sample: Sample, grades: Grades) -> None:
@@ -20,11 +25,25 @@ def add_lenient(summary: study.Summary, sample: Sample, grades: Grades) -> None:
     where, width = sample.task.where, 0 if grades.table is None else grades.table.shape[1]
     if width - len(grades.unknown) > _BEST:
         chance = np.sort(np.bincount(grades.labels))[-_BEST:].sum() / len(grades.labels)
-        summary.add(top := sample.rate(TOP_5, grades.among_best(_BEST), chance=float(chance)))
+        summary.add(
+            top := sample.rate(
+                TOP_5,
+                grades.among_best(_BEST),
+                chance=float(chance),
+                headline="Top-5 accuracy" if width >= _MANY else None,
+            )
+        )
         template = "The true class is among its five likeliest {top} of the time{where}."
         summary.say("note", template, top=top, where=where)
     if width > len(grades.classes):
-        summary.add(within := sample.rate(WITHIN, grades.right_within_classes(), chance=sample.chance))
+        summary.add(
+            within := sample.rate(
+                WITHIN,
+                grades.right_within_classes(),
+                chance=sample.chance,
+                headline="Accuracy within your classes",
+            )
+        )
         template = (
             "It has classes that the data lacks. Held to the data's own, it is right {within} of the time."
         )

@@ -28,6 +28,11 @@ _WIDEST_TABLE = 64
 # on which each remedy is tried first.
 _A_CALL, _SEARCHED, _CONFIRMING = 32, 96, 256
 _FEWEST_WRONG, _MOST_WRONG = 6, 24
+# The usual means and deviations, for grey images and for colour: −1 to 1, and MNIST's or ImageNet's.
+_NORMALISATIONS: dict[bool, list[Any]] = {
+    False: [(0.5, 0.5), (0.1307, 0.3081)],
+    True: [(0.5, 0.5), ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])],
+}
 
 
 def _relabelled(given: "ClassifierExerciser", change: Callable[[Array], Array]) -> "ClassifierExerciser":
@@ -58,6 +63,15 @@ def _from_one(given: "ClassifierExerciser") -> Iterator[Remedy["ClassifierExerci
         yield Remedy(misreadings.FROM_ONE, _relabelled(given, lambda labels: labels - 1))
 
 
+def _unnormalised(given: "ClassifierExerciser") -> Iterator[Remedy["ClassifierExerciser"]]:
+    if not given.rows or given.traits.pixels != "float" or given.failure:
+        return
+    for mean, std in _NORMALISATIONS[bool(given.traits.colour)]:
+        advice = f"It expects normalised images, and is given 0–1: image = (image - {mean}) / {std}."
+        shift, scale = np.float32(mean), np.float32(std)
+        yield Remedy(advice, given.changed(recode=lambda image, a=shift, b=scale: (image - a) / b))  # type: ignore[misc]
+
+
 @define(eq=False, slots=False)
 class ClassifierExerciser(Exerciser):
     """``rows`` are those of the user's images by which a trained model is marked, if any are."""
@@ -66,6 +80,7 @@ class ClassifierExerciser(Exerciser):
     seeks = "misnumbered classes, scores for labels, "
     suspicions = (
         *INPUT_SUSPICIONS,
+        Suspicion("wrong-range", "It expects normalised images. Normalise them inside it.", _unnormalised),
         Suspicion(*misreadings.SCORES_AS_LABELS, _scores),
         Suspicion(misreadings.CLASSES_DIFFER, misreadings.RENUMBER, _from_one),
     )
