@@ -19,7 +19,12 @@ N, CLASSES = 1200, np.array(list("abcdefg"))
 Y, CAMERA = RNG.integers(7, size=N), RNG.choice(list("PQRS"), N)
 LOGITS = 2 * (RNG.normal(size=(N, 7)) + np.eye(7)[Y] * np.where(CAMERA == "R", 1, 3.5)[:, None])
 P, SAID = special.softmax(LOGITS, axis=1), LOGITS.argmax(axis=1)
-ROWS = {"id": [f"s{i:04}" for i in range(N)], "label": CLASSES[Y], "camera": CAMERA}
+ROWS = {
+    "id": [f"s{i:04}" for i in range(N)],
+    "label": CLASSES[Y],
+    "camera": CAMERA,
+    "quality_score": RNG.random(N),
+}
 
 
 def by_class(prefix, values):
@@ -49,6 +54,12 @@ def test_probabilities_logits_and_scores_give_scikit_learns_figures(tmp_path, pr
     ranked = LOGITS if prefix == "score_" else P
     found = values(studied(tmp_path, "operating-point", ROWS | by_class(prefix, table)))
     assert found["average_precision"] == pytest.approx(metrics.average_precision_score(np.eye(7)[Y], ranked))
+
+
+def test_a_score_that_may_be_no_class_s_is_refused(tmp_path):
+    columns = ROWS | {f"{name}_score": LOGITS[:, i] for i, name in enumerate(CLASSES)}
+    with pytest.raises(UsageError, match="quality_score may be the score of a class"):
+        studied(tmp_path, "accuracy", columns)
 
 
 def test_a_lone_score_ranks_but_gives_no_accuracy(tmp_path):

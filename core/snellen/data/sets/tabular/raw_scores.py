@@ -1,13 +1,19 @@
 """The columns of a table of predictions that hold logits, or scores that only rank."""
 
 import re
+import statistics
 from typing import NamedTuple
 
 import numpy as np
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
-from snellen.data.sets.tabular.class_probabilities import class_columns, columns_in_order, require_order
+from snellen.data.sets.tabular.class_probabilities import (
+    class_columns,
+    class_index,
+    columns_in_order,
+    require_order,
+)
 from snellen.data.sets.tabular.features import LabelledFeatures
 
 _LOGITS = r"logits?|log[\s_]*(?:odds|softmax|probabilit(?:y|ies)|probas?|probs?|p)"
@@ -40,6 +46,15 @@ def class_scores(table: LabelledFeatures, sort: str, answer: int | None) -> Scor
     """A column of this ``sort`` for each class. Under the setting ``scores``, their headings may be any."""
     numeric = {i: name for i, name in enumerate(table.columns) if i != answer and i not in table.categories}
     classes = [class_of(numeric.get(i, ""), sort) for i in range(len(table.columns))]
+    # Only one form of heading counts: beside score_cat and score_dog, quality_score is of no class.
+    forms = [bool(re.match(rf"(?i)(?:{_SORTS[sort]})", heading)) for heading in table.columns]
+    fitting = [
+        form
+        for form, name in zip(forms, classes, strict=True)
+        if name and (name.isdecimal() or class_index(name, table.classes) is not None)
+    ]
+    usual = statistics.mode(fitting or [True])
+    classes = [name if form == usual else None for form, name in zip(forms, classes, strict=True)]
     headings = [f"p_{name}" if name else "" for name in classes]
     if (told := _told(table)) == sort and not any(classes):
         headings = [numeric.get(i, "") for i in range(len(table.columns))]
@@ -55,11 +70,21 @@ def class_scores(table: LabelledFeatures, sort: str, answer: int | None) -> Scor
     else:
         return None
     values = np.where(np.array(columns) < 0, -np.inf, finite(table, columns))
-    totals = np.median(np.maximum(values, 0).sum(axis=1))
-    in_range = np.mean((values < 0) & np.isfinite(values)) <= _STRAYS
-    if not told and sort == "raw" and in_range and min(abs(totals - 1), abs(totals / 100 - 1)) < 0.02:
-        return None  # they are probabilities
+    if not told and sort == "raw":
+        if _are_probabilities(values) or _are_probabilities(values[:, : len(table.classes)]):
+            return None
+        if others := columns[len(table.classes) :]:
+            raise UsageError(
+                f"The column {table.columns[others[0]]} may be the score of a class that no row has. If it is, "
+                "give --set scores=raw. If not, rename it."
+            )
     return Scores(values, (told or sort) == "logits")
+
+
+def _are_probabilities(values: Array) -> bool:
+    total = np.median(np.maximum(values, 0).sum(axis=1))
+    negative = np.mean((values < 0) & np.isfinite(values))
+    return bool(negative <= _STRAYS and min(abs(total - 1), abs(total / 100 - 1)) < 0.02)
 
 
 def sort_of(table: LabelledFeatures, column: int) -> str:
