@@ -90,8 +90,8 @@ class Kind:
         template: The Jinja file from which ``snellen new`` writes an algorithm, as ``"package:file"``.
         reference: The name of a familiar, fast algorithm of this kind, which its datasheets are set beside.
         reference_for: In its place, a function of ``(context, algorithm)`` that gives such a name, or "" for none.
-        infers: A function of ``(trial)`` that tries an algorithm before its headline studies or checks do, and gives the traits
-            that it proves to have without declaring them, by name.
+        infers: A function of ``(trial)`` that tries an algorithm before its headline studies or checks do, and
+            gives the traits that it proves to have without declaring them, by name.
         layouts: The names of layouts that feed it although they do not name it, such as ``"images"``.
         takes_arrays: Whether its data may be given from Python as ``(X, y)``.
         stateless: Whether no method but ``fit`` changes the algorithm, so that jobs may take turns with one copy.

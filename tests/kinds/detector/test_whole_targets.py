@@ -99,6 +99,20 @@ def test_a_finder_is_not_scored_on_lone_corners(study):
         harness.run_study("opencv-chessboard", study)
 
 
+@pytest.mark.parametrize(
+    ("change", "codes"),
+    [(np.asarray, []), (np.fliplr, ["axes-swapped"]), (lambda xy: xy + 0.5, ["constant-offset"])],
+)
+def test_a_finder_is_diagnosed_on_its_target(change, codes):
+    class Declared(Undeclared):
+        traits = snellen.Traits(pixels="uint8", target="chessboard 7x6")
+
+        def detect(self, image):
+            return snellen.Features(change(super().detect(image).xy))
+
+    assert [finding.code for finding in harness.run_study(Declared, "diagnosis").findings] == codes
+
+
 def inferred(detector, images=None):
     context = snellen.Context(
         snellen.Subject("", "detector", detector.traits), snellen.Settings(effort="quick"), images

@@ -47,6 +47,7 @@ STUDIES = [
     ),
     Study(
         name="target",
+        title="Whole targets",
         kind="detector",
         target="snellen.kinds.detector.target.study:WholeTarget",
         summary="How often does it find its whole target, and how good a calibration follows?",

@@ -1,19 +1,30 @@
 """What ``snellen check`` shows a detector, and the evidence of its mistakes."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Mapping
 
+import attrs
 import numpy as np
 from scipy.spatial import KDTree
 
-from snellen import Array, Features, Finding, Image, data
+from snellen import Array, Features, Image, data
 from snellen.kinds.detector import recurrence
 from snellen.kinds.detector.pairing import RADIUS, distinct
+from snellen.kinds.detector.target import evidence
 from snellen.study.diagnosis.coordinates import NOTABLE_OFFSET, Coordinates
-from snellen.study.diagnosis.points import FEWEST_POINTS, NOTABLE_LOCKING, PointsExerciser, concentration
+from snellen.study.diagnosis.exerciser import Call, Has
+from snellen.study.diagnosis.points import (
+    FEWEST_POINTS,
+    NOTABLE_LOCKING,
+    PointsExerciser,
+    concentration,
+    view_size,
+)
+from snellen.study.diagnosis.samples import Pattern, Sample
 
 _MOST_POINTS = 400
 _SCENES = 3
+_BOARDS: dict[Pattern, str] = {"scene": "on its target, drawn", "photograph": "on another view of that"}
 _ALONG_EDGE = 16  # px from its middle, within which an edge is straight
 
 
@@ -28,30 +39,69 @@ def scene(finds: str, seed: int, side: int) -> tuple[data.Scene, Image]:
 
 class DetectorExerciser(PointsExerciser):
     omits = ("probabilities",)
-    agreement_of = "the agreement of its points between an image, a moved copy and a turned one"
     working = "the share of trials in which its points follow the image"
+
+    @property
+    def agreement_of(self) -> str:  # type: ignore[override]
+        between = (
+            "with the truth" if self.traits.target else "between an image, a moved copy and a turned one"
+        )
+        return f"the agreement of its points {between}"
 
     def scene(self, index: int = 0) -> tuple[data.Scene, Image]:
         return scene(self.traits.finds, self.seed + index, self.traits.smallest_image)
 
     @functools.cached_property
-    def views(self) -> recurrence.Views:
+    def views(self) -> recurrence.Views | evidence.BoardView:
+        if target := self.traits.target:
+            return evidence.BoardView(self.show, target, self.size, self.seed + (self.pattern != "scene"))
         return recurrence.Views(self.show, self.size, self.pattern, self.seed)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return view_size(attrs.evolve(self.traits, smallest_image=self._side))
+
+    @property
+    def _side(self) -> int:
+        return max(self.traits.smallest_image, data.TARGET_FRAME[1] * bool(self.traits.target))
+
+    @property
+    def places(self) -> Mapping[Pattern, str]:
+        return _BOARDS if self.traits.target else super().places
+
+    @property
+    def ordinary(self) -> Sample:
+        usual = super().ordinary
+        return attrs.evolve(usual, height=max(usual.height, self._side), width=max(usual.width, self._side))
+
+    def _shows_target(self, sample: Sample) -> bool:
+        """A finder is shown its target in place of any scene that is large enough to hold it."""
+        large = min(sample.width, sample.height) >= self._side
+        return bool(self.traits.target) and large and sample.pattern not in ("noise", "blank")
+
+    def exercise(self, call: Call, has: Has, sample: Sample) -> None:
+        if self._shows_target(sample):
+            image, _ = evidence.board(self.traits.target, (sample.width, sample.height), sample.seed)
+            call("detect", self.pixels(image))
+        else:
+            super().exercise(call, has, sample)
+
+    def describe(self, sample: Sample) -> str:
+        drawn = f"a drawn {self.traits.target}, in an image {sample.width} wide and {sample.height} high"
+        return drawn if self._shows_target(sample) else super().describe(sample)
 
     def response(self) -> Features:
         return self.views.found
 
     def works(self) -> bool:
         """One that needs a whole target is right to find nothing in these scenes."""
-        return self.response() is not None if self.traits.target else self.views.responds
-
-    def findings(self, in_datasheet: bool) -> Iterator[Finding | tuple[str, str]]:
-        if not self.traits.target:
-            yield from super().findings(in_datasheet)
+        return self.views.responds
 
     def least_offset(self, in_datasheet: bool) -> float:
         """The localisation study measures an offset, as far as it can pair the points."""
-        return RADIUS * (2 if self.traits.finds == "edges" else 1) if in_datasheet else NOTABLE_OFFSET
+        if self.traits.target or not in_datasheet:
+            return NOTABLE_OFFSET
+        return RADIUS * (2 if self.traits.finds == "edges" else 1)
 
     def points(self, result: Features) -> Array:
         return result.xy
@@ -73,6 +123,11 @@ class DetectorExerciser(PointsExerciser):
 
     def _seen(self, index: int, reading: Coordinates) -> tuple[Array, Array]:
         """The x and the y coordinates that ought to be spread evenly over the pixel, in one scene."""
+        if target := self.traits.target:
+            x, y = reading.read(
+                self.show(evidence.board(target, self.size, self.seed + index)[0]).xy, self.size
+            ).T
+            return x, y
         scene, image = self.scene(index)
         xy = reading.read(distinct(self.show(image)).xy, image.size)
         if scene.feature == "edge":  # along an edge, a point's position is its pixel's by choice

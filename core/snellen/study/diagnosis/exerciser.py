@@ -189,9 +189,14 @@ class Exerciser:
         def test(pattern: Pattern) -> Callable[[Any], Array]:
             return lambda own: own.on(pattern).marks
 
-        places = PLACES if self.takes_images else {self.pattern: "on synthetic input"}
+        places = self.places if self.takes_images else {self.pattern: "on synthetic input"}
         tests = {where: test(pattern) for pattern, where in places.items()}
         return try_suspicions(self, self.suspicions, tests, self.working, together=3)
+
+    @property
+    def places(self) -> Mapping[Pattern, str]:
+        """The patterns on which a remedy is tried, each as a phrase."""
+        return PLACES
 
     @property
     def awkward(self) -> Sample:

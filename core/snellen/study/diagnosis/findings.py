@@ -10,7 +10,7 @@ from snellen import Finding
 from snellen.study.diagnosis import faults
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.equality import difference
-from snellen.study.diagnosis.exerciser import PLACES, Exerciser
+from snellen.study.diagnosis.exerciser import Exerciser
 
 COPY_FIRST = "Work on a copy: write a = a - m and not a -= m, or start with a = a.copy()."
 TAKE_A_SEED = (
@@ -60,8 +60,9 @@ def _diagnoses(given: Exerciser, in_datasheet: bool) -> Iterator[Finding | tuple
     yield from exerciser.findings(in_datasheet)
     if exerciser.finds and not exerciser.outputs and _blind(exerciser.on("photograph")):
         message = (
-            f"It found nothing: no {exerciser.finds} {', nor '.join(PLACES.values())}, whatever the range of values. "
-            "Lower its threshold, or look at what it returns. If it needs a target of its own, give that with --data."
+            f"It found nothing: no {exerciser.finds} {', nor '.join(exerciser.places.values())}, whatever the range "
+            "of values. Lower its threshold, or look at what it returns. If it needs a target of its own, give "
+            "photographs of that with --data."
         )
         yield Finding(code="found-nothing", message=message, brief="It found nothing. Look at its threshold.")
 

@@ -14,7 +14,7 @@ from snellen import Array, Finding, Skip, Traits
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.checks import Check, oblong
 from snellen.study.diagnosis.coordinates import COORDINATE_SUSPICIONS, NOTABLE_OFFSET, OFFSET, Coordinates
-from snellen.study.diagnosis.exerciser import PLACES, Exerciser
+from snellen.study.diagnosis.exerciser import Exerciser
 from snellen.study.diagnosis.samples import Sample
 from snellen.study.diagnosis.suspicions import Suspicion, Tried, try_suspicions
 
@@ -145,7 +145,7 @@ class PointsExerciser(Exerciser, ABC):
             return lambda reading: self.on(pattern).agreement(reading)
 
         given = attrs.evolve(self.coordinates(), least_offset=self.least_offset(in_datasheet))
-        tests = {where: test(pattern) for pattern, where in PLACES.items()}
+        tests = {where: test(pattern) for pattern, where in self.places.items()}
         return try_suspicions(given, self.misreadings, tests, self.agreement_of, together=3)
 
     def locking(self, reading: Coordinates) -> str | None:

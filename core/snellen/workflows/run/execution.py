@@ -219,7 +219,7 @@ class Run(RunRecord):
             return assignment
         except TaskFailed as error:
             replay = self._request.command([assignment.spec])
-            log.failures.append(attrs.evolve(failure(subject.name, "", error.fault), replay=replay))
+            log.failures.append(attrs.evolve(failure(subject.name, "first call", error.fault), replay=replay))
             return assignment
         self._algorithms[-1] = attrs.evolve(self._algorithms[-1], traits=self._algorithms[-1].traits | found)
         return attrs.evolve(
