@@ -1,10 +1,33 @@
 """Any object detector on the Hugging Face hub, or in a local folder."""
 
+from typing import Any
+
 import PIL.Image
 import torch
-from transformers import AutoImageProcessor, AutoModelForObjectDetection
+from transformers import AutoConfig, AutoImageProcessor, AutoModelForObjectDetection, ResNetConfig
 
 from snellen import Array, Boxes, Traits, UsageError
+
+_RESNETS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}  # the blocks in each stage
+
+
+def _without_timm(model: str) -> dict[str, Any]:
+    """Options that load DETR's ResNet as transformers' own, which is the same network under other names.
+
+    Its checkpoints ask for timm's, which would need timm and torchvision.
+    """
+    config = AutoConfig.from_pretrained(model, trust_remote_code=False)
+    name = getattr(getattr(config, "backbone_config", None), "backbone", None)
+    if config.model_type != "detr" or name not in _RESNETS or config.dilation:
+        return {}
+    config.backbone_config = ResNetConfig(depths=_RESNETS[name], out_features=["stage4"])
+    names = {r"model\.conv1\.": "model.embedder.embedder.convolution."}
+    names[r"model\.bn1\."] = "model.embedder.embedder.normalization."
+    names |= {rf"model\.layer{n + 1}\.": f"model.encoder.stages.{n}.layers." for n in range(4)}
+    for number, (old, new) in enumerate([("conv", "convolution"), ("bn", "normalization")]):
+        names |= {rf"\.{old}{n + 1}\.": f".layer.{n}.{new}." for n in range(3)}
+        names[rf"\.downsample\.{number}\."] = f".shortcut.{new}."
+    return {"config": config, "key_mapping": names}
 
 
 class HuggingFaceDetector:
@@ -28,7 +51,11 @@ class HuggingFaceDetector:
         try:
             self._processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
             network, report = AutoModelForObjectDetection.from_pretrained(
-                model, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+                model,
+                trust_remote_code=False,
+                use_safetensors=True,
+                output_loading_info=True,
+                **_without_timm(model),
             )
         except (OSError, ValueError, ImportError) as error:
             raise UsageError(f"The object detector {model!r} cannot be loaded: {error}") from None

@@ -1,5 +1,6 @@
 """COCO's JSON files, of truth and of results."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def read(path: Path) -> Document:
 
 
 def boxes_of(entries: list[Entry], path: Path) -> Array:
-    boxes = np.fromiter((number for entry in entries for number in entry.bbox), float, 4 * len(entries))
+    boxes = np.fromiter(chain.from_iterable(entry.bbox for entry in entries), float, 4 * len(entries))
     if not np.isfinite(boxes).all():
         raise UsageError(
             f"In {path}, entry {np.argmin(np.isfinite(boxes)) // 4 + 1} has a bbox that is not finite."

@@ -175,12 +175,12 @@ def _yolo_images(source: Source) -> tuple[Path, list[str]]:
 def _with_pictures(request: DataRequest, source: Source, truth: BoxSet) -> BoxSet:
     """``truth`` with the images of the folder that has most of them, if any has."""
     root, files = Path(), dict[int, str]()
+    wanted = [PurePosixPath(name).stem for name in truth.names]
+    counts = Counter(wanted)
     for folder in dict.fromkeys(_places(source)):
         finder, stems = Finder(folder), {PurePosixPath(name).stem: name for name in _images_in(folder)}
-        counts = Counter(PurePosixPath(name).stem for name in truth.names)
         found = {}
-        for number, name in enumerate(truth.names):
-            stem = PurePosixPath(name).stem
+        for number, (name, stem) in enumerate(zip(truth.names, wanted, strict=True)):
             file = finder.name(name) if "/" in name or stem in stems else None
             if file := file or (stems.get(stem) if counts[stem] == 1 else None):
                 found[number] = file
