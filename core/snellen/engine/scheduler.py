@@ -72,6 +72,12 @@ class Scheduler:
         if any(job and job.alone for _, _, job in self._busy.values()):
             return False
         active = [state for state in self._states if not state.ended]
+        for state in active:  # a job that another study has begun costs no time, so no budget denies it
+            while state.waiting and (
+                state.waiting[0].key in self._shared or state.waiting[0].key in self._sharers
+            ):
+                self._join(state, state.waiting.popleft())
+        active = [state for state in active if not state.ended]
         self._pace.cut_short(active, self._width)
         active = list(self._pace.open_to(active))
         job, future = None, None

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from snellen import Array, Boxes, UsageError, data
+from snellen import Array, Boxes, Traits, UsageError, data
 
 
 class StoredBoxes:
@@ -15,6 +15,8 @@ class StoredBoxes:
             it, COCO's is ``xywh``, and a text file's is the one that clearly fits the truth.
         names: A file that lists the names for which the results' class numbers stand, counting from 0.
     """
+
+    traits = Traits(stored=True)
 
     def __init__(self, results: str = "", format: str = "", names: str = "") -> None:
         self.results, self.format, self.names = results, format, names

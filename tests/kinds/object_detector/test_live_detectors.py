@@ -84,3 +84,11 @@ def test_a_zoom_moves_boxes_by_their_edges_and_excuses_those_out_of_view():
 def test_scores_in_the_place_of_labels_break_the_contract():
     with pytest.raises(snellen.ContractError, match="exchanged"):
         snellen.Boxes([[0, 0, 1, 1]], [3], [0.9])
+
+
+def test_a_detector_that_expects_bytes_is_told_so():
+    class OfBytes(ShapeFinder):
+        def find(self, image):
+            return super().find(image / 255)
+
+    assert [finding.code for finding in snellen.testing.diagnose(OfBytes)] == ["wrong-range"]

@@ -38,7 +38,7 @@ WORLDS = {
 
 def at_a_threshold(own):
     figures = operating_point.figures_at(own, 0.5, {})
-    return figures + list(mistakes.edge_figures(own, 0.5)["left"])
+    return [*figures, *mistakes.edge_figures(own, 0.5)["left"], mistakes.edge_error(own, 0.5)]
 
 
 def means(own):

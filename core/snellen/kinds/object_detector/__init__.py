@@ -55,6 +55,7 @@ STUDIES = [
         "mistakes",
         "mistakes:Mistakes",
         "Which mistakes does it make, and how far off are its edges?",
+        True,
         threshold=0.5,
     ),
     _study("honesty", "honesty:Honesty", "Is a box right as often as its score says?", True),

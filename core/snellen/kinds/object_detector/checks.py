@@ -6,12 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from snellen import Boxes, Image, Skip, data, study
+from snellen import Boxes, Finding, Image, Skip, data, study
 from snellen.data.sets.box_sets import BoxSet
 from snellen.data.synthetic.shape_scenes import draw_shapes
 from snellen.kinds.object_detector import stimuli
 from snellen.kinds.object_detector.scoring.answers import answers_of
 from snellen.kinds.object_detector.suspicions import misplacements
+from snellen.stats.boxes.formats import FORMATS, corners, on_an_object, to_xywh
+from snellen.stats.boxes.matching import Detections
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.exerciser import Call, Has
 from snellen.study.diagnosis.samples import Sample
@@ -66,13 +68,22 @@ class BoxExerciser(study.Exerciser):
         return self._first_looks
 
     def works(self) -> bool:
-        """Whether its answers follow the scenes, in whatever format."""
-        one, other = (found.strongest(1).xyxy for found in self._first_looks)
-        return bool(len(one) and len(other)) and not np.allclose(one, other)
+        """Whether its best box lies on each shape, in whatever format."""
+        answers = answers_of(range(_FIRST_LOOK), (found.strongest(1) for found in self._first_looks))
+        numbers, sizes = corners(answers.xywh), self._truth.sizes[answers.image]
+        readings = (
+            to_xywh(own, form, sizes) for form in FORMATS for own in (numbers, numbers[:, [1, 0, 3, 2]])
+        )
+        found = (Detections(answers.image, answers.label, xywh, answers.score) for xywh in readings)
+        return any(on_an_object(self._truth.objects, own).sum() == _FIRST_LOOK for own in found)
 
-    def findings(self, in_datasheet: bool) -> Iterator[tuple[str, str]]:
+    @property
+    def in_doubt(self) -> bool:
+        """A detector of other things than shapes need not work here, so only silence or a failure is suspect."""
+        return super().in_doubt and bool(self.failure or not all(map(len, self._first_looks)))
+
+    def findings(self, in_datasheet: bool) -> Iterator[Finding]:
         """In a datasheet the accuracy study looks for these, on all its images."""
-        if not in_datasheet and self.works():
+        if not in_datasheet and any(map(len, self._first_looks)):
             found = self._first_looks + [self._look(number) for number in range(_FIRST_LOOK, _SCENES)]
-            for own in misplacements(self._truth, answers_of(range(_SCENES), found), "the drawn scenes"):
-                yield own.code, own.message
+            yield from misplacements(self._truth, answers_of(range(_SCENES), found), "the drawn scenes")

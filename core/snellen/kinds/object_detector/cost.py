@@ -15,7 +15,6 @@ class Cost(study.Cost):
     )
 
     def steps(self, context: Context, done: study.Done) -> Iterable[study.Step[Any]]:
-        stimuli.require_live(context)
         stimuli.showable(context)
         return super().steps(context, done)
 

@@ -52,6 +52,9 @@ SCATTER = study.Metric(
     relative=True,
     pool=study.Rms(),
 )
+ERROR = attrs.evolve(
+    SCATTER, name="edge_error", meaning="RMS error of the edges of the boxes that are right."
+).known_as("Edge error", "RMS, of the boxes that are right")
 
 
 def types_of(objects: Objects, false: Detections) -> tuple[Array, Array]:
@@ -61,13 +64,16 @@ def types_of(objects: Objects, false: Detections) -> tuple[Array, Array]:
     return np.select(tests, range(4), 4), np.select(tests, [own, other, own, other], -1)
 
 
+def _edge_errors(scored: Scored, threshold: float) -> tuple[Array, Array]:
+    """The image of each box that is right, and the (N, 4) errors of its edges."""
+    objects, found, *_, partner = scored.matched
+    rows = scored.hit & (found.score >= threshold)
+    return found.image[rows], corners(found.xywh[rows]) - corners(objects.xywh[partner[rows]])
+
+
 def edge_figures(scored: Scored, threshold: float) -> dict[str, tuple[study.Figure, study.Figure]]:
-    """Each edge's bias and scatter, over the boxes that are right."""
-    matched, figures = scored.matched, {}
-    if not len(rows := np.flatnonzero(scored.hit & (matched.found.score >= threshold))):
-        return {}
-    images = matched.found.image[rows]
-    errors = corners(matched.found.xywh[rows]) - corners(matched.objects.xywh[matched.partner[rows]])
+    """Each edge's bias and scatter."""
+    (images, errors), figures = _edge_errors(scored, threshold), {}
     for edge, error in zip(EDGES, errors.T, strict=True):
         sizes, condition = scored.total(images), {"edge": edge}
         figures[edge] = (
@@ -75,6 +81,11 @@ def edge_figures(scored: Scored, threshold: float) -> dict[str, tuple[study.Figu
             scored.figure(SCATTER, scored.total(images, (error - error.mean()) ** 2), sizes, condition),
         )
     return figures
+
+
+def edge_error(scored: Scored, threshold: float) -> study.Figure:
+    images, errors = _edge_errors(scored, threshold)
+    return scored.figure(ERROR, scored.total(images, np.mean(errors**2, axis=1)), scored.total(images), {})
 
 
 class Mistakes(OnAnswers):
@@ -125,8 +136,10 @@ class Mistakes(OnAnswers):
 
 
 def _add_edges(summary: study.Summary, scored: Scored, threshold: float) -> None:
+    if not (scored.found_at >= threshold).any():
+        return
     figures = edge_figures(scored, threshold)
-    summary.add(*figures.values())
+    summary.add(edge_error(scored, threshold).headlined("Edge error"), *figures.values())
     sure = [
         bias
         for bias, scatter in figures.values()

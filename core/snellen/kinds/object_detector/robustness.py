@@ -75,7 +75,6 @@ class Spoil(study.Step[list[Changed]]):
 
 class Robustness(answers.OnAnswers):
     def steps(self, context: Context, done: study.Done) -> Iterator[study.Step[Any]]:
-        stimuli.require_live(context)
         sweeps, count = _sweeps(context), context.by_effort(8, 32, 200)
         for step in answers.finding(context):
             assert isinstance(step, answers.Find)

@@ -17,11 +17,6 @@ def is_stored(context: Context) -> bool:
     return "stored_boxes" in context.subject.methods
 
 
-def require_live(context: Context) -> None:
-    if is_stored(context):
-        raise Skip("It needs a detector that can be called, and these results are stored.")
-
-
 def truth(context: Context) -> BoxSet:
     if isinstance(context.data, BoxSet):
         return context.data
