@@ -207,6 +207,11 @@ class Boxes(_PerPoint):
             _optional(_labels, label, n),
         )
 
+    def within(self, size: tuple[int, int]) -> Self:
+        """The boxes that start in an image of that (width, height), cut off at its right and bottom."""
+        kept = self.take((self.xyxy[:, :2] < size).all(axis=1))
+        return type(self)(np.minimum(kept.xyxy, np.tile(size, 2)), kept.score, kept.label)
+
 
 def _labels(value: Any, count: int) -> Array:
     if isinstance(value, list | tuple | np.ndarray) and any(isinstance(one, str) for one in value):

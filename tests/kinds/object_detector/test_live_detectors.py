@@ -92,3 +92,8 @@ def test_a_detector_that_expects_bytes_is_told_so():
             return super().find(image / 255)
 
     assert [finding.code for finding in snellen.testing.diagnose(OfBytes)] == ["wrong-range"]
+
+
+def test_padding_is_taken_off_its_boxes():
+    found = snellen.Boxes([[5, 5, 40, 20], [31, 0, 32, 9]], label=["in", "beyond"]).within((30, 25))
+    assert found.xyxy.tolist() == [[5, 5, 30, 20]] and found.label.tolist() == ["in"]
