@@ -5,6 +5,7 @@ from . import testing as testing
 from .contracts.algorithms import Classifier as Classifier
 from .contracts.algorithms import Detector as Detector
 from .contracts.algorithms import Estimator as Estimator
+from .contracts.algorithms import Gauge as Gauge
 from .contracts.algorithms import Matcher as Matcher
 from .contracts.algorithms import ObjectDetector as ObjectDetector
 from .contracts.algorithms import Operator as Operator

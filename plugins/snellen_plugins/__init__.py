@@ -5,6 +5,7 @@ from snellen_plugins import (
     classifiers,
     detectors,
     estimators,
+    gauges,
     matchers,
     object_detectors,
     operators,
@@ -14,5 +15,14 @@ from snellen_plugins import (
 
 @snellen.hookimpl
 def snellen_algorithms() -> list[snellen.Algorithm]:
-    kinds = (detectors, object_detectors, matchers, representations, classifiers, operators, estimators)
+    kinds = (
+        detectors,
+        object_detectors,
+        matchers,
+        representations,
+        classifiers,
+        operators,
+        estimators,
+        gauges,
+    )
     return [algorithm for kind in kinds for algorithm in kind.ALGORITHMS]

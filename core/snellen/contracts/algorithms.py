@@ -69,6 +69,13 @@ class Operator(Protocol):
 
 
 @runtime_checkable
+class Gauge(Protocol):
+    """Measures a length or an angle: a number, an :class:`Estimate` of it and its variance, or None."""
+
+    def measure(self, image: Array) -> float | Estimate | None: ...
+
+
+@runtime_checkable
 class Estimator(Protocol):
     """Fits the parameters of ``problem``, which is a built-in problem's name or a :class:`Problem`."""
 

@@ -228,12 +228,19 @@ def _labels(value: Any, count: int) -> Array:
 
 @frozen(init=False, eq=False)
 class Estimate:
-    """An estimator's answer: the problem's (K,) parameters and, as a claim, their (K, K) covariance."""
+    """An estimator's answer: the problem's (K,) parameters and, as a claim, their (K, K) covariance.
+
+    A gauge's is one number and its variance, as in ``Estimate(12.5, 0.01)``.
+    """
 
     value: Array
     covariance: Array | None
 
     def __init__(self, value: ArrayLike, covariance: ArrayLike | None = None) -> None:
+        if np.isscalar(value) or getattr(value, "ndim", None) == 0:
+            value = [value]  # type: ignore[assignment,unused-ignore]
         parameters = checked(value, "Estimate.value", (None,))
+        if len(parameters) == 1 and covariance is not None and np.size(covariance) == 1:
+            covariance = np.reshape(covariance, (1, 1))
         matrix = _optional(covariances, covariance, "Estimate.covariance", 2 * parameters.shape)
         self.__attrs_init__(parameters, matrix)  # type: ignore[attr-defined,unused-ignore]

@@ -7,6 +7,7 @@ from snellen.kinds import (
     depth_labeller,
     detector,
     estimator,
+    gauge,
     matcher,
     object_detector,
     operator,
@@ -14,7 +15,17 @@ from snellen.kinds import (
 )
 from snellen.study import diagnosis
 
-_KINDS = (detector, object_detector, matcher, representation, classifier, depth_labeller, operator, estimator)
+_KINDS = (
+    detector,
+    object_detector,
+    matcher,
+    representation,
+    classifier,
+    depth_labeller,
+    operator,
+    estimator,
+    gauge,
+)
 
 
 @hookimpl

@@ -23,6 +23,7 @@ STUDY = {
     "classifier": "accuracy",
     "operator": "stability",
     "estimator": "honesty",
+    "gauge": "robustness",
 }
 # Run beside the plugins' own tests, so that all six kinds share one process and its imports.
 INSTALLED = f"""

@@ -7,7 +7,7 @@ import math
 
 import attrs
 import numpy as np
-from scipy import fft
+from scipy import fft, special
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.kernels import kernel
@@ -40,6 +40,11 @@ class TileCamera:
         x, y = vertices.T
         spectrum[len(self._v) // 2, 0] = (x[:-1] @ y[1:] - y[:-1] @ x[1:] + x[-1] * y[0] - y[-1] * x[0]) / 2
         return spectrum
+
+    def disc(self, radius: float) -> Array:
+        """The spectrum of a disc."""
+        phase = np.maximum(radius * np.hypot(self._u, self._v[:, None]), 1e-12)
+        return np.asarray(math.tau * radius**2 * special.j1(phase) / phase + 0j)
 
     def gaussian(self, width: float) -> Array:
         """The spectrum of exp(−r²/2·width²)."""

@@ -1,0 +1,216 @@
+"""How large are a gauge's bias and scatter on drawn parts, beside the least possible? Do its error bars hold?"""
+
+import math
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+from attrs import frozen
+
+from snellen import Array, Chart, Context, Series, Trial, stats, study
+from snellen.data import picture
+from snellen.kinds.gauge import parts
+from snellen.kinds.gauge.parts import Presentation
+from snellen.kinds.gauge.readings import (
+    BIAS,
+    MISS_RATE,
+    NOISE,
+    RMS_ERROR,
+    Recognise,
+    linearity,
+    read,
+    staged,
+    usable,
+)
+from snellen.kinds.gauge.recognition import Stated, Usage, examples
+
+SCATTER = attrs.evolve(
+    RMS_ERROR, name="scatter", meaning="Standard deviation of the readings of one part, put back each time."
+).known_as("Scatter", "how readings of one part vary when it is put back")
+EFFICIENCY = study.Metric(
+    "efficiency",
+    "The least possible mean squared error, over its own.",
+    "",
+    "higher",
+    0.05,
+    pool=study.Ratio(),
+)
+
+_EFFICIENT = 0.8
+_LEANS = 0.5  # the share of the RMS error from which a bias is worth correcting
+
+
+@frozen
+class Seen:
+    """One part's readings in one presentation at one noise level, in pixels or radians."""
+
+    shown: Presentation
+    noise: float
+    truth: float
+    errors: Array
+    variances: Array
+    bound: float
+
+
+@frozen
+class Measure(study.Step[list[Seen]]):
+    """One part in each presentation that the gauge can measure, so that it pairs with any other that shares one."""
+
+    usage: Usage
+
+    def run(self, trial: Trial) -> list[Seen]:
+        context, usage, seen = trial.context, self.usage, []
+        levels = study.drawn_noise(context, NOISE, 4 * NOISE)[: 1 if context.headlines_only else None]
+        for pose in dict.fromkeys(shown.pose for shown in usage.shown):
+            alike = [shown for shown in usage.shown if shown.pose == pose]
+            part, lens = staged(context, alike[0], self.seed)
+            spectrum, slopes = part.spectrum(lens), part.slopes(lens)
+            places = np.random.default_rng(context.seed(self.seed, "places"))
+            covers = [part.put_back(places).cover(lens, spectrum) for _ in range(6 if not seen else 2)]
+            for shown in alike:
+                first = shown == usage.shown[0]
+                scenes = [
+                    part.lit(own, shown.polarity, context.white) for own in covers[: None if first else 2]
+                ]
+                for noise in levels if first else levels[:1]:
+                    rng = np.random.default_rng(context.seed(self.seed, shown.part, noise))
+                    frames = (
+                        study.photograph(context, own, noise, rng, blurred=True).image for own in scenes
+                    )
+                    values, variances = read(trial, usage, frames).T
+                    information = study.scene_information(context, scenes[0].pixels, noise)
+                    errors = usage.scale.errors(values, part.truth, shown)
+                    bound = part.bound(slopes, information, context.white)
+                    seen.append(
+                        Seen(shown, noise, part.truth, errors, variances * usage.scale.factor**2, bound)
+                    )
+        return seen
+
+
+class Accuracy(study.OnDrawnScenes):
+    def steps(self, context: Context, done: study.Done) -> Iterator[study.Step[object]]:
+        yield Recognise.once()
+        for usage in usable(context, done):
+            for index in range(context.by_effort(20, 64, 256)):
+                yield Measure(f"part-{index}", context.seed("part", index), usage)
+
+    def conclude(self, context: Context, done: study.Done) -> study.Summary:
+        columns = list(zip(*done.require(Measure), strict=True))
+        scenes, (usage,) = done.scenes(Measure), usable(context, done)
+        shown, stated = usage.shown[0], Stated.of(context.subject.traits, context.options)
+        summary = study.Summary(
+            method=(
+                "Parts of known size are drawn through lenses that blur by about a pixel. Each is put back several "
+                "times, within half a pixel of one place, and photographed with fresh noise. The ideal is the "
+                "Cramér–Rao bound for the whole image: the least error that any unbiased gauge could have."
+            ),
+            notes=[_recognised(usage, stated)],
+            pictures=[picture(image, f"A {shown.part}") for image, _ in list(examples(shown))[1::3]],
+            pictures_title="Parts like those that it was shown",
+        )
+        units = {shown.unit: 1.0} | ({stated.unit: stated.pixel_size} if shown.unit == "px" else {})
+        units = {unit: size for unit, size in units.items() if size}
+        for column in columns:
+            for unit, size in units.items():
+                found = figures(scenes, column, unit, size)
+                if column is columns[0] and unit == [*units][-1]:
+                    found = _headlined(summary, found)
+                summary.add(found)
+        _judge(summary, scenes, columns)
+        summary.charts.append(_chart(columns[0]))
+        return summary
+
+
+def figures(scenes: list[str], column: tuple[Seen, ...], unit: str, size: float = 1.0) -> list[study.Figure]:
+    """The figures of one condition, in a unit of which a pixel or a radian is ``size``."""
+    shown, errors = column[0].shown, size * np.ma.masked_invalid([own.errors for own in column])
+    plain = shown.condition | {"noise": column[0].noise}
+    condition = plain | ({} if unit == shown.unit else {"unit": unit})
+    counts, means = errors.count(axis=1), errors.mean(axis=1)
+    squares = (errors**2).sum(axis=1).filled(0)
+    within = ((errors - means[:, None]) ** 2).sum(axis=1).filled(0)
+    bounds = size**2 * np.array([own.bound for own in column])
+    limit = math.sqrt(bounds.mean())
+    found = [
+        RMS_ERROR.over(scenes, squares, counts, condition, unit=unit, limit=limit),
+        BIAS.over(scenes, means.filled(np.nan), 1, condition, unit=unit),
+        SCATTER.over(scenes, within, np.maximum(counts - 1, 0), condition, unit=unit, limit=limit),
+        MISS_RATE.over(scenes, errors.shape[1] - counts, errors.shape[1], condition),
+    ]
+    if condition == plain and math.isfinite(limit) and squares.any():
+        ratio = stats.ratio_interval(squares, counts * bounds).map(np.reciprocal)
+        found.append(EFFICIENCY.over(scenes, counts * bounds, squares, plain, interval=ratio, limit=1.0))
+    if condition == plain and shown.quantity != "direction":
+        found += linearity(scenes, np.array([own.truth for own in column]), means.filled(np.nan), plain)
+    return found
+
+
+def _headlined(summary: study.Summary, found: list[study.Figure]) -> list[study.Figure]:
+    names = "Typical error", "Bias", "Scatter", "No reading"
+    error, bias, scatter, missed = (own.headlined(name) for own, name in zip(found, names, strict=False))
+    if bias.low * bias.high > 0 and abs(bias.value) > _LEANS * error.value:
+        size = (
+            f"{math.degrees(abs(bias.value)):.2g}°"
+            if bias.unit == "rad"
+            else f"{abs(bias.value):.2g} {bias.unit}"
+        )
+        sentence = "It reads {size} too {way} on average, which more readings will not cure."
+        summary.say("weakness", sentence, size=size, way="high" if bias.value > 0 else "low", cites=bias)
+    if missed.value > 0.01:
+        summary.say("weakness", "It gives no reading of {missed:.0%} of clean images.", missed=missed)
+    return [error, bias, scatter, missed, *found[len(names) :]]
+
+
+def _judge(summary: study.Summary, scenes: list[str], columns: list[tuple[Seen, ...]]) -> None:
+    """Its nearness to the bound and, if it states variances, their audit at each noise level."""
+    first = columns[0][0]
+    for efficiency in summary.select(EFFICIENCY, noise=first.noise, **first.shown.condition):
+        if efficiency.value >= _EFFICIENT:
+            summary.say(
+                "strength", "Its errors are about the least that these images allow.", cites=efficiency
+            )
+        elif efficiency.high < _EFFICIENT:
+            sentence = "Its errors are {times:.1f} times the least that these images allow."
+            summary.say("weakness", sentence, times=efficiency.value**-0.5, cites=efficiency)
+    pulls: dict[float, dict[str, list[float]]] = {}
+    for column in columns:
+        for scene, seen in zip(scenes, column, strict=True):
+            if (own := (ratios := seen.errors / np.sqrt(seen.variances))[np.isfinite(ratios)]).size:
+                pulls.setdefault(seen.noise, {}).setdefault(scene, []).extend(own)
+    audits = {}
+    for noise, by_scene in pulls.items():
+        arrays = {scene: np.reshape(own, (-1, 1)) for scene, own in by_scene.items()}
+        condition = {"quantity": first.shown.quantity, "noise": noise}
+        audits[f"at noise {noise:.3g}"] = study.audit_covariance(
+            arrays, condition, claim="variance", headline=None if audits else "Error bars"
+        )
+        if noise == first.noise:
+            summary.charts.append(study.pull_chart({"": list(arrays.values())}))
+    if audits:
+        study.worst_audit(audits).add_to(summary)
+
+
+def _recognised(usage: Usage, stated: Stated) -> str:
+    shown, scale = usage.shown[0], usage.scale
+    unit = scale.name
+    if shown.quantity == "direction":
+        sense = "clockwise" if scale.factor > 0 else "anticlockwise"
+        unit += f", {sense} on the screen from the {'y' if scale.zero else 'x'} axis"
+        unit += f", give or take {math.degrees(scale.period):g}°"
+    others = study.listed([own.part for own in usage.shown], "or")
+    how = "It is said to give" if stated.measures else "Tried on parts of every sort, it was found to give"
+    sizes = " Those are {:g} to {:g} px across.".format(*parts.LENGTHS) if shown.unit == "px" else ""
+    return f"{how} the {shown.quantity} of a {others}, in {unit}. It is scored on those alone.{sizes}"
+
+
+def _chart(column: tuple[Seen, ...]) -> Chart:
+    shown = column[0].shown
+    truths = [own.truth for own in column for _ in own.errors]
+    errors = [error for own in column for error in own.errors.tolist()]
+    return Chart(
+        f"Error against the true {shown.quantity}",
+        f"true {shown.quantity} ({shown.unit})",
+        f"reading less truth ({shown.unit})",
+        [Series("", list(truths), errors, role="points")],
+        "Each point is a reading. Their height is the bias, their slope the linearity, and their spread the scatter.",
+    )

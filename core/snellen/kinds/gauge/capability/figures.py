@@ -1,0 +1,127 @@
+"""The figures of a gauge study, from its readings."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import frozen
+
+from snellen import Array, stats, study
+from snellen.kinds.gauge.capability.anova import Anova, interval
+from snellen.kinds.gauge.readings import BIAS, linearity
+
+
+def _deviation(name: str, meaning: str) -> study.Metric:
+    return study.Metric(name, meaning, "", "lower", 0.05, relative=True, pool=study.Rms())
+
+
+REPEATABILITY = _deviation(
+    "repeatability_sd", "Standard deviation of one operator's readings of one part."
+).known_as("Repeatability", "how readings of one part by one operator vary")
+REPRODUCIBILITY = _deviation(
+    "reproducibility_sd", "Standard deviation that a change of operator adds."
+).known_as("Reproducibility", "how much more they vary between operators")
+COMBINED = _deviation("grr_sd", "Standard deviation of repeatability and reproducibility together.")
+PARTS = study.Metric("part_sd", "Standard deviation of the parts themselves.")
+GRR = study.Metric(
+    "grr",
+    "The gauge's standard deviation over that of all readings.",
+    "fraction",
+    "lower",
+    0.05,
+    relative=True,
+).known_as("Gauge R&R", "its own scatter ÷ all readings’ scatter; under 10% is good")
+OF_TOLERANCE = study.Metric(
+    "grr_of_tolerance",
+    "Six of the gauge's standard deviations, over the tolerance.",
+    "fraction",
+    "lower",
+    0.05,
+    True,
+)
+CATEGORIES = study.Metric(
+    "distinct_categories", "How many classes of size it can tell apart among these parts.", "", "higher"
+)
+INTERACTION = study.Metric(
+    "interaction_f", "The F ratio for operators who differ more on some parts than on others."
+)
+CG = study.Metric(
+    "cg", "A fifth of the tolerance, over six standard deviations of repeatability.", "", "higher", 0.05, True
+).known_as("Capability (Cg)", "a fifth of your tolerance ÷ the range of its readings; 1.33 passes")
+CGK = study.Metric(
+    "cgk",
+    "A tenth of the tolerance less the worst part's bias, over three such deviations.",
+    "",
+    "higher",
+    0.05,
+    True,
+).known_as("Capability with bias (Cgk)", "room in your tolerance for its scatter and bias; 1.33 passes")
+
+_MOST_RIVALS = 100  # parts, of those with the largest bias, that may truly be the worst
+
+
+@frozen(eq=False)
+class Readings:
+    """The rows that have a reading, in the unit of the references and the tolerance."""
+
+    values: Array
+    parts: list[str]
+    operators: list[str]
+    references: Array
+    unit: str = ""
+
+
+def figures(rows: Readings, anova: Anova, tolerance: float) -> Iterator[study.Figure]:
+    """Every figure that the table can give."""
+    (repeat, reproduce, part), n = anova.variances(), anova.parts
+    gauge = repeat + (reproduce if len(set(rows.operators)) > 1 else 0)
+    with np.errstate(all="ignore"):
+        plain = {GRR: np.sqrt(gauge / (gauge + part)), CATEGORIES: np.floor(1.41 * np.sqrt(part / gauge))}
+        if tolerance:
+            plain |= {
+                OF_TOLERANCE: 6 * np.sqrt(gauge) / tolerance,
+                CG: 0.2 * tolerance / (6 * np.sqrt(repeat)),
+            }
+    if np.isfinite(repeat[0]):
+        squares, freedom = _within_cells(rows)
+        estimate = interval(np.sqrt(repeat), n)
+        yield REPEATABILITY.over(rows.parts, squares, freedom, interval=estimate, unit=rows.unit)
+    for metric, variance in (REPRODUCIBILITY, reproduce), (COMBINED, gauge), (PARTS, part):
+        if np.isfinite(variance[0]):
+            yield metric.measure(interval(np.sqrt(variance), n), {}, unit=rows.unit)
+    if not repeat[0] > 0:  # readings that never vary are too coarse to show their scatter
+        plain = {}
+    yield from (metric.measure(interval(own, n), {}) for metric, own in plain.items() if np.isfinite(own[0]))
+    if math.isfinite(anova.f):
+        yield INTERACTION.measure((anova.f, math.nan, math.nan, n), {})
+    if np.isfinite(rows.references).any():
+        yield from _trueness(rows, np.sqrt(repeat), tolerance)
+
+
+def _within_cells(rows: Readings) -> tuple[Array, Array]:
+    """Each row's squared distance from its part and operator's mean, and its share of the degrees of freedom."""
+    cells = np.unique([rows.parts, rows.operators], axis=1, return_inverse=True)[1].ravel()
+    counts = np.bincount(cells)
+    return (rows.values - (np.bincount(cells, rows.values) / counts)[cells]) ** 2, 1 - 1 / counts[cells]
+
+
+def _trueness(rows: Readings, deviation: Array, tolerance: float) -> Iterator[study.Figure]:
+    known = np.isfinite(rows.references)
+    parts, errors = np.array(rows.parts)[known], (rows.values - rows.references)[known]
+    names, (totals, truths, counts) = study.scene_sums(parts, errors, rows.references[known], 1)
+    biases = totals / counts
+    alone = (
+        stats.mean_interval(errors)._replace(n=1) if len(names) == 1 else None
+    )  # then that part's own bias
+    yield BIAS.over(names, biases, interval=alone, unit=rows.unit)
+    yield from linearity(names, truths / counts, biases, {})
+    if tolerance and deviation[0] > 0:
+        worst = np.argsort(-np.abs(biases))[:_MOST_RIVALS]
+        sizes = np.abs(biases[worst])
+        luck = np.random.default_rng(1).normal(size=(len(deviation), len(worst))) / np.sqrt(counts[worst])
+        luck *= deviation[:, None]
+        luck[0] = 0
+        # The largest of several noisy biases overstates the worst, so each end has its own draws.
+        most, least = np.abs(sizes + luck).max(axis=1), np.maximum(sizes[0] - luck.max(axis=1), 0)
+        low, high = (interval((0.1 * tolerance - own) / (3 * deviation), len(names)) for own in (most, least))
+        yield CGK.measure(low._replace(high=high.high), {})

@@ -1,0 +1,195 @@
+"""On the user's own parts, is a gauge true and repeatable enough for their tolerance?"""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import frozen
+
+from snellen import Array, Chart, Context, Finding, Series, Skip, Trial, UsageError, study
+from snellen.kinds.gauge.capability import figures
+from snellen.kinds.gauge.capability.anova import Anova
+from snellen.kinds.gauge.capability.figures import CG, CGK, GRR, REPEATABILITY, REPRODUCIBILITY, Readings
+from snellen.kinds.gauge.capability.table import Measurements
+from snellen.kinds.gauge.readings import BIAS, MISS_RATE, Recognise, read
+from snellen.kinds.gauge.recognition import Stated, Usage
+from snellen.kinds.gauge.traits import OTHER
+
+_CAPABLE = 1.33  # the usual least Cg and Cgk
+_GOOD, _POOR = 0.1, 0.3  # AIAG's bands of gauge R&R
+_SAME_UNIT = 1.25  # the ratio within which readings and references are in one unit
+_AT_ONCE = 10  # images
+_MOST_CHARTED = 2000  # readings
+
+
+@frozen
+class Read(study.Step[Array]):
+    rows: tuple[int, ...]
+    usage: Usage
+
+    def run(self, trial: Trial) -> Array:
+        data = _table(trial.context)
+        return read(trial, self.usage, (data.load(row, trial.context) for row in self.rows))[:, 0]
+
+
+@frozen
+class Recorded(study.Step[Array]):
+    def run(self, trial: Trial) -> Array:
+        return _table(trial.context).values
+
+
+def _table(context: Context) -> Measurements:
+    if not isinstance(context.data, Measurements):
+        raise Skip("It needs your own parts: give --data a table with the columns image and part.")
+    if context.headlines_only:
+        raise Skip("A reference may not suit your parts.")
+    return context.data
+
+
+class Capability(study.OnData):
+    def steps(self, context: Context, done: study.Done) -> Iterator[study.Step[object]]:
+        data = _table(context)
+        context.number("tolerance", 0, math.inf)
+        if not data.images:
+            yield Recorded("", 0)
+            return
+        yield Recognise.once()
+        if not (done.seen(Recognise) or done.failed(Recognise)):
+            return
+        by_part: dict[str, list[int]] = {}
+        for row, part in enumerate(data.parts):
+            by_part.setdefault(part, []).append(row)
+        for part in sorted(by_part, key=lambda name: context.seed("order", name)):
+            for start in range(0, len(rows := by_part[part]), _AT_ONCE):
+                own = tuple(rows[start : start + _AT_ONCE])
+                yield Read(part, context.seed("read", own[0]), own, _usage(done))
+
+    def conclude(self, context: Context, done: study.Done) -> study.Summary:
+        data, stated = _table(context), Stated.of(context.subject.traits, context.options)
+        summary = study.Summary(
+            method=(
+                "A crossed analysis of variance, as in AIAG's Measurement Systems Analysis, divides the readings' "
+                "variation between the parts, the operators and the repeats. Bias and linearity are against your "
+                "references."
+            )
+        )
+        if data.images:
+            values = np.concatenate(done.require(Read))
+            rows = np.array(list(itertools.chain.from_iterable(step.rows for step, _ in done.of(Read))))
+            size, unit = _unit(stated, _usage(done), values, data.references[rows])
+            missed = MISS_RATE.over(np.array(data.parts)[rows], np.isnan(values))
+            summary.add(missed.headlined("No reading" if missed.value else None))
+        else:
+            (values,), rows, size, unit = done.require(Recorded), np.arange(len(data.parts)), 1.0, stated.unit
+            _say_recorded(summary, stated, int(np.isnan(values).sum()))
+        rows, values = rows[np.isfinite(values)], size * values[np.isfinite(values)]
+        if len(np.unique(values)) < 2:
+            raise Skip(
+                "Every reading of your parts is the same." if len(values) else "No part has a reading."
+            )
+        parts, operators = ([own[row] for row in rows] for own in (data.parts, data.operators))
+        answer(
+            summary,
+            Readings(values, parts, operators, data.references[rows], unit),
+            context.options["tolerance"],
+        )
+        return summary
+
+
+def _usage(done: study.Done) -> Usage:
+    return next(iter(done.seen(Recognise)), Usage())
+
+
+def _unit(stated: Stated, usage: Usage, values: Array, references: Array) -> tuple[float, str]:
+    """What brings the readings to the unit of the references and the tolerance, and that unit's name."""
+    returns, both = stated.returns or usage.scale.name, np.isfinite(values + references)
+    total = np.median(np.abs(references[both])) if both.any() else 0
+    ratio = np.median(np.abs(values[both])) / total if total else math.nan
+
+    def agrees(size: float) -> bool:
+        return bool(1 / _SAME_UNIT < size * ratio < _SAME_UNIT)
+
+    size = stated.pixel_size if stated.pixel_size and returns == "px" else 1.0
+    if stated.pixel_size and not returns:
+        if len(fitting := [own for own in {1.0, stated.pixel_size} if agrees(own)]) != 1:
+            choices = f"--set returns=px or --set returns={stated.unit}"
+            raise UsageError(f"Say whether its readings are in pixels or in {stated.unit}: {choices}.")
+        size = fitting[0]
+    if ratio > 0 and not agrees(size):
+        raise UsageError(
+            f"Its readings are {size * ratio:.4g} times the references, so they are not of one quantity in one unit. "
+            "If it returns pixels, give the length of a pixel in the references' unit: --set pixel_size=LENGTH."
+        )
+    return size, stated.unit or returns
+
+
+def _say_recorded(summary: study.Summary, stated: Stated, empty: int) -> None:
+    summary.notes.extend([f"Rows without a value, which were left out: {empty}."] if empty else [])
+    if stated.measures != OTHER:
+        message = (
+            "The table has values and no images, so the gauge study is of whatever measured them, and this gauge "
+            "was not called for it. `snellen characterise stored-readings` gives that study alone."
+        )
+        brief = "Figures from your data are the table’s, not this gauge’s. List images to test it."
+        summary.findings.append(Finding(code="recorded-values", message=message, brief=brief))
+
+
+def answer(summary: study.Summary, rows: Readings, tolerance: float) -> None:
+    anova = Anova(rows.values, rows.parts, rows.operators)
+    found = {own.metric: own for own in figures.figures(rows, anova, tolerance)}
+    shown = CGK if CGK.name in found else CG, GRR, BIAS, REPEATABILITY, REPRODUCIBILITY
+    names = {own.name: own.plain for own in shown}
+    summary.add(found[name].headlined(plain) for name, plain in names.items() if name in found)
+    summary.add(own for name, own in found.items() if name not in names)
+    if index := found.get(CGK.name) or found.get(CG.name):
+        tone, verb = _standing(
+            index.low >= _CAPABLE, index.high < _CAPABLE, "is", "is not", "may or may not be"
+        )
+        sentence = "It {verb} capable of your tolerance: {name} is {index}, and 1.33 passes."
+        summary.say(tone, sentence, verb=verb, name=index.metric.capitalize(), index=index)
+    if grr := found.get(GRR.name):
+        tone, verb = _standing(
+            grr.high < _GOOD, grr.low > _POOR, "is good", "is too much", "is neither clearly good nor bad"
+        )
+        sentence = (
+            "Its own scatter is {grr:.0%} of the total, which {verb}: under 10% is good, over 30% fails."
+        )
+        summary.say(tone, sentence, grr=grr, verb=verb)
+    summary.notes.extend(_limits(rows, anova, found, tolerance))
+    summary.charts.append(_chart(rows))
+
+
+def _standing(good: bool, bad: bool, *words: str) -> tuple[study.Tone, str]:
+    return ("strength", words[0]) if good else ("weakness", words[1]) if bad else ("note", words[2])
+
+
+def _limits(rows: Readings, anova: Anova, found: dict[str, study.Figure], tolerance: float) -> Iterator[str]:
+    if REPEATABILITY.name not in found:
+        yield "No operator measured a part twice, so its scatter is unknown. List several images of each part."
+    elif not found[REPEATABILITY.name].value:
+        yield "Its readings of a part never vary. They are too coarse to show their scatter, so Cg and R&R are unknown."
+    elif len(set(rows.operators)) > 1 and REPRODUCIBILITY.name not in found:
+        yield "No two operators measured the same part, so reproducibility and R&R are unknown."
+    if math.isfinite(anova.f):
+        fate = "counts as repeatability" if anova.pooled else "counts as reproducibility"
+        yield f"The interaction of part and operator has F = {anova.f:.3g} and p = {anova.p:.3g}, so it {fate}."
+    if not tolerance:
+        yield "For Cg and Cgk give --set tolerance=, the upper limit less the lower."
+    if BIAS.name not in found:
+        yield "For bias, linearity and Cgk add a column reference, with each part's true value."
+
+
+def _chart(rows: Readings) -> Chart:
+    index = np.unique(rows.parts, return_inverse=True)[1]
+    means = (np.bincount(index, rows.values) / np.bincount(index))[index]
+    known = np.isfinite(rows.references).all()
+    x, name = (rows.references, "reference") if known else (means, "part’s mean")
+    charted = np.arange(len(x)) % math.ceil(len(x) / _MOST_CHARTED) == 0
+    series = [
+        Series(operator, x[own].tolist(), (rows.values - x)[own].tolist(), role="points")
+        for operator in dict.fromkeys(rows.operators)
+        for own in [charted & (np.array(rows.operators) == operator)]
+    ]
+    unit = f" ({rows.unit})" if rows.unit else ""
+    return Chart("Each reading", name + unit, f"reading less {name}{unit}", series)

@@ -1,0 +1,132 @@
+"""The table of a gauge study: a row for each time that a part was photographed, or measured."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from attrs import frozen
+
+from snellen import Array, Context, DataRequest, Image, UsageError
+from snellen.data.files.folders import Finder, is_stray
+from snellen.data.files.tables.reading import read_table, table_stem, tables_named
+from snellen.data.files.tables.table import Table
+from snellen.data.layouts.survey import survey
+from snellen.data.sets.image_sets import ImageSet
+from snellen.data.sets.tabular.features import unified
+
+_PARTS = ("part", "part_id", "part_no", "part_number", "parts")
+_IMAGES = ("image", "path", "file", "filename", "image_path")
+_VALUES = ("value", "measurement", "reading", "measured", "result")
+_OPERATORS = ("operator", "appraiser", "inspector", "operators")
+_REFERENCES = ("reference", "reference_value", "true_value", "truth", "master")
+_MOST_OPERATORS = 200
+
+
+@frozen(eq=False)
+class Measurements:
+    """The rows of a gauge study. They have ``images`` by ``names``, or else recorded ``values``.
+
+    Attributes:
+        references: The true value of each row's part, or NaN.
+    """
+
+    parts: list[str]
+    operators: list[str]
+    references: Array
+    values: Array
+    names: list[str]
+    images: ImageSet | None
+    digest: str
+    notes: Sequence[str]
+
+    @property
+    def white(self) -> int:
+        return self.images.white if self.images else 255
+
+    def load(self, row: int, context: Context) -> Image:
+        assert self.images
+        return self.images.load(self.names[row], colour=context.subject.traits.colour)
+
+
+class PartTable:
+    """The table itself, or the folder that holds it. Paths are relative to the table."""
+
+    def recognises(self, path: Path) -> bool:
+        return bool(_tables(path))
+
+    def open(self, request: DataRequest) -> Measurements:
+        if len(files := _tables(request.path)) > 1:
+            raise UsageError(
+                f"{request.path} has several tables, such as {files[0].name}. Name the one to use."
+            )
+        table = read_table(files[0])
+        part, operator = table.require(*_PARTS), table.find(*_OPERATORS)
+        image, reference = table.find(*_IMAGES), table.find(*_REFERENCES)
+        if not (source := image or table.find(*_VALUES)):
+            raise UsageError(
+                f"{table.path} needs a column 'image' or 'value'. It has: {', '.join(table.names)}."
+            )
+        parts, operators = _labels(table, part), _labels(table, operator) if operator else [""] * len(table)
+        if len(set(operators)) > _MOST_OPERATORS:
+            raise UsageError(f"{table.path} names over {_MOST_OPERATORS} operators, which is the limit.")
+        missing = np.full(len(table), np.nan)
+        references = _references(table, reference, parts) if reference else missing
+        values = missing if image else table.numbers(source, missing=True)
+        notes, rows, names, images = list(table.notes), list(range(len(table))), [""] * len(table), None
+        if unread := [name for name in table.names if name not in (part, operator, source, reference, "")]:
+            notes.append(f"Columns that were not read: {', '.join(unread)}.")
+        if image:
+            finder = Finder(table.path.parent)
+            names = [finder.name(cell) or cell for cell in _filled(table, image)]
+            rows = _first_mentions(table, names, list(zip(parts, operators, strict=True)))
+            notes += [f"Rows that repeat an earlier one, and so count once: {len(table) - len(rows)}."] * (
+                len(rows) < len(table)
+            )
+            images = survey(request, table.path.parent, {names[row]: [names[row]] for row in rows})
+            rows, notes = [row for row in rows if names[row] in images.scenes], [*images.notes[1:], *notes]
+        parts, operators, names = ([own[row] for row in rows] for own in (parts, operators, names))
+        references, values = references[rows], values[rows]
+        content = parts, operators, references.tolist(), values.tolist(), images and images.digest
+        digest = hashlib.sha256(ascii(content).encode()).hexdigest()
+        counts = f"Parts: {len(set(parts))}. Operators: {len(set(operators))}. Rows: {len(rows)}."
+        return Measurements(parts, operators, references, values, names, images, digest, [counts, *notes])
+
+
+def _tables(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path] if table_stem(path) else []
+    files = [own for own in sorted(path.iterdir()) if table_stem(own) and not is_stray(own.name)]
+    return tables_named(path, "parts")[:1] or [own for own in files if own.suffix.lower() != ".txt"]
+
+
+def _filled(table: Table, column: str) -> list[str]:
+    cells = table.text(column)
+    if "" in cells:
+        raise UsageError(f"{table.path}, line {table.lines[cells.index('')]}: the {column} is empty.")
+    return cells
+
+
+def _labels(table: Table, column: str) -> list[str]:
+    return unified(_filled(table, column))
+
+
+def _references(table: Table, column: str, parts: list[str]) -> Array:
+    """A part's reference need be on only one of its rows."""
+    known: dict[str, float] = {}
+    for part, value, line in zip(parts, table.numbers(column, missing=True), table.lines, strict=True):
+        if np.isfinite(value) and known.setdefault(part, value) != value:
+            raise UsageError(
+                f"{table.path}, line {line}: part {part} has the reference {known[part]:g} above."
+            )
+    return np.array([known.get(part, np.nan) for part in parts])
+
+
+def _first_mentions(table: Table, names: list[str], cells: list[tuple[str, str]]) -> list[int]:
+    """One image read twice would pass for perfect repeatability."""
+    first: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if cells[first.setdefault(name, row)] != cells[row]:
+            place = f"{table.path}, line {table.lines[row]}"
+            raise UsageError(f"{place}: {name} is listed before, with another part or operator.")
+    return list(first.values())

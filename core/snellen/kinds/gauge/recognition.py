@@ -1,0 +1,248 @@
+"""Finding out what a gauge measures, and in which unit, by trying it on parts of every sort."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+from attrs import frozen
+
+from snellen import Array, Image, Traits, TrialFailed, UsageError
+from snellen.contracts.errors import unknown
+from snellen.data.perturbations.noise import add_noise
+from snellen.data.synthetic.optics import Optics
+from snellen.kinds.gauge import contract, parts
+from snellen.kinds.gauge.parts import POLARITIES, Part, Presentation
+from snellen.kinds.gauge.traits import MEASURES, OTHER
+from snellen.study.diagnosis.broken import Broken
+from snellen.study.summaries import listed
+
+# Sizes and directions that span their ranges, unrelated to each other. Two directions are nearly along an axis.
+_TRIED = np.column_stack([np.linspace(0, 1, 8), np.array([4.9, 0.1, 14.5, 7.5, 1.3, 12.1, 10.2, 2.4]) / 16])
+_LEAST_ANSWERS = 5
+# A reading fits within so many pixels or radians, plus this share of a length. The share keeps a disc's
+# diameter apart from the side of a square of its area, 11% less.
+_NEAR, _SHARE = {"px": 2.5, "rad": math.radians(3)}, 0.04
+# A fit this many times worse than another is no rival to it. None counts as better than the floor.
+_WORSE, _FLOOR = 2.5, 0.1
+_OTHER_UNIT = 1.5  # the ratio to the truth from which a reading is in another unit, and not merely wrong
+_ANGLES = {"degrees": math.radians(1), "radians": 1.0}
+_YOUR_OWN = "To test it on your own parts, give --data a table of them."
+_SPELLINGS = {"deg": "degrees", "rad": "radians", "pixels": "px", "pixel": "px"}
+
+
+@frozen
+class Scale:
+    """How a reading in the unit ``name`` becomes pixels or radians: ``factor`` × reading + ``zero``.
+
+    Directions that differ by ``period`` are the same.
+    """
+
+    name: str
+    factor: float = 1.0
+    zero: float = 0.0
+    period: float = math.pi
+
+    def errors(self, readings: Array, truths: Array | float, shown: Presentation) -> Array:
+        errors, half = self.factor * readings + self.zero - truths, self.period / 2
+        return (errors + half) % self.period - half if shown.quantity == "direction" else errors
+
+
+@frozen
+class Usage:
+    """The presentations of one quantity that a gauge measures, the most telling first; or else why none is known.
+
+    Attributes:
+        pixels: The range of grey levels in which it works.
+        unclear: Whether the user must settle ``obstacle`` with an option.
+        rivals: Where it is unclear, presentations that it answers.
+    """
+
+    shown: tuple[Presentation, ...] = ()
+    scale: Scale = Scale("")
+    pixels: str = ""
+    obstacle: str = ""
+    unclear: bool = False
+    rivals: tuple[Presentation, ...] = ()
+
+    def given(self, image: Image, traits: Traits) -> Array:
+        """``image`` as the gauge needs it."""
+        return image.convert(attrs.evolve(traits, pixels=self.pixels or traits.pixels))  # type: ignore[arg-type]
+
+
+class Stated(NamedTuple):
+    """What the gauge's traits, or else the user's options, say of it."""
+
+    measures: str
+    returns: str
+    pixel_size: float
+    unit: str
+
+    @classmethod
+    def of(cls, traits: Traits, options: Mapping[str, Any]) -> "Stated":
+        measures = traits.measures or str(options.get("measures") or "")
+        if measures not in ("", *MEASURES, OTHER):
+            raise unknown("value of measures", measures, (*MEASURES, OTHER))
+        size = options.get("pixel_size") or 0.0
+        if isinstance(size, bool) or not isinstance(size, int | float) or not 0 <= size < math.inf:
+            raise UsageError(f"The option pixel_size must be a number above 0, such as 0.05, not {size}.")
+        returns = traits.returns or str(options.get("returns") or "")
+        returns = _SPELLINGS.get(returns, returns)
+        own = returns if returns not in ("px", *_ANGLES) else ""
+        unit = str(options.get("unit") or own or ("units" if size else ""))
+        if own and own != unit:
+            raise UsageError(f"It returns {own}, but unit is {unit}. Give pixel_size and unit in {own}.")
+        return cls(measures, returns, float(size), unit)
+
+    def scales(self, shown: Presentation) -> list[Scale]:
+        if shown.unit == "px":
+            found = [Scale("px"), *([Scale(self.unit, 1 / self.pixel_size)] if self.pixel_size else [])]
+            found = found[:1] if self.pixel_size == 1 and not self.returns else found
+        else:  # a direction may be from either axis, in either sense, or that of either side of a box
+            senses = itertools.product((1, -1), [(0, math.pi), (math.pi / 2, math.pi), (0, math.pi / 2)])
+            ways = list(senses) if shown.quantity == "direction" else [(1, (0, math.pi))]
+            found = [Scale(name, sign * size, *rest) for name, size in _ANGLES.items() for sign, rest in ways]
+        return [scale for scale in found if self.returns in ("", scale.name)]
+
+
+class _Fit(NamedTuple):
+    """``misfit`` is the median error, in tolerances. ``lapses`` counts readings that are missing or beyond one."""
+
+    shown: Presentation
+    scale: Scale
+    misfit: float
+    lapses: int
+    holds: bool
+    ratio: float  # of a length's readings to the truth
+
+
+@functools.lru_cache(128)
+def _covers(shape: str, pose: str, centred: bool, leans: bool) -> list[tuple[Part, Array]]:
+    shown = Presentation(f"{shape}-{'direction' if leans else 'size'}", "", pose, centred)
+    rng, lens = np.random.default_rng(0), _lens()
+    drawn = [Part.draw(shown, rng, at).put_back(rng) for at in _TRIED]
+    return [(part, part.cover(lens).astype(np.float32)) for part in drawn]
+
+
+_lens = functools.cache(lambda: parts.lens_of(Optics()))
+
+
+def examples(shown: Presentation) -> Iterator[tuple[Image, float]]:
+    """A few clean images with their truths, the same for every gauge and run."""
+    rng = np.random.default_rng(1)
+    for part, cover in _covers(shown.shape, shown.pose, shown.centred, shown.quantity == "direction"):
+        yield add_noise(part.lit(cover, shown.polarity, 255), 1, rng), attrs.evolve(part, shown=shown).truth
+
+
+class _Search:
+    """One gauge's readings of the examples. Most are not its sort of part, so an exception is no failure."""
+
+    def __init__(self, measure: Callable[[Array], Any], traits: Traits, stated: Stated) -> None:
+        self.measure, self.traits, self.stated = measure, traits, stated
+        self.readings: dict[object, float] = {}
+        self.error, self.proportional = "", dict[str, float]()
+
+    def _read(self, key: object, image: Image, pixels: str) -> float:
+        if key not in self.readings:
+            self.readings[key] = math.nan
+            try:
+                value = self.measure(Usage(pixels=pixels).given(image, self.traits))
+                self.readings[key] = next(iter(contract.reading("measure", value, ()).value), math.nan)
+            except TrialFailed:
+                raise
+            except (Exception, SystemExit) as error:
+                self.error = self.error or str(Broken.of("measure", error))
+        return self.readings[key]
+
+    def fits(self, names: list[str], centred: bool, pixels: str) -> Iterator[_Fit]:
+        for name in names:
+            for pose, polarity in itertools.product(Presentation(name).poses, POLARITIES):
+                shown = Presentation(name, polarity, pose, centred)
+                key = shown.part, shown.quantity == "direction", pixels
+                tried = [(self._read((key, i), own, pixels), t) for i, (own, t) in enumerate(examples(shown))]
+                readings, truths = np.transpose(tried)
+                if (answered := np.isfinite(readings)).sum() >= _LEAST_ANSWERS:
+                    yield from self._scored(shown, readings[answered], truths[answered])
+
+    def _scored(self, shown: Presentation, readings: Array, truths: Array) -> Iterator[_Fit]:
+        tolerance, ratio = _NEAR[shown.unit], math.nan
+        if shown.unit == "px":
+            tolerance = max(1, truths[0] / parts.LENGTHS[0]) * tolerance + _SHARE * truths
+            ratio = float(np.median(readings / truths))
+            if ratio > 0 and np.all(np.abs(readings / ratio - truths) < tolerance / 2):
+                self.proportional.setdefault(shown.measures, ratio)
+        for scale in self.stated.scales(shown):
+            sizes = np.abs(scale.errors(readings, truths, shown)) / tolerance
+            wrong = int(np.sum(sizes > 1))
+            lapses = wrong + len(_TRIED) - len(sizes)
+            yield _Fit(shown, scale, float(np.median(sizes)), lapses, wrong <= 1, ratio * scale.factor)
+
+
+def recognise(measure: Callable[[Array], Any], traits: Traits, options: Mapping[str, Any]) -> Usage:
+    """What the readings of ``measure`` follow.
+
+    A part off centre is tried first, as a caliper along the middle row also gives a centred disc's diameter.
+    """
+    stated = Stated.of(traits, options)
+    if stated.measures == OTHER:
+        return Usage(obstacle="It measures something that is not drawn, so only your own parts can test it.")
+    if traits.smallest_image > parts.HEIGHT:
+        return Usage(
+            obstacle=f"It needs {traits.smallest_image} pixels a side, and the drawn parts have fewer."
+        )
+    search, tried = _Search(measure, traits, stated), list[tuple[_Fit, str]]()
+    # Whatever finds an edge's direction finds a bar's too.
+    groups = [[stated.measures]] if stated.measures else [list(MEASURES[:-1]), list(MEASURES[-1:])]
+    for pixels, centred, names in itertools.product(
+        dict.fromkeys([traits.pixels, "uint8"]), (False, True), groups
+    ):
+        fits = list(search.fits(names, centred, pixels))
+        if holding := [fit for fit in fits if fit.holds]:
+            return _chosen(holding, pixels)
+        tried += [(fit, pixels) for fit in fits]
+    if not tried:
+        cause = f"It gave too few readings of drawn parts to tell what it measures. {search.error}".rstrip(
+            ". "
+        )
+        return Usage(obstacle=f"{cause}. {_YOUR_OWN}", unclear=True)
+    least = min(fit.misfit for fit, _ in tried)
+    nearest, pixels = next(
+        own for own in tried if own[0].misfit <= 1.2 * least
+    )  # the most demanding of equals
+    in_its_unit = nearest.shown.unit == "rad" or 1 / _OTHER_UNIT < nearest.ratio < _OTHER_UNIT
+    if stated.measures and in_its_unit:  # it is then scored, however poor
+        return Usage((nearest.shown,), nearest.scale, pixels)
+    return Usage(obstacle=_why_not(search, nearest), unclear=True, rivals=(nearest.shown,))
+
+
+def _chosen(fits: list[_Fit], pixels: str) -> Usage:
+    best = max(min(fit.misfit for fit in fits), _FLOOR)
+    fits = [fit for fit in fits if fit.misfit <= _WORSE * best]
+    fewest = min(fit.lapses for fit in fits)
+    for option, name in ("measures", lambda fit: fit.shown.measures), ("returns", lambda fit: fit.scale.name):
+        if len(rivals := dict.fromkeys(name(fit) for fit in fits if fit.lapses <= fewest + 1)) > 1:
+            choices = listed([f"--set {option}={rival}" for rival in rivals], "or")
+            message = (
+                f"Its readings of drawn parts fit {listed(rivals)} alike. Say which is meant: {choices}."
+            )
+            return Usage(pixels=pixels, obstacle=message, unclear=True, rivals=tuple(f.shown for f in fits))
+    fits = sorted((fit for fit in fits if fit.lapses == fewest), key=lambda fit: -fit.scale.period)
+    return Usage(tuple(fit.shown for fit in fits if fit.scale == fits[0].scale), fits[0].scale, pixels)
+
+
+def _why_not(search: _Search, nearest: _Fit) -> str:
+    wanted = search.stated.measures or listed(MEASURES, "or")
+    sentences = [f"Its readings of drawn parts are not the {wanted}."]
+    if ratios := search.proportional:
+        follows = listed([f"{ratio:.3g} times the {name}" for name, ratio in ratios.items()], "or")
+        sentences = [
+            f"Its readings are {follows} in pixels. If they are in a unit of yours, give the length of a pixel "
+            "in it, as in --set pixel_size=0.05 --set unit=mm."
+        ]
+    if not search.stated.measures and 1 / _OTHER_UNIT < nearest.ratio < _OTHER_UNIT:
+        name = nearest.shown.measures
+        sentences.append(f"If they are meant to be the {name}, --set measures={name} scores them as that.")
+    return " ".join([*sentences, _YOUR_OWN])

@@ -1,0 +1,18 @@
+"""The familiar gauge of the same quantity."""
+
+from typing import Any
+
+from snellen import Context
+from snellen.kinds.gauge.recognition import recognise
+
+_BY_QUANTITY = {
+    "bar-width": "caliper",
+    "disc-diameter": "circle-gauge",
+    "disc-radius": "circle-gauge,quantity=radius",
+    "disc-circumference": "circle-gauge,quantity=circumference",
+}
+
+
+def choose(context: Context, algorithm: Any) -> str:
+    usage = recognise(algorithm.measure, context.subject.traits, context.options)
+    return _BY_QUANTITY.get(usage.shown[0].measures, "") if usage.shown else ""

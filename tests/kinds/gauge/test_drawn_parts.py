@@ -1,0 +1,57 @@
+"""The studies of a gauge on drawn parts."""
+
+import math
+
+import numpy as np
+import pytest
+import simple_gauges
+from harness import check_kit_rules, one, run_study
+
+import snellen
+from snellen.data import Optics
+from snellen.kinds.gauge.parts import HEIGHT, Part, Presentation, lens_of
+
+
+def gauge(function):
+    return type("Gauge", (), {"measure": staticmethod(function)})
+
+
+def figure(sheet, metric, **condition):
+    rows = [row for row in sheet.measurements if row.metric == metric]
+    return one([row for row in rows if all(row.condition.get(k) == v for k, v in condition.items())])
+
+
+def test_a_drawn_disc_has_its_area_and_a_bar_the_bound_of_two_edges():
+    lens, rng = lens_of(Optics(1.5)), np.random.default_rng(0)
+    disc = Part.draw(Presentation("disc-radius"), rng)
+    assert disc.cover(lens).sum() == pytest.approx(math.pi * disc.truth**2, rel=1e-5)
+    bar = Part.draw(Presentation("bar-width", pose="upright"), rng)
+    by_width = bar.slopes(lens)[0]
+    edge = HEIGHT / (2 * math.sqrt(math.pi * (1.5**2 + 1 / 12)))  # the information of one, at unit contrast
+    assert by_width @ by_width == pytest.approx(edge / 2, rel=0.01)
+    least = bar.bound(bar.slopes(lens), np.ones(by_width.shape), 255) * (255 * np.ptp(bar.levels)) ** 2
+    assert 2 / edge < least < 1.2 * 2 / edge
+
+
+def test_a_planted_bias_and_scale_error_are_found_in_both_units():
+    circle = snellen.load("circle-gauge")
+    planted = gauge(lambda image: 1.01 * circle.measure(image).value + 0.5)
+    options = {"measures": "disc-diameter", "pixel_size": 0.05, "unit": "mm"}
+    sheet, _ = check_kit_rules(planted, "accuracy", options=options, noise=(2,))
+    usual = {"part": "bright disc", "noise": 2}
+    assert figure(sheet, "linearity", **usual).value == pytest.approx(0.01, abs=2e-4)
+    pixels, millimetres = (figure(sheet, "bias", unit=unit, **usual) for unit in (None, "mm"))
+    assert pixels.low < 0.5 + 0.01 * 48 < pixels.high
+    assert (millimetres.value, millimetres.unit) == (pytest.approx(0.05 * pixels.value), "mm")
+    scatter = figure(sheet, "scatter", unit=None, **usual)
+    assert scatter.low < scatter.limit < scatter.high
+
+
+def test_an_overconfident_variance_is_refuted():
+    assert one(run_study(gauge(simple_gauges.overconfident), "accuracy").verdicts).verdict == "refuted"
+
+
+def test_a_fixed_threshold_suffers_from_a_change_of_brightness():
+    sheet, _ = check_kit_rules(gauge(simple_gauges.diameter_of_bytes), "robustness")
+    assert figure(sheet, "close_rate", perturbation="none").value == 1
+    assert figure(sheet, "close_rate", perturbation="brightness", level=-0.5).value == 0
