@@ -40,7 +40,7 @@ def _average_precision(task, scores, judged):
 @functools.cache
 def _true_for_two(share, area):
     task, margins = classified(np.random.default_rng(0), LAYOUTS[0], 1_000_000, share, margins_for(area=area))
-    return precision_recall.area(margins * (2 * task.data.labels - 1), task.data.labels == 1).value
+    return precision_recall.area(margins * (2 * task.data.labels - 1), task.data.labels == 1)[0].value
 
 
 @case(GROUP, short=5, layout="independent", groups=(200, 2000), share=(0.05, 0.3), area=(0.75, 0.99))
@@ -48,13 +48,18 @@ def _true_for_two(share, area):
 def average_precision(rng, layout, groups, share, area):
     task, margins = classified(rng, layout, groups, share, margins_for(area=area))
     scores = np.outer(margins * (2 * task.data.labels - 1), [-1, 1])
-    yield Covers("`average_precision`", _average_precision(task, scores, [1]), _true_for_two(share, area))
+    limit = "ten groups may lack the one that goes wrong as a whole" * (groups == 10)
+    yield Covers(
+        "`average_precision`", _average_precision(task, scores, [1]), _true_for_two(share, area), limit=limit
+    )
 
 
 @functools.cache
 def _true_for_many(classes):
     truth = np.arange(1_000_000) % classes == 0
-    return precision_recall.area(np.random.default_rng(0).normal(size=len(truth)) + 2.5 * truth, truth).value
+    return precision_recall.area(np.random.default_rng(0).normal(size=len(truth)) + 2.5 * truth, truth)[
+        0
+    ].value
 
 
 @case(GROUP, short=3, classes=20, each=(3, 30))

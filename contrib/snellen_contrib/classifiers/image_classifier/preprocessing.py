@@ -90,7 +90,7 @@ def chosen(network: Network, own: Description, given: dict[str, Any]) -> Process
     stated = own.recipe | given
     if network.channels is None and not stated:
         return None
-    size = {"size": network.size} if network.size else {}
+    size: dict[str, Any] = {"size": network.size} if network.size else {}
     if network.size and tuple(np.broadcast_to(stated.get("size", network.size), 2)) != network.size:
         raise UsageError(f"{network.name} takes images of {network.size}, and not of {stated['size']}.")
     needed = ["mean", "std", *(["resize"] if size or "size" in stated else [])]

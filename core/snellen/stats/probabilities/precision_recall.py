@@ -14,14 +14,12 @@ class Area(NamedTuple):
     """One class's average precision.
 
     Attributes:
-        influence: (N,) each sample's first-order contribution to its error.
         cautious: The same area with no true case counted in its own precision. With few true cases the plain
             one is too high, and this too low.
         blow: What one more sample of another class would take off it, by outscoring all.
     """
 
     value: float
-    influence: Array
     cautious: float
     blow: float
 
@@ -32,10 +30,12 @@ def counts_from_the_top(scores: Array, truth: Array) -> tuple[Array, Array, Arra
     return level, np.bincount(level, truth).cumsum(), np.bincount(level).cumsum()
 
 
-def area(scores: Array, truth: Array) -> Area:
+def area(scores: Array, truth: Array) -> tuple[Area, Array]:
     """The mean precision at the true cases' scores, as scikit-learn's ``average_precision_score`` has it.
 
-    >>> area(np.array([4, 3, 2, 1]), np.array([True, False, True, False])).value
+    With it come the samples' influences: each one's first-order contribution to its error.
+
+    >>> area(np.array([4, 3, 2, 1]), np.array([True, False, True, False]))[0].value
     0.8333333333333333
     """
     level, hits, accepted = counts_from_the_top(scores, truth)
@@ -45,13 +45,12 @@ def area(scores: Array, truth: Array) -> Area:
     lifts, drops = ((shares * part / accepted)[::-1].cumsum()[::-1] for part in (1 - precision, precision))
     influence = np.where(truth, (precision[level] - value) / hits[-1] + lifts[level], -drops[level])
     cautious = float(shares @ ((hits - 1) / np.maximum(accepted - 1, 1)))
-    return Area(value, influence, cautious, float(shares @ (precision / (accepted + 1))))
+    return Area(value, cautious, float(shares @ (precision / (accepted + 1)))), influence
 
 
-def mean_area(areas: list[Area], cases: list[int], scenes: ArrayLike | None) -> tuple[Interval, Array]:
-    """The mean of areas over the same samples, each with so many true ``cases``; and the samples' influences."""
-    value, influence = float(np.mean([own.value for own in areas])), sum(own.influence for own in areas)
-    influence = np.asarray(influence) / len(areas)
+def mean_area(areas: list[Area], cases: list[int], influence: Array, scenes: ArrayLike | None) -> Interval:
+    """The mean of areas over the same samples, each with so many true ``cases``, given their mean influence."""
+    value = float(np.mean([own.value for own in areas]))
     found = influence_interval(value, influence, np.array([[value], [1 - value]]), scenes)
     # The set may lack the rare true case that scores low, or high, and the other sample that scores at the top.
     crowd = len(influence) / max(found.n, 1)
@@ -60,4 +59,4 @@ def mean_area(areas: list[Area], cases: list[int], scenes: ArrayLike | None) -> 
     low = (
         np.mean([own.cautious for own in areas]) - arms[0] - np.mean([own.blow for own in areas]) / len(areas)
     )
-    return Interval(value, low, value + arms[1], found.n).within(0, 1), influence
+    return Interval(value, low, value + arms[1], found.n).within(0, 1)

@@ -26,7 +26,8 @@ def is_table(contender: Any) -> bool:
 def scored(table: Any, settings: Mapping[str, Any], progress: bool) -> Results:
     """The table's own run, under the file's name. The comparison withholds names, so that all get one key."""
     path, own = Path(table), {name: value for name, value in settings.items() if name != "requirements"}
-    run = characterise(_STAND_IN, progress=progress, **own | {"data": path, "pictures": True})
+    own.update(data=path, pictures=True)
+    run = characterise(_STAND_IN, progress=progress, **own)
     if not run.measurements:
         raise UsageError(" ".join([f"{table} gave no figures.", *(row.reason for row in run.skipped[:1])]))
     name = path.name if path.is_absolute() else path.as_posix()

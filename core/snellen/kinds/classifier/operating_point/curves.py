@@ -24,20 +24,18 @@ def add_precision(summary: study.Summary, sample: Sample, grades: Grades, judged
     """Two folds' models have different scales, so an area is the mean of the folds' own."""
     assert grades.table is not None
     folds = np.repeat(np.arange(len(sample.task.folds)), [len(fold.test) for fold in sample.task.folds])
-    areas, cases = {}, []
+    areas, cases, influence = {}, [], np.zeros(len(folds))
     for label in judged:
-        truth, parts, influence = grades.labels == label, [], np.zeros(len(folds))
-        for own in (folds == fold for fold in np.unique(folds[truth])):
-            parts.append(precision_recall.area(grades.table[own, label], truth[own]))
-            influence[own] = parts[-1].influence
-        value, cautious, blow = np.mean(
-            [(part.value, part.cautious, part.blow) for part in parts], axis=0
-        ).tolist()
-        areas[label] = precision_recall.Area(value, influence / len(parts), cautious, blow / len(parts))
+        truth, parts = grades.labels == label, []
+        for own in (sides := folds == np.unique(folds[truth])[:, None]):
+            part, effects = precision_recall.area(grades.table[own, label], truth[own])
+            parts.append(part._replace(blow=part.blow / len(sides)))
+            influence[own] += effects / (len(sides) * len(judged))
+        areas[label] = precision_recall.Area(*np.mean(parts, axis=0).tolist())
         cases.append(int(truth.sum()))
     if not areas or cases == [len(folds)]:
         return
-    mean, influence = precision_recall.mean_area(list(areas.values()), cases, grades.groups)
+    mean = precision_recall.mean_area(list(areas.values()), cases, influence, grades.groups)
     chance, stand_ins = float(np.mean(cases)) / len(folds), mean.value + len(folds) * influence
     figure = Sample(sample.task, sample.rows, True).score(AVERAGE_PRECISION, mean, stand_ins, chance=chance)
     summary.add(figure)
@@ -73,5 +71,9 @@ def error_chart(sample: Sample, grades: Grades) -> Chart:
     caption = "Its surest answers are accepted first. An abstention is never accepted."
     series = Series.of("", shares, errors)
     return Chart(
-        f"Error against the share accepted{sample.task.where}", "share accepted", "error", series, caption
+        f"Error against the share accepted{sample.task.where}",
+        "share of samples accepted",
+        "share of those that is wrong",
+        series,
+        caption,
     )

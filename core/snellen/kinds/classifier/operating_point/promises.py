@@ -63,7 +63,8 @@ def add_class_promise(
         promise = stats.threshold_for_error(scores, ~truth, 1 - least, grades.groups)
     else:
         promise = stats.threshold_for_recall(scores[truth], least, grades.groups[truth])
-    aim, condition = option.removeprefix("min_"), {"class": name, option: least}
+    aim = option.removeprefix("min_")
+    condition: study.Condition = {"class": name, option: least}
     parts: dict[str, Any] = {"name": name, "aim": aim, "least": _percent(least)}
     if promise is None:
         template = "No threshold can promise a {aim} of {least} for {name}"

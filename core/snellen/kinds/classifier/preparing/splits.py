@@ -76,6 +76,8 @@ class Task:
     def sample(self, context: Context) -> Fold:
         """The first fold, cut down for a study that fits many times."""
         train, test = self.folds[0]
+        if context.subject.traits.takes_predictions:  # whose answers cost nothing
+            return self.folds[0]
         most = context.by_effort(*((120, 500, None) if _costly(context) else (1000, 10_000, None)))
         if not self.name:
             most = unstarved(self.data.labels[train], most)

@@ -44,7 +44,7 @@ class Grades:
             absent &= ~np.isin(np.arange(count), self.answers.predicted) | (
                 np.arange(count) == self._no_answer
             )
-            return np.flatnonzero(absent).tolist()  # type: ignore[no-any-return]
+            return np.flatnonzero(absent).tolist()
         named = (i for i, name in enumerate(self.classes) if may_be_unknown(name))
         return [i for i in named if i == self._no_answer or i not in self.answers.predicted]
 
