@@ -14,7 +14,8 @@ POSE, HOMOGRAPHY = "relative-pose", "homography"  # the problems, and the names 
 
 _USUAL = {POSE: 1.0, HOMOGRAPHY: 3.0}  # px
 _FACTORS = (1, 0.5, 2)
-_CLEAR = 2  # standard errors by which another threshold must beat the usual one
+# Another threshold must beat the usual one by so many standard errors, and by an area that matters.
+_CLEAR, _MARGIN = 2, 0.02
 
 
 @frozen
@@ -46,7 +47,7 @@ class Estimator:
         others = sums.sum(axis=1, keepdims=True) - sums
         count, (mean, square) = others[0], np.split(others[1:] / np.maximum(others[0], 1), 2)
         error = np.sqrt(np.maximum(square - mean**2, 0) / np.maximum(count - 1, 1))
-        best = np.where((mean > _CLEAR * error + 1e-9) & (count > 1), mean, 0).argmax(axis=0)
+        best = np.where((mean > np.maximum(_CLEAR * error, _MARGIN)) & (count > 1), mean, 0).argmax(axis=0)
         return np.array(list(map(dict(zip(names, best, strict=True)).get, scenes)))
 
     def notes(self, context: Context, scenes: Sequence[str], used: Array) -> list[str]:
