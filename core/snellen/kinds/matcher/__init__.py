@@ -69,6 +69,7 @@ _POSE = Study(
     name="pose",
     kind="matcher",
     target=f"{__name__}.pose.study:Pose",
+    title="Camera pose",
     real=True,
     summary="How accurately do its matches give the pose of one camera from another?",
     options=_FITTING["options"] | {"weighted": True, "camera_scale": 0.0},
