@@ -121,11 +121,12 @@ def planar_scene(
 
 
 def posed_scene(
-    rng: Rng, angle: float, noise: float = 2.0, white: int = 255, gain: float = 0.0
+    rng: Rng, angle: float, white: int = 255, *, blur: float = 0.0, record: Record | None = None
 ) -> tuple[Image, Image, TwoCameras]:
     """Slanted objects at many depths before a wall, from two places on a circle about them.
 
-    ``angle`` is that between the two directions of view, in radians, up to π/3.
+    ``angle`` is that between the two directions of view, in radians, up to π/3. The rest is as for
+    :func:`stereo_scene`.
     """
     lens = Lens(translation(*(np.array(SIZE) - 1) / 2) @ np.diag([*[rng.uniform(400, 520)] * 2, 1]))
     about = rng.choice([-1, 1]) * math.pi / 2 + rng.uniform(-0.5, 0.5)  # mostly sideways
@@ -151,7 +152,8 @@ def posed_scene(
         layers.append(
             _Layer(texture, plane(centre, depth, rng.uniform(-0.25, 0.25, 2)), _Outline.draw(rng, centre))
         )
-    return *_views(layers, rng, noise, white, gain), TwoCameras(lens, lens, rotation, shift)
+    views = _views(layers, rng, white, blur, record or _noisy(2.0, rng, 0.0))
+    return *views, TwoCameras(lens, lens, rotation, shift)
 
 
 def random_homography(rng: Rng, size: tuple[int, int], strength: float) -> Array:

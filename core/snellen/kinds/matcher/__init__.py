@@ -74,7 +74,7 @@ _POSE = Study(
     summary="How accurately do its matches give the pose of one camera from another?",
     options=_FITTING["options"] | {"weighted": True, "camera_scale": 0.0},
     tools=("estimator",),
-    follows=("gain",),
+    follows=("gain", "camera"),
     headline=True,
 )
 

@@ -124,10 +124,11 @@ class Honesty(study.Procedure):
 
 def exact_scenes(context: Context) -> list[list[ExactScene]]:
     """Each group's synthetic scenes, which take the noise levels in turn."""
-    levels, counts = study.drawn_noise(context, *_NOISE), {stimuli.STEREO: context.by_effort(4, 24, 192)}
+    few = subjects.quick_scenes(context)
+    levels, counts = study.drawn_noise(context, *_NOISE), {stimuli.STEREO: context.by_effort(few, 24, 192)}
     if not context.subject.traits.rectified:
         # A plane gives only four pulls for its homography, so a true claim needs that many to be supported.
-        counts[stimuli.PLANES] = context.by_effort(4, 56, 192)
+        counts[stimuli.PLANES] = context.by_effort(few, 56, 192)
 
     def scene(group: str, number: int) -> ExactScene:
         name, seed = f"exact-{group.split()[-1]}-{number}", context.seed("exact", group, number)

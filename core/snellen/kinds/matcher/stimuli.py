@@ -135,11 +135,16 @@ def pairs(context: Context, step: Showing[Any]) -> Iterator[tuple[str, ImagePair
             yield f"warp {strength:g}", ImagePair.planar(image, warped, homography)
     else:
         draw = layered_scenes.stereo_scene if step.group == STEREO else layered_scenes.planar_scene
+        yield "1-2", draw(rng, **through_camera(context, sigma, rng))
 
-        def record(view: Image) -> Image:
-            return study.photograph(context, view, sigma, rng, blurred=True).image
 
-        yield "1-2", draw(rng, white=context.white, blur=study.lens_blur(context, 0), record=record)
+def through_camera(context: Context, noise: float, rng: np.random.Generator) -> dict[str, Any]:
+    """The keywords by which a layered scene is drawn as the run's camera would record it."""
+
+    def record(view: Image) -> Image:
+        return study.photograph(context, view, noise, rng, blurred=True).image
+
+    return {"white": context.white, "blur": study.lens_blur(context, 0), "record": record}
 
 
 def describe(context: Context, groups: Sequence[str]) -> list[str]:

@@ -43,6 +43,11 @@ def sparing(context: Context) -> bool:
     return by_descriptors(context) and context.settings.effort == "quick"
 
 
+def quick_scenes(context: Context) -> int:
+    """How many scenes of one sort are drawn for poses or for covariances, in a quick run."""
+    return 3 if sparing(context) else 4
+
+
 @frozen
 class Probe(study.Step[bool]):
     """Does it return descriptors? It is shown photographs until it finds something in one."""

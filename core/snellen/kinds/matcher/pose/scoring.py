@@ -11,7 +11,7 @@ from snellen.data.imaging.resizing import Sizing
 from snellen.data.problems import RelativePose
 from snellen.data.sets.posed_pairs import PosedPair, PosedSet, TwoCameras
 from snellen.data.synthetic.layered_scenes import posed_scene
-from snellen.kinds.matcher import presets
+from snellen.kinds.matcher import presets, stimuli
 from snellen.kinds.matcher.estimators import Estimator, estimated
 from snellen.kinds.matcher.subjects import by_descriptors
 from snellen.stats.matching.descriptor_matches import paired_features
@@ -96,9 +96,8 @@ class DrawnPair(study.Step[list[Scored]]):
 
     def run(self, trial: Trial) -> list[Scored]:
         context, rng = trial.context, np.random.default_rng(self.seed)
-        a, b, truth = posed_scene(
-            rng, self.angle, context.noise_levels(2)[0], context.white, context.settings.gain
-        )
+        look = stimuli.through_camera(context, study.drawn_noise(context, 2)[0], rng)
+        a, b, truth = posed_scene(rng, self.angle, **look)
         estimator = context.build(self.estimator.name, self.seed)
         return [score(context, _matched(trial, a, b), truth, estimator, self.estimator.thresholds)]
 

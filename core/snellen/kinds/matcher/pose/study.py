@@ -92,7 +92,9 @@ def _drawn(context: Context) -> list[DrawnPair]:
     estimator = _estimator(context)
     start = np.random.default_rng(context.seed("pose angles")).random()
     angles = np.interp(
-        (start + _GOLDEN * np.arange(context.by_effort(4, 12, 96))) % 1, (0, 1), np.radians(_ANGLES)
+        (start + _GOLDEN * np.arange(context.by_effort(subjects.quick_scenes(context), 12, 96))) % 1,
+        (0, 1),
+        np.radians(_ANGLES),
     )
     return [
         DrawnPair(f"scene in depth {number}", context.seed("pose", number), angle, estimator)
@@ -119,6 +121,7 @@ def _describe(context: Context, scored: int) -> Iterator[str]:
             f"A drawn scene has slanted, textured objects before a wall, seen from two places {_ANGLES[0]}° to "
             f"{_ANGLES[1]}° apart. Its truth is exact, but its light does not change with the view."
         )
+        yield from study.describe_camera(context)
         return
     if scored < len(images.posed):
         yield f"A seeded sample of {scored:,} of the {len(images.posed):,} pairs was used; --effort thorough uses all."
