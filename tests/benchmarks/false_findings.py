@@ -1,6 +1,10 @@
-"""The diagnoses of our own algorithms over 20 seeds. Name some to try only those; all take a few minutes."""
+"""The findings for the built-in algorithms, or for those named, over 20 seeds or over ``--seeds N``.
 
-import sys
+All of them take several minutes. ``pixel-locking`` is true of any that gives whole pixels, and
+``constant-offset`` of ``opencv-sift`` and ``skimage-doh``.
+"""
+
+import argparse
 import time
 import unittest
 from collections import Counter
@@ -9,19 +13,24 @@ import snellen
 from snellen import testing
 from snellen.registry.inventory import inventory
 
-SEEDS = 20
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*")
+parser.add_argument("--seeds", type=int, default=20)
+parser.add_argument("--kinds", nargs="*")
+given = parser.parse_args()
 
-ours = [entry.name for entry in inventory().algorithms if entry.target.startswith("snellen_plugins")]
-for name in sys.argv[1:] or ours:
+ours = [
+    entry.name
+    for entry in inventory().algorithms
+    if "transformers" not in str(entry.requires) and entry.kind in (given.kinds or [entry.kind])
+]
+for name in given.names or ours:
     started = time.process_time()
     try:
-        codes = Counter(
-            finding.code for seed in range(SEEDS) for finding in testing.diagnose(name, seed=1000 * seed)
-        )
+        found = [testing.diagnose(name, seed=1001 * seed) for seed in range(given.seeds)]
     except (unittest.SkipTest, snellen.UsageError, AssertionError) as reason:
         print(f"{name}: not diagnosed: {reason}", flush=True)
     else:
-        print(
-            f"{name}: {dict(codes) or 'none'} ({(time.process_time() - started) / SEEDS:.2f} s each)",
-            flush=True,
-        )
+        codes = Counter(finding.code for findings in found for finding in findings)
+        each = (time.process_time() - started) / given.seeds
+        print(f"{name}: {dict(codes) or 'none'} ({each:.2f} s each)", flush=True)

@@ -32,7 +32,7 @@ ROWS = [
 
 
 def judge(base, names):
-    """The codes that are missing, and those that are extra. ORB's whole pixels are no mistake of ours."""
+    """The codes that are missing, and those that are extra. ORB's positions do lock, whatever is planted."""
     if base in MODELS:
         found, wanted = plantings.findings_of_classes(base, *names), {OF_CLASSES[name].code for name in names}
     else:

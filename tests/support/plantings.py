@@ -1,10 +1,14 @@
 """Unlike sound algorithms, and mistakes that can be planted in any of them."""
 
+import pkgutil
+
 import attrs
 import cv2
 import numpy as np
 from harness import run_study
 from scipy import ndimage, special
+from sklearn.datasets import load_digits
+from sklearn.neighbors import KNeighborsClassifier
 
 import snellen
 from snellen import testing
@@ -90,7 +94,7 @@ def squared(image):
 
 
 def in_cells(image):
-    image.reshape(len(image) // 8, 8, image.shape[1] // 8, 8)
+    image.reshape(len(image) // 8, 8, image.shape[1] // 8, 8, -1)
     return image
 
 
@@ -173,8 +177,6 @@ def _trained(path, **parameters):
     """A function from colour images to probabilities."""
 
     def train():
-        import pkgutil
-
         pixels, labels = patches(600, 1)
         model = pkgutil.resolve_name(path)(**parameters).fit(pixels.mean(axis=(1, 2)) / 255, labels)
         return lambda images: model.predict_proba([image.mean(axis=(0, 1)) for image in images])
@@ -189,15 +191,30 @@ MODELS = {
 }
 
 
+def digits(count, seed):
+    """scikit-learn's, of which the seed 0 gives the last and any other the first."""
+    pixels, labels = (own[:: 1 if seed else -1][:count] for own in load_digits(return_X_y=True))
+    return _bytes(pixels.reshape(-1, 8, 8, 1) * np.ones(3) / 16), labels
+
+
+def reader():
+    pixels, labels = digits(1000, 1)
+    model = KNeighborsClassifier(3).fit(pixels.reshape(len(pixels), -1) / 255, labels)
+    return lambda images: model.predict_proba(
+        [resized(np.float32(image), (8, 8)).ravel() for image in images]
+    )
+
+
 @attrs.frozen
 class Wrong:
-    """What a classifier does to each image, to its probabilities and to make labels; and what it declares."""
+    """What a classifier does to each image or batch, to its probabilities and to make labels; and what it declares."""
 
     code: str
     image: object = lambda image: image
     stated: object = lambda p: p
     labels: object = lambda p: p.argmax(axis=1)
     colour: bool = True
+    batch: object = list
 
 
 _AS_TEXT = np.argsort(np.arange(12).astype(str))
@@ -216,14 +233,14 @@ OF_CLASSES = {
 
 def findings_of_classes(base, *mistakes, among=OF_CLASSES):
     """The findings of the studies accuracy and diagnosis, for a trained model with these mistakes."""
-    wrongs, model = [among[name] for name in mistakes], MODELS[base]()
+    wrongs, model = [among[name] for name in mistakes], (MODELS | {"digits": reader})[base]()
 
     class Planted:
         traits = snellen.Traits(takes_images=True, colour=all(wrong.colour for wrong in wrongs))
 
         def predict_proba(self, images):
             for wrong in wrongs:
-                images = list(map(wrong.image, images))
+                images = wrong.batch(list(map(wrong.image, images)))
             stated = model(images)
             for wrong in wrongs:
                 stated = wrong.stated(stated)
@@ -232,7 +249,7 @@ def findings_of_classes(base, *mistakes, among=OF_CLASSES):
         def predict(self, images):
             return (wrongs or [Wrong("")])[-1].labels(self.predict_proba(images))
 
-    pixels, labels = patches(120, 0)
+    pixels, labels = (digits if base == "digits" else patches)(120, 0)
     data = LabelledImages.of(Arrays(pixels), list(map(str, range(120))), list(map(str, labels)))
     failing = any(
         wrong.code == "scores-as-labels" for wrong in wrongs

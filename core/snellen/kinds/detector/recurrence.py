@@ -18,6 +18,7 @@ from snellen.study.diagnosis.samples import Pattern, Sample
 # Whole cells of any pyramid or network. It is tall and the image is wide, so swapped axes are no change of scale.
 SHIFT = np.array([64, 96])  # px
 _MOST_VOTERS, _MOST_MARKED, _MOST_PARTNERS = 120, 300, 2000
+_FEW_SCORES = 12
 _CELLS = 10  # on each axis
 _LEAST_SHARE = 0.1  # of the points, that must recur
 _RIVAL = 0.6  # of the votes, with which another gap makes the first one doubtful, as in a regular grid
@@ -112,8 +113,13 @@ class Views:
 
 def _distinct(found: Features) -> Features:
     """Strongest first, and each position once. Only equal ones are merged, as its unit may not be the pixel."""
-    found = found.strongest(2 * _MOST_PARTNERS)
-    return found.take(np.sort(np.unique(found.xy, axis=0, return_index=True)[1]))
+    found = found.strongest()
+    found = found.take(np.sort(np.unique(found.xy, axis=0, return_index=True)[1]))
+    if len(found) > _MOST_MARKED and len(np.unique(found.score[:_MOST_PARTNERS])) < _FEW_SCORES:
+        # Scores that tie cannot pick out the same few points in every view. The most isolated are the same.
+        room = KDTree(found.xy).query(found.xy, 7)[0].sum(axis=1)
+        found = found.take(np.lexsort((-room, -found.score)))
+    return found
 
 
 def _commonest_gap(

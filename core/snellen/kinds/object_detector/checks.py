@@ -19,6 +19,7 @@ from snellen.study.diagnosis.exerciser import Call, Has
 from snellen.study.diagnosis.samples import Sample
 
 _SCENES, _FIRST_LOOK = 24, 2
+_PHOTOGRAPHS = ("astronaut.png", "coffee.png")
 _CLEAR = 0.4  # of full scale: the contrast of the faintest shape
 
 
@@ -62,6 +63,8 @@ class BoxExerciser(study.Exerciser):
 
     @functools.cached_property
     def _first_looks(self) -> list[Boxes]:
+        if self.pattern == "photograph":  # on which a remedy must hold too, as a network may ignore drawings
+            return [self.show(data.photographs().load(name, colour=True)) for name in _PHOTOGRAPHS]
         return [self._look(number) for number in range(_FIRST_LOOK)]
 
     def response(self) -> Any:

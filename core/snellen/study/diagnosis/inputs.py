@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
+from snellen import Array
 from snellen.contracts.padding import call_padded
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.equality import difference
@@ -18,6 +20,11 @@ if TYPE_CHECKING:
     from snellen.study.diagnosis.exerciser import Exerciser
 
 _SUFFICIENT_GAIN = 4  # enough to pass a cautious threshold meant for 0–1, and not one meant for 0–255
+# The usual means and deviations, for grey images and for colour: −1 to 1, and MNIST's or ImageNet's.
+_NORMALISATIONS: dict[bool, list[Any]] = {
+    False: [(0.5, 0.5), (0.1307, 0.3081)],
+    True: [(0.5, 0.5), ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])],
+}
 _MULTIPLES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 24, 28, 32, 64)
 
 
@@ -51,6 +58,38 @@ def _range(given: Exerciser) -> Iterator[Remedy[Exerciser]]:
         if given.failure or louder.marks.mean() > given.marks.mean():
             yield Remedy(f'{seen} traits = snellen.Traits(pixels="uint8").', given.changed(pixels="uint8"))
         yield Remedy(f"{seen} image = image * 255.", louder)
+
+
+def _centred(given: Exerciser) -> Iterator[Remedy[Exerciser]]:
+    """The ranges that networks are trained on. Any range gives some answer, so only truth can choose among them."""
+    if not (_against_truth(given) and given.traits.pixels == "float"):
+        return
+    for mean, spread in _NORMALISATIONS[bool(given.traits.colour)]:
+        advice = f"It expects normalised images, and is given 0–1: image = (image - {mean}) / {spread}."
+        centre = functools.partial(_standardised, mean=np.float32(mean), spread=np.float32(spread))
+        yield Remedy(advice, given.changed(recode=centre))
+
+
+def _standardised(image: Array, mean: Any, spread: Any) -> Array:
+    return np.asarray((image - mean) / spread)
+
+
+def _against_truth(given: Exerciser) -> bool:
+    """Whether it answers, and is marked against a truth that it often misses."""
+    return _in_doubt(given) and len(given.marks) > 1
+
+
+def _inverted(given: Exerciser) -> Iterator[Remedy[Exerciser]]:
+    if _against_truth(given):
+        white = 1 if given.traits.pixels == "float" else 255
+        advice = f"It expects light and dark the other way round: image = {white} - image."
+        yield Remedy(advice, given.changed(recode=lambda image: white - image))
+
+
+def _transposed(given: Exerciser) -> Iterator[Remedy[Exerciser]]:
+    if _against_truth(given):
+        advice = "It expects rows and columns the other way round: image = image.swapaxes(0, 1)."
+        yield Remedy(advice, given.changed(recode=lambda image: image.swapaxes(0, 1).copy()))
 
 
 def _only_cautious(given: Exerciser) -> bool:
@@ -99,9 +138,13 @@ def _padded(given: Exerciser, multiple: int) -> Exerciser:
     )
 
 
+_RANGE = Suspicion("wrong-range", "It expects another range of pixel values. Convert them.", _range)
 INPUT_SUSPICIONS = (
     Suspicion("needs-colour", "It wants colour, and is given grey. Declare that in its traits.", _colour),
-    Suspicion("wrong-range", "It expects another range of pixel values. Declare that in its traits.", _range),
+    Suspicion("image-inverted", "It expects light and dark exchanged. Invert the image.", _inverted),
+    attrs.evolve(_RANGE, remedies=_centred),
+    _RANGE,
     Suspicion("channels-reversed", "It expects BGR, and is given RGB. Reverse the channels.", _channels),
+    Suspicion("image-transposed", "It expects rows and columns exchanged. Transpose the image.", _transposed),
     Suspicion("size-multiple", "It takes only some sizes of image. Declare size_multiple.", _multiple),
 )

@@ -38,7 +38,7 @@ class Suspicion(Generic[S]):
         code, brief, breach: As in :class:`snellen.Finding`.
         remedies: Given what is under suspicion, it yields each :class:`Remedy` worth trying, with any
             parameters fitted. It yields none where the mistake is ruled out, which then costs nothing.
-        rank: Of two explanations that do as well, the one with the lower sum of ranks is the simpler.
+        rank: At least 1. Of two explanations that do as well, the one with the lower sum of ranks is the simpler.
     """
 
     code: str
@@ -93,6 +93,9 @@ def try_suspicions(
     def mean(index: int, *where: str) -> float:
         return float(np.mean([_mean(marks(own, index)) for own in where or tests]))
 
+    def rank(index: int) -> float:
+        return sum(suspicion.rank for suspicion, _ in chains[index])
+
     chains: list[_Chain[S]] = [()]
     held: list[int] = []
     for chain in _chains(suspect, suspicions, together):
@@ -101,11 +104,8 @@ def try_suspicions(
         chains.append(chain)
         if beats(len(chains) - 1, 0):
             held.append(len(chains) - 1)
-            if mean(held[-1]) == 1:
+            if mean(held[-1]) == 1 and rank(held[-1]) <= len(chain):  # none is better, and none simpler
                 break
-
-    def rank(index: int) -> float:
-        return sum(suspicion.rank for suspicion, _ in chains[index])
 
     def stands(one: int) -> bool:
         """A simpler remedy that falls just short of a finding still rules out one that does no better."""

@@ -17,6 +17,7 @@ from snellen.kinds.classifier.diagnosis.misreadings import Said
 from snellen.kinds.classifier.scoring.numbering import Numbering
 from snellen.study import Remedy, Suspicion
 from snellen.study.diagnosis.broken import Broken
+from snellen.study.diagnosis.equality import difference
 from snellen.study.diagnosis.exerciser import TRAINING_IMAGES, Answer, Call, Exerciser, Has
 from snellen.study.diagnosis.inputs import INPUT_SUSPICIONS
 from snellen.study.diagnosis.samples import Sample
@@ -28,11 +29,8 @@ _WIDEST_TABLE = 64
 # on which each remedy is tried first.
 _A_CALL, _SEARCHED, _CONFIRMING = 32, 96, 256
 _FEWEST_WRONG, _MOST_WRONG = 6, 24
-# The usual means and deviations, for grey images and for colour: −1 to 1, and MNIST's or ImageNet's.
-_NORMALISATIONS: dict[bool, list[Any]] = {
-    False: [(0.5, 0.5), (0.1307, 0.3081)],
-    True: [(0.5, 0.5), ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])],
-}
+_OFTEN_WRONG, _MOSTLY_WRONG = 0.35, 0.7
+_MILD = ("needs-colour", "channels-reversed", "size-multiple")
 
 
 def _relabelled(given: "ClassifierExerciser", change: Callable[[Array], Array]) -> "ClassifierExerciser":
@@ -63,15 +61,6 @@ def _from_one(given: "ClassifierExerciser") -> Iterator[Remedy["ClassifierExerci
         yield Remedy(misreadings.FROM_ONE, _relabelled(given, lambda labels: labels - 1))
 
 
-def _unnormalised(given: "ClassifierExerciser") -> Iterator[Remedy["ClassifierExerciser"]]:
-    if not given.rows or given.traits.pixels != "float" or given.failure:
-        return
-    for mean, std in _NORMALISATIONS[bool(given.traits.colour)]:
-        advice = f"It expects normalised images, and is given 0–1: image = (image - {mean}) / {std}."
-        shift, scale = np.float32(mean), np.float32(std)
-        yield Remedy(advice, given.changed(recode=lambda image, a=shift, b=scale: (image - a) / b))  # type: ignore[misc]
-
-
 @define(eq=False, slots=False)
 class ClassifierExerciser(Exerciser):
     """``rows`` are those of the user's images by which a trained model is marked, if any are."""
@@ -80,7 +69,6 @@ class ClassifierExerciser(Exerciser):
     seeks = "misnumbered classes, scores for labels, "
     suspicions = (
         *INPUT_SUSPICIONS,
-        Suspicion("wrong-range", "It expects normalised images. Normalise them inside it.", _unnormalised),
         Suspicion(*misreadings.SCORES_AS_LABELS, _scores),
         Suspicion(misreadings.CLASSES_DIFFER, misreadings.RENUMBER, _from_one),
     )
@@ -117,30 +105,57 @@ class ClassifierExerciser(Exerciser):
     @functools.cached_property
     def tried(self) -> Tried[Any]:
         """With the user's images, a remedy must mend some that it gets wrong, and then its accuracy on many."""
-        with contextlib.suppress(UsageError):  # classes that cannot be matched, which its studies report
-            if (data := self._data) is not None:
-                rows = np.arange(len(data)) if data.test is None else np.flatnonzero(data.test)
-                rows = np.random.default_rng(self.seed).permutation(rows)[:_CONFIRMING]
-                if len(wrong := self._wrong(rows[:_SEARCHED])) >= _FEWEST_WRONG:
-                    tests = {
-                        "on images that it got wrong": lambda own: own.marks,
-                        f"on {len(rows)} of your images": lambda own: own._shown(np.sort(rows)).marks,
-                    }
-                    return study.try_suspicions(self._shown(wrong), self.suspicions, tests, "its accuracy")
-                return Tried([], self)
-        return super().tried
+        if (data := self._data) is None:
+            return super().tried
+        rows = np.arange(len(data)) if data.test is None else np.flatnonzero(data.test)
+        rows = np.random.default_rng(self.seed).permutation(rows)[:_CONFIRMING]
+        try:
+            wrong, share = self._wrong(rows[:_SEARCHED])
+        except UsageError:  # classes that cannot be matched, which its studies report
+            return super().tried
+        if len(wrong) < _FEWEST_WRONG:
+            return Tried([], self)
+        tests = {
+            "on images that it got wrong": lambda own: own.marks,
+            f"on {len(rows)} of your images": lambda own: own._shown(np.sort(rows)).marks,
+        }
+        # Each remedy costs calls, so a model that is mostly right is suspected only of what it could survive.
+        likely = [own for own in self.suspicions if share > _OFTEN_WRONG or own.code in _MILD]
+        together = 2 if share > _MOSTLY_WRONG else 1
+        return study.try_suspicions(self._shown(wrong), likely, tests, "its accuracy", together)
 
-    def _wrong(self, rows: Array) -> tuple[int, ...]:
+    def _wrong(self, rows: Array) -> tuple[tuple[int, ...], float]:
+        """Some of these rows that it gets wrong, and their share of those that it was shown."""
         wrong: list[int] = []
+        count = 0
         for start in range(0, len(rows), _A_CALL):
             shown = self._shown(np.sort(rows[start : start + _A_CALL]))
             wrong += np.array(shown.rows)[np.broadcast_to(shown.marks == 0, len(shown.rows))].tolist()
+            count += len(shown.rows)
             if not wrong or len(wrong) >= _MOST_WRONG:
                 break
-        return tuple(sorted(wrong[:_MOST_WRONG]))
+        chosen = np.random.default_rng(self.seed).permutation(wrong)[:_MOST_WRONG]
+        return tuple(sorted(chosen.tolist())), len(wrong) / max(1, count)
 
-    def findings(self, in_datasheet: bool) -> Iterator[Finding]:
+    def _in_company(self) -> str | None:
+        """How its answers to some samples change with the others in their batch, if they do."""
+        method = "predict_proba" if hasattr(self.algorithm, "predict_proba") else "predict"
+        usual = attrs.evolve(self.ordinary, height=self.ordinary.height if self.takes_images else 4)
+        own, other = (
+            self._batch(sample, 4) for sample in (usual, attrs.evolve(usual, pattern="blank", level=250))
+        )
+        other[:2] = own[:2]
+        ask = functools.partial(self._call, Answer(), self.algorithm, np.array, method)
+        with contextlib.suppress(Broken):
+            first = ask(own)[:2]
+            if (changed := difference(first, ask(other)[:2])) and not difference(first, ask(own)[:2]):
+                return f"With other samples in the batch, {method}() answers the same ones differently: {changed}."
+        return None
+
+    def findings(self, in_datasheet: bool) -> Iterator[Finding | tuple[str, str]]:
         """The synthetic table has true classes. A datasheet's accuracy study asks the same of its own data."""
+        if not self.learns and (changed := self._in_company()):
+            yield "batch-differs", f"{changed} Put a network in eval() mode, and scale each sample by itself."
         if in_datasheet or self.takes_images or not self.learns:
             return
         table = self._batch(attrs.evolve(self.ordinary, height=_TRAINING_ROWS), 0)

@@ -51,7 +51,7 @@ def misnumbered(given: Said, groups: Array) -> list[Finding]:
     def remedies(own: Said) -> Iterator[Remedy[Said]]:
         for advice, places in _orders(own.classes, own.said[~held], own.labels[~held]):
             said = np.append(places, -1)[np.minimum(own.said, len(own.classes))]  # a failure stays one
-            if _recall(said[held], own.labels[held]) > (1 + 2 / len(own.classes)) / 3:
+            if _recall(said[held], own.labels[held]) > (1 + 1 / len(own.classes)) / 2:  # halfway from chance
                 yield Remedy(advice, own._replace(said=said))
 
     def marks(own: Said) -> Array:

@@ -1,0 +1,119 @@
+import unittest
+
+import numpy as np
+import pytest
+from harness import installed, run_study
+
+import snellen
+from snellen import study, testing
+from snellen.contracts.returns import check_return
+
+pytest.importorskip("cv2")
+import planted
+import plantings
+
+
+def codes(findings):
+    return sorted(finding.code for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("base", "mistakes"),
+    [
+        ("harris", ["shrunk", "swapped"]),
+        ("harris", ["takes colour", "cells of 8"]),
+        ("harris", ["squared"]),
+        ("harris", ["y up", "0 to 1"]),
+        ("harris", ["unseeded"]),
+        ("harris", ["blind"]),
+        ("flow", ["exchanged"]),
+        ("flow", ["index -1"]),
+    ],
+)
+def test_mistakes_in_points_are_named_and_nothing_else(base, mistakes):
+    expected = sorted(plantings.MISTAKES[name][0] for name in mistakes)
+    assert codes(plantings.findings_of_points(base, *mistakes)) == expected
+
+
+@pytest.mark.parametrize(
+    "mistakes", [[], ["takes BGR"], ["shuffled"], ["from one"], ["logits"], ["softmax twice"]]
+)
+def test_mistakes_of_a_trained_classifier_are_named_and_nothing_else(mistakes):
+    expected = [plantings.OF_CLASSES[name].code for name in mistakes]
+    assert codes(plantings.findings_of_classes("bayes", *mistakes)) == expected
+
+
+def test_a_remedy_must_hold_in_every_test_and_beat_any_simpler_one():
+    truth = np.arange(40)
+    less = study.Suspicion("less", "", lambda said: [study.Remedy("", said - 1)])
+    fitted = study.Suspicion("fitted", "", lambda said: [study.Remedy("", truth)], rank=2)
+    here, there = (lambda said: said == truth), (lambda said: said == truth + 1)
+    assert codes(study.try_suspicions(truth + 1, [fitted, less], {"": here}, "", 1).findings) == ["less"]
+    assert codes(study.try_suspicions(truth + 2, [fitted, less], {"": here}, "", 1).findings) == ["fitted"]
+    assert not study.try_suspicions(truth + 1, [fitted, less], {"a": here, "b": there}, "").findings
+
+
+def test_an_offset_that_photographs_contradict_is_not_advised():
+    class Fickle:
+        def detect(self, image):
+            flat = np.median(np.abs(image - np.median(image))) < 0.03  # as only drawn scenes are
+            return planted.offset(image, *np.array([-0.45, 0.5]) * (1 if flat else -1))
+
+    sheet = run_study(Fickle, "localisation", noise=[2])
+    assert sheet.select("bias_y")[0].value > 0.3 and "constant-offset" not in codes(sheet.findings)
+    assert not testing.diagnose(Fickle)
+
+
+def test_points_on_a_coarse_lattice_have_no_offset():
+    def coarse(image):
+        return planted.moved(image, lambda xy: (xy + 0.5) // 4 * 4 + 1.5)
+
+    assert codes(testing.diagnose(coarse, kind="detector")) == ["pixel-locking"]
+
+
+def test_a_check_that_saw_no_point_is_skipped():
+    with pytest.raises(unittest.SkipTest, match="found nothing"):
+        testing.check(lambda image: None, "inside-image", kind="detector")
+
+
+def test_the_trait_size_multiple_pads_images_and_trims_results():
+    class Cells:
+        traits = snellen.Traits(size_multiple=8)
+
+        def apply(self, image):
+            return plantings.in_cells(image) * 2
+
+    class Corner(Cells):
+        apply = property()
+
+        def detect(self, image):
+            return snellen.Features([[3, 4], np.subtract(plantings.in_cells(image).shape[::-1], 1)])
+
+    image = np.random.default_rng(0).random((13, 21), np.float32)
+    assert np.array_equal(snellen.load(Cells).apply(image), image * 2)
+    assert snellen.load(Corner, kind="detector").detect(image).xy.tolist() == [[3, 4]]
+
+
+def test_what_opencv_returns_is_understood():
+    import cv2
+
+    keypoints = (cv2.KeyPoint(3, 4, 10, 90, 0.5), cv2.KeyPoint(5, 6, 2, 0, 0.25))
+    detect = installed().lookup().kind("detector").required
+    for value in (
+        keypoints,
+        (keypoints, np.eye(2)),
+        [snellen.Features(keypoints)],
+        np.array([[[3, 4]], [[5, 6]]]),
+    ):
+        assert check_return(detect, value, ()).xy.tolist() == [[3, 4], [5, 6]]
+    for nothing in None, (), ((), None), snellen.Features(None):
+        assert not len(check_return(detect, nothing, ()))
+    found = snellen.Features(keypoints)
+    assert (found.score[0], found.scale[0], found.orientation[0]) == (0.5, 5, np.pi / 2)
+    batch = snellen.Matches(np.ones((1, 3, 2)), np.ones((3, 1, 2)), np.ones((1, 3)))
+    assert batch.xy_a.shape == batch.xy_b.shape == (3, 2)
+
+
+def test_a_skipped_study_names_the_parameter_that_would_let_it_run():
+    with pytest.raises(snellen.Skip, match="descriptors=true"):
+        run_study("opencv-sift", "matching")
