@@ -94,7 +94,6 @@ class DetectorExerciser(PointsExerciser):
         return self.views.found
 
     def works(self) -> bool:
-        """One that needs a whole target is right to find nothing in these scenes."""
         return self.views.responds
 
     def least_offset(self, in_datasheet: bool) -> float:
