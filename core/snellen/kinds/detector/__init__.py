@@ -29,6 +29,7 @@ _SCENES = {"blur": 1.0, "optics": "varied", "shading": 0.1}
 STUDIES = [
     Study(
         name="truth",
+        title="Against your points",
         kind="detector",
         target="snellen.kinds.detector.real.truth:Truth",
         summary="How far are its points from the true ones in your table?",
@@ -38,6 +39,7 @@ STUDIES = [
     ),
     Study(
         name="burst",
+        title="Scatter in your frames",
         kind="detector",
         target="snellen.kinds.detector.real.burst:Burst",
         summary="How far do its points scatter over your frames of a still scene?",

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 from collections import Counter
 from pathlib import Path, PurePosixPath
 
@@ -32,6 +33,7 @@ _COORDINATES = (
     ("col", "row"),
 )
 _BOXES = ("w", "width")  # then x and y are no point, unless this is the image's size
+_OUTPUT = re.compile("predict|detect|result|output|found", re.IGNORECASE)
 _LARGEST_BYTES = 100_000_000
 _IMAGES_CHECKED, _POINTS_CHECKED = 12, 72
 
@@ -135,8 +137,13 @@ def _tables(path: Path) -> list[Table]:
             meant = file == path or table_stem(file) in ("truth", "points")
             with contextlib.suppress(*[] if meant else [UsageError]):
                 table = read_table(file)
-                found += [table] if _columns(table) else []
+                found += [table] if _columns(table) and (meant or not _is_output(table)) else []
     return found
+
+
+def _is_output(table: Table) -> bool:
+    """Whether it looks like what an algorithm found, which is no truth unless the user names it."""
+    return bool(_OUTPUT.search(table.path.name) or table.find("score", "confidence", "response"))
 
 
 def _coordinates(table: Table) -> Array:
