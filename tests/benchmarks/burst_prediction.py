@@ -1,4 +1,7 @@
-"""Whether bursts predict corner-fit's precision to within 25%, on frames from a simulator that is not ours."""
+"""Whether bursts predict corner-fit's precision to within 25%, on frames from a simulator that is not ours.
+
+An argument gives the effort. A quick run draws 8 scenes, in which one stray point can decide the RMS.
+"""
 
 import sys
 import tempfile
@@ -27,10 +30,10 @@ CAMERAS = {
 }
 
 if __name__ == "__main__":
-    ratios = []
+    effort, ratios = (sys.argv[1:] or ["quick"])[0], []
     for name, camera in CAMERAS.items():
         with tempfile.TemporaryDirectory() as folder:
-            true, predicted = true_and_predicted(Path(folder), **camera)
+            true, predicted = true_and_predicted(Path(folder), effort=effort, **camera)
         ratios.append(predicted / true)
         print(
             f"{name:28} true {true:.4f} px, predicted {predicted:.4f} px: {ratios[-1]:.2f} times", flush=True

@@ -114,6 +114,17 @@ def test_a_bad_table_is_refused(tmp_path, text, cause):
         opened(tmp_path)
 
 
+@pytest.mark.parametrize("row", ["0.png;104,250;44,500", "0.png;104.250;44.500"])
+def test_three_decimals_are_not_taken_for_thousands(tmp_path, row):
+    (table_of_dots(tmp_path, count=1) / "truth.csv").write_text(f"image;x;y\n{row}")
+    assert opened(tmp_path).points["0.png"].tolist() == [[104.25, 44.5]]
+
+
+def test_a_detectors_output_in_the_folder_is_no_truth(tmp_path):
+    (table_of_dots(tmp_path, count=1) / "truth.csv").rename(output := tmp_path / "detections.csv")
+    assert not PointTable().recognises(tmp_path) and PointTable().recognises(output)
+
+
 def stacks(folder, shake=0.0, count=4):
     rng = np.random.default_rng(1)
     for i in range(count):

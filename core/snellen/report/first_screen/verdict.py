@@ -85,7 +85,10 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         template = "It does {word}: {figure} for {name}, where guessing gives {figure:chance}."
         return _of(row, template, word=Part("little or no better than chance", strong=True))
     sound = [row for row in _scored(rows) if row.standing.praiseworthy and not _undermined(row, rows)]
-    sound = [row for row in sound if not row.disputed]
+    # A refuted claim takes nothing from a distance to the truth that was measured beside it.
+    sound = [
+        row for row in sound if not row.disputed or (row.figure.source == "yours" and row.figure.unit == "px")
+    ]
     ahead = sorted((row for row in sound if row.standing.outcome == "better"), key=lambda r: -r.standing.lead)
     if limited := [
         row for row in [*ahead, *sound] if row.standing.at_limit and row.standing.outcome != "worse"

@@ -34,6 +34,7 @@ _COORDINATES = (
 )
 _BOXES = ("w", "width")  # then x and y are no point, unless this is the image's size
 _OUTPUT = re.compile("predict|detect|result|output|found", re.IGNORECASE)
+_ROWS_TRIED = 1000
 _LARGEST_BYTES = 100_000_000
 _IMAGES_CHECKED, _POINTS_CHECKED = 12, 72
 
@@ -148,7 +149,11 @@ def _is_output(table: Table) -> bool:
 
 def _coordinates(table: Table) -> Array:
     """(rows, 2), with NaN in a row that only says that its image has no point."""
-    xy = table.matrix((_columns(table) or [])[1:], missing=True)
+    columns = (_columns(table) or [])[1:]
+    # No image is 100,000 pixels wide, so there the mark is no thousands'.
+    cells = (cell for name in columns for cell in table.column(name).cells(0, _ROWS_TRIED))
+    mark = next((found[1] for cell in cells if (found := re.fullmatch(r"\d{3}([.,])\d{3}", cell))), None)
+    xy = attrs.evolve(table, decimal=table.decimal or mark).matrix(columns, missing=True)
     if (half := np.isnan(xy).sum(axis=1) == 1).any():
         raise UsageError(f"{table.path}, line {table.lines[np.argmax(half)]}: a point needs both x and y.")
     if (frames := table.find("frame", "slice", "page")) and len(set(table.text(frames))) > 1:

@@ -7,14 +7,16 @@ import numpy as np
 from attrs import frozen
 from scipy.spatial import KDTree
 
-from snellen import Array, Context, Features, Image, Skip, Trial, data, stats, study
+from snellen import Array, Chart, Context, Features, Image, Series, Skip, Trial, data, stats, study
 from snellen.data.layouts.points.table import PointSet
 from snellen.kinds.detector import position_errors
 from snellen.kinds.detector.pairing import distinct, pick
 from snellen.kinds.detector.position_errors import BIAS_X, BIAS_Y, by_scene
 
-RMS_ERROR = position_errors.RMS_ERROR.known_as("Error from your points", "RMS, over those that it found")
-MISS_RATE = position_errors.MISS_RATE.known_as("Your points missed", "none of its points is near")
+RMS_ERROR = position_errors.RMS_ERROR.known_as(
+    "Error from your points", "typical (RMS) distance, where it found one"
+)
+MISS_RATE = position_errors.MISS_RATE.known_as("Your points missed", "it found nothing near them")
 FALSE_POINTS = study.Metric(
     "false_points",
     "Its points in an image that answer to none in your table.",
@@ -115,6 +117,7 @@ class Truth(study.OnData):
             summary.notes.append("The images all show one scene, so these figures have no interval.")
         summary.add(figures := measure(scenes, seen, radius))
         _say(summary, *figures)
+        summary.charts.append(_by_distance(seen, radius))
         pulls = by_scene(
             (scene, own.pulls) for scene, own in zip(scenes, seen, strict=True) if own.pulls is not None
         )
@@ -148,6 +151,21 @@ def measure(scenes: list[str], seen: list[Scored], radius: float) -> list[study.
         BIAS_Y.over(scenes, sums[:, 1], found).within(-radius, radius),
         FALSE_POINTS.over(scenes, [own.false for own in seen]),
     ]
+
+
+def _by_distance(seen: list[Scored], radius: float) -> Chart:
+    errors = np.concatenate([np.linalg.norm(own.errors, axis=1) for own in seen])
+    distances = np.geomspace(0.01, radius, 40)
+    shares = (errors <= distances[:, None]).sum(axis=1) / max(len(errors), 1)
+    series = [Series("", distances.tolist(), shares.tolist())]
+    return Chart(
+        "Your points found, by distance",
+        "within (px)",
+        "share of your points found",
+        series,
+        x_log=True,
+        y_range=(0, 1),
+    )
 
 
 def _points(context: Context) -> PointSet:
