@@ -103,7 +103,9 @@ def profile_of(readings: Mapping[str, BurstReading], white: int) -> Profile:
         remarks.append(
             "The camera processes its frames. These values give frames like them, and need not be the sensor's own."
         )
-    rounded = {key: float(f"{v:.4g}") if isinstance(v, float) else v for key, v in keys.items()}
+    rounded: dict[str, Any] = {
+        key: float(f"{v:.4g}") if isinstance(v, float) else v for key, v in keys.items()
+    }
     return Profile(Camera(**rounded), remarks, typical)
 
 

@@ -16,7 +16,8 @@ _SIDE = 32  # of the grid of frequencies
 _FREQUENCIES = math.tau * fft.fftfreq(_SIDE)
 _SQUARES = _FREQUENCIES**2 + _FREQUENCIES[:, None] ** 2
 _FITTED = _SQUARES < 5  # finer detail than this tells little about a position, and JPEG drops it
-_PEAK = 1.3
+_PEAK = 1.3  # times the power at frequency 0
+_STEP = 0.05
 _NEGLIGIBLE = 0.015  # a correlation
 
 
@@ -100,10 +101,8 @@ def fit_filter(table: Array, stored: Callable[[Array], Array] | None = None) -> 
         return np.concatenate([errors, 0.5 * values[1:]])
 
     def slopes(values: Array) -> Array:  # over steps that are wide enough for what is quantised
-        return (
-            np.transpose([misfit(values + step) - misfit(values) for step in 0.05 * np.eye(len(values))])
-            / 0.05
-        )
+        here = misfit(values)
+        return np.array([(misfit(values + step) - here) / _STEP for step in _STEP * np.eye(len(values))]).T
 
     def fit(*start: float) -> optimize.OptimizeResult:
         limits = [-3, 0, 0][: len(start)], [12, 8, 5][: len(start)]

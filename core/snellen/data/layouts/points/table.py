@@ -106,7 +106,7 @@ class PointTable:
             *images.notes,
             *unread_files(request.path, [table.path]),
         ]
-        fields = attrs.asdict(images, recurse=False) | {"digest": digest.hexdigest(), "notes": notes}
+        fields = attrs.asdict(attrs.evolve(images, digest=digest.hexdigest(), notes=notes), recurse=False)
         return PointSet(**fields, points=points, ids=ids)
 
 
@@ -186,7 +186,7 @@ def _rows_by_image(table: Table) -> dict[str, Array]:
 def _scenes(table: Table, rows: dict[str, Array]) -> dict[str, str]:
     if not (column := table.find("scene")):
         return {}
-    cells, scenes = table.text(column), {}
+    cells, scenes = table.text(column), dict[str, str]()
     for name, at in rows.items():
         if len(own := sorted({cells[row] for row in at} - {""})) > 1:
             raise UsageError(f"{table.path} puts {name} in two scenes, {own[0]} and {own[1]}.")

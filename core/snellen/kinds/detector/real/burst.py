@@ -167,7 +167,7 @@ def beside_the_stated(summary: study.Summary, scenes: list[str], seen: list[Trac
     groups = np.array_split(order, min(_CHARTED, len(order)))
     said = [math.sqrt(variances[own].mean()) for own in groups]
     actual = [math.sqrt(squares[own].sum() / freedom[own].sum()) for own in groups]
-    series = [Series("your frames", said, actual), Series("as stated", said, said, role="limit")]
+    series = [Series("your frames", [*said], [*actual]), Series("as stated", [*said], [*said], role="limit")]
     caption = "Points in groups, by their stated error. Under the line is no fault, as bias does not show."
     summary.charts.append(
         Chart(

@@ -130,9 +130,12 @@ class Truth(study.OnData):
         cases = [(step.image, own.worst) for step, own in done.of(Compare) if own.worst]
         for name, case in sorted(cases, key=lambda entry: -entry[1].error)[:_WORST_CASES]:
             fault = "missed" if case.error == math.inf else f"{case.error:.2g} px off"
-            marks = ("your point", "truth", case.truth), ("detected", "found", case.found)
             summary.pictures.append(
-                data.picture(Image(case.pixels, context.white), f"{name}, {case.label}: {fault}", marks)
+                data.picture(
+                    Image(case.pixels, context.white),
+                    f"{name}, {case.label}: {fault}",
+                    [("your point", "truth", case.truth), ("detected", "found", case.found)],
+                )
             )
         return summary
 
