@@ -125,6 +125,12 @@ def test_what_disagrees_is_refused_and_the_advice_mends_it(
     assert twelve(results, truth, more.format(names), **options) == expected
 
 
+def test_numbers_that_are_only_partly_renamed_are_refused(saved, truth):
+    results = saved("shifted.json", as_results(FOUND._replace(label=FOUND.label + 1)))
+    with pytest.raises(snellen.UsageError, match="do not agree"):
+        accuracy(results, truth, rename="1:class 0,2:class 1,3:class 2")
+
+
 def test_unknown_images_are_refused(saved, truth):
     with pytest.raises(snellen.UsageError, match="has the image '30'"):
         accuracy(saved("shifted.json", as_results(FOUND._replace(image=FOUND.image + 1))), truth)

@@ -62,10 +62,13 @@ def figures(rng, world, images):
     chosen = rng.integers(POOL, size=images)
     both = [scored(WORLDS[world][0], sample(objects, chosen), sample(own, chosen), images) for own in answers]
     first, second = map(means, both)
-    for name, figure in first.items():
-        label = f"`{name}`" if name in ("map", "map50") else "COCO's other ten"
-        yield Covers(label, figure, truths[0][name].value, limit=WIDE)
-    yield Covers("`map`", second["map"], truths[1]["map"].value, limit=WIDE)
+    for name, figure, truth in [
+        *((name, own, truths[0]) for name, own in first.items()),
+        ("map", second["map"], truths[1]),
+    ]:
+        if not np.isnan(figure.low):  # with many classes absent none is meant to be given
+            label = f"`{name}`" if name in ("map", "map50") else "COCO's other ten"
+            yield Covers(f"{label}, where it has an interval", figure, truth[name].value, limit=WIDE)
     for name in "map", "map50":
         gap = Contest.of(first[name], second[name], first[name].about).gap
         truth = truths[0][name].value - truths[1][name].value

@@ -31,6 +31,9 @@ class Honesty(OnAnswers):
         audit = study.audit_probability(*cases, {}, "Error in confidence")
         if len(scored.groups) < scored.n:
             audit.measurements[0] = attrs.evolve(audit.measurements[0], n=scored.n)
-        audit.add_to(summary)
+        # A score only promises an order, so there is no claim to support or to refute.
+        summary.add(audit.measurements)
+        summary.findings.extend(audit.findings)
+        summary.say("note", "{reason}", reason=audit.verdict.reason, cited=audit.measurements)
         summary.charts.append(study.reliability_chart({"": stats.reliability(*cases)}))
         return summary

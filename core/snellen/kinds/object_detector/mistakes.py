@@ -122,7 +122,7 @@ class Mistakes(OnAnswers):
             rows = np.flatnonzero(types == n)
             for row in _pictured(context, false.image, rows[np.argsort(-false.score[rows], kind="stable")]):
                 caption = (
-                    f"{name.capitalize()}: {scored.classes[false.label[row]]}, score {false.score[row]:.2g}"
+                    f"{name.capitalize()}: {scored.classes[false.label[row]]}, score {false.score[row]:.3g}"
                 )
                 true = objects.xywh[concerned[row]] if concerned[row] >= 0 else None
                 caption += f", on {scored.classes[objects.label[concerned[row]]]}" if n in (1, 3) else ""
@@ -195,4 +195,6 @@ def box_picture(
         Marks(label, role, [], boxes=[tuple(((own - start) * size / side).round(1).ravel().tolist())])
         for label, role, own in boxes
     ]
-    return attrs.evolve(data.picture(part, caption), marks=marks)
+    return attrs.evolve(
+        data.picture(part, f"{caption} ({stimuli.truth(context).names[number]})"), marks=marks
+    )

@@ -90,6 +90,7 @@ class OperatingPoint(OnAnswers):
             "A box is right if it has an object's class, and is the first to overlap it by half (IoU 0.5). Thresholds "
             "are tested in a fixed order, with the scene as the unit, so a promise holds on fresh images like these.",
         )
+        summary.notes.extend(scored.notes)
         precision, recall, f1, false = figures_at(scored, threshold, {"threshold": threshold})
         summary.add(
             precision.headlined("Precision"), recall.headlined("Recall"), f1, false.headlined("False boxes")

@@ -71,15 +71,24 @@ def check(context: Context, truth: BoxSet, answers: BoxAnswers, classes: Array) 
     moved = np.argsort(-gains, kind="stable")[: np.sum(gains > 0)]
     misread = gains.sum() >= max(_FEWEST, _LEAST_SHARE * np.sum(overlap >= 0.5))
     misread &= counts[given, better][moved].sum() >= _CONSISTENT * counts[given[moved]].sum()
-    pairs = [(labels[given[n]], truth.classes[better[n]]) for n in moved[:3]]
+    pairs = [(labels[given[n]], truth.classes[better[n]]) for n in moved]
+    numbers = [own for own in labels if isinstance(own, int)]
+    unnamed = [own for own in numbers if str(own) not in renamed]
     if misread:
-        seen = study.listed(f"its label {label!r} lies on {name!r}" for label, name in pairs)
-    elif len(labels) and (classes < 0).all():
+        seen = study.listed(f"its label {label!r} lies on {name!r}" for label, name in pairs[:3])
+    elif guessed.any() and (classes < 0).all():
         seen = f"none, such as {labels[0]!r}, is a class of the truth, such as {truth.classes[0]!r}"
+    elif unnamed and any(renamed.get(str(own), -1) >= 0 for own in numbers):
+        seen = (
+            f"rename gives some numbers a meaning, so the others, such as {unnamed[0]}, may not be ids either"
+        )
     else:
         return
-    example = ",".join(f"{label}:{name}" for label, name in pairs or [(labels[0], truth.classes[0])])
+    example = ",".join(f"{label}:{name}" for label, name in pairs[:3]) or "LABEL:CLASS"
     advice = f"Say what each label means, as in --set 'rename={example}'"
-    if any(isinstance(label, int) for label in labels):
-        advice += ", or name its numbers: with ,names=FILE for stored results, or an attribute classes for a detector"
+    if numbers:
+        advice = (
+            "Name its numbers, with ,names=FILE for stored results or an attribute classes for a detector; or say "
+            f"what every one means, as in --set 'rename={example},…'"
+        )
     raise UsageError(f"The labels of {context.subject.name} do not agree with the truth's: {seen}. {advice}.")
