@@ -4,6 +4,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 
 from snellen import Array, Features, Matches, Traits
@@ -66,7 +67,7 @@ class StoredMatches:
         """In the pixels of the file at ``path``, which may be a resized copy of the one that hloc saw."""
         with PIL.Image.open(path) as image:
             size = np.array(image.size)
-            if PIL.Image.Image.getexif(image).get(PIL.Image.ExifTags.Base.Orientation, 1) > 1:
+            if PIL.Image.Image.getexif(image).get(PIL.ExifTags.Base.Orientation, 1) > 1:
                 raise ValueError(
                     f"{path.name} is turned by its EXIF tag, which hloc may or may not have obeyed"
                 )

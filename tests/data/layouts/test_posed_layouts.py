@@ -5,6 +5,7 @@ import PIL.Image
 import posed_files
 import pytest
 from posed_files import pose_matrix, scene, words
+from scipy.spatial.transform import Rotation
 
 from snellen import Settings, UsageError
 from snellen.contracts.datasets import DataRequest
@@ -126,3 +127,24 @@ def test_strechas_cameras_give_the_pairs_of_its_list(public_data):
         for c in [p.cameras]
     ]
     assert np.sort(read, axis=0) == pytest.approx(np.sort(rows, axis=0), abs=1e-5)
+
+
+def test_the_poses_of_other_images_are_refused(tmp_path):
+    posed_files.write_list(tmp_path, 2)
+    assert list(opened(tmp_path).scenes) == ["s0", "s1"]
+    matrix, upwards = scene()[2].a.matrix, [0, 1, 0]
+    lines = (
+        f"s{n}/a.png s{n}/b.png {words(matrix, matrix, Rotation.from_rotvec([0, 0.3, 0]).as_matrix(), upwards)}"
+        for n in (0, 1)
+    )
+    (tmp_path / "pairs.txt").write_text("\n".join(lines))
+    with pytest.raises(UsageError, match="cannot be right"):
+        opened(tmp_path)
+
+
+def test_views_that_lead_from_the_camera_to_the_world_are_refused(tmp_path):
+    path, views = posed_files.write_views(tmp_path) / "views.txt", posed_files.views()
+    camera = path.read_text().splitlines()[0].split()[13:]
+    path.write_text("\n".join(words(name, turn.T, -turn.T @ shift, camera) for name, turn, shift in views))
+    with pytest.raises(UsageError, match="each view's pose is inverted"):
+        opened(tmp_path)

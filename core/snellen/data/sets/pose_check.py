@@ -1,11 +1,13 @@
 """Whether a set's poses can be right for its pixels and, if they cannot, the mistake that explains it.
 
 A few pairs are matched by their patches. Poses are refused only when another reading of them puts far more of
-those matches on their epipolar lines, so pairs that are merely hard are not.
+those matches on their epipolar lines, or when they all agree on a very different geometry, so pairs that are merely
+hard are not.
 """
 
+import collections
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import attrs
 import numpy as np
@@ -17,47 +19,71 @@ from snellen.contracts.errors import UsageError
 from snellen.data.imaging.geometry import transform
 from snellen.data.sets.posed_pairs import PosedPair, PosedSet, Shot, TwoCameras
 from snellen.data.sets.truth_check import Reduced
+from snellen.stats.two_view import fit_fundamental
+
+Reading = tuple[str, Array, Array]  # a phrase that names a mistake, and R and t without it
 
 _PAIRS, _POINTS = 4, 400
 _PATCH = np.arange(-8, 9, 2)  # px of the reduced image
 _ALIKE = 0.8  # the least correlation of a match
 _NEAR = 1.5  # px of the reduced image, from an epipolar line
 _LEAST_GAIN, _LEAST_RATIO = 30, 3  # in matches on their lines
+_FAR, _FEW = (
+    15,
+    0.3,
+)  # px of the reduced image, which even a rough truth stays within; and a share of the matches
 _CLEAR_TURN = 0.05  # rad, under which the readings hardly differ
 
 
-def check_poses(request: DataRequest, images: PosedSet) -> None:
-    """Refuse poses that are written in another convention than their format's."""
+def check_poses(request: DataRequest, images: PosedSet, others: Callable[[int], Iterable[Reading]]) -> None:
+    """Refuse poses that are of other images, or in another convention than their format's.
+
+    ``others`` gives further readings of the pair with a number.
+    """
     corners = functools.cache(lambda shot: _corners(images, shot))
     easiest = sorted(images.posed, key=lambda pair: (_turn(pair) < _CLEAR_TURN, _turn(pair)))[:_PAIRS]
-    support: dict[str, int] = {}
+    support: collections.Counter[str] = collections.Counter()
+    contradicted = 0
     for done, pair in enumerate(easiest):
         request.progress(done, len(easiest))
         (xy_a, patches_a, step), (xy_b, patches_b, _) = corners(pair.first), corners(pair.second)
         if not (alike := patches_a @ patches_b.T).size:
             continue
-        best, rows = alike.argmax(axis=1), np.arange(len(xy_a))
+        best, rows, truth = alike.argmax(axis=1), np.arange(len(xy_a)), images.truth(pair)
         kept = (alike.argmax(axis=0)[best] == rows) & (alike[rows, best] > _ALIKE)
-        for phrase, cameras in _readings(images.truth(pair)):
-            on_lines = cameras.distances(xy_a[kept], xy_b[best[kept]]) < _NEAR * step
-            support[phrase] = support.get(phrase, 0) + int(on_lines.sum())
-    if (
-        support
-        and support[mistake := max(support, key=support.__getitem__)]
-        > _LEAST_RATIO * support[""] + _LEAST_GAIN
-    ):
-        raise UsageError(
-            f"The poses in {request.path} cannot be right for its images, such as {easiest[0].first.name} and "
-            f"{easiest[0].second.name}: {mistake}. A point at x_a in the first camera must be at R·x_a + t in the "
-            "second, with x to the right, y down and z ahead."
-        )
+        a, b = xy_a[kept], xy_b[best[kept]]
+        for phrase, cameras in _readings(truth, others(images.posed.index(pair))):
+            support[phrase] += int(np.sum(cameras.distances(a, b) < _NEAR * step))
+        contradicted += _contradicted(truth, a, b, step)
+    mistake = max(support, key=support.__getitem__, default="")
+    if support[mistake] <= _LEAST_RATIO * support[""] + _LEAST_GAIN:
+        if contradicted < max(len(easiest), 2):
+            return
+        mistake = "their points agree on a geometry far from it, so the cameras may be of other images"
+    raise UsageError(
+        f"The poses in {request.path} cannot be right for its images, such as {easiest[0].first.name} and "
+        f"{easiest[0].second.name}: {mistake}. A point at x_a in the first camera must be at R·x_a + t in the "
+        "second, with x to the right, y down and z ahead."
+    )
+
+
+def _contradicted(truth: TwoCameras, a: Array, b: Array, step: int) -> bool:
+    """Whether hardly any match is near its epipolar line, though most fit some other. A logo stays put."""
+    moved = np.linalg.norm(a - b, axis=1) > _NEAR * step
+    a, b = a[moved], b[moved]
+    if len(a) < 2 * _LEAST_GAIN or np.mean(truth.distances(a, b) < _FAR * step) > _FEW:
+        return False
+    try:
+        return bool(fit_fundamental(a, b, step / 2).inliers.mean() > 0.5)
+    except UsageError:
+        return False
 
 
 def _turn(pair: PosedPair) -> float:
     return float(np.arccos(np.clip((np.trace(pair.cameras.rotation) - 1) / 2, -1, 1)))
 
 
-def _readings(stated: TwoCameras) -> Iterator[tuple[str, TwoCameras]]:
+def _readings(stated: TwoCameras, others: Iterable[Reading]) -> Iterator[tuple[str, TwoCameras]]:
     turn, shift, flip = stated.rotation, stated.translation, np.diag([1, -1, -1])
     for phrase, rotation, translation in (
         ("", turn, shift),
@@ -66,6 +92,7 @@ def _readings(stated: TwoCameras) -> Iterator[tuple[str, TwoCameras]]:
         ("they fit if t is the second camera's place as seen from the first", turn, -turn @ shift),
         ("they fit if y is up and z is behind, as in OpenGL", flip @ turn @ flip, flip @ shift),
         ("their inverses fit if y is up and z is behind", flip @ turn.T @ flip, -flip @ turn.T @ shift),
+        *others,
     ):
         yield phrase, attrs.evolve(stated, rotation=rotation, translation=translation)
 

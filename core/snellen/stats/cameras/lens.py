@@ -73,7 +73,7 @@ class Lens:
 
     def _slopes(self, rays: Array) -> Array:
         steps = [self._distorted(rays + step) - self._distorted(rays - step) for step in _STEP * np.eye(2)]
-        return np.stack(steps, axis=2) / (2 * _STEP)
+        return np.asarray(np.stack(steps, axis=2) / (2 * _STEP))
 
     def _distorted(self, rays: Array) -> Array:
         x, y = rays.T

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 from scipy import sparse
 from scipy.spatial.transform import Rotation
@@ -73,7 +74,7 @@ class Colmap:
         projects: dict[Path, list[Path]] = {}
         for model in _models(request.path):
             projects.setdefault(_project(model), []).append(model)
-        root, listed, notes = Path(os.path.commonpath(list(projects))), [], {}
+        root, listed, notes = Path(os.path.commonpath(list(projects))), [], dict[str, None]()
         for project, models in projects.items():
             model, (cameras, images) = max(((m, _read(m)) for m in models), key=lambda own: len(own[1][1]))
             if models[1:]:
@@ -207,7 +208,7 @@ def _placed(
         contextlib.suppress(OSError, ValueError, PIL.Image.DecompressionBombError),
         PIL.Image.open(root / name) as file,
     ):
-        turns = _EXIF_TURNS.get(PIL.Image.Image.getexif(file).get(PIL.Image.ExifTags.Base.Orientation, 1), 0)
+        turns = _EXIF_TURNS.get(PIL.Image.Image.getexif(file).get(PIL.ExifTags.Base.Orientation, 1), 0)
     camera = Camera(Shot(name), lens.moved(quarter_turns(size, turns)), size[::-1] if turns % 2 else size)
     return Placed(camera, Rotation.from_quat(image.pose[:4], scalar_first=True).as_matrix(), image.pose[4:])
 

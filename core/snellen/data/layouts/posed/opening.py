@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from snellen.data.layouts.posed.lines import Line
 from snellen.data.layouts.survey import shape_of, survey
 from snellen.data.sets.grouping import scene_of
 from snellen.data.sets.near_copies import linked
-from snellen.data.sets.pose_check import check_poses
+from snellen.data.sets.pose_check import Reading, check_poses
 from snellen.data.sets.posed_pairs import PosedPair, PosedSet, Shot, TwoCameras
 from snellen.stats.cameras.lens import Lens
 
@@ -47,20 +47,39 @@ class Placed(NamedTuple):
 
 
 class Listed(NamedTuple):
-    """A pair as its files give it. Without a ``scene`` that is worked out."""
+    """A pair as its files give it. Without a ``scene`` that is worked out. It has ``views`` if it came from those."""
 
     a: Camera
     b: Camera
     rotation: Array
     translation: Array
     scene: str = ""
+    views: tuple[Placed, Placed] | None = None
 
     @classmethod
     def of(cls, a: Placed, b: Placed, scene: str = "") -> "Listed":
         rotation = b.rotation @ a.rotation.T
         moved = b.translation - rotation @ a.translation
         still = np.linalg.norm(moved) < 1e-9 * np.linalg.norm(a.translation)
-        return cls(a.camera, b.camera, rotation, moved * (not still), scene)
+        return cls(a.camera, b.camera, rotation, moved * (not still), scene, (a, b))
+
+    def misreadings(self) -> Iterator[Reading]:
+        """What the pose would be if its views were written in another convention."""
+        if not self.views:
+            return
+        turned = (
+            own._replace(
+                rotation=own.rotation.T, translation=own.rotation.T @ own.rotation.T @ own.translation
+            )
+            for own in self.views
+        )
+        inverted = (
+            own._replace(rotation=own.rotation.T, translation=-own.rotation.T @ own.translation)
+            for own in self.views
+        )
+        for phrase, (a, b) in ("R is transposed", turned), ("pose is inverted", inverted):
+            if (other := Listed.of(a, b)).translation.any():
+                yield f"they fit once each view's {phrase}", other.rotation, other.translation
 
 
 def following(views: dict[str, Placed], scene: str) -> list[Listed]:
@@ -139,7 +158,7 @@ def open_posed(
     posed = PosedSet(
         root, images.scenes, images.regions, images.depth, digest.hexdigest(), notes, posed=pairs
     )
-    check_poses(request, posed)
+    check_poses(request, posed, lambda number: usable[number].misreadings())
     return posed
 
 

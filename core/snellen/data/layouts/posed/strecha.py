@@ -6,10 +6,10 @@ import numpy as np
 
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
-from snellen.data.files.folders import walk
+from snellen.data.files.folders import locate, walk
 from snellen.data.files.image_files import is_image
 from snellen.data.layouts.posed.lines import intrinsics_of, read_lines, rotation_of
-from snellen.data.layouts.posed.opening import PARTNERS, Camera, Placed, following, open_posed
+from snellen.data.layouts.posed.opening import PARTNERS, Camera, Placed, following, named_pairs, open_posed
 from snellen.data.sets.posed_pairs import PosedSet, Shot
 from snellen.stats.cameras.lens import Lens
 
@@ -17,23 +17,23 @@ from snellen.stats.cameras.lens import Lens
 class Strecha:
     """A scene's folder, or a folder of them. ``0000.png.camera`` is for the image ``0000``, in any format.
 
-    The images lie beside their cameras, or in a folder ``images`` inside theirs or next to it.
+    The images lie beside their cameras, or in a folder ``images`` inside theirs or next to it. A ``pairs.txt`` with
+    two names on each line chooses the pairs.
     """
 
     def recognises(self, path: Path) -> bool:
         return len(_scenes(path)) > 0
 
     def open(self, request: DataRequest) -> PosedSet:
-        root, listed, alone = request.path, [], 0
+        root, listed, alone, every = request.path, [], 0, dict[str, Placed]()
         for folder, files in _scenes(root).items():
-            views = {
-                image.name: _placed(camera, image.relative_to(root).as_posix())
-                for camera, image in files.items()
-                if image
-            }
-            alone += len(files) - len(views)
+            names = {camera: image.relative_to(root).as_posix() for camera, image in files.items() if image}
+            views = {name: _placed(camera, name) for camera, name in names.items()}
+            alone, every = alone + len(files) - len(views), every | views
             listed += following(views, folder.relative_to(root).as_posix() if folder != root else root.name)
         notes = [f"Each view was paired with the next {PARTNERS}."]
+        if (chosen := locate(root, "pairs.txt")).is_file():
+            listed, notes = named_pairs(read_lines(chosen), every), []
         notes += [f"Camera files without an image, which were not used: {alone}."] if alone else []
         return open_posed(request, root, listed, notes)
 

@@ -99,7 +99,7 @@ def _against_angle(summary: study.Summary, pairs: Sequence[Outcome], errors: Arr
     bands = _BAND * np.ceil(np.degrees([pair.angle for pair in pairs]).round(6) / _BAND).clip(1).astype(int)
     for band in np.unique(bands).tolist():
         rows = np.flatnonzero(bands == band)
-        own, where = [pairs[row] for row in rows], {"view_degrees": band}
+        own, where = [pairs[row] for row in rows.tolist()], {"view_degrees": band}
         for limit in DEGREES:
             shares = np.maximum(1 - errors[rows] / limit, 0)
             summary.add(
