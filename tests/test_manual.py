@@ -197,7 +197,7 @@ def is_ours(text, known):
     return not (
         lacking
         or is_experiment(text)
-        or re.fullmatch(r"[\w./-]*/[\w-]*|acme-vision|block-matching.*|DIR", text)
+        or re.fullmatch(r"[\w./-]*/[\w-]*|acme-vision|block-matching.*|\w+\.csv|DIR", text)
     )
 
 

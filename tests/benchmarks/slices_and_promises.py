@@ -61,10 +61,10 @@ def promises(rng, size, spoilt, rows=2000):
 if __name__ == "__main__":
     repeats, rng = int(sys.argv[1]) if sys.argv[1:] else 1000, np.random.default_rng(0)
     for place, error, size in [*((p, e, 1) for p in PLACES for e in (0.09, 0.3)), ("a pair", 0.09, 10)]:
-        share = np.mean([named(rng, place, error, size) for _ in range(repeats // 5)])
+        share = np.mean([named(rng, place, error, size) for _ in range(repeats // 10)])
         print(f"{place}, {error:.0%} wrong elsewhere, groups of {size}: named in {share:.1%}")
     for size in (1, 10, 50):
-        share = np.mean([false_alarm(rng, size) for _ in range(repeats // 5)])
+        share = np.mean([false_alarm(rng, size) for _ in range(repeats // 10)])
         print(f"nothing planted, groups of {size}: one is named in {share:.1%}")
     for size, spoilt in [(1, 0), (1, 0.02), (5, 0), (5, 0.02), (5, 0.052), (20, 0.02), (20, 0.052)]:
         error, recall, accepted = np.mean([promises(rng, size, spoilt) for _ in range(repeats)], axis=0)

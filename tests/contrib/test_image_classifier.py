@@ -36,6 +36,19 @@ def test_an_onnx_file_is_refused_until_its_preprocessing_and_classes_are_known(m
     assert list(model.predict(IMAGES)) == [("red", "green", "blue")[i] for i in odds.argmax(axis=1)]
 
 
+def test_an_export_that_takes_bytes_with_channels_last_gets_them_as_they_are(tmp_path):
+    onnx, _ = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+    text = """<ir_version: 8, opset_import: ["": 13]> means (uint8[N, H, W, 3] x) => (float[N, 3] y) {
+    f = Cast<to = 1>(x)  y = ReduceMean<axes = [1, 2], keepdims = 0>(f) }"""
+    model = onnx.parser.parse_model(text)
+    onnx.helper.set_model_props(model, {"names": "{0: 'r', 1: 'g', 2: 'b'}"})
+    onnx.save(model, tmp_path / "m.onnx")
+    found = snellen.load(f"image-classifier,model={tmp_path}")
+    logits = np.mean(IMAGES, axis=(1, 2))
+    np.testing.assert_allclose(np.diff(np.log(found.predict_proba(IMAGES))), np.diff(logits), atol=1e-3)
+    assert found.traits.classes == ("r", "g", "b")
+
+
 def test_a_timm_configuration_beside_the_file_is_used(means, tmp_path):
     recipe = {"input_size": [3, 8, 8], "crop_pct": 0.8, "mean": [0.5] * 3, "std": [0.1] * 3}
     (tmp_path / "config.json").write_text(json.dumps({"pretrained_cfg": recipe, "label_names": [*"rgb"]}))

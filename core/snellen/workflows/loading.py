@@ -60,6 +60,8 @@ def _advice_on_path(name: str) -> str | None:
     """For a file or a folder that was given in an algorithm's place."""
     if name.endswith(".onnx") or os.path.isfile(f"{name}/preprocessor_config.json"):  # noqa: PTH113
         return f"If it is a classifier, name it as {shlex.quote(f'image-classifier,model={name}')}"
+    if name.endswith(".csv") and not os.path.exists(name):  # noqa: PTH110
+        return "Nor is there such a file."
     if name.endswith(_SAVED_MODELS):
         return "A saved model can run code, so load it yourself in a file, and name it as mine.py:model."
     if ":" in name or name.endswith(".py") or not os.path.exists(name):  # noqa: PTH110 (it never raises)

@@ -131,7 +131,11 @@ def _from_file(path: Path) -> list[str]:
         content = _json(path)
         names = _names(content) or (_names_among(content) if isinstance(content, dict) else None)
     else:
-        names = [line.strip() for line in data.read_text(path, _LARGEST_BYTES).splitlines() if line.strip()]
+        names = [
+            " ".join(line.split())
+            for line in data.read_text(path, _LARGEST_BYTES).splitlines()
+            if line.strip()
+        ]
     if not names:
         raise UsageError(f"{path} holds no names of classes.")
     return names

@@ -31,6 +31,7 @@ class Network:
     size: tuple[int, int] | None = None
     width: int | None = None
     gives_logits: bool = False
+    takes_bytes: bool = False
 
 
 def load(model: Any, device: str) -> Network:
@@ -141,6 +142,7 @@ def _onnx(path: Path, device: str) -> Network:
         description=descriptions.of_onnx(path, session.get_modelmeta().custom_metadata_map),
         name=str(path),
         channels=channels,
+        takes_bytes=kind is np.uint8,
         size=(height, width) if height and width else None,
         width=math.prod(sides) if sides and all(isinstance(side, int) for side in sides) else None,
     )

@@ -85,6 +85,8 @@ class Recipe:
 
 def chosen(network: Network, own: Description, given: dict[str, Any]) -> Processor | Recipe | None:
     """The model's own preprocessing, or that which was ``given``. None for a module that takes rows of numbers."""
+    if network.takes_bytes:  # it normalises them itself, whatever lies beside it
+        given = {"mean": 0, "std": 1 / 255} | given
     if own.processor and not given:
         return Processor(own.processor, network)
     stated = own.recipe | given
