@@ -7,7 +7,7 @@ surface, and every corner free. Each is used only if a score test shows that the
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import linalg, special
 
 from snellen.contracts.arrays import Array
 from snellen.stats.cameras.board_calibration import HELD, INTRINSICS, BoardViews, State, moved
@@ -26,53 +26,57 @@ class ShapedBoard:
     """Views of a board whose corners are shifted by ``basis @ coefficients``, along each of the three axes.
 
     Args:
-        basis: (corners seen, terms), sparse.
+        places: (N,) which of the board's corners each sighting is of.
+        basis: (the board's corners, terms), orthonormal.
         rank: How many of the coefficients the views can tell apart from the poses.
         noise: That of the weighed residuals, against which the prior is set.
     """
 
-    def __init__(self, views: BoardViews, basis: sparse.csr_array, rank: int, noise: float) -> None:
-        self.views, self.basis, self.unknowns = views, basis, views.unknowns + rank
-        self._by_axis = sparse.kron(basis, np.eye(3), format="csr")
-        self._stiffness = (noise / (_LOOSE * np.ptp(views.board, axis=0).max())) ** 2 / len(views.slices)
-        self._prior = self._stiffness * (self._by_axis.T @ self._by_axis).toarray()
+    def __init__(self, views: BoardViews, places: Array, basis: Array, rank: int, noise: float) -> None:
+        self.views, self.places, self.basis, self.unknowns = views, places, basis, views.unknowns + rank
+        self._stiffness = (noise / (_LOOSE * np.ptp(views.board, axis=0).max())) ** 2
 
-    def _shifts(self, state: State) -> Array:
-        return np.asarray((state.points - self.views.flat).ravel())
+    def _coefficients(self, state: State) -> Array:
+        shifts = np.zeros((len(self.basis), 3))
+        shifts[self.places] = state.points - self.views.flat
+        return np.asarray((self.basis.T @ shifts).ravel())
 
     def _cost(self, state: State) -> float:
         residuals = self.views.weighed(self.views.residuals(state))
-        return float(np.sum(residuals**2) + self._stiffness * np.sum(self._shifts(state) ** 2))
+        return float(np.sum(residuals**2) + self._stiffness * np.sum(self._coefficients(state) ** 2))
 
-    def _parts(self, state: State) -> tuple[sparse.csr_array, Array, Array]:
-        """The slopes by intrinsics and shape, with the residuals as a last column; and for each view, their
-        products with its pose's slopes, and the pose that best mimics each.
-        """
-        views, rows = self.views, np.arange(len(self.views.pixels) + 1)
+    def _columns(self, state: State) -> Iterator[tuple[Array, Array]]:
+        """For each view, the slopes by intrinsics and shape with the residuals last; and the slopes by its pose."""
+        views = self.views
         slopes, residuals = views.weighed(views.slopes(state)), views.weighed(views.residuals(state))
-        by_point = sparse.bsr_array((slopes[:, :, 12:] @ state.rotations[views.view], rows[:-1], rows))
-        columns = [slopes[:, :, :_N].reshape(-1, _N), by_point @ self._by_axis, residuals.reshape(-1, 1)]
-        shared = sparse.hstack([sparse.csr_array(part) for part in columns], format="csr")
-        by_pose = sparse.bsr_array((slopes[:, :, _N:], views.view, rows)).T.tocsr()
-        blocks = np.add.reduceat(slopes[:, :, _N:].mT @ slopes[:, :, _N:], [s.start for s in views.slices])
-        across = (by_pose @ shared).toarray().reshape(len(blocks), 6, -1)
-        return shared, across, np.linalg.solve(blocks + HELD, across)
+        for own, rotation in zip(views.slices, state.rotations, strict=True):
+            by_shape = (
+                self.basis[self.places[own], None, :, None] * (slopes[own, :, 12:] @ rotation)[:, :, None]
+            )
+            parts = slopes[own, :, :_N], by_shape.reshape(len(by_shape), 2, -1), residuals[own, :, None]
+            yield np.dstack(parts).reshape(2 * len(by_shape), -1), slopes[own, :, _N:].reshape(-1, 6)
+
+    def _reduced(self, state: State) -> Iterator[tuple[Array, Array]]:
+        """For each view, those columns less what its pose can mimic, and the pose that does so."""
+        for shared, by_pose in self._columns(state):
+            pose = np.linalg.solve(by_pose.T @ by_pose + HELD, by_pose.T @ shared)
+            yield shared - by_pose @ pose, pose
 
     def by_view(self, state: State) -> Iterator[tuple[Array, Array]]:
         """Each view's share of the normal matrix and of the gradient, with its pose unknown."""
-        shared, across, solved = self._parts(state)
-        for view, own in enumerate(self.views.slices):
-            rows = shared[2 * own.start : 2 * own.stop]
-            both = (rows.T @ rows).toarray() - across[view].T @ solved[view]
+        for columns, _ in self._reduced(state):
+            both = columns.T @ columns
             yield both[:-1, :-1], both[:-1, -1]
 
     def equations(self, state: State) -> tuple[Array, Array, Array]:
         """The sums of :meth:`by_view` with the prior's share, and what gives the poses' step from theirs."""
-        shared, across, solved = self._parts(state)
-        both = ((shared.T @ shared).toarray() - np.vstack(across).T @ np.vstack(solved))[:-1]
-        both[_N:, _N:-1] += self._prior
-        both[_N:, -1] -= self._stiffness * (self._by_axis.T @ self._shifts(state))
-        return both[:, :-1], both[:, -1], solved
+        coefficients = self._coefficients(state)
+        both, poses = np.diag(np.pad(np.full(len(coefficients), self._stiffness), (_N, 1))), []
+        both[_N:-1, -1] = -self._stiffness * coefficients
+        for columns, pose in self._reduced(state):
+            both += columns.T @ columns
+            poses.append(pose)
+        return both[:-1, :-1], both[:-1, -1], np.array(poses)
 
     def information(self, state: State) -> Array:
         """The (9, 9) Fisher information about the intrinsics at unit noise, with poses and shape unknown."""
@@ -87,7 +91,8 @@ class ShapedBoard:
             step = _solve(normal, pull)
             for share in 0.5 ** np.arange(12):
                 trial = moved(state, share * step[:_N], share * poses @ np.append(-step, 1))
-                trial = trial._replace(points=state.points + self.basis @ (share * step[_N:]).reshape(-1, 3))
+                shifts = self.basis @ (share * step[_N:]).reshape(-1, 3)
+                trial = trial._replace(points=state.points + shifts[self.places])
                 if (lower := self._cost(trial)) < cost:
                     break
             if not lower < cost * (1 - 1e-6):
@@ -111,11 +116,11 @@ def shape_to_fit(
     if len(views.slices) < _FEWEST_VIEWS:
         return None
     used, cost = 2 * np.count_nonzero(views.weights == 1), np.sum(views.weighed(views.residuals(state)) ** 2)
-    for basis, rank in _shapes(views):
+    for places, basis, rank in _shapes(views):
         extra, spare = views.unknowns + rank - model.unknowns, used - views.unknowns - rank
         if extra <= 0 or spare < max(rank, used / 4):
             continue
-        shaped = ShapedBoard(views, basis, rank, max(np.sqrt(cost / (spare + extra)), least))
+        shaped = ShapedBoard(views, places, basis, rank, max(np.sqrt(cost / (spare + extra)), least))
         try:
             normal, pull, _ = shaped.equations(state)
             gain = pull @ _solve(normal, pull)
@@ -126,14 +131,13 @@ def shape_to_fit(
     return None
 
 
-def _shapes(views: BoardViews) -> list[tuple[sparse.csr_array, int]]:
-    """Each shape's basis and rank, the simpler first. A similarity of the board, 7 numbers, cannot be told."""
+def _shapes(views: BoardViews) -> list[tuple[Array, Array, int]]:
+    """Each shape's places, basis and rank, the simpler first. A similarity of the board, 7 numbers, cannot be told."""
     places, which, sightings = np.unique(views.board @ [1, 1j], return_inverse=True, return_counts=True)
     centred = (places - places.mean()) / np.abs(places - places.mean()).max()
     powers = [centred.real**i * centred.imag**j for i in range(4) for j in range(4 - i)]
     cubic = linalg.orth(np.transpose(powers))
-    shapes = [(sparse.csr_array(cubic[which]), 3 * cubic.shape[1] - 7)]
+    shapes = [(which, cubic, 3 * cubic.shape[1] - 7)]
     if len(places) <= _MOST_FREE:
-        free = sparse.eye_array(len(places), format="csr")[which]
-        shapes.append((free, int(np.minimum(2 * sightings, 3).sum()) - 7))
+        shapes.append((which, np.eye(len(places)), int(np.minimum(2 * sightings, 3).sum()) - 7))
     return shapes

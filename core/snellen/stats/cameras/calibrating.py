@@ -152,12 +152,13 @@ def _widened(covariance: Array, model: BoardViews | ShapedBoard, state: State, n
         if not own.any():  # it was left out
             continue
         try:
-            solved = linalg.cho_solve(linalg.cho_factor(normal - own), np.column_stack([unit, pull]))[:count]
-            growth, axes = linalg.eigh(solved[:, :count] - whole, whole)
+            factor = linalg.cho_factor(normal - own, check_finite=False)
         except np.linalg.LinAlgError:  # the other views cannot do without it
             continue
+        solved = linalg.cho_solve(factor, np.column_stack([unit, pull]), check_finite=False)[:count]
         shifts.append(shift := solved[:, count])
-        discord += np.sum((shift @ axes) ** 2 / np.maximum(growth, 1e-6)) / noise**2
+        # By chance alone, the shift's covariance is what the fit's own gains without that view.
+        discord += shift @ np.linalg.solve(solved[:, :count] - (1 - 1e-6) * whole, shift) / noise**2
     if len(shifts) < 2 or special.chdtrc(count * len(shifts), discord) > _FALSE_DISCORD:
         return covariance
     jackknife = np.cov(shifts, rowvar=False, bias=True) * (len(shifts) - 1)

@@ -27,7 +27,7 @@ _SWEEPS = {
     "distance": ("Distance", "×{:g}", "{:g}× the distance"),
     "tilt": ("Tilt of the target", "{:g}°", "a tilt of {:g}°"),
     "blur": ("Blur of the target", "{:g} px", "{:g} px of blur"),
-    "noise": ("Noise on the target", "σ={:.3g}", "noise of σ={:.3g}"),
+    "noise": ("Noise σ on the target", "{:.3g}", "noise of σ={:.3g}"),
 }
 
 

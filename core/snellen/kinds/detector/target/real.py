@@ -123,9 +123,11 @@ def _report_calibration(
         return
     if left := {own.image for own in boards} - {own.image for camera in flat for own in camera.boards}:
         summary.notes.append(f"Too few images have the size of {_some(list(left))} to calibrate from them.")
+    metric = metrics.REPROJECTION_ERROR
     if len(flat) > 1:
+        metric = metric.known_as(metric.plain, f"of your {len(flat)} cameras, each calibrated alone")
         summary.say(
-            "weakness",
+            "note",
             "No one camera fits your images, so they were calibrated as {count} cameras: {groups}. "
             "--only PATTERN takes one camera's files.",
             count=len(flat),
@@ -133,7 +135,7 @@ def _report_calibration(
         )
     shaped = [_shaped(own) for own in flat]
     error, fitted = (
-        _pooled(metrics.REPROJECTION_ERROR, flat, scenes),
+        _pooled(metric, flat, scenes),
         _pooled(metrics.FITTED_BOARD_ERROR, shaped, scenes),
     )
     nominal = np.vstack([board.points[:, :2] for own in flat for board in own.boards])
