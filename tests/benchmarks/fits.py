@@ -27,7 +27,7 @@ def calibration(folder):
         print(
             f"Calibration, {side}: fx {fit.value[0]:.3f} ± {np.sqrt(fit.covariance[0, 0]):.3f}, error {error:.3f} px. "
             f"Parameters within {np.abs((fit.value - value) / deviations).max():.0e} σ of OpenCV's, and "
-            f"standard deviations within {np.abs(np.sqrt(np.diag(fit.covariance)) / deviations - 1).max():.0e}."
+            f"standard deviations {np.mean(np.sqrt(np.diag(fit.covariance)) / deviations):.1f} times as large."
         )
 
 

@@ -30,7 +30,8 @@ def _at(image: Array, x: float, y: float) -> float:
     x, y = min(max(x, 0.0), image.shape[1] - 1.001), min(max(y, 0.0), image.shape[0] - 1.001)
     i, j = int(x), int(y)
     upper = image[j, i] + (x - i) * (image[j, i + 1] - image[j, i])
-    return upper + (y - j) * (image[j + 1, i] + (x - i) * (image[j + 1, i + 1] - image[j + 1, i]) - upper)
+    lower = image[j + 1, i] + (x - i) * (image[j + 1, i + 1] - image[j + 1, i])
+    return float(upper + (y - j) * (lower - upper))
 
 
 @compiled

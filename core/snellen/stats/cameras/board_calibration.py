@@ -68,7 +68,7 @@ class BoardViews:
         self._plain = covariances is None
         if covariances is not None:
             stated = inputs.positive_definite(covariances, "covariances", (len(rows), 2, 2))
-            self.whitening = np.linalg.inv(np.linalg.cholesky(stated[order]))
+            self.whitening = np.asarray(np.linalg.inv(np.linalg.cholesky(stated[order])), float)
         self._homographies = np.array([linear_homography(self.board[s], self.pixels[s]) for s in self.slices])
 
     def screen(self) -> None:

@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 from snellen import Array, data
 
 FEWEST_POINTS = 8  # of a target that can be found in parts
+_DEGREES = (8, 20, 50, 120, 300)  # the points from which the map may have each further degree
 _MISFIT = 0.2  # of the points' spacing
 
 
@@ -19,7 +20,7 @@ def lie_as(places: Array, xy: Array) -> bool:
     centred = places - places.mean(axis=0)
     if len(xy) < 4 or np.linalg.matrix_rank(centred) < 2:
         return False
-    (u, v), degree = (centred / np.abs(centred).max()).T, 3 if len(xy) >= 20 else 2 if len(xy) >= 8 else 1
+    (u, v), degree = (centred / np.abs(centred).max()).T, 1 + np.searchsorted(_DEGREES, len(xy), "right")
     terms = np.transpose([u**i * v**j for i in range(degree + 1) for j in range(degree + 1 - i)])
     misses = np.hypot(*(terms @ np.linalg.lstsq(terms, xy)[0] - xy).T)
     # Rows that lie end to end are a smooth map too, so neighbours on the target must be near in the image.
