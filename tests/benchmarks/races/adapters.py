@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 import snellen
 from races import Race, classifiers, estimators, matchers, row
 from races.inputs import photograph, tiles
-from snellen.data import problems
+from snellen.data import Optics, TargetView, add_noise, draw_lens, flat_target, marker_dictionary, problems
 
 BARE = "the bare call"
 
@@ -63,6 +63,38 @@ detector(
     "skimage-dog", 160, lambda i: [feature.blob_dog(view, 1.6, 10, threshold=0.05) for view in (i, 1 - i)]
 )
 detector("skimage-doh", 160, lambda image: feature.blob_doh(image.astype(float), 3, 10, 8, threshold=0.0005))
+
+
+def finder(name, bare):
+    @row(name, "its target, in 640×480", BARE)
+    def race(scale):
+        ours, rng, size = (
+            snellen.load(name),
+            np.random.default_rng(0),
+            (round(640 * scale**0.5), round(480 * scale**0.5)),
+        )
+        view = TargetView.draw(
+            flat_target(ours.traits.target), draw_lens(rng, size), rng, 0.3, scale**0.5, size
+        )
+        image = add_noise(view.render(Optics(), rng), 2, rng).pixels
+        return Race(lambda: ours.detect(image), lambda: bare(image))
+
+
+def chessboard(image):
+    return cv2.cornerSubPix(
+        image, cv2.findChessboardCorners(image, (9, 6))[1], (5, 5), (-1, -1), (3, 30, 0.001)
+    )
+
+
+MARKERS, REFINED = marker_dictionary("4X4_50", 17), cv2.aruco.DetectorParameters()
+REFINED.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
+finder("opencv-chessboard", chessboard)
+finder("opencv-chessboard-sb", lambda image: cv2.findChessboardCornersSB(image, (9, 6)))
+finder("opencv-circles", lambda image: cv2.findCirclesGrid(image, (7, 6)))
+finder("opencv-aruco", cv2.aruco.ArucoDetector(MARKERS, REFINED).detectMarkers)
+finder(
+    "opencv-charuco", cv2.aruco.CharucoDetector(cv2.aruco.CharucoBoard((7, 5), 1, 0.75, MARKERS)).detectBoard
+)
 
 for _name, _engine, _norm in (
     ("sift", cv2.SIFT.create(), cv2.NORM_L2),
