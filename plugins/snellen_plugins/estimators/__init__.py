@@ -37,7 +37,7 @@ ALGORITHMS = [
     _entry(
         "intensity-registration",
         "intensity_registration:IntensityRegistration",
-        "A rigid motion or a homography, directly from two images' grey levels.",
+        "A shift, a rigid motion or a homography, directly from two images' grey levels.",
         "Lucas & Kanade, IJCAI 1981",
     ),
     _entry("triangulation", "stereo:Triangulate", "A point in space from a rectified stereo pair."),

@@ -10,7 +10,7 @@ from snellen import Array, Estimate, stats
 from snellen.data import problems
 from snellen_plugins.estimators.answers import or_nothing
 
-Geometry = problems.Rigid | problems.Homography | problems.Fundamental
+Geometry = problems.Translation | problems.Rigid | problems.Homography | problems.Fundamental
 
 # The entries that are each problem's parameters. A rigid motion's last row is exact, and its angle takes two.
 _RIGID, _HOMOGRAPHY, _FUNDAMENTAL = (
@@ -21,7 +21,9 @@ _RIGID, _HOMOGRAPHY, _FUNDAMENTAL = (
 def as_parameters(geometry: Geometry, matrix: Array, covariance: Array) -> Estimate:
     """A matrix with the (9, 9) covariance of its entries, as the problem's minimal parameters."""
     value, entries = geometry.value(matrix), matrix.ravel()
-    if isinstance(geometry, problems.Rigid):
+    if isinstance(geometry, problems.Translation):
+        slopes = _RIGID[1:]
+    elif isinstance(geometry, problems.Rigid):
         slopes = _RIGID.copy()
         slopes[0, 0], slopes[0, 3] = -entries[3], entries[0]
     else:

@@ -8,6 +8,7 @@ from snellen.kinds.gauge.capability.figures import Readings, figures
 from snellen.kinds.gauge.readings import linearity
 
 GROUP = "Gauges"
+FEW = "three operators bound the variance of all operators only loosely from above"
 REPEAT, TOLERANCE = 0.2, 10.0
 
 
@@ -24,8 +25,10 @@ def crossed_study(rng, operator, interaction, missing):
     own = found(values[kept], *(index[kept] for index in np.indices(kept.shape)[:2]), values[kept] * np.nan)
     gauge = np.sqrt(REPEAT**2 + operator**2 + interaction**2)
     yield Covers("`repeatability_sd`, `cg`", own["repeatability_sd"], REPEAT)
-    yield Covers("`reproducibility_sd`", own["reproducibility_sd"], np.hypot(operator, interaction))
-    yield Covers("`grr_sd`, `grr_of_tolerance`", own["grr_sd"], gauge)
+    yield Covers(
+        "`reproducibility_sd`", own["reproducibility_sd"], np.hypot(operator, interaction), limit=FEW
+    )
+    yield Covers("`grr_sd`, `grr_of_tolerance`", own["grr_sd"], gauge, limit=FEW)
     yield Covers("`grr`, `distinct_categories`", own["grr"], gauge / np.hypot(gauge, 1))
     yield Covers("`part_sd`", own["part_sd"], 1.0)
 

@@ -5,7 +5,7 @@ from snellen.contracts.problems import Problem
 from snellen.data.problems.camera_calibration import Calibration
 from snellen.data.problems.image_pairs import ImagePair, images_of
 from snellen.data.problems.line import Line
-from snellen.data.problems.point_pairs import Fundamental, Homography, Rigid
+from snellen.data.problems.point_pairs import Fundamental, Homography, Rigid, Translation
 from snellen.data.problems.relative_pose import RelativePose
 from snellen.data.problems.stereo import Plane, Triangulation
 
@@ -19,6 +19,7 @@ __all__ = [
     "Plane",
     "RelativePose",
     "Rigid",
+    "Translation",
     "Triangulation",
     "find_problem",
     "images_of",
@@ -33,6 +34,8 @@ _BUILT_IN: tuple[Problem, ...] = (
     Triangulation(),
     Plane(),
     Calibration(),
+    # Phase correlation weighs every frequency alike, so this texture has them all, as a sharp photograph does.
+    ImagePair(Translation(), waves=400, shortest=2.2, blur=0.5),
     ImagePair(Rigid()),
     ImagePair(Homography()),
 )

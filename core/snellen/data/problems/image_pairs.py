@@ -10,12 +10,12 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.contracts.problems import Instance
 from snellen.data.imaging.geometry import inside, transform
-from snellen.data.problems.point_pairs import Homography, Rigid
+from snellen.data.problems.point_pairs import Homography, Rigid, Translation
 from snellen.stats import inputs
 from snellen.stats.fitting.derivatives import jacobian
 
 _SIZE = (64, 48)
-_WAVES, _WAVELENGTHS, _CONTRAST = 40, (7.0, 60.0), 30.0  # px; RMS grey levels
+_LONGEST, _CONTRAST = 60.0, 30.0  # px; RMS grey levels
 _MOVEMENT = 0.25  # of that between point pairs, as intensities guide a fit only from near by
 
 
@@ -32,10 +32,14 @@ def images_of(measurements: Array) -> tuple[Array, Array]:
 class ImagePair:
     """Rows (x, y, a, b), one for each pixel in reading order, with both images' grey levels there.
 
-    The parameters are those of ``motion``, which takes a point of image a to its place in image b.
+    The parameters are those of ``motion``, which takes a point of image a to its place in image b. The
+    texture is a sum of ``waves``, none shorter than ``shortest`` pixels, seen through a Gaussian ``blur``.
     """
 
-    motion: Rigid | Homography
+    motion: Translation | Rigid | Homography
+    waves: int = 40
+    shortest: float = 7.0
+    blur: float = 0.0
 
     noise = 2.0
     exact = (0, 1)
@@ -54,10 +58,12 @@ class ImagePair:
 
     def draw(self, rng: np.random.Generator) -> Instance:
         truth = self.motion.draw_truth(rng, np.array(_SIZE, float), _MOVEMENT)
-        lengths = np.exp(rng.uniform(math.log(_WAVELENGTHS[0]), math.log(_WAVELENGTHS[1]), _WAVES))
-        directions, phases = rng.uniform(0, 2 * np.pi, (2, _WAVES))
+        lengths = np.exp(rng.uniform(math.log(self.shortest), math.log(_LONGEST), self.waves))
+        directions, phases = rng.uniform(0, 2 * np.pi, (2, self.waves))
         waves = 2 * np.pi / lengths * [np.cos(directions), np.sin(directions)]
-        heights = _CONTRAST * np.sqrt(2 * lengths / lengths.sum())
+        heights = (
+            _CONTRAST * np.sqrt(2 * lengths / lengths.sum()) * np.exp(-2 * (np.pi * self.blur / lengths) ** 2)
+        )
         xy = np.indices(_SIZE[::-1], float)[::-1].reshape(2, -1).T
         source = transform(np.linalg.inv(self.motion.matrix(truth)), xy)
         return Instance(

@@ -38,6 +38,26 @@ class _Mapping:
 
 
 @frozen
+class Translation(_Mapping):
+    """b = a + (tx, ty)."""
+
+    points: int = 100
+
+    name = "translation"
+    parameters = ("tx", "ty")
+    units = ("px", "px")
+
+    def matrix(self, value: Array) -> Array:
+        return translation(value[0], value[1])
+
+    def value(self, matrix: Array) -> Array:
+        return np.asarray(matrix[:2, 2] / matrix[2, 2])
+
+    def draw_truth(self, rng: np.random.Generator, size: Array, strength: float = 1.0) -> Array:
+        return np.asarray(strength * rng.uniform(-1, 1, 2) * 0.15 * size)
+
+
+@frozen
 class Rigid(_Mapping):
     """b = R(angle)·a + (tx, ty), with the angle from +x towards +y."""
 

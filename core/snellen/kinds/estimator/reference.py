@@ -3,7 +3,7 @@
 from snellen import Context
 from snellen.data.problems import PROBLEMS, find_problem
 
-# Calibration and registration have no fast one.
+# Calibration, and registration by more than a shift, have no fast one.
 _BY_PROBLEM = {
     "line": "line-fit",
     "rigid": "rigid",
@@ -12,6 +12,7 @@ _BY_PROBLEM = {
     "relative-pose": "relative-pose",
     "triangulation": "triangulation",
     "plane": "plane-disparity",
+    "translation-images": "intensity-registration,motion=translation",
 }
 
 

@@ -30,7 +30,10 @@ class Squares(NamedTuple):
 
 
 class Variances(NamedTuple):
-    """Each holds the estimate first, and then its draws. NaN where the table cannot tell."""
+    """Each holds the estimate first, and then its draws. NaN where the table cannot tell.
+
+    A draw of reproducibility may be negative: cutting it at 0 would raise the lower limit of its sum with another.
+    """
 
     repeatability: Array
     reproducibility: Array
@@ -93,7 +96,7 @@ class Anova:
             operator = excess / self._operator
             excess = (drawn(self.part) - error) * self.part.freedom - mixed * (self._part - self._mixed)
             part = excess / self._part
-        reproducibility = np.maximum(operator + mixed, 0)
+        reproducibility = operator + mixed
         reproducibility[0] = np.maximum(operator[0], 0) + max(mixed[0], 0)
         return Variances(error, reproducibility, np.maximum(part, 0))
 

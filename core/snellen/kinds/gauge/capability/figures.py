@@ -88,7 +88,7 @@ def figures(rows: Readings, anova: Anova, tolerance: float) -> Iterator[study.Fi
         yield REPEATABILITY.over(rows.parts, squares, freedom, interval=estimate, unit=rows.unit)
     for metric, variance in (REPRODUCIBILITY, reproduce), (COMBINED, gauge), (PARTS, part):
         if np.isfinite(variance[0]):
-            yield metric.measure(interval(np.sqrt(variance), n), {}, unit=rows.unit)
+            yield metric.measure(interval(np.sqrt(np.maximum(variance, 0)), n), {}, unit=rows.unit)
     if not repeat[0] > 0:  # readings that never vary are too coarse to show their scatter
         plain = {}
     yield from (metric.measure(interval(own, n), {}) for metric, own in plain.items() if np.isfinite(own[0]))
