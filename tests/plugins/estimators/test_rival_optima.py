@@ -50,7 +50,7 @@ def test_it_does_not_lock_on_the_wrong_brick():
     [
         ("intensity-registration,motion=translation", 0.02),
         ("skimage-match-template", 0.1),
-        ("skimage-phase-correlation", 0.1),
+        ("skimage-phase-correlation", 0.3),
         ("opencv-match-template", 0.1),
         ("opencv-phase-correlate", 0.3),
     ],

@@ -98,6 +98,10 @@ class Anova:
             part = excess / self._part
         reproducibility = operator + mixed
         reproducibility[0] = np.maximum(operator[0], 0) + max(mixed[0], 0)
+        if (
+            np.quantile(reproducibility[1:], 0.975) <= 0
+        ):  # operators who agree by luck prove no perfect agreement
+            reproducibility[1:] += error[1:] * self.operator.freedom / self._operator
         return Variances(error, reproducibility, np.maximum(part, 0))
 
 
