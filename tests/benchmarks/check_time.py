@@ -1,16 +1,20 @@
 """The calls and the CPU time that ``snellen check`` spends on a sound algorithm of each of three kinds.
 
-To compare with another version, run this file with that version's packages first on PYTHONPATH.
+To compare with another version, run this file in that version's checkout.
 """
 
+import sys
 import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import cv2
 import numpy as np
+from harness import run_study
 from sklearn.naive_bayes import GaussianNB
 
 import snellen
-from snellen import testing
 
 calls = []
 
@@ -47,11 +51,9 @@ class Bayes:
         return self.model.predict(X)
 
 
-testing.check(Corners, "runs")  # so that imports are not counted
-testing.diagnose(Corners)
-for algorithm in Corners, Sift, Bayes:
+for algorithm in Corners, Corners, Sift, Bayes:  # the first pays for the imports
     calls.clear()
     started = time.process_time()
-    testing.check(algorithm)
-    found = [finding.code for finding in testing.diagnose(algorithm)]
-    print(f"{algorithm.__name__}: {len(calls)} calls, {time.process_time() - started:.2f} s, {found}")
+    sheet = run_study(algorithm, "diagnosis", options={"all_checks": True})
+    passed = sum(check.verdict == "supported" for check in sheet.verdicts)
+    print(f"{algorithm.__name__}: {passed} passed, {len(calls)} calls, {time.process_time() - started:.2f} s")

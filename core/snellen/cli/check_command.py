@@ -66,5 +66,7 @@ def _print(checkup: "Checkup") -> None:
         _entry("found", "yellow", finding.code, textwrap.fill(finding.message, 96, break_on_hyphens=False))
     if not checkup.passed:
         click.echo("  It breaks its contract.\n")
+    elif any(finding.code == "found-nothing" for finding in checkup.findings):
+        click.echo("  Its results could not be checked.\n")
     else:
         click.echo("  It keeps its contract.\n" if passed else "  It could not be checked.\n")

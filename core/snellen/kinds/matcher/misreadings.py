@@ -85,8 +85,11 @@ def known_pairs(
 
     def shown(motion: Array) -> Matches:
         x, y = data.transform(np.linalg.inv(motion), np.indices(size).T.reshape(-1, 2)).T + _BORDER
+        order = 0 if np.allclose(motion, np.rint(motion)) else 3  # whole pixels need no spline
         planes = np.moveaxis(np.atleast_3d(scene.pixels), 2, 0).astype(float)
-        second = np.stack([ndimage.map_coordinates(plane, [y, x], mode="nearest") for plane in planes], -1)
+        second = np.stack(
+            [ndimage.map_coordinates(plane, [y, x], order=order, mode="nearest") for plane in planes], -1
+        )
         return match(first, Image.quantised(second.reshape(first.pixels.shape)))
 
     stereo = np.array([[1, -1 / 64, -5], [0, 1, 0], [0, 0, 1]])

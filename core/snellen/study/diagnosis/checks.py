@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, Literal
 
 import attrs
@@ -17,6 +17,7 @@ from snellen.study.diagnosis.exerciser import Exerciser
 from snellen.study.diagnosis.samples import Sample
 
 _MOST_EXAMPLES, _SECONDS_PER_CHECK = 20, 0.5
+_STOPPING = ("size-multiple", "needs-colour", "wrong-range")  # mistakes that may make it raise
 
 Fault = Callable[[Any, Sample], str | None]  # of the kind's own exerciser
 
@@ -45,9 +46,12 @@ class Pace:
 
 
 class Examination:
-    """The checks of one algorithm."""
+    """The checks of one algorithm. ``found`` has the codes of its findings, if they are known already."""
 
-    def __init__(self, exerciser: Exerciser, pace: Pace | None = None) -> None:
+    def __init__(
+        self, exerciser: Exerciser, pace: Pace | None = None, found: Collection[str] | None = None
+    ) -> None:
+        self._found = found
         self.exerciser, self.pace = exerciser, pace or Pace.of(exerciser)
         self._checks = checks_of(type(exerciser))
         self._latest = exerciser.ordinary
@@ -74,6 +78,11 @@ class Examination:
                 verdict = Verdict(claim=name, verdict="supported", reason=self._checks[name].meaning)
                 yield attrs.evolve(verdict, verdict="refuted", reason=failure) if failure else verdict
 
+    @functools.cached_property
+    def _causes(self) -> Collection[str]:
+        """The findings that explain a failure better than a check's own remedy does."""
+        return [found.code for found in self.exerciser.tried.findings] if self._found is None else self._found
+
     def _require_output(self, check: "Check", before: int) -> None:
         """A check that saw only empty results has not been passed."""
         own = self.exerciser
@@ -87,11 +96,17 @@ class Examination:
         if check.about_images and not exerciser.takes_images:
             raise Skip("It takes no images.")
         if name == "value-range":
-            found = any(finding.code == "wrong-range" for finding in exerciser.tried.findings)
+            found = "wrong-range" in self._causes
             return f"It works only in another range.\nRemedy: {check.remedy}" if found else None
         if isinstance(first := exerciser.outcome(exerciser.ordinary), Broken) and first.check != name:
             raise Skip(f"Mend {first.check} first.")
         remedy = findings.USE_THE_SEED if name == "deterministic" and exerciser.seeded else check.remedy
+        if name == "runs" and (cause := next((code for code in _STOPPING if code in self._causes), None)):
+            remedy = f"Do as the finding {cause} says."
+        if name in ("non-square", "blank", "tiny") and "size-multiple" in self._causes:
+            raise Skip("Mend size-multiple first.")
+        if check.finding and self._found is not None and check.finding not in self._found:
+            return None
         if check.samples is None:
             evidence = check.fault(exerciser, exerciser.ordinary)
             return evidence and f"{evidence}\nRemedy: {remedy}"
@@ -134,6 +149,7 @@ class Check:
         likely: The samples that are tried however slow it is, from an ordinary one and its shortest side.
         builds: Whether each example needs a new copy of the algorithm.
         of_results: Whether it judges what is found, and so is skipped if nothing is.
+        finding: The code of a finding without which it cannot fail, so that its calls are not made twice.
     """
 
     meaning: str
@@ -144,6 +160,7 @@ class Check:
     builds: bool = False
     about_images: bool = False
     of_results: bool = False
+    finding: str = ""
 
 
 def _only(check: str) -> Fault:
@@ -184,6 +201,7 @@ _OF_RESULTS = {
     "value-range": Check(
         "It works in the range of grey levels that its traits ask for.",
         "Do as the finding wrong-range says.",
+        samples=None,
         about_images=True,
         of_results=True,
     ),

@@ -94,6 +94,7 @@ class PointsExerciser(Exerciser, ABC):
             "np.argwhere and scikit-image give (row, column), so add [:, ::-1].",
             _axis_order,
             samples=None,
+            finding="axes-swapped",
             of_results=True,
         ),
         "inside-image": Check(

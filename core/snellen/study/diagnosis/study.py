@@ -25,6 +25,7 @@ class Found:
     sought: str
     by_own_kind: bool
     obstacle: str = ""
+    complete: bool = False
 
 
 @frozen
@@ -37,7 +38,7 @@ class Findings(study.Step[Found]):
             findings, failure, obstacle = [], None, str(reason)
         if failure and not findings:
             obstacle = f"It failed on the synthetic input, which `snellen check` will explain: {failure}"
-        return Found(findings, exerciser.seeks, bool(trial.kind.checks), obstacle)
+        return Found(findings, exerciser.seeks, bool(trial.kind.checks), obstacle, not (failure or obstacle))
 
 
 @frozen
@@ -51,6 +52,7 @@ class Pacing(study.Step[Pace]):
 @frozen
 class Checks(study.Step[list[Verdict]]):
     pace: Pace
+    found: tuple[str, ...] | None
 
     def run(self, trial: Trial) -> list[Verdict]:
         from hypothesis import configuration  # here, as a datasheet cannot spare the time
@@ -58,7 +60,7 @@ class Checks(study.Step[list[Verdict]]):
         with tempfile.TemporaryDirectory() as folder:  # or hypothesis leaves its files in the user's folder
             configuration.set_hypothesis_home_dir(folder)
             try:
-                return list(Examination(_exerciser(trial, self.seed), self.pace).verdicts())
+                return list(Examination(_exerciser(trial, self.seed), self.pace, self.found).verdicts())
             finally:
                 configuration.set_hypothesis_home_dir(None)
 
@@ -69,7 +71,13 @@ class Diagnosis(study.Procedure):
         if not context.options["all_checks"]:
             return [Findings(scene, seed)]
         paces = done.seen(Pacing)
-        return [Checks(scene, seed, paces[0]), Findings(scene, seed)] if paces else [Pacing(scene, seed)]
+        if not paces:
+            return [Pacing(scene, seed)]
+        if not (done.seen(Findings) or done.failed(Findings)):
+            return [Findings(scene, seed)]
+        whole = [own for own in done.seen(Findings) if own.complete]
+        codes = tuple(finding.code for finding in whole[0].findings) if whole else None
+        return [Checks(scene, seed, paces[0], codes)]
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
         verdicts = [verdict for made in done.seen(Checks) for verdict in made]
