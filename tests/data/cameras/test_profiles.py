@@ -10,10 +10,13 @@ from harness import one, run_study
 
 import snellen
 from snellen import Camera, cli, study
+from snellen.contracts.results import Provenance
 from snellen.contracts.serialisation import plain
 from snellen.data.cameras.burst_reading import read_burst
+from snellen.kinds.representation.stimuli import labelled
 from snellen.workflows import arguments
 from snellen.workflows.profiles.camera_files import as_camera, one_line
+from snellen.workflows.run.comparability import stimulus_changes
 from snellen.workflows.run.experiment_files import read_experiment
 
 SENSOR = Camera(
@@ -89,6 +92,27 @@ def test_a_profile_is_the_same_from_a_command_a_result_and_an_experiment(tmp_pat
     for text in 'camera = "lens.toml"', "[camera]\nblur = 1.2":
         (tmp_path / "run.toml").write_text(text)
         assert read_experiment(tmp_path / "run.toml")[1] == {"camera": Camera(blur=1.2)}
+
+
+def test_runs_through_different_cameras_are_told_apart_by_the_key():
+    def run(camera):
+        return Provenance(settings=plain(snellen.Settings(camera=camera)))
+
+    assert stimulus_changes(run(Camera(blur=1)), run(Camera(blur=1))) == []
+    assert stimulus_changes(run(None), run(Camera(blur=2))) == [
+        "the camera's blur was not stated, and is now 2"
+    ]
+
+
+def test_a_representations_drawn_shapes_pass_through_the_camera():
+    def corner(camera):
+        subject = snellen.Subject("any", "representation")
+        given = snellen.Context(
+            subject, snellen.Settings(effort="quick", camera=camera), options={"stimuli": "shapes"}
+        )
+        return labelled(given).load(0).pixels[0, 0]
+
+    assert corner(Camera(vignetting=0.5)) == pytest.approx(corner(None) / 2, abs=1)
 
 
 def steps_of_light():

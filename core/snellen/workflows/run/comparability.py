@@ -18,7 +18,14 @@ _CLIENT = " on the client"
 
 def _changed(what: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     for name in sorted(old.keys() & new.keys()):
-        if old[name] != new[name]:
+        if name == "camera" and old[name] != new[name]:
+            was, now = (
+                {key: (run[name] or {}).get(key) for key in old[name] or new[name]} for run in (old, new)
+            )
+            yield from (
+                change.replace("None", "not stated") for change in _changed("the camera's {}", was, now)
+            )
+        elif old[name] != new[name]:
             yield f"{what.format(name)} was {old[name]}, and is now {new[name]}"
 
 
