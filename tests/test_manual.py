@@ -229,6 +229,8 @@ def resolve(given, known):
 def test_a_page_s_commands_parse_and_name_what_exists(page, desk, monkeypatch):
     for module in characterisation, loading:
         monkeypatch.setattr(module, "inventory", installed)
+    if page == "cameras.md":
+        (desk / "camera.toml").write_text(*blocks(page, "toml"), encoding="utf-8")
     for (name, *words), inline in commands(page):
         print("snellen", name, *words)  # shown if it fails
         with contextlib.suppress(*[click.MissingParameter] * inline):

@@ -13,6 +13,7 @@ from snellen import Camera, cli, study
 from snellen.contracts.results import Provenance
 from snellen.contracts.serialisation import plain
 from snellen.data.cameras.burst_reading import read_burst
+from snellen.data.cameras.profiling import profile_of
 from snellen.kinds.representation.stimuli import labelled
 from snellen.workflows import arguments
 from snellen.workflows.profiles.camera_files import as_camera, one_line
@@ -56,7 +57,7 @@ def test_distortion_moves_the_truth_with_the_image(distortion):
 
 
 def test_the_bound_is_met_on_a_linear_camera_and_withheld_on_another():
-    linear = run_study("corner-fit", "localisation", camera=SENSOR)
+    linear = run_study("corner-fit", "localisation", camera=SENSOR, noise=[27])
     assert 0.8 < one(linear.select("efficiency", feature="junction", noise=27)).value < 1.1
     smoothed = run_study("harris", "localisation", camera=Camera(smoothing=1), noise=[2])
     assert {row.limit for row in smoothed.select("rms_error")} == {None}
@@ -144,6 +145,11 @@ def test_the_correlation_of_smoothed_noise_is_the_gaussians():
     reading = read_burst(frames(Camera(smoothing=1), steps_of_light() * 0.7, 6, noise=8), 255)
     assert reading.covariance[0] == pytest.approx(np.exp(-(np.arange(9) ** 2) / 4), abs=0.03)
     assert (reading.sharpening, reading.jpeg) == (0, 0)
+
+
+def test_chance_in_a_few_small_frames_is_no_correlation():
+    reading = read_burst(frames(Camera(blur=1), np.full((50, 60), 0.5), 3, noise=4), 255)
+    assert profile_of({"wall": reading}, 255).camera.stated().keys() == {"bit_depth", "noise"}
 
 
 def test_frames_that_share_their_noise_are_refused():

@@ -13,6 +13,7 @@ from snellen.data.layouts.points.table import PointTable
 
 SIZE = (150, 110)
 GRID = np.mgrid[20:140:28, 18:100:26].reshape(2, -1).T.astype(float)
+USUAL = {"axes": "xy", "origin": "centre"}
 
 
 def dots(xy, rng, radius=5.0):
@@ -56,7 +57,9 @@ def values(results, *metrics):
 
 def test_errors_misses_and_false_points_are_those_that_were_put_in(tmp_path):
     detector = centroids((0.3, -0.4), drop=2, extra=[(3, 3), (5, 105), (146, 4)])
-    results, _ = check_kit_rules(detector, "truth", data=opened(table_of_dots(tmp_path), group_by=".*"))
+    results, _ = check_kit_rules(
+        detector, "truth", data=opened(table_of_dots(tmp_path), group_by=".*", options=USUAL)
+    )
     found = values(results, "rms_error", "bias_x", "bias_y", "miss_rate", "false_points")
     assert found == pytest.approx([0.5, 0.3, -0.4, 0.1, 3], abs=0.01)
     assert {row.source for row in results.measurements} == {"yours"}
@@ -64,7 +67,7 @@ def test_errors_misses_and_false_points_are_those_that_were_put_in(tmp_path):
 
 @pytest.mark.parametrize(("stated", "verdict"), [(0.2, "supported"), (0.1, "refuted")])
 def test_covariances_are_audited_against_the_table(tmp_path, stated, verdict):
-    points = opened(table_of_dots(tmp_path, count=16), group_by=".*")
+    points = opened(table_of_dots(tmp_path, count=16), group_by=".*", options=USUAL)
     assert (
         one(run_study(centroids(spread=0.2, stated=stated), "truth", data=points).verdicts).verdict == verdict
     )
@@ -81,15 +84,15 @@ def test_covariances_are_audited_against_the_table(tmp_path, stated, verdict):
     ],
 )
 def test_another_convention_is_refused_with_the_option_that_reads_it(tmp_path, written, option, value):
-    true = opened(table_of_dots(tmp_path, count=2, radius=9)).points["0.png"]
+    true = opened(table_of_dots(tmp_path, count=1, radius=9), options=USUAL).points["0.png"]
     with pytest.raises(snellen.UsageError, match=f"--set {option}={value}"):
-        opened(table_of_dots(tmp_path, written, count=2, radius=9))
+        opened(table_of_dots(tmp_path, written, count=1, radius=9))
     assert opened(tmp_path, options={option: value}).points["0.png"] == pytest.approx(true)
 
 
 def test_points_clicked_to_the_nearest_pixel_or_on_no_feature_are_taken_as_they_are(tmp_path):
     for written in np.rint, lambda xy: xy + np.array([9, 8]):
-        assert len(opened(table_of_dots(tmp_path, written, count=2)).points["1.png"]) == len(GRID)
+        assert len(opened(table_of_dots(tmp_path, written, count=1)).points["0.png"]) == len(GRID)
 
 
 def test_rows_and_columns_and_a_region_of_interest(tmp_path):

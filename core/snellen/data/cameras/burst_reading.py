@@ -35,6 +35,7 @@ class BurstReading(NamedTuple):
     pattern: float  # the variance of the fine detail that stays from frame to frame
     saturation: float
     stored: SensorNoise  # the noise as the frames have it, with rounding
+    samples: int  # of the noise, from which its table comes
 
 
 def read_burst(frames: Array, white: int) -> BurstReading:
@@ -83,6 +84,7 @@ def read_burst(frames: Array, white: int) -> BurstReading:
         _pattern(still),
         still.saturation or math.nan,
         stored,
+        max(int(usable.sum()) * (len(frames) - 1), 1),
     )
 
 

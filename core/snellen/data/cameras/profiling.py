@@ -72,7 +72,9 @@ def profile_of(readings: Mapping[str, BurstReading], white: int) -> Profile:
     keys: dict[str, Any] = {
         "bit_depth": white.bit_length(),
         "noise": math.sqrt(unsharpened * max(line.offset + line.gain * level if line else variance, 0)),
-        "noise_correlation": noise_spectrum.trimmed(covariance),
+        "noise_correlation": noise_spectrum.trimmed(
+            covariance, min(own.samples for own in shown) * len(shown)
+        ),
         "sharpening": float(np.mean([own.sharpening for own in shown])) or None,
         "jpeg": qualities[len(qualities) // 2] or None,
     }
@@ -118,7 +120,9 @@ def _from_the_dark(
         return keys
     fixed = max(float(np.mean([own.pattern for own in dark])), 0)
     keys |= {"noise": None, "noise_at": None, "read_noise": math.sqrt(unsharpened * variance) / gain}
-    if any(own.sharpening or noise_spectrum.trimmed(own.covariance) for own in readings.values()):
+    if any(
+        own.sharpening or noise_spectrum.trimmed(own.covariance, own.samples) for own in readings.values()
+    ):
         return keys  # the fixed pattern is filtered too
     keys["dsnu"] = math.sqrt(fixed) / gain
     if full := [own.saturation for own in readings.values() if not math.isnan(own.saturation)]:

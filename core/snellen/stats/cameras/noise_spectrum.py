@@ -51,10 +51,10 @@ def coloured(white: Array, table: Array) -> Array:
     return np.asarray(fft.irfft2(fft.rfft2(white) * response, shape))
 
 
-def trimmed(table: Array) -> tuple[tuple[float, ...], ...] | None:
-    """The correlations, as far out as any is of account; None for white noise."""
+def trimmed(table: Array, samples: int) -> tuple[tuple[float, ...], ...] | None:
+    """The correlations, as far out as any is of account, and beyond chance in so many samples; None if none is."""
     correlation = table / table[0, 0]
-    reach = int(np.argwhere(np.abs(correlation) > _NEGLIGIBLE).max())
+    reach = int(np.argwhere(np.abs(correlation) > max(_NEGLIGIBLE, min(4.5 / math.sqrt(samples), 0.5))).max())
     rows = np.round(correlation[: reach + 2, : reach + 2], 3).clip(-1, 1) + 0.0
     return tuple(map(tuple, rows.tolist())) if reach else None
 

@@ -37,9 +37,12 @@ class Sample(NamedTuple):
 
 def rival_axes(samples: Sequence[Sample]) -> str | None:
     """What is wrong with reading x across and y down, if another reading fits the images far better."""
-    counts = {axes: len(_offsets(samples, axes)) for axes in AXES}
+    total, usual = sum(len(own.xy) for own in samples), len(_offsets(samples, "xy"))
+    if usual > total / 2:
+        return None
+    counts = {axes: usual if axes == "xy" else len(_offsets(samples, axes)) for axes in AXES}
     inside = {axes: sum(int(within(*place).sum()) for place in _placed(samples, axes)) for axes in AXES}
-    total, best = sum(len(own.xy) for own in samples), max(AXES, key=counts.__getitem__)
+    best = max(AXES, key=counts.__getitem__)
     if counts[best] >= 2 * counts["xy"] + _FEWEST:
         evidence = f"{counts[best]} of {total} points lie on a corner or a dot, against {counts['xy']}"
     elif inside["yx"] == total > inside["xy"] and counts["yx"] >= counts["xy"]:
