@@ -55,3 +55,8 @@ def test_a_fixed_threshold_suffers_from_a_change_of_brightness():
     sheet, _ = check_kit_rules(gauge(simple_gauges.diameter_of_bytes), "robustness")
     assert figure(sheet, "close_rate", perturbation="none").value == 1
     assert figure(sheet, "close_rate", perturbation="brightness", level=-0.5).value == 0
+
+
+def test_one_that_needs_bytes_is_told_to_declare_them():
+    found = one(run_study(gauge(simple_gauges.diameter_of_bytes), "diagnosis").findings)
+    assert (found.code, found.breach) == ("wrong-range", False)

@@ -26,7 +26,7 @@ RMS_ERROR = study.Metric(
     pool=study.Rms(),
 ).known_as("Typical error", "$quantity of a $part: bias and scatter together")
 BIAS = study.Metric("bias", "Mean of the readings less the truth.", "px", "zero").known_as(
-    "Bias", "how much too high it reads, on average"
+    "Bias", "its reading less the truth, on average"
 )
 LINEARITY = study.Metric(
     "linearity", "The slope of the error against the true value.", "fraction", "zero", 0.0005

@@ -19,7 +19,7 @@ _CLOSE_RATE = study.Metric(
     "higher",
     0.02,
     pool=study.Rate(),
-).known_as("Good readings", "share within half a pixel, or half a degree, of the truth")
+)
 
 
 def _sweeps(context: Context) -> list[study.Sweep]:
@@ -60,9 +60,12 @@ class Robustness(study.OnDrawnScenes):
             method=f"A photograph of a drawn {shown.part} is made worse in one way at a time, and measured again."
         )
 
+        step = "pixel" if shown.unit == "px" else "degree"
+        rate = _CLOSE_RATE.known_as(f"Readings within ½ {step}", "share that are so near the truth")
+
         def scored(change: study.Condition) -> study.Figure:
             errors, condition = next(columns), {**shown.condition, **change}
-            close = _CLOSE_RATE.over(scenes, np.abs(errors) <= _CLOSE[shown.unit], 1, condition)
+            close = rate.over(scenes, np.abs(errors) <= _CLOSE[shown.unit], 1, condition)
             error = RMS_ERROR.over(scenes, errors**2, 1, condition, unit=shown.unit)
             summary.add(close, error, MISS_RATE.over(scenes, np.isnan(errors), 1, condition))
             return close
