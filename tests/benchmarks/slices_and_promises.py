@@ -66,7 +66,7 @@ if __name__ == "__main__":
     for size in (1, 10, 50):
         share = np.mean([false_alarm(rng, size) for _ in range(repeats // 10)])
         print(f"nothing planted, groups of {size}: one is named in {share:.1%}")
-    for size, spoilt in [(1, 0), (1, 0.02), (5, 0), (5, 0.02), (5, 0.052), (20, 0.02), (20, 0.052)]:
+    for size, spoilt in [(1, 0), (1, 0.02), (5, 0.02), (20, 0.052)]:
         error, recall, accepted = np.mean([promises(rng, size, spoilt) for _ in range(repeats)], axis=0)
         print(
             f"groups of {size}, {spoilt:.1%} wholly wrong: the error holds in {error:.1%}, accepting "

@@ -16,6 +16,7 @@ from snellen.kinds.representation.retrieval import query_scores
 from snellen.kinds.representation.stability import redundancy
 from snellen.kinds.representation.stability.signal_to_noise import USABLE, Ratios
 from snellen.stats.probabilities.parzen import parzen
+from snellen.stats.retrieval import recall_at
 
 GROUP = "Representations"
 STANDARD = ("72 in 72 scenes", "72 in 12 scenes")  # generated shapes and textures; views of photographs
@@ -202,6 +203,18 @@ def neighbours(rng, separation):
         yield Covers(
             name, found, truth, oracle=np.ptp(stats.clopper_pearson(60, 60)) if separation > 4 else None
         )
+
+
+@case(GROUP, short=5, separation=(1, 3), k=(2, 5))
+def recall_at_k(rng, separation, k):
+    classes, labels = np.arange(60) // 10, np.arange(1200) % 6
+    points, queries = (
+        separation * np.eye(6)[own] / 2**0.5 + rng.normal(size=(len(own), 6)) for own in (classes, labels)
+    )
+    truth = recall_at(spatial.distance.cdist(queries, points), labels[:, None] == classes, [k]).mean()
+    distances = spatial.distance.cdist(points, points) + np.diag(np.full(60, np.inf))
+    scores = recall_at(distances, classes[:, None] == classes, [k])[:, 0]
+    yield Covers("`recall_at_k`", gallery.mean_score(scores, np.arange(60), mutual=True, graded=False), truth)
 
 
 def generated_scores(rng, count, spread):
