@@ -22,7 +22,7 @@ def _share(name: str, meaning: str, *, equal_scenes: bool = False) -> Metric:
     return Metric(name, f"{meaning}.", "fraction", "higher", 0.02, pool=study.Rate(equal_scenes))
 
 
-AREA = _share("pose_area", _AREA).known_as("Camera pose", "area under the curve of its error, to $degrees°")
+AREA = _share("pose_area", _AREA).known_as("Camera pose", "a pair scores 100% if exact, 0% if $degrees° off")
 PRECISION = _share("epipolar_precision", _PRECISION, equal_scenes=True)
 AREA_BY_ANGLE = _share("pose_area_by_angle", f"{_AREA}, for views up to view_degrees apart")
 PRECISION_BY_ANGLE = _share("epipolar_precision_by_angle", f"{_PRECISION}, likewise", equal_scenes=True)
@@ -31,6 +31,7 @@ TABLE_AREA = _share("table_pose_area", f"{_AREA}, as in the table for a paper")
 MATCHES = Metric("matches", "Matches in a pair.", "", "higher", 0.1, True, pool=study.MeanCount())
 ERROR = Metric("pose_error", "A pair's error in rotation, or in the translation's direction.", "rad", "lower")
 
+_GUESSED = 0.0  # the area of random poses, which is under 1e-4 even up to 20°
 _BAND = 15  # degrees between the views
 _FEW_SCENES = 8
 _CURVE = np.linspace(0, DEGREES[-1], 41)
@@ -53,7 +54,10 @@ def report(
     scenes = np.array([pair.scene for pair in pairs])
     count = len(set(scenes))
     few = not drawn and count < _FEW_SCENES
-    first, *rest = (AREA.over(scenes, area_shares(errors, limit), 1, {"degrees": limit}) for limit in DEGREES)
+    first, *rest = (
+        AREA.over(scenes, area_shares(errors, limit), 1, {"degrees": limit}, chance=_GUESSED)
+        for limit in DEGREES
+    )
     precision = [_precision(PRECISION, pairs, at, {}) for at in range(len(NEAR))]
     summary.add(first.headlined(f"Pose: area to {DEGREES[0]}°"), rest, precision)
     summary.add(MATCHES.over(scenes, [pair.scored.matches for pair in pairs]))
@@ -71,9 +75,9 @@ def report(
     within = float(np.mean(errors < DEGREES[0]))
     summary.say(
         "strength" if within > _GOOD else "weakness" if within < _POOR else "note",
-        "From its matches, the camera's pose in {pairs} comes within {degrees}° in {within} of {count}, and the "
-        "area under the curve of that error is {area:.0%}.",
-        pairs="drawn scenes" if drawn else "your pairs",
+        "Its matches give the camera's pose to within {degrees}° in {within} of {count} {pairs}, for an area under "
+        "the curve of {area:.1%}.",
+        pairs="drawn scenes" if drawn else "pairs",
         degrees=DEGREES[0],
         within=int(np.sum(errors < DEGREES[0])),
         count=len(pairs),
@@ -106,6 +110,8 @@ def _against_angle(summary: study.Summary, pairs: Sequence[Outcome], errors: Arr
                 AREA_BY_ANGLE.over([pair.scene for pair in own], shares, 1, where | {"degrees": limit})
             )
         summary.add(_precision(PRECISION_BY_ANGLE, own, at, where) for at in range(len(NEAR)))
+    first = summary.select(AREA_BY_ANGLE, degrees=DEGREES[0])
+    summary.strip("Change of viewpoint", first, "view_degrees", "{:g}°", "views up to {:g}° apart")
     for metric, by, what in (
         (AREA_BY_ANGLE, "degrees", "pose area"),
         (PRECISION_BY_ANGLE, "threshold", "epipolar precision"),
@@ -115,7 +121,7 @@ def _against_angle(summary: study.Summary, pairs: Sequence[Outcome], errors: Arr
             "view_degrees",
             by,
             title=f"{what.capitalize()} against the angle between the views",
-            x_title=f"angle between the views (°), the top of a band of {_BAND}°",
+            x_title="views up to so many degrees apart",
             y_title=what,
         )
 
