@@ -134,7 +134,11 @@ def scored(world, objects, found, images):
     names, ids = [f"{number}.png" for number in range(images)], list(range(world.classes))
     sizes, classes = np.tile(SIZE, (images, 1)), [f"class {k}" for k in ids]
     truth = BoxSet(names=names, scenes=names, sizes=sizes, classes=classes, class_ids=ids, objects=objects)
-    context = snellen.Context(snellen.Subject("model", "object-detector"), data=truth, options={"rename": ""})
+    context = snellen.Context(
+        snellen.Subject("model", "object-detector"),
+        data=truth,
+        options={"rename": "", "ignore_classes": False},
+    )
     return Scored.of(context, BoxAnswers(np.arange(images), *found, ids, []))
 
 

@@ -209,7 +209,7 @@ class Boxes(_PerPoint):
 
     def within(self, size: tuple[int, int]) -> Self:
         """The boxes that start in an image of that (width, height), cut off at its right and bottom."""
-        kept = self.take((self.xyxy[:, :2] < size).all(axis=1))
+        kept = self.take(np.flatnonzero((self.xyxy[:, :2] < size).all(axis=1)))
         return type(self)(np.minimum(kept.xyxy, np.tile(size, 2)), kept.score, kept.label)
 
 

@@ -65,7 +65,9 @@ def test_without_labels_classes_are_ignored():
     bare, named = (
         one(run_study(own, "operating-point").select("recall", threshold=0.5)) for own in (Bare, ShapeFinder)
     )
-    assert bare.value >= named.value > 0.7
+    assert bare.value >= named.value > 0.7 and bare.condition != named.condition
+    alike = run_study(ShapeFinder, "operating-point", options={"ignore_classes": True})
+    assert one(alike.select("recall", **bare.condition)).value == bare.value
 
 
 def test_it_fails_as_the_contrast_goes_and_follows_a_zoom():

@@ -63,5 +63,5 @@ def coded(values: list[int | str]) -> tuple[Array, list[int | str]]:
 
 def plain_objects(image: list[int], label: list[int] | Array, xywh: Array) -> Objects:
     """Objects of which none is a crowd, and whose areas are their boxes'."""
-    numbers = (np.array(column, np.int64) for column in (image, label))
-    return Objects(*numbers, xywh, xywh[:, 2] * xywh[:, 3], np.zeros(len(xywh), bool))
+    images, labels = (np.array(column, np.int64) for column in (image, label))
+    return Objects(images, labels, xywh, xywh[:, 2] * xywh[:, 3], np.zeros(len(xywh), bool))

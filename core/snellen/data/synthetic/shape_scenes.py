@@ -17,7 +17,8 @@ def place_shapes(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
     """The classes and the (left, top, width, height) of at most ``count`` shapes, which overlap a little at most."""
     labels = rng.integers(len(SHAPES), size=count)
     sides = np.exp(
-        rng.uniform(*np.log(_SIDES), (count, 1)) + rng.uniform(-0.2, 0.2, (count, 2)) * (labels > 0)[:, None]
+        rng.uniform(*np.log(_SIDES), size=(count, 1))
+        + rng.uniform(-0.2, 0.2, (count, 2)) * (labels > 0)[:, None]
     )
     starts = rng.uniform(2, np.subtract(SIZE, 2) - sides)
     ends, areas = starts + sides, sides.prod(axis=1)

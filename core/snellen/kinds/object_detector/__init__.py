@@ -30,7 +30,7 @@ def _study(name: str, target: str, summary: str, headline: bool = False, **optio
         kind=KIND.name,
         target=f"{__name__}.{target}",
         summary=summary,
-        options={"rename": ""} | options,
+        options={"rename": "", "ignore_classes": False} | options,
         follows=("gain", "camera") + ("perturbations",) * (name == "robustness"),
         real=name != "robustness",
         headline=headline,

@@ -60,7 +60,7 @@ def class_figure(
     mean = class_means.class_mean(scores, scored.n, listed)
     shares = dict(zip(scored.groups, mean.shares.tolist(), strict=False))
     pairing = {"bias": mean.bias, "doubt": mean.doubt, "dependence": mean.dependence}
-    return metric.measure(mean.interval, condition or {}, scenes=shares, **pairing)
+    return metric.measure(mean.interval, {**(condition or {}), **scored.condition}, scenes=shares, **pairing)
 
 
 def add_figures(summary: study.Summary, scored: Scored) -> ClassScores:

@@ -28,7 +28,7 @@ class Honesty(OnAnswers):
         )
         groups = np.array(scored.groups)[scored.units.group[scored.units.scene[found.image[rows]]]]
         cases = found.score[rows], scored.hit[rows], groups
-        audit = study.audit_probability(*cases, {}, "Error in confidence")
+        audit = study.audit_probability(*cases, scored.condition, "Error in confidence")
         if len(scored.groups) < scored.n:
             audit.measurements[0] = attrs.evolve(audit.measurements[0], n=scored.n)
         # A score only promises an order, so there is no claim to support or to refute.

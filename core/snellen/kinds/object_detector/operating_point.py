@@ -109,7 +109,7 @@ def _add_promise(summary: study.Summary, scored: Scored, name: str, promise: sta
         sentence = "These {n:,} scenes cannot promise a {name} at any threshold: it errs too often, or they are too few."
         summary.say("note", sentence, n=scored.n, name=name)
         return
-    condition = {"promise": name}
+    condition = {"promise": name} | scored.condition
     precision, recall, _, false = figures_at(scored, promise.threshold, condition)
     summary.add(
         THRESHOLD.measure((promise.threshold, np.nan, np.nan, scored.n), condition), precision, recall, false

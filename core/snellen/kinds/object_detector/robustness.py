@@ -113,7 +113,7 @@ class Robustness(answers.OnAnswers):
         def figure(change: study.Change, parts: list[Changed]) -> study.Figure:
             objects = Objects._make(map(np.concatenate, zip(*(part.objects for part in parts), strict=True)))
             changed = Scored.of(context, answers.joined([part.found for part in parts]), objects)
-            return f1_at(changed, threshold, change.condition)
+            return f1_at(changed, threshold, change.condition | scored.condition)
 
         table = {
             sweep: [

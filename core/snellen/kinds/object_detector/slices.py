@@ -68,7 +68,9 @@ class Slices(OnAnswers):
         found = scored.found_at >= threshold
         if not (columns := _columns(scored, measured)):
             raise Skip("Its objects differ in nothing that it can sort them by.")
-        for own in study.add_slices(summary, RECALL, columns, scenes, found, noun="objects"):
+        for own in study.add_slices(
+            summary, RECALL, columns, scenes, found, 1, scored.condition, noun="objects"
+        ):
             rows = scored.wanted[own.inside & ~found]
             summary.pictures.extend(missed_pictures(context, scored, rows, f", where {own.name}"))
         return attrs.evolve(summary, pictures_title="Objects that it missed")

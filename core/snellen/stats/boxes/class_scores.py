@@ -47,10 +47,14 @@ class ClassScores(NamedTuple):
 
     def at(self, overlaps: slice) -> "ClassScores":
         """The mean over some of the thresholds."""
-        return self._make([*(part[overlaps].mean(axis=0, keepdims=True) for part in self[:4]), *self[4:]])
+        return ClassScores._make(
+            [*(part[overlaps].mean(axis=0, keepdims=True) for part in self[:4]), *self[4:]]
+        )
 
     def of(self, classes: Array | slice) -> "ClassScores":
-        return self._make([*(part[:, classes] for part in self[:4]), *(part[classes] for part in self[4:])])
+        return ClassScores._make(
+            [*(part[:, classes] for part in self[:4]), *(part[classes] for part in self[4:])]
+        )
 
 
 def average_precision(matched: Matched, classes: int, units: Units, size: str = "all") -> ClassScores:

@@ -27,7 +27,7 @@ class Objects(NamedTuple):
     crowd: Array
 
     def take(self, rows: Array) -> Self:
-        return self._make(column[rows] for column in self)
+        return type(self)(*(column[rows] for column in self))
 
     def counted(self, size: str = "all") -> Array:
         """Which of them must be found."""
@@ -44,7 +44,7 @@ class Detections(NamedTuple):
     score: Array
 
     def take(self, rows: Array) -> Self:
-        return self._make(column[rows] for column in self)
+        return type(self)(*(column[rows] for column in self))
 
 
 class Matched(NamedTuple):

@@ -90,8 +90,9 @@ def truth(path: Path) -> BoxSet:
     photos = sorted(document.images, key=lambda own: (isinstance(own.id, str), own.id))
     categories.sort(key=lambda own: (isinstance(own.id, str), own.id))
     columns = []
-    for key, listed in ("image_id", photos), ("category_id", categories):
-        places = {str(own.id): place for place, own in enumerate(listed)}
+    image_ids, class_ids = [own.id for own in photos], [own.id for own in categories]
+    for key, ids in ("image_id", image_ids), ("category_id", class_ids):
+        places = {str(own): place for place, own in enumerate(ids)}
         try:
             columns.append(np.array([places[str(getattr(entry, key))] for entry in entries], np.int64))
         except KeyError as error:
@@ -101,12 +102,14 @@ def truth(path: Path) -> BoxSet:
     xywh = boxes_of(entries, path)
     area = np.array([entry.area or entry.bbox[2] * entry.bbox[3] for entry in entries], float)
     return BoxSet(
-        names=_distinct([own.file_name.replace("\\", "/") for own in photos], [own.id for own in photos]),
+        names=_distinct([own.file_name.replace("\\", "/") for own in photos], image_ids),
         sizes=np.array([(own.width or np.nan, own.height or np.nan) for own in photos], float),
-        classes=_distinct([str(own.name) for own in categories], [own.id for own in categories]),
-        objects=Objects(*columns, xywh, area, np.array([bool(entry.iscrowd) for entry in entries], bool)),  # type: ignore[call-arg]
-        image_ids=[own.id for own in photos],
-        class_ids=[own.id for own in categories],
+        classes=_distinct([str(own.name) for own in categories], class_ids),
+        objects=Objects(
+            columns[0], columns[1], xywh, area, np.array([bool(entry.iscrowd) for entry in entries], bool)
+        ),
+        image_ids=image_ids,
+        class_ids=class_ids,
     )
 
 

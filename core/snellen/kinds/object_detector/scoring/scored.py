@@ -44,6 +44,7 @@ class Scored:
         places = labels.classes_of(context, truth, answers.labels)
         # A detector of other things than shapes can still be asked for their boxes.
         classless = answers.labels == [""] or (context.data is None and (places < 0).any())
+        classless = classless or context.options["ignore_classes"]
         if objects is None:
             objects = truth.objects
             if not classless:
@@ -51,7 +52,6 @@ class Scored:
         objects = objects.take(np.isin(objects.image, answers.shown))
         if classless:
             objects, places = objects._replace(label=np.zeros_like(objects.label)), np.zeros_like(places)
-            notes.append("It does not name the truth's classes, so all objects count as one class.")
         found = Detections(answers.image, places[answers.label], answers.xywh, answers.score)
         if strangers := [
             repr(label) for label, place in zip(answers.labels, places, strict=True) if place < 0
@@ -74,6 +74,11 @@ class Scored:
     @property
     def n(self) -> int:
         return len(self.units.group)
+
+    @property
+    def condition(self) -> dict[str, str]:
+        """Part of every figure's, so that none which ignores the classes is set against one which does not."""
+        return {"classes": "ignored"} if len(self.classes) < len(self.truth.classes) else {}
 
     @functools.cached_property
     def hit(self) -> Array:
@@ -114,10 +119,10 @@ class Scored:
         self, metric: study.Metric, totals: Array, sizes: Array, condition: study.Condition, **rest: Any
     ) -> study.Figure:
         """From each scene's total and size."""
-        grouped = (np.bincount(self.units.group, column) for column in (totals, sizes))
-        return metric.over(
-            self.groups, *grouped, condition, interval=metric.pool.interval(totals, sizes), **rest
-        )  # type: ignore[arg-type,misc]
+        condition = {**condition, **self.condition}
+        interval = metric.pool.interval(totals, sizes)
+        totals, sizes = (np.bincount(self.units.group, column) for column in (totals, sizes))
+        return metric.over(self.groups, totals, sizes, condition, interval=interval, **rest)
 
     def summary(self, context: Context, method: str) -> study.Summary:
         """An empty answer that says which images it rests on."""
@@ -127,7 +132,9 @@ class Scored:
         subsample = ""
         if count < total and context.data is not None:
             subsample = f"A seeded sample of {count:,} of the {total:,} images was scored."
-        return study.Summary(method=method, subsample=subsample)
+        if self.condition:
+            subsample += " All objects count as one class; --set ignore_classes=true scores any detector so."
+        return study.Summary(method=method, subsample=subsample.strip())
 
 
 def threshold_of(context: Context) -> float:
