@@ -71,7 +71,9 @@ class BoxExerciser(study.Exerciser):
         return self._first_looks
 
     def works(self) -> bool:
-        """Whether its best box lies on each shape, in whatever format."""
+        """Whether its best box lies on each shape, in whatever format; or whether it finds anything in photographs."""
+        if self.pattern == "photograph":
+            return all(map(len, self._first_looks))
         answers = answers_of(range(_FIRST_LOOK), (found.strongest(1) for found in self._first_looks))
         numbers, sizes = corners(answers.xywh), self._truth.sizes[answers.image]
         readings = (
