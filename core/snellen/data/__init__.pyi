@@ -16,6 +16,7 @@ from .layouts.boxes.results import read_boxes as read_boxes
 from .perturbations.applying import PERTURBATIONS as PERTURBATIONS
 from .perturbations.applying import Perturbed as Perturbed
 from .perturbations.applying import perturb as perturb
+from .perturbations.fingerprints import is_learnt_for as is_learnt_for
 from .perturbations.noise import add_noise as add_noise
 from .perturbations.noise import add_poisson_noise as add_poisson_noise
 from .perturbations.noise_trials import learn_error_model as learn_error_model

@@ -61,7 +61,8 @@ def _range(interval: stats.Interval) -> str:
     return f"{interval.value:.3g} ({ends})"
 
 
-def _misstated(code: str, size: str, factor: float) -> Finding:
+def misstated(code: str, size: str, factor: float) -> Finding:
+    """That the stated errors are too ``size``, "small" or "large", and want multiplying by ``factor``."""
     message = (
         f"Its stated errors are too {size}: multiply the standard deviations by {factor:.3g}, and so "
         f"the variances by {factor**2:.3g}."
@@ -112,12 +113,12 @@ def audit_covariance(
     )
     findings = []
     if large_enough.verdict == "refuted":
-        findings.append(_misstated("overconfident", "small", scale.value))
+        findings.append(misstated("overconfident", "small", scale.value))
     elif small_enough.verdict == "refuted" and tails.verdict != "refuted":
         # Shrinking heavy-tailed errors by their median's factor would leave the regions too small.
         at_edge = float(np.sqrt(np.quantile(squared_lengths(scenes), 0.95) / edge))
         factor = min(at_edge, scale.value / _T3_SCALE) if at_edge > upper * scale.value else scale.value
-        findings.append(_misstated("underconfident", "large", factor))
+        findings.append(misstated("underconfident", "large", factor))
     elif tails.verdict == "refuted":
         message = f"{1 - covered.value:.0%} of its errors lie outside their stated 95% regions."
         findings.append(

@@ -92,14 +92,16 @@ def portable(answer: Any) -> Any:
         return None
 
 
-def sample(context: Context, images: PosedSet, every_pair: bool = False) -> list[tuple[str, list[int]]]:
+def sample(
+    context: Context, images: PosedSet, every_pair: bool = False, most: int | None = None
+) -> list[tuple[str, list[int]]]:
     """The numbers of the pairs to score, in seeded groups of one scene. Any first few groups are a fair sample."""
     by_scene: dict[str, list[int]] = {}
     for number, pair in sorted(
         enumerate(images.posed), key=lambda own: context.seed("posed", own[1].first.name, own[1].second.name)
     ):
         by_scene.setdefault(pair.scene, []).append(number)
-    most = None if every_pair else context.by_effort(32, 400, None)
+    most = None if every_pair else most or context.by_effort(32, 400, None)
     size = max(1, min(_AT_ONCE, (most or len(images.posed)) // len(by_scene)))
     groups = [
         (start / len(numbers), scene, numbers[start : start + size])
@@ -112,12 +114,17 @@ def sample(context: Context, images: PosedSet, every_pair: bool = False) -> list
 
 
 def steps(
-    context: Context, done: Done, showing: Showing, score: Callable[..., OnPairs[Any]]
+    context: Context,
+    done: Done,
+    showing: Showing,
+    score: Callable[..., OnPairs[Any]],
+    most: int | None = None,
 ) -> list[Step[Any]]:
     """The next round: the scoring of the pairs whose images have been shown, and then the showing of as many again.
 
     Args:
         score: A subclass of :class:`OnPairs`, or a function of its fields.
+        most: How many pairs, in place of as many as the effort asks for.
     """
     images, tried = posed(context), [*(step for step, _ in done.of(ShowViews)), *done.failed(ShowViews)]
     assert images
@@ -125,7 +132,7 @@ def steps(
     keys: dict[Shot, str] = {}
     scoring: list[Step[Any]] = []
     showings: list[Step[Any]] = []
-    for scene, numbers in sample(context, images, showing.every_pair):
+    for scene, numbers in sample(context, images, showing.every_pair, most):
         shots = [
             shot for number in numbers for shot in (images.posed[number].first, images.posed[number].second)
         ]

@@ -65,7 +65,7 @@ def test_the_model_holds_on_photographs_that_it_never_saw():
         one([row for row in results.select(metric, noise_is="added") if "noise" not in row.condition])
         for metric in ("error_scale", "repeatability_error", "log_likelihood_gain")
     )
-    assert 0.8 < scale.value < 1.25 and gap.value < 0.06 and gain.low > 0 and scale.n == 8
+    assert 0.8 < scale.value < 1.25 and gap.value < 0.06 and gain.low > 0 and scale.n == 6
 
 
 def test_one_scene_gives_a_model_that_says_it_is_untested(tmp_path):
@@ -165,4 +165,5 @@ def test_predict_foresees_an_unseen_images_repeatability(tmp_path):
     assert said["values"]["repeatability"] == pytest.approx(
         len(stats.associate(points, noisy, 3)[0]) / 500, abs=0.08
     )
+    assert said["values"]["median_error"] > 0.1 and len(said["points"]["scatter"]) == len(points)
     assert "bias" in " ".join(said["sentences"])

@@ -6,12 +6,14 @@ import numpy as np
 from cases._draws import SCENES, errors, own_rates, sizes
 from cases._points import DETECTORS, clustered_hits, context, exact_width, names, unit_mean
 from framework import Covers, Happens, case, false_claim, true_claim
-from scipy import special
+from scipy import optimize, special
 
 from snellen import stats, study
 from snellen.data.perturbations import BUILT_IN
 from snellen.kinds.detector import boundaries, cost, invariance
 from snellen.kinds.detector.error_model import validation
+from snellen.kinds.detector.honesty import between_views
+from snellen.kinds.detector.honesty.real_pairs import Residuals
 from snellen.kinds.detector.localisation import camera
 from snellen.kinds.detector.repeatability import exhibits
 from snellen.kinds.detector.repeatability import scores as repeat_scores
@@ -169,6 +171,31 @@ def error_model_sentence(rng, scenes, gap, scale):
         yield Happens("an error model with σ wrong by 2 is a weakness", bool(said.weaknesses), at_least=0.95)
     else:
         yield Happens("an error model with twice the gap is a strength", bool(said.strengths), at_most=0.05)
+
+
+def real_pairs(rng, scenes, scale):
+    """Three pairs a scene. The scenes' own scales scatter by 15% about ``scale``, as on real buildings."""
+    pairs = []
+    for name, own in zip(names(scenes), scale * rng.lognormal(0, 0.15, scenes), strict=True):
+        for count in rng.integers(100, 600, 3):
+            stated = rng.lognormal(-1.5, 0.4, count)
+            pairs.append(Residuals(name, own * stated * rng.normal(size=count), stated))
+    return between_views.on_pairs(pairs)
+
+
+@case(DETECTORS, scenes=(4, 12), short=4)
+def error_between_views(rng, scenes):
+    spread = np.exp(0.15 * special.ndtri(np.linspace(0, 1, 401)[1::2]))
+    median = optimize.brentq(lambda x: special.ndtr(x / spread).mean() - 0.75, 0.1, 2)
+    figures = real_pairs(rng, scenes, 1)
+    yield Covers("`view_error_scale`", figures.scale, median / special.ndtri(0.75), log=True)
+    yield Covers("`view_coverage_95`", figures.coverage, 2 * special.ndtr(1.96 / spread).mean() - 1)
+
+
+@case(DETECTORS, scenes=12, scale=(1, 2), short=2)
+def claim_between_views(rng, scenes, scale):
+    verdict = real_pairs(rng, scenes, scale).verdict()
+    yield from (true_claim if scale == 1 else false_claim)("covariances between views", verdict)
 
 
 @case(DETECTORS, scenes=SCENES, short=10)

@@ -31,16 +31,25 @@ def scale(image: Image, factor: float, rng: Rng) -> Perturbed:
 
 def viewpoint(image: Image, angle: float, rng: Rng) -> Perturbed:
     """The image as a plane tilted by ``angle`` radians about a random axis in it."""
-    distance = _VIEWING_DISTANCE * math.hypot(*image.size)
-    tilt = np.array([[math.cos(angle), 0, 0], [0, 1, 0], [math.sin(angle) / distance, 0, 1]])
-    axis = rng.uniform(0, 2 * math.pi)
-    return _about_centre(image, _turn(axis) @ tilt @ _turn(-axis), rng)
+    return _about_centre(image, _tilt(image, angle, rng), rng)
+
+
+def combined(image: Image, tilt: float, turn: float, factor: float, rng: Rng) -> Perturbed:
+    """A change of viewpoint, a rotation and a change of scale, resampled once."""
+    return _about_centre(image, np.diag([factor, factor, 1.0]) @ _turn(turn) @ _tilt(image, tilt, rng), rng)
 
 
 def translation(image: Image, distance: float, rng: Rng) -> Perturbed:
     """``distance`` in pixels, in a random direction."""
     shift = _turn(rng.uniform(0, 2 * math.pi))[:2, 0] * distance
     return _about_centre(image, geometry.translation(*shift), rng)
+
+
+def _tilt(image: Image, angle: float, rng: Rng) -> Array:
+    distance = _VIEWING_DISTANCE * math.hypot(*image.size)
+    tilt = np.array([[math.cos(angle), 0, 0], [0, 1, 0], [math.sin(angle) / distance, 0, 1]])
+    axis = rng.uniform(0, 2 * math.pi)
+    return _turn(axis) @ tilt @ _turn(-axis)
 
 
 def _turn(angle: float) -> Array:

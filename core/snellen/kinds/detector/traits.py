@@ -17,6 +17,8 @@ class DetectorTraits(Traits):
             bound is computed for it; without it, for the whole feature.
         target: The whole target that it finds, if it needs one, such as ``"chessboard 9x6"``; see
             :func:`snellen.data.flat_target`. It is then shown neither lone features nor crops.
+        error_between: What its covariances describe. With ``"frames"`` it is a point's error in one exposure of a
+            still scene, and with ``"views"`` its share of the error between different views.
     """
 
     finds: Literal["corners", "blobs", "edges"] = field(
@@ -24,3 +26,6 @@ class DetectorTraits(Traits):
     )
     window: int | None = field(default=None, validator=POSITIVE)
     target: str = field(default="", validator=validators.instance_of(str))
+    error_between: Literal["frames", "views"] = field(
+        default="frames", validator=validators.in_(("frames", "views"))
+    )

@@ -1,4 +1,4 @@
-"""A learnt model of how noise moves a detector's points, and loses them.
+"""A learnt model of how far a detector's points move between two images, and whether they are lost.
 
 A point is found again with some probability. It then lies in a Gaussian core, or is an outlier anywhere
 within the radius. A small network gives both probabilities and the core's covariance, whose logarithm is a
@@ -17,10 +17,21 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.contracts.values import Features
 from snellen.stats.cameras.image_noise import SensorNoise, estimate_sensor
-from snellen.stats.cameras.local_structure import INPUTS, MATRICES, Structure, local_structure
+from snellen.stats.cameras.local_structure import (
+    AMONG_OTHERS,
+    INPUTS,
+    MATRICES,
+    Structure,
+    distinct_places,
+    local_structure,
+)
 from snellen.stats.intervals.pulls import error_scale, standardise
 
-FORMAT = "snellen detector error model 1"
+FORMAT, _FIRST_FORMAT = "snellen detector error model 2", "snellen detector error model 1"
+BETWEEN = {
+    "views": "The error between different views of a scene. It knows nothing of a bias that all views share.",
+    "frames": "The scatter that noise causes between frames of a still scene. It knows nothing of bias.",
+}
 RADIUS = 3.0  # px
 WHOLE_PIXEL_VARIANCE = 1 / 12
 LEAST_POINTS = 50  # found again, to learn from
@@ -72,7 +83,7 @@ class Prediction(NamedTuple):
 
 @frozen(eq=False)
 class ErrorModel:
-    """How far noise moves a detector's points, as learnt from the image around each.
+    """How far a detector's points move between two images, as learnt from the image around each.
 
     ``ErrorModel.from_plain(json.loads(text))`` reads an ``error-model.json``, and :meth:`covariances` applies it.
     Noise is a fraction of full scale, except in ``sensor``, which is in counts up to ``white``.
@@ -82,6 +93,9 @@ class ErrorModel:
         noise_range: The least and the most noise that it was learnt at.
         whole_pixels: Whether the detector returns whole pixels.
         median_factor: On the covariances, so that the median is right although no core is quite Gaussian.
+        between: Whose error it states: that between different ``"views"``, or ``"frames"`` of a still scene.
+        pair_scale: Actual over stated error on real pairs, if it was audited on some. See :meth:`rescaled`.
+        fingerprint: (N, 3) the x, y and score of its detector's points in a fixed image, if they were recorded.
     """
 
     weights: Array
@@ -91,10 +105,19 @@ class ErrorModel:
     median_factor: float = 1.0
     sensor: SensorNoise | None = None
     white: int = 255
+    between: str = "frames"
+    pair_scale: float | None = None
+    fingerprint: Array | None = None
 
     @classmethod
     def learn(
-        cls, repeats: Repeats, noise_range: tuple[float, float], whole_pixels: bool, points: int, steps: int
+        cls,
+        repeats: Repeats,
+        noise_range: tuple[float, float],
+        whole_pixels: bool,
+        points: int,
+        steps: int,
+        between: str = "frames",
     ) -> "ErrorModel":
         """Maximum likelihood, with a ridge, on a fixed sample of at most ``points``, a batch at each step."""
         rng = np.random.default_rng(0)
@@ -103,6 +126,8 @@ class ErrorModel:
         ordered = np.sort(some.inputs.T)
         low, high = ordered[:, [(tail := len(some.inputs) // 1000), -1 - tail]].T
         scaling = np.array([ordered.mean(axis=1), np.maximum(ordered.std(axis=1), 0.05), low, high], float)
+        if between == "views":  # these depend on an image's size, and a real one is larger than a crop
+            scaling[2:, AMONG_OTHERS] = scaling[0, AMONG_OTHERS]
         start = np.r_[rng.normal(0, 0.15, _SPLIT), np.zeros(_WEIGHTS - _SPLIT)]
         start[-_OUTPUTS + 1 : -_OUTPUTS + 3] = (
             -2.0,
@@ -111,9 +136,9 @@ class ErrorModel:
         parts = np.array_split(rows, max(1, len(rows) // _BATCH))[:steps]
         batches = [_batch(repeats.take(part), scaling) for part in parts]
         weights = _descend(start, batches, steps, max(_RIDGE, _LEAST_RIDGE / len(rows)))
-        model = cls(weights, scaling, noise_range, whole_pixels)
+        model = cls(weights, scaling, noise_range, whole_pixels, between=between)
         inputs, axes, moves = repeats.take(rows[repeats.found[rows]][:_SAMPLE])
-        if whole_pixels or not len(moves):
+        if (whole_pixels and between == "frames") or not len(moves):
             return model
         pulls = standardise(moves.astype(float), model.apply(inputs, axes).covariance)
         return attrs.evolve(model, median_factor=error_scale([pulls]).value ** 2)
@@ -123,17 +148,29 @@ class ErrorModel:
 
         A ``noise`` of 0 is taken from the model's sensor, or else estimated from the image.
         """
-        structure = local_structure(image, found)
+        places, rows = distinct_places(found)
+        structure = local_structure(image, places)
+        noise = np.broadcast_to(noise, len(found))[np.unique(rows, return_index=True)[1]]
         if not np.any(noise):
             sensor = self.sensor or estimate_sensor(image * self.white, self.white)
             noise = sensor.at(structure.level * self.white) / self.white
-        return self.predict(structure, noise, True).covariance
+        return np.asarray(self.predict(structure, noise, True).covariance[rows])
+
+    def rescaled(self) -> "ErrorModel":
+        """With its standard deviations multiplied by ``pair_scale``, so that they fit those real pairs."""
+        if self.pair_scale is None:
+            raise UsageError("It was audited on no real pairs, so it cannot be rescaled by them.")
+        return attrs.evolve(self, median_factor=self.median_factor * self.pair_scale**2, pair_scale=1.0)
 
     def predict(self, structure: Structure, noise: Array | float, present: bool) -> Prediction:
-        """Beyond the noise that it was learnt at, the scatter is taken to be proportional to the noise."""
+        """Beyond the noise that it was learnt at, the scatter is taken to be proportional to the noise.
+
+        The error between views does not fall below that at the least such noise, as little of it is noise's.
+        """
         wanted = np.broadcast_to(noise, structure.level.shape)
         known = np.clip(wanted, *self.noise_range)
-        return self.apply(*structure.inputs(known, present), np.maximum(wanted / known, 0.01) ** 2)
+        factor = np.maximum(wanted / known, 1.0 if self.between == "views" else 0.01) ** 2
+        return self.apply(*structure.inputs(known, present), factor)
 
     def apply(self, inputs: Array, axes: Array, factor: Array | float = 1.0) -> Prediction:
         out = _forward(self.weights, _standardised(inputs, self.scaling)).astype(float)
@@ -155,23 +192,32 @@ class ErrorModel:
         return _scatter(out, axes.T, moves.T)[0]
 
     def to_plain(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "predicts": "The scatter that noise causes. It knows nothing of bias.",
+        """One file holds a detector's model of each sort, joined by ``|``."""
+        own = {
+            "predicts": BETWEEN[self.between],
             "noise_range": list(self.noise_range),
             "whole_pixels": self.whole_pixels,
             "median_factor": self.median_factor,
+            "pair_scale": self.pair_scale,
             "white": self.white,
             "sensor": self.sensor and self.sensor._asdict(),
             "scaling": self.scaling.tolist(),
             "weights": self.weights.tolist(),
         }
+        points = None if self.fingerprint is None else self.fingerprint.tolist()
+        return {"format": FORMAT, "fingerprint": points, self.between: own}
 
     @classmethod
-    def from_plain(cls, plain: Any) -> "ErrorModel":
-        if not isinstance(plain, Mapping) or plain.get("format") != FORMAT:
+    def from_plain(cls, plain: Any, between: str = "") -> "ErrorModel":
+        """The model ``between`` views or frames. The default is that of views, if the file holds one."""
+        if not isinstance(plain, Mapping) or plain.get("format") not in (FORMAT, _FIRST_FORMAT):
             raise UsageError(f"This is not a detector's error model, whose format is {FORMAT!r}.")
+        held = {"frames": plain} if plain["format"] == _FIRST_FORMAT else plain
+        between, points = between or ("views" if "views" in held else "frames"), plain.get("fingerprint")
+        if held.get(between) is None:
+            raise UsageError(f"It holds no model of the error between {between}.")
         try:
+            plain, points = held[between], None if points is None else np.array(points, float).reshape(-1, 3)
             weights = np.array(plain["weights"], float).reshape(_WEIGHTS)
             scaling = np.array(plain["scaling"], float).reshape(4, INPUTS)
             least, most = map(float, plain["noise_range"])
@@ -183,12 +229,17 @@ class ErrorModel:
                 float(plain["median_factor"]),
                 float(plain["white"]),
             )
+            scale = None if plain.get("pair_scale") is None else float(plain["pair_scale"])
         except (KeyError, TypeError, ValueError) as error:
             raise UsageError(f"The error model is damaged: {error!r}.") from None
         finite = np.isfinite(np.r_[weights, scaling.ravel(), most, factor, white, sensor or ()]).all()
-        if not (finite and scaling[1].all() and 0 < least <= most and factor > 0 and white >= 1):
+        if not (finite and scaling[1].all() and 0 < least <= most and factor > 0 and white >= 1) or (
+            scale is not None and not 0 < scale < math.inf
+        ):
             raise UsageError("The error model is damaged: it holds impossible numbers.")
-        return cls(weights, scaling, (least, most), whole, factor, sensor or None, int(white))
+        return cls(
+            weights, scaling, (least, most), whole, factor, sensor or None, int(white), between, scale, points
+        )
 
 
 def constant_log_likelihood(training: Array, moves: Array) -> Array:

@@ -12,6 +12,7 @@ from snellen.contracts.values import Features
 
 POINTS = 500  # a point is found again if it is among this many of the strongest
 MATRICES, INPUTS = 4, 22
+AMONG_OTHERS = [14, 15, 16, 17, 18, 20]  # the inputs that depend on which other points were found
 _REACH = 8  # a patch's half-width, in the pixels of the point's own octave
 _USUAL_SCALE, _LEAST_SCALE, _MOST_OCTAVES = 1.2, 0.8, 6
 _FAINT = 0.3  # of the noise: structure below this counts as none
@@ -93,6 +94,13 @@ def local_structure(image: Array, found: Features) -> Structure:
         np.column_stack([np.log(scale), clipped, np.log(headroom), *_standing(found)]),
         level,
     )
+
+
+def distinct_places(found: Features) -> tuple[Features, Array]:
+    """Each position once, as a model is learnt, and each point's row among those: SIFT repeats positions."""
+    _, first, each = np.unique(found.xy @ [1, 1j], return_index=True, return_inverse=True)
+    kept = np.sort(first)
+    return found.take(kept), np.searchsorted(kept, first[each])
 
 
 def _patches(image: Array, local: Array, octave: Array) -> Array:

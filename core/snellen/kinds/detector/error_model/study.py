@@ -1,49 +1,88 @@
-"""Which of a detector's points will be found again under noise, and how precisely?"""
+"""How far will a detector's points err between views, and which will be found again under noise?"""
 
+import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 from attrs import frozen
 
-from snellen import Context, Image, Skip, Trial, UsageError, data, stats, study
-from snellen.data.perturbations import noise_trials
+from snellen import Array, Context, Features, Image, Skip, Trial, UsageError, data, stats, study
+from snellen.data.perturbations import fingerprints, noise_trials
 from snellen.data.perturbations.noise_trials import NoiseTrial
 from snellen.kinds.detector import bursts, stimuli
 from snellen.kinds.detector.error_model import validation
 from snellen.kinds.detector.error_model.validation import Tested
+from snellen.kinds.detector.honesty import between_views, real_pairs
 from snellen.kinds.detector.pairing import distinct
-from snellen.stats.cameras.error_model import LEAST_POINTS, RADIUS, ErrorModel, constant_log_likelihood
+from snellen.stats.cameras.error_model import (
+    BETWEEN,
+    LEAST_POINTS,
+    RADIUS,
+    ErrorModel,
+    constant_log_likelihood,
+)
 from snellen.stats.cameras.image_noise import SensorNoise, estimate_sensor
 from snellen.stats.cameras.local_structure import POINTS, local_structure
 
 MODEL = "error-model"
 _EVIDENT = 0.75  # of the noise given: an image that shows this much has it already
 _LIKELY = 0.9
+_NAME = "Learnt error bars"
+
+
+class Followed(NamedTuple):
+    """How many points were found again between frames and between views, and whether they have descriptors."""
+
+    frames: int
+    views: int
+    describes: bool
+
+
+class Fitted(NamedTuple):
+    """``warps`` has the scene and the pulls of each held-out warp."""
+
+    frames: ErrorModel
+    views: ErrorModel | None
+    tests: list[Tested]
+    warps: list[tuple[str, Array]]
 
 
 @frozen
-class AddNoise(study.Step[int | None]):
+class AddNoise(study.Step[Followed | None]):
     number: int
     view: data.View
+    levels: list[float]
 
     def artefact(self, context: Context) -> str:
         return f"{MODEL} {context.subject.name} view-{self.number}"
 
-    def run(self, trial: Trial) -> int | None:
-        """How many points were found again, or None if there were none to find. The trials are kept."""
-        context, rng = trial.context, np.random.default_rng(self.seed)
+    def run(self, trial: Trial) -> Followed | None:
+        """None if there were no points to find. The trials are kept."""
+        context, rng, described = trial.context, np.random.default_rng(self.seed), []
         image, edges = study.load(context, self.view), context.subject.traits.finds == "edges"
-        trials = noise_trials.noise_trials(
-            lambda i: distinct(trial.detect(i)), image, _levels(context), rng, edges
-        )
+
+        def detect(shown: Image) -> Features:
+            found = distinct(trial.detect(shown))
+            described.append(found.descriptors is not None)
+            return found
+
+        trials = noise_trials.noise_trials(detect, image, self.levels, rng, edges, _warps(context))
         trial.keep(self.artefact(context), trials)
-        return int(sum(t.repeats.found.sum() for t in trials if t.present)) if trials else None
+        frames, views = (noise_trials.found_again(trials, between) for between in ("frames", "views"))
+        return Followed(frames, views, any(described)) if trials else None
 
 
 @frozen
-class Fit(study.Step[tuple[ErrorModel, list[Tested]]]):
+class Fingerprint(study.Step[Array | None]):
+    def run(self, trial: Trial) -> Array | None:
+        context, detect = trial.context, functools.partial(trial.call, "detect")
+        return fingerprints.fingerprint(detect, context.white, context.subject.traits.smallest_image)
+
+
+@frozen
+class Fit(study.Step[Fitted]):
     """Learns from all scenes but the ``held_out`` ones, and is tested on those."""
 
     views: dict[str, str]  # the scene of each artefact
@@ -53,12 +92,37 @@ class Fit(study.Step[tuple[ErrorModel, list[Tested]]]):
     def needs(self) -> tuple[str, ...]:
         return tuple(self.views)
 
-    def run(self, trial: Trial) -> tuple[ErrorModel, list[Tested]]:
-        trials = [(scene, one) for key, scene in self.views.items() for one in trial.artefact(key)]
-        training = [one for scene, one in trials if scene not in self.held_out]
-        model = noise_trials.learn_from(training, steps=trial.context.by_effort(200, 300, 1500))
-        tests = [(scene, one) for scene, one in trials if scene in self.held_out]
-        return model, _tested(trial.context, model, training, tests)
+    def run(self, trial: Trial) -> Fitted:
+        steps, kept = (
+            trial.context.by_effort(200, 300, 1500),
+            {key: trial.artefact(key) for key in self.views},
+        )
+
+        def chosen(between: str, held_out: bool) -> list[tuple[str, NoiseTrial]]:
+            keys = [key for key, scene in self.views.items() if (scene in self.held_out) == held_out]
+            return [(self.views[key], one) for key in keys for one in kept[key] if one.between == between]
+
+        noisy, warped = ([one for _, one in chosen(between, False)] for between in ("frames", "views"))
+        frames, views, warps = noise_trials.learn_from(noisy, steps=steps), None, []
+        if noise_trials.found_again(warped, "views") >= LEAST_POINTS:
+            views = noise_trials.learn_from(warped, steps=steps)
+            for scene, one in chosen("views", True)[::2]:  # the other direction has the same moves
+                inputs, axes, moves = one.repeats
+                pulls = stats.standardise(moves.astype(float), views.apply(inputs, axes).covariance)
+                warps.append((scene, pulls.astype(np.float32)))
+        return Fitted(frames, views, _tested(trial.context, frames, noisy, chosen("frames", True)), warps)
+
+
+@frozen
+class Keep(study.Step[bool]):
+    """Makes the finished model an artefact, for its audit on real pairs."""
+
+    key: str
+    model: dict[str, Any]
+
+    def run(self, trial: Trial) -> bool:
+        trial.keep(self.key, ErrorModel.from_plain(self.model))
+        return True
 
 
 class ErrorLearning(study.OnData):
@@ -68,66 +132,92 @@ class ErrorLearning(study.OnData):
         if context.data is None and context.settings.effort == "quick":
             raise Skip("A quick run learns an error model only from your own images, given with --data.")
         _levels(context)
+        _warps(context)
         if not (finished := sorted(done.of(AddNoise), key=lambda pair: pair[0].number)):
-            chosen = study.in_fair_order(context, _views(context))
-            noisy = [AddNoise(view.scene, context.seed(MODEL, i, view.image), i, view) for i, view in chosen]
-            return [*bursts.steps(context), *noisy]
+            noisy = [
+                AddNoise(view.scene, context.seed(MODEL, i, view.image), i, view, _portion(context, i))
+                for i, view in enumerate(_views(context))
+            ]
+            return [*bursts.steps(context), Fingerprint("", 0), *noisy]
         bursts.sensors(done)
-        useful = {step: repeats for step, repeats in finished if repeats is not None}
-        if (total := sum(useful.values())) < LEAST_POINTS:
+        useful = [(step, seen) for step, seen in finished if seen is not None]
+        if (total := sum(seen.frames for _, seen in useful)) < LEAST_POINTS:
             raise Skip(f"Under {LEAST_POINTS} of its points were found again, too few to learn from.")
-        scenes, folds = list(dict.fromkeys(step.scene for step in useful)), context.by_effort(2, 4, 5)
+        scenes, folds = list(dict.fromkeys(step.scene for step, _ in useful)), context.by_effort(2, 4, 5)
         held_out = [
             held
             for held in (scenes[i::folds] for i in range(min(folds, len(scenes))))
-            if total - sum(n for step, n in useful.items() if step.scene in held) >= LEAST_POINTS
+            if total - sum(seen.frames for step, seen in useful if step.scene in held) >= LEAST_POINTS
         ]
-        views = {step.artefact(context): step.scene for step in useful}
-        return [Fit("", 0, views, held) for held in [[], *held_out]]
+        views = {step.artefact(context): step.scene for step, _ in useful}
+        fits: list[study.Step[Any]] = [Fit("", 0, views, held) for held in [[], *held_out]]
+        if context.data is None or not (model := _models(context, done).get("views")):
+            return fits
+        if not done.of(Keep):
+            return [Keep("", 0, f"{MODEL} {context.subject.name}", model.to_plain())]
+        return real_pairs.steps(
+            context, done, any(seen.describes for _, seen in useful), done.of(Keep)[0][0].key
+        )
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
-        if not (final := done.seen(Fit, held_out=[])):
+        if not (models := _models(context, done)):
             raise Skip("The model could not be fitted.")
-        model = attrs.evolve(
-            final[0][0], sensor=bursts.mean_sensor(bursts.sensors(done)), white=context.white
-        )
         summary = study.Summary(
             method=(
                 f"Noise is added to {study.source(context)}, and a small network learns from local structure, "
-                "score and noise "
-                f"whether each of the {POINTS} strongest points comes back within {RADIUS:g} px, and how it "
-                "scatters: as a Gaussian core plus outliers. Every figure is from scenes that the model in "
-                "question never saw, and the saved model is learnt from them all."
+                f"score and noise whether each of the {POINTS} strongest points comes back within {RADIUS:g} px, "
+                "and how it scatters between frames: as a Gaussian core plus outliers. "
+                + "Another learns the error between views, from tilted, blurred and noisy copies. "
+                * _warps(context)
+                + "Figures on such copies are from scenes that the model in question never saw, and the saved "
+                "model is learnt from them all."
             ),
-            notes=[
-                "The model predicts scatter, not bias: an error that every exposure shares is invisible to it."
-            ],
-            models={MODEL: {"detector": context.subject.name} | model.to_plain()},
+            notes=["The model knows nothing of bias: an error that every image shares is invisible to it."],
         )
-        if model.whole_pixels:
+        if models["frames"].whole_pixels:
             summary.notes.append("It returns whole pixels, so every variance is at least 1/12 px².")
-        validation.report(summary, [test for _, tests in done.seen(Fit) for test in tests])
+        plain: dict[str, Any] = {"detector": context.subject.name}
+        if "views" in models:
+            models["views"] = attrs.evolve(models["views"], pair_scale=_report_views(context, done, summary))
+        elif _warps(context):
+            plain["views"] = None  # so that the scatter cannot pass for it
+            summary.notes.append(
+                "Too few points were found again in warps, so only between=frames can be used."
+            )
+        for model in models.values():
+            plain |= model.to_plain()
+        summary.models[MODEL] = plain
+        validation.report(summary, [test for fitted in done.seen(Fit) for test in fitted.tests])
         summary.notes.extend(study.images(context).describe(_views(context)))
         return summary
 
     def predict(self, plain: Any, images: list[Image], trial: Trial) -> dict[str, Any]:
-        model, image, given = ErrorModel.from_plain(plain), images[0], trial.context.settings.noise
+        model, image, given = ErrorModel.from_plain(plain, "frames"), images[0], trial.context.settings.noise
         found = distinct(trial.call("detect", image)).take(slice(POINTS))
         if not len(found):
             return {"sentences": ["It finds no point in this image."], "values": {"points": 0}, "points": {}}
         structure = local_structure(noise_trials.unit_grey(image), found)
         noise, present, origin = _noise(image, structure.level, given, model.sensor)
         probability, outliers, covariance = model.predict(structure, noise / image.white, present)
-        errors, usual = np.sqrt(np.trace(covariance, axis1=1, axis2=2)), float(np.median(noise))
+        scatter, usual = _rms(covariance), float(np.median(noise))
         least, most = (level * image.white for level in model.noise_range)
         where = "without that noise" if present else "once that noise is added"
         sentences = [
             f"The noise is {usual:.3g} counts of {image.white}, {origin}.",
             f"Of its {len(found)} strongest points, {probability.mean():.0%} should be found again {where}, and "
             f"{(probability >= _LIKELY).sum()} have a chance of {_LIKELY:.0%} or more.",
-            f"The median point should scatter by {np.median(errors):.2g} px RMS about its noise-free position. "
-            "That is scatter only: the model knows nothing of bias.",
+            f"Between frames of a still scene the median point should scatter by {np.median(scatter):.2g} px RMS "
+            "about its noise-free position. The model knows nothing of bias.",
         ]
+        errors = scatter
+        if plain.get("views"):
+            _, outliers, covariance = ErrorModel.from_plain(plain).predict(
+                structure, noise / image.white, True
+            )
+            errors = _rms(covariance)
+            sentences.insert(
+                2, f"Between different views the median point should err by {np.median(errors):.2g} px RMS."
+            )
         if not 0.99 * least <= usual <= 1.01 * most:
             sentences.append(
                 f"The model was learnt at noise {least:.3g} to {most:.3g}, so this is extrapolated."
@@ -137,13 +227,62 @@ class ErrorLearning(study.OnData):
         entries = {"var_x": covariance[:, 0, 0], "var_y": covariance[:, 1, 1], "cov_xy": covariance[:, 0, 1]}
         return {
             "sentences": sentences,
-            "values": values | {"median_error": np.median(errors)},
-            "points": points | {"error": errors} | entries | {"outlier_share": outliers},
+            "values": values | {"median_error": np.median(errors), "median_scatter": np.median(scatter)},
+            "points": points | {"error": errors} | entries | {"outlier_share": outliers, "scatter": scatter},
         }
 
 
+def _models(context: Context, done: study.Done) -> dict[str, ErrorModel]:
+    """Those learnt from every scene, by what they are between."""
+    sensor, points = bursts.mean_sensor(bursts.sensors(done)), next(iter(done.seen(Fingerprint)), None)
+    return {
+        model.between: attrs.evolve(model, sensor=sensor, white=context.white, fingerprint=points)
+        for fitted in done.seen(Fit, held_out=[])
+        for model in (fitted.frames, fitted.views)
+        if model
+    }
+
+
+def _report_views(context: Context, done: study.Done, summary: study.Summary) -> float | None:
+    """Returns the scale on real pairs, if there were any."""
+    pairs, scale = real_pairs.seen(done), None
+    if pairs:
+        figures = between_views.on_pairs(pairs)
+        figures.add_to(summary, _NAME)
+        figures.say(summary, "its error model states", " Give with-errors rescale=true, to fit these pairs.")
+        note = " The model was learnt from single images, and from no pair."
+        summary.notes.extend(
+            [real_pairs.describe(context, len(pairs)) + note, *between_views.spread(figures)]
+        )
+        summary.charts.append(between_views.chart(figures))
+        scale = figures.scale.value or None
+    else:
+        summary.notes.append("No real pair was at hand, so the error between views is tested on warps alone.")
+    if warps := between_views.on_warps(warp for fitted in done.seen(Fit) for warp in fitted.warps):
+        warps.add_to(summary, _NAME, headline=not pairs)
+        if not pairs:
+            warps.say(summary, "its error model states", judged=False)
+    return scale
+
+
+def _rms(covariances: Array) -> Array:
+    return np.asarray(np.sqrt(np.trace(covariances, axis1=1, axis2=2)))
+
+
+def _warps(context: Context) -> bool:
+    return context.choice("between", list(BETWEEN)) == "views"
+
+
 def _views(context: Context) -> list[data.View]:
-    return study.views(context, *context.by_effort((8, 8), (12, 24), (96, 192)), MODEL, stimuli.crop(context))
+    least, most = context.by_effort((6, 6), (12, 24), (96, 192))
+    chosen = study.views(context, least, most, MODEL, stimuli.crop(context))
+    return [view for _, view in study.in_fair_order(context, chosen)[:most]]
+
+
+def _portion(context: Context, turn: int) -> list[float]:
+    """The noise levels for one image: all, or in a quick run one of the two weakest and one of the others."""
+    levels = _levels(context)
+    return [levels[turn // 2 % 2], levels[2 + turn % 3]] if stimuli.sparing(context) else levels
 
 
 def _levels(context: Context) -> list[float]:

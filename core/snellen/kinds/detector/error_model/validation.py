@@ -65,13 +65,18 @@ def report(summary: study.Summary, tests: Sequence[Tested]) -> None:
     by_noise = {noise: [test for test in added if test.noise == noise] for noise in levels}
     scale, _, _, gap, gain, _ = overall = measure(added, {"noise_is": "added"})
     # It judges the model that was learnt here, and not any error bars of the detector's own.
-    scale = attrs.evolve(scale, about=scale.about.known_as("Predictability", "actual ÷ predicted scatter"))
+    scale = attrs.evolve(
+        scale,
+        about=scale.about.known_as(
+            "Learnt scatter", "actual ÷ predicted scatter between still frames, under added noise"
+        ),
+    )
     summary.add(scale.headlined("Error model: actual over predicted scatter"), overall[1:])
     summary.add(measure(present, {"noise_is": "present"}) if present else [])
     summary.add(*(measure(own, {"noise_is": "added", "noise": noise}) for noise, own in by_noise.items()))
     text = (
         "On unseen images its error model's forecast of the share of points found again is off by {gap:.1%} of the "
-        "points on average, and the scatter is {scale:.2f} times the predicted."
+        "points on average, and the scatter between frames is {scale:.2f} times the predicted."
     )
     verdicts = {
         stats.judge(scale.interval, *audits.SCALE_TOLERANCE).verdict,

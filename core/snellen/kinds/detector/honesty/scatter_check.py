@@ -75,13 +75,18 @@ def _pulls(a: Features, b: Features, edges: bool) -> Array:
         return np.empty((0, 1 if edges else 2))
     i, j, _ = stats.associate(a.xy, b.xy, RADIUS)
     moves = b.xy[j] - a.xy[i]
-    if not edges:
-        return stats.standardise(moves, a.covariance[i] + b.covariance[j])
-    if a.orientation is None:
-        normals = np.linalg.eigh(a.covariance[i])[1][..., 0]
+    stated = a.covariance[i] + b.covariance[j]
+    return across_edges(moves, stated, a.take(i)) if edges else stats.standardise(moves, stated)
+
+
+def across_edges(moves: Array, covariances: Array, found: Features) -> Array:
+    """(N, 1) the pulls along the normals of the edge points that were ``found``."""
+    if found.orientation is None:
+        assert found.covariance is not None
+        normals = np.linalg.eigh(found.covariance)[1][..., 0]
     else:
-        normals = np.column_stack([np.cos(a.orientation[i]), np.sin(a.orientation[i])])
-    variances = np.einsum("ni,nij,nj->n", normals, a.covariance[i] + b.covariance[j], normals)
+        normals = np.column_stack([np.cos(found.orientation), np.sin(found.orientation)])
+    variances = np.einsum("ni,nij,nj->n", normals, covariances, normals)
     return np.asarray((moves * normals).sum(axis=1) / np.sqrt(variances))[:, None]
 
 

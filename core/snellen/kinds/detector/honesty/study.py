@@ -10,14 +10,21 @@ from attrs import frozen
 
 from snellen import Array, Chart, Context, Measurement, Series, Skip, Trial, study
 from snellen.kinds.detector import stimuli
-from snellen.kinds.detector.honesty import scatter_check, stated_bias
+from snellen.kinds.detector.honesty import between_views, real_pairs, scatter_check, stated_bias
+from snellen.kinds.detector.honesty.between_views import Warp
 from snellen.kinds.detector.honesty.pulls import Shot, by_condition
 from snellen.kinds.detector.honesty.scatter_check import NoisyCopies
 from snellen.kinds.detector.localisation import placing
 from snellen.kinds.detector.localisation.placing import Place
 from snellen.kinds.detector.pairing import RADIUS
 from snellen.kinds.detector.position_errors import MISS_RATE, by_scene
+from snellen.study import posed_views
 
+_NO_PAIRS = "It needs covariances, and real pairs with enough matches."
+_VIEW_METHOD = (
+    "The errors of matched points between two views are divided by the stated ones: across the epipolar lines of "
+    "real pairs, where the data has any, and in both directions on tilted, blurred and noisy copies of photographs."
+)
 _BINS = 4
 _SPARE = 10  # scenes of each feature, at the stronger noise levels
 _GATED = RADIUS / 3  # px: errors of this size begin to be cut off by the pairing's radius
@@ -38,36 +45,51 @@ class Part(NamedTuple):
         return scale < 1 and scale * self.stated > _GATED
 
 
+class Gives(NamedTuple):
+    states: bool | None  # whether it gives covariances; None if it found nothing
+    describes: bool
+
+
 @frozen
-class Probe(study.Step[bool | None]):
-    def run(self, trial: Trial) -> bool | None:
-        """Whether it gives covariances in a photograph; None if it finds nothing there."""
+class Probe(study.Step[Gives]):
+    def run(self, trial: Trial) -> Gives:
+        """What it gives in a photograph."""
         view, *_ = study.views(trial.context, 1, 1, "honesty")
         found = trial.detect(study.load(trial.context, view))
-        return found.covariance is not None if len(found) else None
+        return Gives(found.covariance is not None if len(found) else None, found.descriptors is not None)
 
 
 class Honesty(study.Procedure):
     def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
+        if context.settings.real_only:
+            return _real_only(context, done)
+        if context.subject.traits.error_between == "views":
+            return _view_steps(context, done)
         drawn = placing.steps(context, count := context.by_effort(12, 48, 192))
         if not (done.seen(Place) or done.failed(Place)):
             return [*drawn[: len(stimuli.features_for(context))]]
-        told = [seen.states for seen in done.seen(Place)] + done.seen(Probe)
+        told = [seen.states for seen in done.seen(Place)] + [seen.states for seen in done.seen(Probe)]
         if (states := next((own for own in told if own is not None), None)) is None and not done.of(Probe):
             return [Probe("probe", context.seed("honesty"))]
         if not states:
             none = "It returns no covariances." + study.switch_for(context, "cov|error|uncertain")
             raise Skip("It found no point to judge." if states is None else none)
-        if not any(seen.describes for seen in done.seen(Place)):  # so a quick run spends no calls on matching
+        describes = any(seen.describes for seen in done.seen(Place))
+        if not describes and context.data is None:  # so a quick run has calls to spare
             drawn = placing.steps(context, count, spare=_SPARE)
-        return [*drawn, *scatter_check.steps(context)]
+        return [*drawn, *scatter_check.steps(context), *real_pairs.steps(context, done, describes)]
 
     def source(self, context: Context, condition: study.Condition) -> str:
-        return study.data_source(context) if condition.get("data") == "photographs" else "drawn"
+        return "drawn" if condition.get("data") == "synthetic" else study.data_source(context)
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
+        if context.settings.real_only or context.subject.traits.error_between == "views":
+            summary = study.Summary(method=_VIEW_METHOD)
+            if not _report_views(context, done, summary):
+                raise Skip(_NO_PAIRS if context.settings.real_only else "It gave no covariances to judge.")
+            return summary
         placed = done.require(Place)
-        if not any([seen.states for seen in placed] + done.seen(Probe)):
+        if not any([seen.states for seen in placed] + [seen.states for seen in done.seen(Probe)]):
             raise Skip("It returned no covariances.")
         shots = [own for seen in placed for own in seen.shots]
         levels = sorted({own.noise for own in shots})
@@ -95,6 +117,9 @@ class Honesty(study.Procedure):
         scale, *rest = (figure for part in parts + bins for figure in part.audit.measurements)
         missed, offered = [own.offered - len(own.pulls) for own in shots], [own.offered for own in shots]
         misses = MISS_RATE.over([own.scene for own in shots], missed, offered, scale.condition)
+        scale = attrs.evolve(
+            scale, about=scale.about.known_as("Error bars", "actual ÷ stated error, on drawn scenes")
+        )
         summary.add(scale.headlined("Actual over stated error"), rest, misses)
         summary.verdicts.append(overall.verdict)
         summary.findings.extend(overall.findings)
@@ -110,7 +135,50 @@ class Honesty(study.Procedure):
                 "weakness", "Its covariances cannot be believed: they do not match its actual errors."
             )
         summary.charts[:0] = _charts(shots, levels, bins)
+        _report_views(context, done, summary)
         return summary
+
+
+def _real_only(context: Context, done: study.Done) -> list[study.Step[Any]]:
+    """The first pairs show whether it states covariances, so that no other image need be shown."""
+    if not posed_views.posed(context):
+        raise Skip("With --real-only it needs pairs whose cameras are known.")
+    if context.settings.options.get("preset"):
+        raise Skip("It judges images at their own size, and a preset resizes them.")
+    if len(done.seen(real_pairs.Posed)) > 1 and not any(done.seen(real_pairs.Posed)):
+        raise Skip(_NO_PAIRS)
+    return real_pairs.steps(context, done, describes=True)
+
+
+def _view_steps(context: Context, done: study.Done) -> list[study.Step[Any]]:
+    stimuli.refuse_whole_targets(context)
+    if not (done.of(Probe) or done.failed(Probe)):
+        return [Probe("probe", context.seed("honesty"))]
+    chosen = study.in_fair_order(context, between_views.warps(context))
+    warps = [Warp(view.scene, context.seed("honesty", i, view.image), view) for i, view in chosen]
+    return [*real_pairs.steps(context, done, any(seen.describes for seen in done.seen(Probe))), *warps]
+
+
+def _report_views(context: Context, done: study.Done, summary: study.Summary) -> bool:
+    """Whether there was a figure. Real pairs decide, but only a claim to state the error between views is judged."""
+    pairs, claimed = real_pairs.seen(done), context.subject.traits.error_between == "views"
+    warps = between_views.on_warps((step.scene, pulls) for step, pulls in done.of(Warp))
+    if not (figures := between_views.on_pairs(pairs) if pairs else warps):
+        return False
+    figures.add_to(summary, "Error bars between views")
+    advice = "" if claimed else " It states the error in one exposure; with-errors states that between views."
+    figures.say(summary, "it states", advice, judged=claimed)
+    if pairs:
+        summary.notes.extend([real_pairs.describe(context, len(pairs)), *between_views.spread(figures)])
+        summary.charts.append(between_views.chart(figures))
+    if warps:
+        summary.notes.extend(study.images(context).describe(between_views.warps(context), "photographs"))
+        if pairs:
+            warps.add_to(summary, "Error bars between views", headline=False)
+    if claimed:
+        summary.verdicts.append(figures.verdict())
+        summary.findings.extend(figures.findings())
+    return True
 
 
 def judge(
