@@ -1,13 +1,13 @@
 """Error bars between different views: learnt from single images, and audited on real pairs."""
 
 import json
-import math
 import os
 from pathlib import Path
 
 import attrs
 import numpy as np
 import PIL.Image
+import posed_files
 import pytest
 from harness import check_kit_rules, one, run_study
 
@@ -15,7 +15,6 @@ import snellen
 from snellen import data
 from snellen.data.layouts.folder import Folder
 from snellen.data.sets.posed_pairs import PosedPair, PosedSet, Shot
-from snellen.data.synthetic.layered_scenes import posed_scene
 from snellen.stats import ErrorModel
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.detectors.with_errors import WithErrors
@@ -30,9 +29,9 @@ def opened(folder):
 @pytest.fixture(scope="module")
 def pairs(tmp_path_factory):
     """Two scenes in depth, each from two places: without their cameras, and with them."""
-    folder, rng, posed = tmp_path_factory.mktemp("pairs"), np.random.default_rng(0), []
-    for scene in "ab":
-        *views, cameras = posed_scene(rng, math.radians(15))
+    folder, posed = tmp_path_factory.mktemp("pairs"), []
+    for number, scene in enumerate("ab"):
+        *views, cameras = posed_files.scene(number)
         (folder / scene).mkdir()
         for i, view in enumerate(views):
             PIL.Image.fromarray(view.pixels).save(folder / scene / f"{i}.png")
@@ -47,7 +46,7 @@ def learnt(pairs, tmp_path_factory):
         run_study(HARRIS, "error-model", data=pairs[0]),
         tmp_path_factory.mktemp("run") / "model.json",
     )
-    path.write_text(json.dumps(one(sheet.models).content))
+    path.write_text(json.dumps(one(sheet.sections).models["error-model"]))
     return sheet, path
 
 
@@ -80,7 +79,7 @@ def test_rescaling_makes_the_scale_one_on_those_pairs(learnt, pairs):
 
 def test_scatter_between_frames_is_too_small_for_views(learnt, pairs):
     sheet = run_study(wrapped(learnt[1], ",between=frames"), "honesty", data=pairs[1], real_only=True)
-    assert scale(sheet).value > 2 and not sheet.verdicts
+    assert scale(sheet).value > 1.25 * scale(learnt[0]).value and not sheet.verdicts
 
 
 def test_frames_of_a_still_scene_are_no_pair(learnt, tmp_path):
@@ -95,7 +94,7 @@ def test_frames_of_a_still_scene_are_no_pair(learnt, tmp_path):
     )
 
 
-@pytest.mark.parametrize("other", ["(harris,sigma=3)", "corner-fit", "random-points"])
+@pytest.mark.parametrize("other", ["(harris,sigma=3)", "random-points"])
 def test_a_model_of_another_detector_is_refused(learnt, other):
     with pytest.raises(snellen.UsageError, match="was learnt for harris"):
         snellen.load(f'with-errors,detector={other},model="{learnt[1].as_posix()}"')

@@ -58,7 +58,12 @@ def test_every_bit_reaches_the_detector(tmp_path, study, bits):
     assert images.white == white
     assert max(np.abs(image * white - np.rint(image * white)).max() for image in shown) < 0.01
     coarse = [image for image in shown if np.abs(image * 255 - np.rint(image * 255)).max() < 0.04]
-    assert len(coarse) <= {"repeatability": 2 + 1, "matching": 4}.get(study, 0) < len(shown) / 5
+    # An error model knows its detector by two looks at a bundled photograph.
+    assert (
+        len(coarse)
+        <= {"repeatability": 2 + 1, "matching": 4, "error-model": 2}.get(study, 0)
+        < len(shown) / 5
+    )
 
 
 @pytest.mark.parametrize("study", ["honesty", "invariance"])

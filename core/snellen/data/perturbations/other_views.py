@@ -14,9 +14,9 @@ ZOOM = 1.25
 BLUR = 1.0  # px
 
 
-def other_view(image: Image, noise: float, rng: np.random.Generator) -> Perturbed:
+def other_view(image: Image, noise: float, rng: np.random.Generator, gain: float = 0.0) -> Perturbed:
     """``image`` tilted, turned, zoomed and blurred by random amounts, with ``noise`` in counts added last."""
     tilt, turn = math.radians(rng.uniform(*TILTS)), math.radians(rng.uniform(-TURN, TURN))
     moved = geometric.combined(image, tilt, turn, ZOOM ** rng.uniform(-1, 1), rng)
     blurred = photometric.blur(moved.image, rng.uniform(0, BLUR), rng)
-    return Perturbed(add_noise(blurred, noise, rng), moved.homography)
+    return Perturbed(add_noise(blurred, noise, rng, gain), moved.homography)

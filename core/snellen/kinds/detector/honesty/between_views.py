@@ -86,8 +86,8 @@ class Warp(study.Step[Array]):
     def run(self, trial: Trial) -> Array:
         context, rng = trial.context, np.random.default_rng(self.seed)
         image, noise = study.load(context, self.view), min(context.noise_levels(*stimuli.NOISE))
-        warped, homography = other_view(image, noise, rng)
-        shown = data.add_noise(image, noise, rng), warped
+        warped, homography = other_view(image, noise, rng, context.settings.gain)
+        shown = data.add_noise(image, noise, rng, context.settings.gain), warped
         a, b = (found.take(slice(VIEW_POINTS)) for found in stimuli.detect_each(trial, shown))
         edges = context.subject.traits.finds == "edges"
         if a.covariance is None or b.covariance is None:

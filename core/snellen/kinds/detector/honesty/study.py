@@ -77,7 +77,7 @@ class Honesty(study.Procedure):
         describes = any(seen.describes for seen in done.seen(Place))
         if not describes and context.data is None:  # so a quick run has calls to spare
             drawn = placing.steps(context, count, spare=_SPARE)
-        return [*drawn, *scatter_check.steps(context), *real_pairs.steps(context, done, describes)]
+        return [*drawn, *real_pairs.steps(context, done, describes), *scatter_check.steps(context)]
 
     def source(self, context: Context, condition: study.Condition) -> str:
         return "drawn" if condition.get("data") == "synthetic" else study.data_source(context)
