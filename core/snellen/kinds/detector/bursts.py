@@ -7,6 +7,7 @@ from snellen import Context, Trial, UsageError, study
 from snellen.data.sets import bursts as sets
 from snellen.data.sets.bursts import central_crops
 from snellen.stats.cameras.image_noise import SensorNoise, measure_burst
+from snellen.study.posed_views import posed
 
 MOST_BURSTS, MOST_FRAMES = 8, 16
 FEWEST = 4  # frames, unless the user calls them a burst: two or three may be copies of one photograph
@@ -31,7 +32,8 @@ def given(context: Context) -> list[sets.Burst]:
     if not isinstance(asked := context.options["burst"], bool):
         raise UsageError(f"The option burst must be true or false, not {asked}.")
     images = study.given_images(context)
-    found = sets.bursts_of(images, 2 if asked else FEWEST) if images and not images.pairs else []
+    moving = images and (images.pairs or posed(context))  # views with a truth between them are no burst
+    found = sets.bursts_of(images, 2 if asked else FEWEST) if images and not moving else []
     if asked and not found:
         raise UsageError(
             "A burst needs --data with several frames of a still scene, joined by --group-by folder."
