@@ -7,7 +7,9 @@ from PIL import Image
 
 import snellen
 from snellen.kinds.gauge.capability.anova import Anova
+from snellen.kinds.gauge.capability.figures import CGK
 from snellen.kinds.gauge.capability.table import PartTable
+from snellen.report.first_screen.standing import Standing
 
 
 def opened(folder, *lines):
@@ -111,3 +113,8 @@ def test_readings_in_another_unit_than_the_references_are_refused(photographed):
 def test_a_table_that_contradicts_itself_is_refused(tmp_path, lines, words):
     with pytest.raises(snellen.UsageError, match=words):
         opened(tmp_path, *lines)
+
+
+@pytest.mark.parametrize(("low", "high", "passes"), [(1.4, 2, True), (1, 2, None), (0.5, 1.2, False)])
+def test_a_capability_passes_only_if_its_whole_interval_does(low, high, passes):
+    assert Standing(CGK.measure(((low + high) / 2, low, high, 5), {}), CGK).passes is passes

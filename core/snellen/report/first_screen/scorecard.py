@@ -61,6 +61,10 @@ class Row:
     def grade(self) -> tuple[str, str]:
         """Its standing in a word or two, and whether that is "good", "bad" or "level"."""
         own = self.standing
+        if own.metric.marks:
+            return {True: ("passes", "good"), False: ("fails", "bad"), None: ("borderline", "level")}[
+                own.passes
+            ]
         if own.near_chance:
             return "near chance", "bad"
         if own.at_limit:

@@ -113,6 +113,14 @@ class Standing:
         return True if least >= -math.log(_ON_TARGET) else False if most < -math.log(_ON_TARGET) else None
 
     @property
+    def passes(self) -> bool | None:
+        """By the metric's customary marks, if it has any. None where its interval leaves that open."""
+        if not self.metric.marks:
+            return None
+        (least, most), (good, poor) = self.merits(self.row), map(self.merit, self.metric.marks)
+        return True if least >= good else False if most < poor else None
+
+    @property
     def lead(self) -> float:
         """How far it is ahead of the reference, on a scale that lets rows be ranked: 1 is a great deal."""
         if self.reference is None or (other := self.reference.value) is None:

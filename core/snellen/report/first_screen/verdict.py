@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from snellen.report import numbers
 from snellen.report.first_screen.eye_chart import Line
 from snellen.report.first_screen.remarks import claims
 from snellen.report.first_screen.scorecard import Row, left_out
@@ -84,6 +85,13 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
     if row := _at_chance(rows):
         template = "It does {word}: {figure} for {name}, where guessing gives {figure:chance}."
         return _of(row, template, word=Part("little or no better than chance", strong=True))
+    if marked := [row for row in _scored(rows) if row.standing.metric.marks]:
+        row = min(marked, key=lambda own: (False, None, True).index(own.standing.passes))
+        verb = {True: "passes", False: "fails", None: "is borderline"}[row.standing.passes]
+        mark = numbers.setting(row.standing.metric.marks[0], row.figure.unit)
+        return _of(
+            row, "It {verb} on {name}: {figure}, where the usual pass mark is {mark}.", verb=verb, mark=mark
+        )
     sound = [row for row in _scored(rows) if row.standing.praiseworthy and not _undermined(row, rows)]
     # A refuted claim takes nothing from a distance to the truth that was measured beside it.
     sound = [

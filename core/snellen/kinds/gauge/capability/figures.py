@@ -10,6 +10,9 @@ from snellen import Array, stats, study
 from snellen.kinds.gauge.capability.anova import Anova, interval
 from snellen.kinds.gauge.readings import BIAS, linearity
 
+CAPABLE = 1.33  # the usual least Cg and Cgk
+GOOD, POOR = 0.1, 0.3  # AIAG's bands of gauge R&R
+
 
 def _deviation(name: str, meaning: str) -> study.Metric:
     return study.Metric(name, meaning, "", "lower", 0.05, relative=True, pool=study.Rms())
@@ -30,6 +33,7 @@ GRR = study.Metric(
     "lower",
     0.05,
     relative=True,
+    marks=(GOOD, POOR),
 ).known_as("Gauge R&R", "its own scatter ÷ all readings’ scatter; under 10% is good")
 OF_TOLERANCE = study.Metric(
     "grr_of_tolerance",
@@ -46,7 +50,13 @@ INTERACTION = study.Metric(
     "interaction_f", "The F ratio for operators who differ more on some parts than on others."
 )
 CG = study.Metric(
-    "cg", "A fifth of the tolerance, over six standard deviations of repeatability.", "", "higher", 0.05, True
+    "cg",
+    "A fifth of the tolerance, over six standard deviations of repeatability.",
+    "",
+    "higher",
+    0.05,
+    True,
+    marks=(CAPABLE, CAPABLE),
 ).known_as("Capability (Cg)", "a fifth of your tolerance ÷ the range of its readings; 1.33 passes")
 CGK = study.Metric(
     "cgk",
@@ -55,6 +65,7 @@ CGK = study.Metric(
     "higher",
     0.05,
     True,
+    marks=(CAPABLE, CAPABLE),
 ).known_as("Capability with bias (Cgk)", "room in your tolerance for its scatter and bias; 1.33 passes")
 
 _MOST_RIVALS = 100  # parts, of those with the largest bias, that may truly be the worst

@@ -16,8 +16,6 @@ from snellen.kinds.gauge.readings import BIAS, MISS_RATE, Recognise, read
 from snellen.kinds.gauge.recognition import Stated, Usage
 from snellen.kinds.gauge.traits import OTHER
 
-_CAPABLE = 1.33  # the usual least Cg and Cgk
-_GOOD, _POOR = 0.1, 0.3  # AIAG's bands of gauge R&R
 _SAME_UNIT = 1.25  # the ratio within which readings and references are in one unit
 _AT_ONCE = 10  # images
 _MOST_CHARTED = 2000  # readings
@@ -144,13 +142,17 @@ def answer(summary: study.Summary, rows: Readings, tolerance: float) -> None:
     summary.add(own for name, own in found.items() if name not in names)
     if index := found.get(CGK.name) or found.get(CG.name):
         tone, verb = _standing(
-            index.low >= _CAPABLE, index.high < _CAPABLE, "is", "is not", "may or may not be"
+            index.low >= figures.CAPABLE, index.high < figures.CAPABLE, "is", "is not", "may or may not be"
         )
         sentence = "It {verb} capable of your tolerance: {name} is {index}, and 1.33 passes."
         summary.say(tone, sentence, verb=verb, name=index.metric.capitalize(), index=index)
     if grr := found.get(GRR.name):
         tone, verb = _standing(
-            grr.high < _GOOD, grr.low > _POOR, "is good", "is too much", "is neither clearly good nor bad"
+            grr.high < figures.GOOD,
+            grr.low > figures.POOR,
+            "is good",
+            "is too much",
+            "is neither clearly good nor bad",
         )
         sentence = (
             "Its own scatter is {grr:.0%} of the total, which {verb}: under 10% is good, over 30% fails."
