@@ -21,7 +21,16 @@ from processes import command
 import snellen
 
 BUDGET, LATEST = (seconds * float(os.environ.get("STRETCH", 1)) for seconds in (60, 66))
-KINDS = ("detector", "matcher", "representation", "classifier", "depth-labeller", "operator", "estimator")
+KINDS = (
+    "detector",
+    "matcher",
+    "representation",
+    "classifier",
+    "depth-labeller",
+    "operator",
+    "estimator",
+    "gauge",
+)
 
 
 def numbers(sheet):

@@ -17,7 +17,8 @@ class MatchTemplate(TemplateSearch):
     """
 
     def scores(self, image: Array, template: Array) -> Array:
-        return cv2.matchTemplate(image.astype(np.float32), template.astype(np.float32), cv2.TM_CCOEFF_NORMED)
+        image, template = image.astype(np.float32), template.astype(np.float32)
+        return np.asarray(cv2.matchTemplate(image, template, cv2.TM_CCOEFF_NORMED))
 
 
 class PhaseCorrelate:

@@ -62,7 +62,8 @@ class Metric:
     that in a few words. Without them the report uses the headline, and the start of ``meaning``. In a gloss
     ``$noise`` is that part of the condition and ``$change`` the phrase of a strip's level; of several glosses,
     parted by ``|``, the first that can be filled in is used. ``sides`` says what too little and too much mean,
-    for a ratio that should be 1. ``marks`` are the customary values from which it passes, and beyond which it fails. ``where_found`` marks a figure that exists only in the scenes where the
+    for a ratio that should be 1. ``marks`` are the customary values from which it passes, and beyond which it fails.
+    ``where_found`` marks a figure that exists only in the scenes where the
     algorithm succeeded: two algorithms are then compared on the scenes that both have.
     """
 

@@ -16,11 +16,11 @@ from snellen.stats import correlate_separably, finite, gaussian_taps, positive
 from snellen_plugins._kernels.pixel_sums import CONSTANT, MOTIONS, A, B, products
 from snellen_plugins.estimators import rival_shifts
 from snellen_plugins.estimators.answers import or_nothing
-from snellen_plugins.estimators.two_view import Mapping, as_parameters
+from snellen_plugins.estimators.two_view import Geometry, Mapping, as_parameters
 from snellen_plugins.splines import spline_of
 
 _UNITS = np.eye(9).reshape(9, 3, 3)
-_GEOMETRIES = {
+_GEOMETRIES: dict[str, Geometry] = {
     "translation": problems.Translation(),
     "rigid": problems.Rigid(),
     "homography": problems.Homography(),

@@ -56,7 +56,8 @@ def regions(image: ArrayLike) -> tuple[Array, Array]:
 
 def fit_size(pixels: Array, part: Array, outline: Outline, start: Array) -> Estimate:
     """The outline's first parameter with its variance. ``part`` marks the pixels on the part's side of a threshold."""
-    y, x = np.indices(pixels.shape, np.float32)
+    grid: Array = np.indices(pixels.shape, np.float32)
+    y, x = grid
     depth = outline.depth(start, x, y)
     strays = (part != (depth > 0)) & (np.abs(depth) > 3)  # other parts, and holes in this one
     used = (np.abs(depth) < _AROUND) & ~(ndimage.maximum_filter(strays, 11) if strays.any() else strays)

@@ -59,7 +59,7 @@ class Measure(study.Step[list[Seen]]):
     usage: Usage
 
     def run(self, trial: Trial) -> list[Seen]:
-        context, usage, seen = trial.context, self.usage, []
+        context, usage, seen = trial.context, self.usage, list[Seen]()
         levels = study.drawn_noise(context, NOISE, 4 * NOISE)[: 1 if context.headlines_only else None]
         for pose in dict.fromkeys(shown.pose for shown in usage.shown):
             alike = [shown for shown in usage.shown if shown.pose == pose]
@@ -177,10 +177,10 @@ def _judge(summary: study.Summary, scenes: list[str], columns: list[tuple[Seen, 
         for scene, seen in zip(scenes, column, strict=True):
             if (own := (ratios := seen.errors / np.sqrt(seen.variances))[np.isfinite(ratios)]).size:
                 pulls.setdefault(seen.noise, {}).setdefault(scene, []).extend(own)
-    audits = {}
+    audits: dict[str, study.Audit] = {}
     for noise, by_scene in pulls.items():
         arrays = {scene: np.reshape(own, (-1, 1)) for scene, own in by_scene.items()}
-        condition = {"quantity": first.shown.quantity, "noise": noise}
+        condition: study.Condition = {"quantity": first.shown.quantity, "noise": noise}
         audits[f"at noise {noise:.3g}"] = study.audit_covariance(
             arrays, condition, claim="variance", headline=None if audits else "Error bars"
         )

@@ -168,9 +168,9 @@ class _Search:
                     yield from self._scored(shown, readings[answered], truths[answered])
 
     def _scored(self, shown: Presentation, readings: Array, truths: Array) -> Iterator[_Fit]:
-        tolerance, ratio = _NEAR[shown.unit], math.nan
+        tolerance, ratio = np.full(len(truths), _NEAR[shown.unit]), math.nan
         if shown.unit == "px":
-            tolerance = max(1, truths[0] / parts.LENGTHS[0]) * tolerance + _SHARE * truths
+            tolerance = tolerance * (math.pi if shown.quantity == "circumference" else 1) + _SHARE * truths
             ratio = float(np.median(readings / truths))
             if ratio > 0 and np.all(np.abs(readings / ratio - truths) < tolerance / 2):
                 self.proportional.setdefault(shown.measures, ratio)
@@ -222,8 +222,13 @@ def _chosen(fits: list[_Fit], pixels: str) -> Usage:
     best = max(min(fit.misfit for fit in fits), _FLOOR)
     fits = [fit for fit in fits if fit.misfit <= _WORSE * best]
     fewest = min(fit.lapses for fit in fits)
-    for option, name in ("measures", lambda fit: fit.shown.measures), ("returns", lambda fit: fit.scale.name):
-        if len(rivals := dict.fromkeys(name(fit) for fit in fits if fit.lapses <= fewest + 1)) > 1:
+    close = [
+        {"measures": fit.shown.measures, "returns": fit.scale.name}
+        for fit in fits
+        if fit.lapses <= fewest + 1
+    ]
+    for option in "measures", "returns":
+        if len(rivals := dict.fromkeys(own[option] for own in close)) > 1:
             choices = listed([f"--set {option}={rival}" for rival in rivals], "or")
             message = (
                 f"Its readings of drawn parts fit {listed(rivals)} alike. Say which is meant: {choices}."

@@ -140,30 +140,8 @@ def answer(summary: study.Summary, rows: Readings, tolerance: float) -> None:
     names = {own.name: own.plain for own in shown}
     summary.add(found[name].headlined(plain) for name, plain in names.items() if name in found)
     summary.add(own for name, own in found.items() if name not in names)
-    if index := found.get(CGK.name) or found.get(CG.name):
-        tone, verb = _standing(
-            index.low >= figures.CAPABLE, index.high < figures.CAPABLE, "is", "is not", "may or may not be"
-        )
-        sentence = "It {verb} capable of your tolerance: {name} is {index}, and 1.33 passes."
-        summary.say(tone, sentence, verb=verb, name=index.metric.capitalize(), index=index)
-    if grr := found.get(GRR.name):
-        tone, verb = _standing(
-            grr.high < figures.GOOD,
-            grr.low > figures.POOR,
-            "is good",
-            "is too much",
-            "is neither clearly good nor bad",
-        )
-        sentence = (
-            "Its own scatter is {grr:.0%} of the total, which {verb}: under 10% is good, over 30% fails."
-        )
-        summary.say(tone, sentence, grr=grr, verb=verb)
     summary.notes.extend(_limits(rows, anova, found, tolerance))
     summary.charts.append(_chart(rows))
-
-
-def _standing(good: bool, bad: bool, *words: str) -> tuple[study.Tone, str]:
-    return ("strength", words[0]) if good else ("weakness", words[1]) if bad else ("note", words[2])
 
 
 def _limits(rows: Readings, anova: Anova, found: dict[str, study.Figure], tolerance: float) -> Iterator[str]:
