@@ -36,7 +36,7 @@ MINE = """
 from snellen_plugins.detectors.harris import Harris as MyCorners
 
 Mine = MyNet = Name = Old = New = MyCorners
-find = denoise = lambda image: image
+find = denoise = measure = lambda image: image
 """
 PLACEHOLDERS = {"ALGORITHM": "corner-matcher", "NAME": "harris", "K": "detector", "STUDY": "cost"}
 

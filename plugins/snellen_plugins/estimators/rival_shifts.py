@@ -44,7 +44,7 @@ def repeats(image: Array, misfit: float) -> Array:
     middle = np.array(differences.shape) // 2
     found = _minima(differences, min(0.4 + 1.5 * misfit, 1.3))
     apart = differences[tuple(((found + middle) // 2).T)] > differences[tuple(found.T)] + _TROUGH
-    return np.fliplr(found[apart][:_MOST] - middle)
+    return np.asarray(found[apart][:_MOST] - middle)[:, ::-1]
 
 
 def likeliest(a: Array, b: Array) -> Array:
@@ -55,4 +55,4 @@ def likeliest(a: Array, b: Array) -> Array:
     mean_a, aa, mean_b, bb, ab = (fft.irfft2(own, size)[shifts] / overlaps for own in spectra)
     spreads = np.maximum(aa - mean_a**2, 0.01 * a.var()) * np.maximum(bb - mean_b**2, 0.01 * b.var())
     costs = (mean_a * mean_b - ab) / np.sqrt(spreads + 1e-30)
-    return np.fliplr(_minima(costs, -0.3)[:_MOST] - np.array(costs.shape) // 2)
+    return np.asarray(_minima(costs, -0.3)[:_MOST] - np.array(costs.shape) // 2)[:, ::-1]

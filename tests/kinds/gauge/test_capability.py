@@ -96,9 +96,10 @@ def test_pixels_are_brought_to_the_unit_of_the_references(photographed):
     assert len(photographed.parts) == 16 and abs(found["bias"]) < 0.005 and found["grr"] < 0.01
 
 
-def test_readings_in_another_unit_than_the_references_are_refused(photographed):
+@pytest.mark.parametrize("options", [{}, {"unit": "mm"}])
+def test_readings_in_another_unit_than_the_references_are_refused(photographed, options):
     with pytest.raises(Exception, match="pixel_size"):
-        run_study("circle-gauge", "capability", data=photographed)
+        run_study("circle-gauge", "capability", data=photographed, options=options)
 
 
 @pytest.mark.parametrize(

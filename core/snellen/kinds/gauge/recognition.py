@@ -29,7 +29,7 @@ _NEAR, _SHARE = {"px": 2.5, "rad": math.radians(3)}, 0.04
 # A fit this many times worse than another is no rival to it. None counts as better than the floor.
 _WORSE, _FLOOR = 2.5, 0.1
 _OTHER_UNIT = 1.5  # the ratio to the truth from which a reading is in another unit, and not merely wrong
-_ANGLES = {"degrees": math.radians(1), "radians": 1.0}
+ANGLES = {"degrees": math.radians(1), "radians": 1.0}
 _YOUR_OWN = "To test it on your own parts, give --data a table of them."
 _SPELLINGS = {"deg": "degrees", "rad": "radians", "pixels": "px", "pixel": "px"}
 
@@ -91,7 +91,7 @@ class Stated(NamedTuple):
             raise UsageError(f"The option pixel_size must be a number above 0, such as 0.05, not {size}.")
         returns = traits.returns or str(options.get("returns") or "")
         returns = _SPELLINGS.get(returns, returns)
-        own = returns if returns not in ("px", *_ANGLES) else ""
+        own = returns if returns not in ("px", *ANGLES) else ""
         unit = str(options.get("unit") or own or ("units" if size else ""))
         if own and own != unit:
             raise UsageError(f"It returns {own}, but unit is {unit}. Give pixel_size and unit in {own}.")
@@ -104,7 +104,7 @@ class Stated(NamedTuple):
         else:  # a direction may be from either axis, in either sense, or that of either side of a box
             senses = itertools.product((1, -1), [(0, math.pi), (math.pi / 2, math.pi), (0, math.pi / 2)])
             ways = list(senses) if shown.quantity == "direction" else [(1, (0, math.pi))]
-            found = [Scale(name, sign * size, *rest) for name, size in _ANGLES.items() for sign, rest in ways]
+            found = [Scale(name, sign * size, *rest) for name, size in ANGLES.items() for sign, rest in ways]
         return [scale for scale in found if self.returns in ("", scale.name)]
 
 

@@ -13,7 +13,7 @@ from snellen.kinds.gauge.capability.anova import Anova
 from snellen.kinds.gauge.capability.figures import CG, CGK, GRR, REPEATABILITY, REPRODUCIBILITY, Readings
 from snellen.kinds.gauge.capability.table import Measurements
 from snellen.kinds.gauge.readings import BIAS, MISS_RATE, Recognise, read
-from snellen.kinds.gauge.recognition import Stated, Usage
+from snellen.kinds.gauge.recognition import ANGLES, Stated, Usage
 from snellen.kinds.gauge.traits import OTHER
 
 _SAME_UNIT = 1.25  # the ratio within which readings and references are in one unit
@@ -108,18 +108,22 @@ def _unit(stated: Stated, usage: Usage, values: Array, references: Array) -> tup
     def agrees(size: float) -> bool:
         return bool(1 / _SAME_UNIT < size * ratio < _SAME_UNIT)
 
+    if returns == "px" and stated.unit not in ("", "px") and not stated.pixel_size:
+        raise UsageError(
+            f"It returns pixels. Give the length of one in {stated.unit}: --set pixel_size=LENGTH."
+        )
     size = stated.pixel_size if stated.pixel_size and returns == "px" else 1.0
     if stated.pixel_size and not returns:
         if len(fitting := [own for own in {1.0, stated.pixel_size} if agrees(own)]) != 1:
             choices = f"--set returns=px or --set returns={stated.unit}"
             raise UsageError(f"Say whether its readings are in pixels or in {stated.unit}: {choices}.")
         size = fitting[0]
-    if ratio > 0 and not agrees(size):
+    if ratio > 0 and not agrees(size) and not (stated.returns and stated.returns in (stated.unit, *ANGLES)):
         raise UsageError(
             f"Its readings are {size * ratio:.4g} times the references, so they are not of one quantity in one unit. "
             "If it returns pixels, give the length of a pixel in the references' unit: --set pixel_size=LENGTH."
         )
-    return size, stated.unit or returns
+    return size, returns if returns in ANGLES else stated.unit or returns
 
 
 def _say_recorded(summary: study.Summary, stated: Stated, empty: int) -> None:
