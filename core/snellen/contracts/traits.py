@@ -35,7 +35,7 @@ class Traits:
     colour: bool = False
     invariant_to: frozenset[str] = field(default=frozenset(), converter=_names)
     smallest_image: int = 1
-    size_multiple: int = field(default=1, validator=POSITIVE)
+    size_multiple: int = field(default=1, validator=[validators.instance_of(int), validators.gt(0)])
     most_workers: int | None = field(default=None, validator=POSITIVE)
     stored: bool = False
     added: dict[str, Any] = field(factory=dict, repr=False, hash=False)

@@ -175,7 +175,7 @@ class Matches(_PerPoint):
 
     def within(self, size_a: tuple[int, int], size_b: tuple[int, int]) -> Self:
         """Those that are beyond the right or the bottom edge of neither image, each given as (width, height)."""
-        return self.take(_before_edges(self.xy_a, size_a) & _before_edges(self.xy_b, size_b))
+        return self.take(np.flatnonzero(_before_edges(self.xy_a, size_a) & _before_edges(self.xy_b, size_b)))
 
 
 @frozen(init=False, eq=False)
