@@ -109,7 +109,7 @@ def _scaled(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
         with np.errstate(all="ignore"):
             # The middle points fix a factor best. Where there is an offset too, only their spread can.
             middle = np.median(wanted, axis=0) / np.median(said, axis=0)
-            spread = _spread(wanted) / _spread(said)
+            spread = _stretch(said, wanted)
         for factor in middle, middle[[0, 0]], middle[[1, 1]], spread:
             if not (np.isfinite(factor) & (factor > 0)).all():
                 continue
@@ -129,6 +129,15 @@ def _spread(xy: Array) -> Array:
     """The mean distance from the middle on each axis, in which the furthest tenth count as no further."""
     distances = np.abs(xy - np.median(xy, axis=0))
     return np.asarray(np.minimum(distances, np.quantile(distances, 0.9, axis=0)).mean(axis=0))
+
+
+def _stretch(said: Array, true: Array) -> Array:
+    """(2,) how much more ``true`` spreads than ``said``, among the pairs that agree on that."""
+    rest = true - said * _spread(true) / (_spread(said) + 1e-12)
+    misfit = np.abs(rest - np.median(rest, axis=0))
+    kept = (misfit <= 5 * np.median(misfit, axis=0) + _SLACK).all(axis=1)
+    kept |= kept.sum() < 2
+    return np.asarray(_spread(true[kept]) / (_spread(said[kept]) + 1e-12))
 
 
 def _scale_advice(factor: Array, unit: str, size: Array | None, edge: float) -> str:
@@ -189,7 +198,7 @@ def _offset(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
     offsets = _offsets(given)
     amount, spread = np.median(offsets, axis=0), _spread(given.true)
     doubt = 1.5 * _NOTABLE_SCALE * spread + 5 * _spread(offsets) / math.sqrt(len(offsets))
-    to_scale = (np.abs(_spread(given.true + offsets) - spread) <= doubt).all()
+    to_scale = (np.abs(_stretch(given.true, given.true + offsets) - 1) * spread <= doubt).all()
     if to_scale and np.abs(amount).max() > given.least_offset:
         yield Remedy(offset_advice(amount, given.origin), given.changed(lambda xy, size: xy - amount))
 
