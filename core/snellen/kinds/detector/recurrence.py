@@ -36,7 +36,7 @@ class Views:
     ) -> None:
         self._detect, self.size = detect, size
         self._scene = Sample(size[1] + SHIFT[1], size[0] + SHIFT[0], pattern, seed=seed).image()
-        self._image = self._scene.crop(*SHIFT, *size)
+        self._image = self._scene.crop(SHIFT[0], SHIFT[1], *size)
 
     @functools.cached_property
     def found(self) -> Features:

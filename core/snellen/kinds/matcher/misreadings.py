@@ -190,5 +190,5 @@ SUSPICIONS: tuple[Suspicion[Any], ...] = (
     Suspicion("images-exchanged", "Its two images' points are exchanged. Put them in order.", _exchanged),
     Suspicion("shared-partner", "Many of its matches end at one point. Drop the unmatched.", _shared),
     *COORDINATE_SUSPICIONS,
-    attrs.evolve(OFFSET, remedies=_second_offset),
+    Suspicion(OFFSET.code, OFFSET.brief, _second_offset, breach=False),
 )

@@ -102,7 +102,7 @@ def _chance(exerciser: Exerciser) -> str:
     ):
         state: Any = read()
         first = exerciser.answer(exerciser.ordinary, exerciser.copy()).values
-        write(state)  # type: ignore[operator]
+        write(state)
         if not difference(first, exerciser.answer(exerciser.ordinary, exerciser.copy()).values):
             return f"They agree when {name} is reset, so it draws from that. "
     return ""
