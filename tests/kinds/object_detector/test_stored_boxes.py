@@ -131,6 +131,16 @@ def test_numbers_that_are_only_partly_renamed_are_refused(saved, truth):
         accuracy(results, truth, rename="1:class 0,2:class 1,3:class 2")
 
 
+def test_names_match_in_either_form_of_an_accent(saved, opened):
+    def content(name, **more):
+        entry = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9]} | more
+        photos, classes = [{"id": 1, "file_name": f"{name}.jpg"}], [{"id": 1, "name": name}]
+        return {"images": photos, "categories": classes, "annotations": [entry]}
+
+    truth = opened(saved("t.json", content("caf\u00e9")))
+    assert twelve(saved("r.json", content("cafe\u0301", score=1)), truth)[0] == 1
+
+
 def test_unknown_images_are_refused(saved, truth):
     with pytest.raises(snellen.UsageError, match="has the image '30'"):
         accuracy(saved("shifted.json", as_results(FOUND._replace(image=FOUND.image + 1))), truth)

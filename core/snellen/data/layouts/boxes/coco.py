@@ -104,7 +104,7 @@ def truth(path: Path) -> BoxSet:
     return BoxSet(
         names=_distinct([own.file_name.replace("\\", "/") for own in photos], image_ids),
         sizes=np.array([(own.width or np.nan, own.height or np.nan) for own in photos], float),
-        classes=_distinct([str(own.name) for own in categories], class_ids),
+        classes=_distinct([str(own.name).strip() for own in categories], class_ids),
         objects=Objects(
             columns[0], columns[1], xywh, area, np.array([bool(entry.iscrowd) for entry in entries], bool)
         ),

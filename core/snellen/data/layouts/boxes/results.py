@@ -1,6 +1,7 @@
 """A detector's stored results, matched with the images of the truth."""
 
 import os
+import unicodedata
 from collections import Counter
 from pathlib import Path, PureWindowsPath
 
@@ -109,7 +110,7 @@ def _texts(folder: Path, truth: BoxSet) -> tuple[Array, Array, list[int | str], 
 
 def _stem(name: str) -> str:
     """A file's name without its folder, its suffix or, as COCO's ids lack them, a number's leading zeros."""
-    path = PureWindowsPath(name)
+    path = PureWindowsPath(unicodedata.normalize("NFC", name.strip()))
     stem = path.stem if path.suffix.lower() in SUFFIXES else path.name
     return stem.lstrip("0") if stem.isdigit() else stem.casefold()
 

@@ -181,7 +181,7 @@ def _with_pictures(request: DataRequest, source: Source, truth: BoxSet) -> BoxSe
         finder, stems = Finder(folder), {PurePosixPath(name).stem: name for name in _images_in(folder)}
         found = {}
         for number, (name, stem) in enumerate(zip(truth.names, wanted, strict=True)):
-            file = finder.name(name) if "/" in name or stem in stems else None
+            file = finder.name(name) if "/" in name or stem in stems or not name.isascii() else None
             if file := file or (stems.get(stem) if counts[stem] == 1 else None):
                 found[number] = file
         if len(found) > len(files):

@@ -1,6 +1,7 @@
 """Matching a detector's labels with the truth's classes, by name or by id, and checking that against the boxes."""
 
 import re
+import unicodedata
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -19,7 +20,7 @@ _FEWEST, _LEAST_SHARE, _CONSISTENT = 8, 0.1, 0.75
 
 
 def _key(name: str) -> str:
-    key = re.sub(r"[\s_/-]+", "", name.casefold())
+    key = re.sub(r"[\s_/-]+", "", unicodedata.normalize("NFC", name).casefold())
     return _SYNONYMS.get(key, key)
 
 
