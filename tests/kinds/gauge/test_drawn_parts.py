@@ -51,10 +51,11 @@ def test_an_overconfident_variance_is_refuted():
     assert one(run_study(gauge(simple_gauges.overconfident), "accuracy").verdicts).verdict == "refuted"
 
 
-def test_a_fixed_threshold_suffers_from_a_change_of_brightness():
-    sheet, _ = check_kit_rules(gauge(simple_gauges.diameter_of_bytes), "robustness")
-    assert figure(sheet, "close_rate", perturbation="none").value == 1
-    assert figure(sheet, "close_rate", perturbation="brightness", level=-0.5).value == 0
+def test_a_fixed_threshold_that_raises_in_the_dark_gives_no_reading():
+    sheet, _ = check_kit_rules(gauge(simple_gauges.middle_row), "robustness")
+    assert figure(sheet, "miss_rate", perturbation="none").value == 0
+    assert figure(sheet, "miss_rate", perturbation="brightness", level=-0.5).value == 1
+    assert "IndexError" in sheet.sections[0].weaknesses[0]
 
 
 def test_one_that_needs_bytes_is_told_to_declare_them():

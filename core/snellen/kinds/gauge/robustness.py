@@ -1,14 +1,17 @@
 """What do noise, blur and a change of lighting do to a gauge's readings?"""
 
+import functools
 from collections.abc import Iterator
 
 import attrs
 import numpy as np
 from attrs import frozen
 
-from snellen import Array, Context, Image, Trial, study
+from snellen import Array, Context, Image, Trial, TrialFailed, study
+from snellen.kinds.gauge import contract
 from snellen.kinds.gauge.readings import MISS_RATE, NOISE, RMS_ERROR, Recognise, read, staged, usable
 from snellen.kinds.gauge.recognition import Usage, examples
+from snellen.study.diagnosis.broken import Broken
 
 _CLOSE = {"px": 0.5, "rad": np.radians(0.5)}
 
@@ -28,12 +31,18 @@ def _sweeps(context: Context) -> list[study.Sweep]:
 
 
 @frozen
-class Spoil(study.Step[Array]):
-    """The error on one part's photograph, and then under each change."""
+class Spoilt:
+    """The error on one part's photograph, and then under each change; and any exceptions that those caused."""
 
+    errors: Array
+    raised: list[str]
+
+
+@frozen
+class Spoil(study.Step[Spoilt]):
     usage: Usage
 
-    def run(self, trial: Trial) -> Array:
+    def run(self, trial: Trial) -> Spoilt:
         context, shown = trial.context, self.usage.shown[0]
         part, lens = staged(context, shown, self.seed)
         rng = np.random.default_rng(context.seed(self.seed, "photograph"))
@@ -41,9 +50,18 @@ class Spoil(study.Step[Array]):
         image = study.photograph(
             context, scene, study.drawn_noise(context, NOISE)[0], rng, blurred=True
         ).image
-        changes = [change for own in _sweeps(context) for change in own.changes]
-        images = [image, *(change.apply(context, image, self.seed).image for change in changes)]
-        return self.usage.scale.errors(read(trial, self.usage, images)[:, 0], part.truth, shown)
+        values, raised = [read(trial, self.usage, [image])[0, 0]], []
+        for change in (change for own in _sweeps(context) for change in own.changes):
+            given = self.usage.given(change.apply(context, image, self.seed).image, context.subject.traits)
+            values.append(np.nan)
+            try:
+                answer = trial.watch("measure", functools.partial(trial.algorithm.measure, given))
+                values[-1] = next(iter(contract.reading("measure", answer, ()).value), np.nan)
+            except TrialFailed:  # it hung or crashed, which is recorded
+                continue
+            except Exception as error:  # to raise where the part cannot be seen is to give no reading
+                raised.append(f"at {change}, {Broken.of('measure', error)}")
+        return Spoilt(self.usage.scale.errors(np.array(values), part.truth, shown), raised)
 
 
 class Robustness(study.OnDrawnScenes):
@@ -54,12 +72,16 @@ class Robustness(study.OnDrawnScenes):
                 yield Spoil(f"part-{index}", context.seed("part", index), usage)
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
-        columns, scenes = iter(np.transpose(done.require(Spoil))), done.scenes(Spoil)
+        seen, scenes = done.require(Spoil), done.scenes(Spoil)
+        columns = iter(np.transpose([own.errors for own in seen]))
         shown = usable(context, done)[0].shown[0]
         summary = study.Summary(
             method=f"A photograph of a drawn {shown.part} is made worse in one way at a time, and measured again."
         )
 
+        if raised := [text for own in seen for text in own.raised]:
+            sentence = "It raised an exception on {count} poor images, which count as no reading: {first}."
+            summary.say("weakness", sentence, count=len(raised), first=raised[0])
         step = "pixel" if shown.unit == "px" else "degree"
         rate = _CLOSE_RATE.known_as(f"Readings within ½ {step}", "share that are so near the truth")
 
