@@ -63,7 +63,7 @@ def wrapped(path, more=""):
 def test_a_model_of_warps_holds_on_views_in_depth(learnt):
     sheet, _ = learnt
     assert 0.7 < scale(sheet).value < 1.4 and scale(sheet).headline and scale(sheet).n == 2
-    assert 0.8 < scale(sheet, "warped photographs").value < 1.25
+    assert 0.8 < scale(sheet, "warped images").value < 1.25
 
 
 def test_a_fitted_geometry_gives_the_scale_of_the_true_one(learnt, pairs):
@@ -88,10 +88,7 @@ def test_frames_of_a_still_scene_are_no_pair(learnt, tmp_path):
     for i in range(2):
         PIL.Image.fromarray(data.add_noise(image, 2, rng).pixels).save(tmp_path / "still" / f"{i}.png")
     sheet = run_study(wrapped(learnt[1]), "honesty", data=opened(tmp_path))
-    assert (
-        not sheet.select("view_error_scale", data="real pairs")
-        and scale(sheet, "warped photographs").headline
-    )
+    assert not sheet.select("view_error_scale", data="real pairs") and scale(sheet, "warped images").headline
 
 
 @pytest.mark.parametrize("other", ["(harris,sigma=3)", "random-points"])

@@ -157,6 +157,7 @@ def test_predict_foresees_an_unseen_images_repeatability(tmp_path):
     names = ["astronaut.png", "coins.png", "chelsea.png", "ihc.png"]
     image_set(tmp_path / "own", [photographs.load(name, (40, 0, 340, 300)) for name in names])
     run = snellen.characterise("harris", data=tmp_path / "own", study="error-model", effort="quick", jobs=1)
+    assert not run.failures
     image = photographs.load("coffee.png", (100, 50, 340, 300))
     PIL.Image.fromarray(image.pixels).save(tmp_path / "new.png")
     said = one(snellen.predict(run, tmp_path / "new.png", noise=10))

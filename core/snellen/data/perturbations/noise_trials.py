@@ -16,9 +16,11 @@ from snellen.data.perturbations.other_views import other_view
 from snellen.stats.cameras.error_model import BETWEEN, LEAST_POINTS, RADIUS, ErrorModel, Repeats
 from snellen.stats.cameras.local_structure import POINTS, distinct_places, local_structure
 from snellen.stats.matching.association import associate
+from snellen.stats.matching.nearest_descriptors import mutual_neighbours
 
 NOISE = (1, 2, 5, 10, 20)  # grey levels of 255
 VIEW_POINTS = 1000  # in a crop of 512×384, as dense as the 2,048 that are usual in matching
+_RATIO = 0.8  # of Lowe's test
 _BORDER = 8  # px, within which a warp shows what the original lacks
 _UNRELATED = 7  # places apart in strength, so as not to be neighbours on one contour
 _FINEST = 1e-3  # px; a spread for moves of exactly 0, whose likelihood would have no limit
@@ -89,11 +91,18 @@ def noise_trials(
 
 
 def followed(a: Features, b: Features, homography: Array, size: tuple[int, int]) -> tuple[Array, Array]:
-    """The rows of the points of ``a`` and ``b`` that meet under ``homography``, away from both images' borders."""
+    """The rows of the points of ``a`` and ``b`` that meet under ``homography``, away from both images' borders.
+
+    Descriptors, if there are any, must match too: a neighbour that meets a point by luck is no error of a match.
+    """
     moved = transform(homography, a.xy)
     i, j, _ = associate(moved, b.xy, RADIUS)
     core = size[0] - 2 * _BORDER, size[1] - 2 * _BORDER
     kept = inside(a.xy[i] - _BORDER, core) & inside(moved[i] - _BORDER, core)
+    if kept.any() and a.descriptors is not None and b.descriptors is not None:
+        pairs, partner = mutual_neighbours(a.descriptors, b.descriptors), np.full(len(a), -1)
+        partner[pairs.a] = np.where(pairs.ratio < _RATIO, pairs.b, -1)
+        kept &= partner[i] == j
     return i[kept], j[kept]
 
 

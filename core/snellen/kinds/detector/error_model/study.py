@@ -187,7 +187,9 @@ class ErrorLearning(study.OnData):
         for model in models.values():
             plain |= model.to_plain()
         summary.models[MODEL] = plain
-        validation.report(summary, [test for fitted in done.seen(Fit) for test in fitted.tests])
+        # Beside the error between views, a good mark for scatter would be read as one for that.
+        tests = [test for fitted in done.seen(Fit) for test in fitted.tests]
+        validation.report(summary, tests, headline="views" not in models)
         summary.notes.extend(study.images(context).describe(_views(context)))
         return summary
 

@@ -54,7 +54,7 @@ class Tested(NamedTuple):
     partners: int  # how many points the other image has
 
 
-def report(summary: study.Summary, tests: Sequence[Tested]) -> None:
+def report(summary: study.Summary, tests: Sequence[Tested], headline: bool = True) -> None:
     added, present = ([test for test in tests if test.present == flag] for flag in (False, True))
     if not added:
         summary.say("note", "No scene could be held out, so the model is not validated.")
@@ -67,11 +67,11 @@ def report(summary: study.Summary, tests: Sequence[Tested]) -> None:
     # It judges the model that was learnt here, and not any error bars of the detector's own.
     scale = attrs.evolve(
         scale,
-        about=scale.about.known_as(
-            "Learnt scatter", "actual ÷ predicted scatter between still frames, under added noise"
-        ),
+        about=scale.about.known_as("Learnt scatter", "actual ÷ stated between frames, under added noise"),
     )
-    summary.add(scale.headlined("Error model: actual over predicted scatter"), overall[1:])
+    summary.add(
+        scale.headlined("Error model: actual over predicted scatter" if headline else None), overall[1:]
+    )
     summary.add(measure(present, {"noise_is": "present"}) if present else [])
     summary.add(*(measure(own, {"noise_is": "added", "noise": noise}) for noise, own in by_noise.items()))
     text = (

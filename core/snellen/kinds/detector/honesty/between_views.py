@@ -19,7 +19,7 @@ from snellen.study.summaries import Tone
 
 # Wider than against exact truth, as real cameras err too, and no two scenes are alike.
 CLAIM, IN_EACH_PART = study.Claim("covariance", 0.7, 1.4), study.Claim("covariance", 0.5, 2)
-WARPS, PAIRS = "warped photographs", "real pairs"
+WARPS, PAIRS = "warped images", "real pairs"
 
 VIEW_SCALE = attrs.evolve(
     audits.ERROR_SCALE,
@@ -56,7 +56,7 @@ class Figures(NamedTuple):
 
     def add_to(self, summary: study.Summary, name: str, headline: bool = True) -> None:
         """``name`` is what the scorecard calls the error bars that were judged."""
-        about = VIEW_SCALE.known_as(name, "actual ÷ stated error between views, on $data")
+        about = VIEW_SCALE.known_as(name, "actual ÷ stated between views, on $data")
         scale = attrs.evolve(self.scale, about=about)
         title = f"{name}: actual over stated error between views, on {scale.condition['data']}"
         summary.add(scale.headlined(title if headline else None), self.coverage, self.parts.values())

@@ -165,7 +165,7 @@ def _report_views(context: Context, done: study.Done, summary: study.Summary) ->
     warps = between_views.on_warps((step.scene, pulls) for step, pulls in done.of(Warp))
     if not (figures := between_views.on_pairs(pairs) if pairs else warps):
         return False
-    figures.add_to(summary, "Error bars between views")
+    figures.add_to(summary, "Two-view error bars")
     advice = "" if claimed else " It states the error in one exposure; with-errors states that between views."
     figures.say(summary, "it states", advice, judged=claimed)
     if pairs:
@@ -174,7 +174,7 @@ def _report_views(context: Context, done: study.Done, summary: study.Summary) ->
     if warps:
         summary.notes.extend(study.images(context).describe(between_views.warps(context), "photographs"))
         if pairs:
-            warps.add_to(summary, "Error bars between views", headline=False)
+            warps.add_to(summary, "Two-view error bars", headline=False)
     if claimed:
         summary.verdicts.append(figures.verdict())
         summary.findings.extend(figures.findings())
