@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array
@@ -64,9 +64,9 @@ def fit_pose(
     usable = ~(_crowded(keys[0, kept]) | _crowded(keys[1, kept]))
     if (count := usable.sum()) < _FEWEST:
         raise inputs.Undetermined(f"The fit needs at least {_FEWEST} different matches, and has {count}.")
-    found, inliers = fit(pairs.take(kept[usable], axis=1), seed), np.zeros(len(kept), bool)
-    inliers[usable] = found.inliers
-    return evolve(found, inliers=inliers[places])
+    inliers = np.zeros(len(kept), bool)
+    rotation, translation, covariance, inliers[usable] = fit(pairs.take(kept[usable], axis=1), seed)
+    return PoseFit(rotation, translation, covariance, inliers[places])
 
 
 def _crowded(keys: Array) -> Array:

@@ -15,7 +15,6 @@ from snellen.contracts.arrays import Array
 from snellen.stats.fitting.consensus import Plan
 from snellen.stats.inputs import Undetermined
 from snellen.stats.two_view import is_lucky
-from snellen.stats.two_view.pose import PoseFit
 from snellen.stats.two_view.pose.model import across
 from snellen.stats.two_view.pose.refinement import GATE, WIDTH, alternatives, refine, search
 
@@ -70,8 +69,8 @@ def _refined(pairs: Array, start: Array, free: int, steps: int) -> _Candidate:
     return _Candidate(pairs, *refine(pairs, start, free, steps))
 
 
-def fit(pairs: Array, seed: int | None) -> PoseFit:
-    """``pairs`` are (10, N) different matches, as in ``model``."""
+def fit(pairs: Array, seed: int | None) -> tuple[Array, Array, Array, Array]:
+    """The fields of a ``PoseFit``, from (10, N) different matches as in ``model``."""
     start = search(pairs, tuple(Plan.of(_SIZES, 1.0, 1.0, True, seed)), *_SAMPLES)
     first = _refined(pairs, start, 5, _STEPS)
     chance = _beyond_luck(pairs, first)
@@ -95,7 +94,7 @@ def fit(pairs: Array, seed: int | None) -> PoseFit:
     slopes = np.zeros((6, 5))
     slopes[:3, :3], slopes[3:, 3:] = np.eye(3), _tangents(best.value).T
     rotation, inliers = best.value[:9].reshape(3, 3), best.squares <= _INLIER
-    return PoseFit(rotation, best.value[9:], slopes @ covariance @ slopes.T, inliers)
+    return rotation, best.value[9:], slopes @ covariance @ slopes.T, inliers
 
 
 def _asides(pairs: Array, found: _Candidate) -> list[_Candidate]:
