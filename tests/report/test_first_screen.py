@@ -85,10 +85,10 @@ def seen(run):
     ("own", "other", "reach", "words", "grade"),
     [
         (0.9, 0.7, 0.01, "beats classic on codes read: 90.0% against 70.0%", "better"),
-        (0.9, 0.89, 0.001, "ties with classic", "tied"),
-        (0.8, 0.7, 0.15, "cannot be told from classic", "cannot tell"),
+        (0.9, 0.89, 0.001, "ties with classic", "about the same"),
+        (0.8, 0.7, 0.15, "cannot be told from classic", "too little data"),
         (0.7, 0.9, 0.01, "trails classic on codes read, 70.0% against 90.0%", "worse"),
-        (0.19, 0.11, 0.01, "little or no better than chance: 19.0%", "near chance"),
+        (0.19, 0.11, 0.01, "little or no better than chance: 19.0%", "near guessing"),
     ],
 )
 def test_a_figure_is_judged_against_the_reference_and_chance(own, other, reach, words, grade):
@@ -115,7 +115,7 @@ def test_the_limit_is_reached_only_by_a_narrow_interval_and_with_few_misses():
     assert praise not in verdict(figure(DRIFT, 0.1, limit=0.2))
     assert praise not in verdict(figure(DRIFT, 0.198, limit=0.2), figure(MISSED, 0.6))
     far = verdict(figure(DRIFT, 2, limit=0.2), figure(MISSED, 0, 0))
-    assert far.startswith("These figures show no strength. It is far from ideal on drift")
+    assert far.startswith("These figures show no strength. It is far from the best on drift")
 
 
 def test_what_puts_the_figures_in_doubt_comes_first():
@@ -170,7 +170,7 @@ def test_error_bars_are_not_on_target_beside_a_refuted_claim_of_them():
         algorithm="scanner", study="reading", claim="covariance", verdict="refuted", reason=""
     )
     assert screen(results(true)).rows[0].grade == ("about right", "good")
-    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("not in every case", "level")
+    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("right only here", "level")
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,8 @@ class Metric:
     parted by ``|``, the first that can be filled in is used. ``sides`` says what too little and too much mean,
     for a ratio that should be 1. ``marks`` are the customary values from which it passes, and beyond which it fails.
     ``where_found`` marks a figure that exists only in the scenes where the
-    algorithm succeeded: two algorithms are then compared on the scenes that both have.
+    algorithm succeeded: two algorithms are then compared on the scenes that both have. A ``technical`` metric
+    takes more than a gloss to explain, so its headlines are compared and gated, but give way on the scorecard.
     """
 
     name: str
@@ -80,6 +81,7 @@ class Metric:
     gloss: str = field(default="", kw_only=True)
     sides: tuple[str, ...] = field(default=(), kw_only=True)
     marks: tuple[float, ...] = field(default=(), kw_only=True)
+    technical: bool = field(default=False, kw_only=True)
     where_found: bool = field(default=False, kw_only=True)
 
     def measure(
@@ -101,13 +103,14 @@ class Metric:
 
 @frozen(kw_only=True)
 class Verdict:
-    """The audit of one claim."""
+    """The audit of one claim. ``where`` is the condition that decided it, such as "at noise 2", if one did."""
 
     algorithm: str = ""
     study: str = ""
     claim: str
     verdict: Literal["supported", "refuted", "inconclusive"]
     reason: str
+    where: str = ""
 
 
 @frozen(kw_only=True)

@@ -97,7 +97,7 @@ class Comparison:
 
     Attributes:
         columns: Whether there is room for every algorithm's numbers.
-        terse: How much else gives way to the limit on words: 1 shortens "No clear difference", 2 also drops
+        terse: How much else gives way to the limit on words: 1 shortens "Too little data", 2 also drops
             glosses, and 3 the sizes of leads.
     """
 
@@ -154,15 +154,11 @@ class Comparison:
 
     def answer(self, line: Line) -> str:
         question = line.question
-        if self.terse and question.outcome == "unclear" and question.answer.startswith("No "):
+        if self.terse and question.outcome == "unclear" and question.answer == "Too little data":
             return "Unclear"
         if self.terse > 2 and question.outcome == "winner" and ";" not in question.answer:
             return self.short(question.winners[0])
         return self.short(question.answer)
-
-    @property
-    def unproved(self) -> bool:
-        return any(own.answer.startswith(("Probably", "Perhaps")) for own in self.decision.questions)
 
     @property
     def swept(self) -> str:

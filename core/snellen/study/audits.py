@@ -39,7 +39,7 @@ COVERAGE = Metric(
 )
 CALIBRATION_ERROR = Metric(
     "calibration_error", "RMS gap between stated and true probability.", "", "lower", 0.01, within=(0, 1)
-).known_as("Error in confidence", "how far its stated probabilities are off")
+).known_as("Error in confidence", "its probabilities' distance from real rates (0–1)")
 
 
 class Audit(NamedTuple):
@@ -156,7 +156,7 @@ def worst_audit(audits: Mapping[str, Audit]) -> Audit:
             reason += f" It holds under {rest}, but a claim must hold under all."
     return Audit(
         [figure for audit in audits.values() for figure in audit.measurements],
-        attrs.evolve(verdict, reason=reason),
+        attrs.evolve(verdict, reason=reason, where=where * (verdict.verdict == "refuted" and bool(held))),
         [attrs.evolve(finding, message=f"{lead}, {_lower(finding.message)}") for finding in findings],
     )
 

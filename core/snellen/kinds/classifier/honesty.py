@@ -70,7 +70,9 @@ class Honesty(OnTasks):
         verdicts = []
         for task, answers in fold_answers(context, done):
             if verdict := _audit(summary, curves, context, task, answers):
-                verdicts.append(verdict)
+                verdicts.append(
+                    attrs.evolve(verdict, where=task.where.strip() * (verdict.verdict == "refuted"))
+                )
                 summary = disclose(summary, context, task, remarks_on(task, done))
         if not verdicts:
             raise Skip("It stated no probabilities.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import attrs
 import numpy as np
 
 from snellen import Chart, Context, Series, Skip, study
@@ -35,7 +36,9 @@ def answer(setting: Setting, outcomes: list[Outcomes]) -> study.Summary:
     titles = {outcomes[0]: f"Actual over stated error {outcomes[0].where}"}
     if not (audited := {o: audit for o in outcomes if (audit := o.audit(titles.get(o)))}):
         raise Skip("It states no covariance.")
-    study.worst_audit({o.where: audit for o, audit in audited.items()}).add_to(summary)
+    worst = study.worst_audit({o.where: audit for o, audit in audited.items()})
+    verdict = attrs.evolve(worst.verdict, where=worst.verdict.where or "given independent noise")
+    worst._replace(verdict=verdict).add_to(summary)
     summary.add(o.miss_rate() for o in audited)
     ends = next(iter(audited)), next(reversed(audited))
     summary.charts.append(study.pull_chart({o.where: list(o.stated().values()) for o in ends}))

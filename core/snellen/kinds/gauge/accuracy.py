@@ -26,7 +26,7 @@ from snellen.kinds.gauge.recognition import Stated, Usage, examples
 
 SCATTER = attrs.evolve(
     RMS_ERROR, name="scatter", meaning="Standard deviation of the readings of one part, put back each time."
-).known_as("Scatter", "how readings of one part vary when it is put back")
+).known_as("Scatter", "of repeated readings of one part")
 EFFICIENCY = study.Metric(
     "efficiency",
     "The least possible mean squared error, over its own.",

@@ -16,8 +16,12 @@ _CLAIMS = {
     "min_recall": "a threshold that meets your recall",
     "complete": "a code that loses nothing",
 }
-_CLAIMS_OF = {"covariance": "honest error bars on {}", "invariant": "invariance to {}"}
-_LABELS = {"supported": "Claim holds", "refuted": "Claim refuted", "inconclusive": "Claim unproven"}
+_CLAIMS_OF = {"covariance": "honest error bars on the estimated {}", "invariant": "invariance to {}"}
+_LABELS = {
+    "supported": "Claim holds",
+    "refuted": "Claim refuted",
+    "inconclusive": "Too little data for claim",
+}
 _ORDER = ("refuted", "inconclusive", "supported")
 _LONGEST_LINE = 16  # words
 
@@ -30,6 +34,7 @@ class Remark:
     text: str
     study: str
     more: bool = False
+    where: str = ""
 
     @property
     def label(self) -> str:
@@ -57,7 +62,12 @@ def claims(overview: Overview) -> list[Remark]:
             family, _, subject = own.claim.partition(":")
             groups.setdefault((own.verdict, family, bool(subject)), []).append(own)
     return [
-        Remark(grade, claim_in_words(*dict.fromkeys(own.claim for own in group)), group[0].study)
+        Remark(
+            grade,
+            claim_in_words(*dict.fromkeys(own.claim for own in group)),
+            group[0].study,
+            where=group[0].where.partition(",")[0] * (len(group) == 1),
+        )
         for (grade, *_), group in groups.items()
     ]
 

@@ -15,13 +15,13 @@ from snellen.report.overview import Overview
 MOST_ROWS = 6
 SOURCES = {"drawn": "simulated", "sample": "sample images", "yours": "your data", "machine": "this machine"}
 _LONGEST_GLOSS = 12  # words; a longer meaning is shown on pointing at the name
-_UNCLEAR = "cannot tell"
+_OUTCOMES = {"unclear": "too little data", "tied": "about the same"}
 _WIDEST_RATIO = 4  # the ends of the bar of a ratio that should be 1
 
 
 @frozen
 class Bar:
-    """Places from 0, the left end, to 1. ``target`` is the best place where that is not the right end."""
+    """Places from 0, the left end, to 1."""
 
     left: str
     right: str
@@ -29,7 +29,6 @@ class Bar:
     low: float
     high: float
     reference: float | None
-    target: float | None = None
 
 
 @frozen
@@ -40,12 +39,16 @@ class Row:
     gloss: str
     standing: Standing
     ambiguous: bool = False
-    disputed: bool = False  # whether its study refuted a claim, perhaps under another condition
+    verdicts: frozenset[str] = frozenset()  # on its study's claims, which other conditions may have decided
     beside_yours: bool = False  # whether the datasheet has headline figures from the user's data
 
     @property
     def figure(self) -> Measurement:
         return self.standing.row
+
+    @property
+    def disputed(self) -> bool:
+        return "refuted" in self.verdicts
 
     @property
     def phrase(self) -> str:
@@ -66,23 +69,25 @@ class Row:
                 own.passes
             ]
         if own.near_chance:
-            return "near chance", "bad"
+            return "near guessing", "bad"
         if own.at_limit:
-            return "best possible", "good"
+            return "cannot be bettered", "good"
         if own.on_target and self.disputed:
-            return "not in every case", "level"
+            return "right only here", "level"
+        if own.on_target and self.verdicts == {"inconclusive"}:
+            return "right so far", "level"
         if own.on_target is not None:
             side = own.metric.sides[own.value > 1] if own.metric.sides else "off target"
             return ("about right", "good") if own.on_target else (side, "bad")
         if own.poor and own.outcome != "worse":
             return "poor", "bad"
         if own.far_from_limit and not own.outcome:
-            return "far from ideal", "bad"
+            return "far from the best", "bad"
         if own.outcome == "better" and not own.praiseworthy:
-            return _UNCLEAR, "level"
+            return _OUTCOMES["unclear"], "level"
         if own.near_perfect and not own.outcome:
             return "near perfect", "good"
-        words = {"unclear": _UNCLEAR} | ({"better": "faster", "worse": "slower"} if own.metric.timing else {})
+        words = _OUTCOMES | ({"better": "faster", "worse": "slower"} if own.metric.timing else {})
         return words.get(own.outcome or "", own.outcome or ""), {"better": "good", "worse": "bad"}.get(
             own.outcome or "", "level"
         )
@@ -100,8 +105,7 @@ class Row:
 
         low, high = sorted([at(row.low), at(row.high)])
         reference = at(other.value) if other and other.value is not None else None
-        target = 0.5 if self.standing.metric.better == "one" else None
-        return Bar(left, right, at(row.value), low, high, reference, target)
+        return Bar(left, right, at(row.value), low, high, reference)
 
 
 def _scale(own: Standing) -> tuple[str, str, Callable[[float], float]] | None:
@@ -110,7 +114,7 @@ def _scale(own: Standing) -> tuple[str, str, Callable[[float], float]] | None:
 
     def named(value: float) -> str:
         if value in (row.chance, row.limit):
-            return "chance" if value == row.chance else "ideal"
+            return "guessing" if value == row.chance else "best possible"
         return numbers.setting(value, row.unit)
 
     if ends := own.ends:
@@ -156,9 +160,9 @@ def _wording(overview: Overview, figure: Measurement) -> tuple[str, str]:
 
 def row_of(overview: Overview, figure: Measurement) -> Row:
     standing = Standing(figure, overview.metric(figure), overview.reference(figure))
-    disputed = any((own.study, own.verdict) == (figure.study, "refuted") for own in overview.verdicts)
+    verdicts = frozenset(own.verdict for own in overview.verdicts if own.study == figure.study)
     yours = any(own.source == "yours" for own in overview.headlines)
-    return Row(*_wording(overview, figure), standing, disputed=disputed, beside_yours=yours)
+    return Row(*_wording(overview, figure), standing, verdicts=verdicts, beside_yours=yours)
 
 
 def _headlines(overview: Overview) -> list[Row]:
@@ -185,6 +189,7 @@ def scorecard(overview: Overview) -> list[Row]:
     Figures of one study and condition go in together or not at all, as an error needs its miss rate.
     """
     rows = _headlines(overview)
+    rows = [row for row in rows if not row.standing.metric.technical] or rows
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
         groups.setdefault((row.figure.study, str(row.figure.condition)), []).append(row)

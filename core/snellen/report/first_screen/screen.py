@@ -97,7 +97,7 @@ class FirstScreen:
             texts += ["original", line.before] * bool(line.original)
         for curve in self.curves:
             texts += [curve.chart.y_title, curve.chart.x_title, curve.label, *curve.x_ends, *curve.y_ends]
-        texts += [f"{remark.label} {remark.text}" for remark in self.remarks[: self.room]]
+        texts += [f"{remark.label} {remark.text} {remark.where}" for remark in self.remarks[: self.room]]
         return len(" ".join(texts).split())
 
 

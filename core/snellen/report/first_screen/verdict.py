@@ -46,8 +46,9 @@ def alarm(overview: Overview) -> Sentence | None:
 
 def _of(row: Row, template: str, **parts: str | Part | Sentence) -> Sentence:
     """A sentence that may use the row's ``name``, its ``figure``, the reference's (``theirs``) and its name."""
+    conditional = row.ambiguous or row.gloss.startswith("under ")
     name = say(
-        "{name} ({gloss})" if row.ambiguous else "{name}", name=Part(row.phrase, strong=True), gloss=row.gloss
+        "{name} ({gloss})" if conditional else "{name}", name=Part(row.phrase, strong=True), gloss=row.gloss
     )
     theirs = row.standing.reference or row.figure
     return say(template, name=name, figure=row.figure, theirs=theirs, other=theirs.algorithm, **parts)
@@ -105,7 +106,7 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         apart = (
             "."
             if row.figure.value == row.figure.limit
-            else ", which cannot be told from the ideal, {figure:limit}."
+            else ", where the best possible is about {figure:limit}."
         )
         endings = {"better": ", against {theirs} for {other}.", "tied": ", tied with {other}."}
         start = "It is as good as the data allows on {name}: {figure}"
@@ -134,13 +135,13 @@ def _without_strength(rows: list[Row], sound: list[Row]) -> Sentence:
             if row.standing.outcome == outcome:
                 return _of(row, f"It {verb} {{other}} on {{name}}: {{figure}} against {{theirs}}.")
     if compared := [row for row in _scored(rows) if row.standing.outcome]:
-        return _of(compared[0], "These figures show no strength beside {other}.")
+        return _of(compared[0], "It beats {other} on no score.")
     if bounded := [row for row in _scored(rows) if row.figure.chance is not None and not row.standing.poor]:
         return _of(bounded[0], "It scores {figure} for {name}, where guessing gives {figure:chance}.")
     for row in (_scored(rows) or rows)[:1]:
         if row.standing.far_from_limit or row.standing.poor:
             return say("These figures show no strength.")
-        limit = "" if row.figure.limit is None else ", where the limit is {figure:limit}"
+        limit = "" if row.figure.limit is None else ", where the best possible is about {figure:limit}"
         return _of(
             row, "It scores {figure} for {name}" + (limit or ", with nothing to judge that against") + "."
         )
@@ -149,9 +150,11 @@ def _without_strength(rows: list[Row], sound: list[Row]) -> Sentence:
 
 def overall(rows: list[Row], alarmed: bool) -> tuple[str, str]:
     """The scorecard in a word or two, time aside, and whether that is "good", "bad" or "level"."""
-    tones = {row.grade[1] for row in _scored(rows) if row.grade[0]} | ({"bad"} if alarmed else set())
+    tones = [row.grade[1] for row in _scored(rows) if row.grade[0]] + ["bad"] * alarmed
     if "bad" in tones:
-        return ("Mixed", "level") if "good" in tones else ("Weak", "bad")
+        return (
+            ("Mixed", "level") if "good" in tones or 2 * tones.count("bad") < len(tones) else ("Weak", "bad")
+        )
     if "good" in tones:
         return "Good", "good"
     other = next((row.standing.reference for row in _scored(rows) if row.standing.outcome), None)
@@ -172,7 +175,7 @@ def _weakest_row(rows: list[Row], shown: list[Row]) -> Sentence | None:
     if row := worst_of(lambda own: own.poor, lambda own: own.share or 0):
         return _of(row, "It is poor on {name}, at {figure}")
     if row := worst_of(lambda own: own.far_from_limit and own.outcome != "better", lambda own: -own.value):
-        return _of(row, "It is far from ideal on {name}, {figure} where {figure:limit} is possible")
+        return _of(row, "It is far from the best on {name}, {figure} where {figure:limit} is possible")
     return None
 
 

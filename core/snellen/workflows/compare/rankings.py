@@ -32,7 +32,7 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
         levels=[own.label for own in topic.levels],
         curves={name: [row.value for row in rows] for name, rows in topic.curves.items()},
         outcome="unclear",
-        answer="No clear difference",
+        answer="Too little data",
     )
     if not pairs:
         having = [name for name, row in topic.rows.items() if row.value is not None]
@@ -60,7 +60,7 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
     )
     if clear and not equal:
         closest = next(c for c, d in among if {d.algorithm, d.other} == set(front[:2]))
-        large = 0 < _LARGE * closest.margin < abs(closest.gap.mean)
+        large = topic.metric.timing or 0 < _LARGE * closest.margin < abs(closest.gap.mean)
         return attrs.evolve(question, outcome="likely", answer=f"Probably {front[0]}{_lead(closest) * large}")
     if len(front) < len(order):
         text = " or ".join(front) if len(front) <= _NAMED else f"{len(front)} of them"
@@ -71,9 +71,11 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
     few = all(contest.gap.n < 2 for contest, _ in pairs)
     if few:
         return attrs.evolve(question, answer="Too few scenes")
-    closest = next(c for c, d in among if {d.algorithm, d.other} == set(front[:2]))
-    visible = 0 < _VISIBLE * closest.margin < abs(closest.gap.mean) > closest.gap.error
-    return attrs.evolve(question, answer=f"Perhaps {front[0]}") if visible else question
+    for name, other, place in (front[0], front[1], "ahead"), (front[-1], front[-2], "last"):
+        closest = next(c for c, d in among if {d.algorithm, d.other} == {name, other})
+        if 0 < _VISIBLE * closest.margin < abs(closest.gap.mean) > closest.gap.error:
+            return attrs.evolve(question, answer=f"Unproven: {name} {place}")
+    return question
 
 
 def _beats(pairs: Pairs) -> set[tuple[str, str]]:

@@ -25,7 +25,7 @@ NON_UNIFORMITY = study.Metric(
     "lower",
     0.02,
     power=2,
-).known_as("", "how much output noise differs between pixels")
+).known_as("", "spread of the output's noise level ÷ its mean")
 BORDER = study.Metric(
     "border_ratio",
     "Noise at the outermost pixels over that in the middle.",
@@ -222,7 +222,7 @@ def _correlate(summary: study.Summary, cases: Cases) -> None:
     look = {
         "title": "Correlation of the output noise",
         "x_title": "distance between the pixels (px)",
-        "y_title": "Correlation of output noise between pixels",
+        "y_title": "Noise shared by nearby output pixels; 0 is none",
         "y_range": (-1, 1),
     }
     summary.curve(CORRELATION, "lag", "axis", None, **look)

@@ -15,7 +15,7 @@ _BLEND = "How far an input must be blended into a different one to move its code
 _ERRORS = "Changed inputs whose nearest unchanged one is of another class."
 MOVEMENT = study.Metric("movement", _MOVEMENT, "", "lower", 0.02, pool=study.Ratio(exact=True))
 BLEND = study.Metric(
-    "equivalent_blend", _BLEND, "fraction", "lower", 0.02, pool=study.Ratio(exact=True)
+    "equivalent_blend", _BLEND, "fraction", "lower", 0.02, pool=study.Ratio(exact=True), technical=True
 ).known_as("Drift towards another image", "of its output, under $change")
 ERRORS = study.Metric("recognition_error", _ERRORS, "fraction", "lower", 0.02, pool=study.Rate()).known_as(
     "Recognition errors", "under $change"
