@@ -135,7 +135,7 @@ def _without_strength(rows: list[Row], sound: list[Row]) -> Sentence:
             if row.standing.outcome == outcome:
                 return _of(row, f"It {verb} {{other}} on {{name}}: {{figure}} against {{theirs}}.")
     if compared := [row for row in _scored(rows) if row.standing.outcome]:
-        return _of(compared[0], "It beats {other} on no score.")
+        return _of(compared[0], "None of its scores is ahead of {other}.")
     if bounded := [row for row in _scored(rows) if row.figure.chance is not None and not row.standing.poor]:
         return _of(bounded[0], "It scores {figure} for {name}, where guessing gives {figure:chance}.")
     for row in (_scored(rows) or rows)[:1]:
