@@ -24,6 +24,7 @@ from snellen.stats.inputs import Undetermined
 from snellen.stats.matching.descriptor_matches import paired_features
 
 DEVELOPED_ON, SEEDS, PROBLEM = ("fountain-P11", "Herz-Jesus-P8"), 3, RelativePose()
+SPLITS = 10
 FOUND = 20  # degrees; a worse pose counts as this, and as not found
 
 
@@ -104,30 +105,40 @@ def strecha(name, model, folder, held_out):
         )
 
 
+def mapped_corners(a, b, corners, seed):
+    """(2, 4, 2) under a homography fitted without weights, and with them."""
+    ways = {}, {"covariance": b.covariance, "covariance_a": a.covariance}
+    return np.array(
+        [data.transform(stats.fit_homography(a.xy, b.xy, seed=seed, **own).matrix, corners) for own in ways]
+    )
+
+
 def oxford(name, model, folder):
+    """Its truth is good only to about a pixel, so fits to two halves of the matches are set against each other too."""
     paths = sorted((DATA / "oxford-affine").glob("*/img*"))
-    found, errors = dict(with_errors(name, model, paths, folder / f"{name}.pickle")), []
+    found, errors, gaps = dict(with_errors(name, model, paths, folder / f"{name}.pickle")), [], []
     for path in (path for path in paths if path.stem != "img1"):
         a, b = paired_features(found[path.with_stem("img1")], found[path], FEATURES[name][1])
-        truth = np.loadtxt(path.with_name(f"H1to{path.stem[-1]}p"))
         corners = (
             np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
             * data.read_image(path.with_stem("img1")).pixels.shape[::-1]
         )
+        truth = data.transform(np.loadtxt(path.with_name(f"H1to{path.stem[-1]}p")), corners)
+        splits = [
+            np.array_split(np.random.default_rng(seed).permutation(len(a)), 2) for seed in range(SPLITS)
+        ]
         try:
-            fits = [
-                [
-                    stats.fit_homography(a.xy, b.xy, seed=seed, **weights).matrix
-                    for weights in ({}, {"covariance": b.covariance, "covariance_a": a.covariance})
-                ]
-                for seed in range(SEEDS)
+            errors.append([mapped_corners(a, b, corners, seed) - truth for seed in range(SEEDS)])
+            halves = [
+                [mapped_corners(a.take(rows), b.take(rows), corners, 0) for rows in own] for own in splits
             ]
+            gaps.append([first - second for first, second in halves])
         except Undetermined:
-            print(f"  no fit, with or without weights, for {path.parent.name} {path.stem}")
-            continue
-        moved = np.array([[data.transform(fit, corners) for fit in both] for both in fits])
-        errors.append(np.linalg.norm(moved - data.transform(truth, corners), axis=-1).mean(axis=-1))
-    print(f"Oxford, {len(errors)} pairs: weighted over plain corner error {ratio(errors)}")
+            print(f"  a fit failed for {path.parent.name} {path.stem}")
+    for title, moves in ("from the truth", errors), ("between halves", gaps):
+        sizes = np.linalg.norm(moves, axis=-1).mean(axis=-1)
+        medians = "{:.2f} px plain, {:.2f} weighted".format(*np.median(sizes, axis=(0, 1)))
+        print(f"Oxford, corners {title}, {len(sizes)} pairs: ratio {ratio(sizes)}; median {medians}")
 
 
 if __name__ == "__main__":

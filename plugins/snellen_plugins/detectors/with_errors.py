@@ -3,6 +3,7 @@
 import functools
 import json
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
@@ -48,7 +49,7 @@ class WithErrors:
             raise ValueError("rescale needs a model that was audited on real pairs")
         self.detector, self.noise = detector, noise
         self._saved = _read(Path(model), between, rescale, detector) if model else None
-        self.between = self._saved.between if self._saved else between or "views"
+        self.between: Any = self._saved.between if self._saved else between or "views"
         self.traits = attrs.evolve(inner.traits_of(detector), error_between=self.between)
 
     def detect(self, image: Array) -> Features:

@@ -49,7 +49,7 @@ def _tilt(image: Image, angle: float, rng: Rng) -> Array:
     distance = _VIEWING_DISTANCE * math.hypot(*image.size)
     tilt = np.array([[math.cos(angle), 0, 0], [0, 1, 0], [math.sin(angle) / distance, 0, 1]])
     axis = rng.uniform(0, 2 * math.pi)
-    return _turn(axis) @ tilt @ _turn(-axis)
+    return np.asarray(_turn(axis) @ tilt @ _turn(-axis))
 
 
 def _turn(angle: float) -> Array:

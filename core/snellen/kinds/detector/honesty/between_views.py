@@ -142,7 +142,7 @@ def chart(figures: Figures) -> Chart:
 
 def spread(figures: Figures) -> list[str]:
     """A note on the scenes' own scales, if there are several."""
-    scales = list(figures.scale.scenes.values())
+    scales = np.array(list(figures.scale.scenes.values()), float)
     text = (
         f"On real pairs the {len(scales)} scenes' own scales run from {min(scales):.2f} to {max(scales):.2f}."
     )
