@@ -10,7 +10,7 @@ import attrs
 
 from snellen.contracts.camera import Camera, Range
 from snellen.contracts.errors import UsageError, unknown
-from snellen.workflows import arguments, toml_text
+from snellen.workflows import conversion, toml_text
 
 _FORMS = {field.name: get_args(field.type)[0] for field in attrs.fields(Camera)}
 _FORMS["noise_correlation"] = list[list[float]]
@@ -28,7 +28,7 @@ def as_camera(given: Any) -> Camera:
         return _from_keys(toml_text.parse(f"camera = {given}", "The camera")["camera"], "the camera")
     if not isinstance(given, str | os.PathLike):
         raise TypeError
-    if not (path := arguments.path("camera", given)).is_file():
+    if not (path := conversion.path("camera", given)).is_file():
         raise UsageError(f"There is no camera profile {path}. `snellen camera FOLDER` writes one.")
     return _from_keys(toml_text.load(path), path)
 
@@ -40,7 +40,7 @@ def _from_keys(table: Mapping[str, Any], where: Path | str) -> Camera:
             raise unknown(f"key in {where}:", key, _FORMS)
         if value is not None:
             wanted = _WORDS.get(_FORMS[key], "a list of lists of numbers")
-            values[key] = arguments.converted(f"In {where}, {key}", value, _FORMS[key], wanted)
+            values[key] = conversion.converted(f"In {where}, {key}", value, _FORMS[key], wanted)
     if not values:
         raise UsageError(f"Nothing is stated in {where}. A camera's keys are: {', '.join(_FORMS)}.")
     return Camera(**values | ({"bayer": values["bayer"].upper()} if "bayer" in values else {}))
