@@ -13,7 +13,7 @@ ALGORITHMS = [
         (
             "stored-boxes",
             "stored_boxes:StoredBoxes",
-            "Any detector's saved results: stored-boxes,results=PATH.",
+            "A detector's saved boxes, from results=PATH.",
         ),
     )
 ]

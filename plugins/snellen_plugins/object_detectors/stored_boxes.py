@@ -10,9 +10,9 @@ class StoredBoxes:
     """Results that were saved for the images of ``--data``.
 
     Args:
-        results: A COCO results file, or a folder with a text file for each image.
+        results: A COCO results file, a table with a row for each box, or a folder with a text file for each image.
         format: ``xyxy``, ``xywh`` or ``cxcywh``, with a final ``n`` for fractions of the image's sides. Without
-            it, COCO's is ``xywh``, and a text file's is the one that clearly fits the truth.
+            it, COCO's is ``xywh``, and any other's is the one that clearly fits the truth.
         names: A file that lists the names for which the results' class numbers stand, counting from 0.
     """
 

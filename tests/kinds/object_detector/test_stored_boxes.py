@@ -112,6 +112,7 @@ def test_a_text_file_s_format_is_told_from_its_content(form, saved, truth, expec
             "",
             {"rename": "1:class 0,2:class 1,3:class 2,4:class 3"},
         ),
+        ({"label": FOUND.label + 1}, "add --set rename=from-1", "", {"rename": "from-1"}),
         ({"label": 3 - FOUND.label}, "label 3 lies on 'class 0'", ",names={}", {}),
     ],
 )
@@ -144,6 +145,65 @@ def test_names_match_in_either_form_of_an_accent(saved, opened):
 def test_unknown_images_are_refused(saved, truth):
     with pytest.raises(snellen.UsageError, match="has the image '30'"):
         accuracy(saved("shifted.json", as_results(FOUND._replace(image=FOUND.image + 1))), truth)
+
+
+def test_images_that_are_numbered_differently_are_refused(saved, truth):
+    shuffled = np.random.default_rng(0).permutation(IMAGES)[FOUND.image]
+    with pytest.raises(snellen.UsageError, match="fit another one"):
+        accuracy(saved("shuffled.json", as_results(FOUND._replace(image=shuffled))), truth)
+    wild = FOUND._replace(xywh=np.random.default_rng(0).permutation(FOUND.xywh))
+    assert twelve(saved("wild.json", as_results(wild)), truth)[0] < 0.05
+
+
+def test_an_entry_s_own_names_outrank_its_ids(saved, truth, expected):
+    entries = [
+        own
+        | {
+            "image_id": 0,
+            "category_id": 0,
+            "file_name": f"{own['image_id']}.png",
+            "category_name": f"class {own['category_id']}",
+        }
+        for own in as_results(FOUND)
+    ]
+    assert twelve(saved("named.json", entries), truth) == expected
+
+
+@pytest.mark.parametrize("header", ["X_min;Y_min;X_max;Y_max", "x;y;w;h", "x;y;width;height"])
+def test_a_table_gives_what_coco_s_results_do(header, saved, truth, expected):
+    centred = np.hstack([FOUND.xywh[:, :2] + FOUND.xywh[:, 2:] / 2, FOUND.xywh[:, 2:]])
+    boxes = {"x;y;w;h": FOUND.xywh, "x;y;width;height": centred}.get(header, corners(FOUND.xywh))
+    lines = [
+        f"C:\\shots\\{image}.png;class {label};" + ";".join(map(str, [score, *box])).replace(".", ",")
+        for image, label, score, box in zip(FOUND.image, FOUND.label, FOUND.score, boxes, strict=True)
+    ]
+    text = "\n".join([f"\ufeffFilename;Class;Confidence;{header}", *lines, "3.png;;;;;;"])
+    assert twelve(saved("found.csv", text), truth) == expected
+
+
+def test_what_is_asked_for_gets_a_verdict(saved, truth):
+    named = f"stored-boxes,results={saved('r.json', as_results(FOUND))}"
+    asked = {"min_precision": 0.5, "max_error": 0.001, "min_recall": 0.3}
+    verdicts = run_study(named, "operating-point", data=truth, options=asked).verdicts
+    assert {own.claim: own.verdict for own in verdicts} == {
+        "min_precision": "supported",
+        "min_recall": "supported",
+        "max_error": "inconclusive",
+    }
+    assert not run_study(named, "operating-point", data=truth).verdicts
+    named = f"stored-boxes,results={saved('s.json', as_results(FOUND._replace(score=FOUND.score**0.1)))}"
+    unclaimed = run_study(named, "honesty", data=truth)
+    assert not unclaimed.verdicts and "cannot be read as probabilities" in unclaimed.sections[0].weaknesses[0]
+    assert (
+        one(run_study(named, "honesty", data=truth, options={"probabilities": True}).verdicts).verdict
+        == "refuted"
+    )
+
+
+def test_scores_in_percent_are_pointed_out(saved, truth):
+    named = f"stored-boxes,results={saved('r.json', as_results(FOUND._replace(score=100 * FOUND.score)))}"
+    assert one(run_study(named, "operating-point", data=truth).findings).code == "score-scale"
+    assert not run_study(named, "operating-point", data=truth, options={"threshold": 50}).findings
 
 
 def test_a_poor_model_is_scored_and_not_refused(saved, truth):

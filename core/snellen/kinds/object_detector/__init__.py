@@ -20,6 +20,7 @@ KIND = Kind(
     checks=f"{__name__}.checks:BoxExerciser",
     template=f"{__name__}:template.py.jinja",
     protocol="ObjectDetector",
+    reference_for=f"{__name__}.stimuli:reference",
     stateless=True,
 )
 
@@ -58,7 +59,9 @@ STUDIES = [
         True,
         threshold=0.5,
     ),
-    _study("honesty", "honesty:Honesty", "Is a box right as often as its score says?", True),
+    _study(
+        "honesty", "honesty:Honesty", "Is a box right as often as its score says?", True, probabilities=False
+    ),
     _study("slices", "slices:Slices", "Which objects does it miss, and in which images?", threshold=0.5),
     _study("robustness", "robustness:Robustness", "How bad may an image be before it fails?", threshold=0.5),
     Study(

@@ -1,5 +1,7 @@
 """Is a box right as often as its score says?"""
 
+from typing import Literal
+
 import attrs
 import numpy as np
 
@@ -10,6 +12,11 @@ from snellen.kinds.object_detector.scoring.scored import Scored
 # Most detectors return a mass of boxes with scores near 0, which are honest, and would hide the rest.
 LEAST_SCORE = 0.25
 _FEWEST_BOXES = 20
+_VERDICTS: dict[str, tuple[Literal["strength", "weakness", "note"], str]] = {
+    "supported": ("strength", "Its scores can be read as probabilities."),
+    "refuted": ("weakness", "Its scores cannot be read as probabilities."),
+    "inconclusive": ("note", "These images cannot tell whether its scores are probabilities."),
+}
 
 
 class Honesty(OnAnswers):
@@ -31,9 +38,13 @@ class Honesty(OnAnswers):
         audit = study.audit_probability(*cases, scored.condition, "Error in confidence")
         if len(scored.groups) < scored.n:
             audit.measurements[0] = attrs.evolve(audit.measurements[0], n=scored.n)
-        # A score only promises an order, so there is no claim to support or to refute.
         summary.add(audit.measurements)
         summary.findings.extend(audit.findings)
-        summary.say("note", "{reason}", reason=audit.verdict.reason, cited=audit.measurements)
+        tone, verdict = _VERDICTS[audit.verdict.verdict]
+        summary.say(tone, f"{verdict} {{reason}}", reason=audit.verdict.reason, cited=audit.measurements)
+        if context.options[
+            "probabilities"
+        ]:  # else a score only promises an order, which is no claim to refute
+            summary.verdicts.append(audit.verdict)
         summary.charts.append(study.reliability_chart({"": stats.reliability(*cases)}))
         return summary

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from attrs import frozen
 
-from snellen import Array, Context, Image, Marks, Picture, data, stats, study
+from snellen import Array, Context, Image, Listing, Marks, Picture, data, stats, study
 from snellen.kinds.object_detector import stimuli
 from snellen.kinds.object_detector.operating_point import FALSE_BOXES
 from snellen.kinds.object_detector.scoring.answers import OnAnswers, collected
@@ -105,6 +105,14 @@ class Mistakes(OnAnswers):
         ]
         missed = scored.wanted[scored.found_at < threshold]
         summary.add(figures, scored.figure(MISSED, scored.total(objects.image[missed]), images, {}))
+        counts = {
+            **dict(zip(TYPES, np.bincount(types, minlength=len(TYPES)), strict=True)),
+            "missed": len(missed),
+        }
+        meanings = TYPES | {"missed": "an object without a right box"}
+        lines = (f"{count:>7,}  {name}: {meanings[name]}" for name, count in counts.items())
+        title = f"Its mistakes in {len(scored.shown):,} images, at a score of {threshold:g}"
+        summary.listings.append(Listing(title, "\n".join(lines)))
         if len(types) >= _FEWEST_BOXES:
             commonest = int(np.bincount(types).argmax())
             sentence = "Its commonest false box, {share:.0%} of them and {figure:.2g} an image, is {what}."

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from snellen import Chart, Context, Series, stats, study
+from snellen import Chart, Context, Finding, Series, Verdict, stats, study
 from snellen.kinds.object_detector.scoring.answers import OnAnswers, collected
 from snellen.kinds.object_detector.scoring.scored import Scored, threshold_of
 
@@ -53,38 +53,32 @@ def figures_at(scored: Scored, threshold: float, condition: study.Condition) -> 
     ]
 
 
-def promises(scored: Scored, most_error: float, least_recall: float) -> dict[str, stats.Promise | None]:
+def _promise(scored: Scored, option: str, level: float) -> stats.Promise | None:
     found, judged, scene = scored.matched.found, scored.hit | scored.false, scored.units.scene
-    made = {
-        f"precision of {100 * (1 - most_error):.4g}%": stats.threshold_for_error(
-            found.score[judged], scored.false[judged], most_error, scene[found.image[judged]]
+    if option == "min_recall":
+        return stats.threshold_for_recall(
+            scored.found_at, level, scene[scored.matched.objects.image[scored.wanted]]
         )
-    }
-    if least_recall:
-        scenes = scene[scored.matched.objects.image[scored.wanted]]
-        made[f"recall of {100 * least_recall:.4g}%"] = stats.threshold_for_recall(
-            scored.found_at, least_recall, scenes
-        )
-    return made
-
-
-def _options(context: Context) -> tuple[float, float, float]:
-    """The threshold, the most error and the least recall. ``min_precision`` is another way to give the error."""
-    precision, recall = (context.number(name, 0, 0.999999) for name in ("min_precision", "min_recall"))
-    return (
-        threshold_of(context),
-        1 - precision if precision else context.number("max_error", 1e-6, 0.999),
-        recall,
+    return stats.threshold_for_error(
+        found.score[judged], scored.false[judged], 1 - level, scene[found.image[judged]]
     )
+
+
+def _required(context: Context) -> dict[str, float]:
+    """The least precision or recall that each option asks for. ``max_error`` is another way to give the former."""
+    levels = {name: context.number(name, 0, 0.999999) for name in ("min_precision", "min_recall")}
+    if not levels["min_precision"] or "max_error" in context.settings.options:
+        levels["max_error"] = 1 - context.number("max_error", 1e-6, 0.999)
+    return {name: level for name, level in levels.items() if level}
 
 
 class OperatingPoint(OnAnswers):
     def steps(self, context: Context, done: study.Done) -> Iterable[study.Step[Any]]:
-        _options(context)  # which refuses a wrong one before any call
+        threshold_of(context), _required(context)  # which refuse a wrong option before any call
         return super().steps(context, done)
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
-        scored, (threshold, *required) = Scored.of(context, collected(done)), _options(context)
+        scored, threshold = Scored.of(context, collected(done)), threshold_of(context)
         summary = scored.summary(
             context,
             "A box is right if it has an object's class, and is the first to overlap it by half (IoU 0.5). Thresholds "
@@ -95,20 +89,39 @@ class OperatingPoint(OnAnswers):
         summary.add(
             precision.headlined("Precision"), recall.headlined("Recall"), f1, false.headlined("False boxes")
         )
-        if not precision.n and len(scores := scored.matched.found.score):
+        scores = scored.matched.found.score
+        if len(scores) and not precision.n:
             sentence = "No box reaches a score of {at:g}; its highest is {top:.3g}. Choose one with --set threshold=."
             summary.say("weakness", sentence, at=threshold, top=scores.max())
-        for name, promise in promises(scored, *required).items():
-            _add_promise(summary, scored, name, promise)
+        elif len(scores) and scores.max() > 1 and "threshold" not in context.settings.options:
+            message = (
+                f"Its scores run from {scores.min():.3g} to {scores.max():.3g}, so the usual threshold of {threshold:g} "
+                "may not suit it. Choose one with --set threshold=. mAP and the promised thresholds do not depend on it."
+            )
+            brief = "Its scores exceed 1. Choose a threshold to suit them."
+            summary.findings.append(Finding(code="score-scale", message=message, brief=brief))
+        said: dict[str, tuple[bool, str]] = {}
+        for option, level in _required(context).items():
+            name = f"{'recall' if option == 'min_recall' else 'precision'} of {100 * level:.4g}%"
+            if name not in said:
+                said[name] = _add_promise(summary, scored, name, _promise(scored, option, level))
+            if option in context.settings.options:  # what the user asked for is answered on the first screen
+                made, reason = said[name]
+                summary.verdicts.append(
+                    Verdict(claim=option, verdict="supported" if made else "inconclusive", reason=reason)
+                )
         _add_curve(summary, scored)
         return summary
 
 
-def _add_promise(summary: study.Summary, scored: Scored, name: str, promise: stats.Promise | None) -> None:
+def _add_promise(
+    summary: study.Summary, scored: Scored, name: str, promise: stats.Promise | None
+) -> tuple[bool, str]:
+    """Returns whether there is a promise, and its sentence."""
     if promise is None:
         sentence = "These {n:,} scenes cannot promise a {name} at any threshold: it errs too often, or they are too few."
         summary.say("note", sentence, n=scored.n, name=name)
-        return
+        return False, summary.notes[-1]
     condition = {"promise": name} | scored.condition
     precision, recall, _, false = figures_at(scored, promise.threshold, condition)
     summary.add(
@@ -126,14 +139,9 @@ def _add_promise(summary: study.Summary, scored: Scored, name: str, promise: sta
         "Accept scores of {at} or more for a {name}, with 95% confidence. Here that finds {recall:.0%} of the "
         "objects, with {false:.2g} false boxes an image."
     )
-    summary.say(
-        "strength" if min(recall.value, precision.value) >= 0.5 else "note",
-        sentence,
-        at=shown,
-        name=name,
-        recall=recall,
-        false=false,
-    )
+    parts: dict[str, Any] = {"at": shown, "name": name, "recall": recall, "false": false}
+    summary.say("strength" if min(recall.value, precision.value) >= 0.5 else "note", sentence, **parts)
+    return True, sentence.format(**parts)
 
 
 def _add_curve(summary: study.Summary, scored: Scored) -> None:

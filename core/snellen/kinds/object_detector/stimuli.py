@@ -17,6 +17,11 @@ def is_stored(context: Context) -> bool:
     return "stored_boxes" in context.subject.methods
 
 
+def reference(context: Context, algorithm: object) -> str:
+    """The built-in detector knows only the drawn shapes."""
+    return "shape-finder" if context.data is None else ""
+
+
 def truth(context: Context) -> BoxSet:
     if isinstance(context.data, BoxSet):
         return context.data

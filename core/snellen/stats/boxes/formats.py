@@ -1,4 +1,4 @@
-"""The ways in which four numbers give a box, and which of them fits the truth."""
+"""The ways in which four numbers give a box, and which of them, and which image, fits the truth."""
 
 import numpy as np
 
@@ -12,6 +12,9 @@ MEANINGS = {
     "cxcywh": "(centre x, centre y, width, height)",
 }
 FORMATS = (*MEANINGS, *(f"{name}n" for name in MEANINGS))
+
+_IMAGES_SOUGHT, _BOXES_SOUGHT = 60, 6
+_TIGHT = 0.6  # of overlap
 
 
 def to_xywh(numbers: Array, form: str, sizes: Array | None = None) -> Array:
@@ -48,3 +51,27 @@ def strongest(objects: Objects, found: Detections, images: int) -> Array:
 def on_an_object(objects: Objects, found: Detections) -> Array:
     """Which boxes overlap an object of any class by half."""
     return np.asarray(nearest(objects, found)[1] >= 0.5)
+
+
+def fitting_images(objects: Objects, found: Detections) -> tuple[Array, Array]:
+    """Of some images with boxes, those whose best boxes clearly fit one image's objects; and those images.
+
+    Several of the boxes must lie on objects there, and on no other image's nearly as well. A lone box would fit
+    many images by chance.
+    """
+    images, candidates, pairs = np.unique(found.image), np.unique(objects.image), []
+    for image in images[:: max(1, len(images) // _IMAGES_SOUGHT)] if len(candidates) > 1 else ():
+        rows = np.flatnonzero(found.image == image)
+        boxes = found.take(rows[np.argsort(-found.score[rows], kind="stable")[:_BOXES_SOUGHT]])
+        for tried in np.array([image]), candidates:  # most fit their own, which spares the search
+            everywhere = boxes.take(np.repeat(np.arange(len(boxes.image)), len(tried)))
+            row, overlap = nearest(objects, everywhere._replace(image=np.tile(tried, len(boxes.image))))
+            each = np.zeros(len(objects.image) + 1)
+            np.maximum.at(each, row, overlap - _TIGHT)
+            fit, hits = (np.bincount(objects.image, own[:-1]) for own in (each, each > 0))
+            second, best = np.argsort(fit)[-2:]
+            if hits[best] >= 2 and fit[best] >= 1.5 * fit[second] + 0.15:
+                pairs.append((image, best))
+                break
+    own, fitting = np.array(pairs, np.int64).reshape(-1, 2).T
+    return own, fitting

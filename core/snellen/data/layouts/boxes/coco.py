@@ -27,6 +27,8 @@ class Entry(msgspec.Struct, gc=False):
     score: float | None = None
     area: float | None = None
     iscrowd: int | bool | None = 0
+    file_name: str | None = None  # Ultralytics' results have one
+    category_name: str | None = None  # and SAHI's this
 
 
 class Photo(msgspec.Struct):

@@ -33,8 +33,13 @@ def rows_of(file: Path, count: int, expected: str) -> list[tuple[int | str, list
         extra = len(words) > count + 1 and math.isfinite(_number(words[-count - 1]))
         if not name or extra or not all(map(math.isfinite, numbers)):
             raise UsageError(f"Line {number} of {file} must have {expected}, but is {line.strip()[:80]!r}.")
-        rows.append((int(_number(name)) if _number(name).is_integer() else name, numbers))
+        rows.append((label_of(name), numbers))
     return rows
+
+
+def label_of(word: str) -> int | str:
+    """A class's number, even if it is written as 3.0, or else its name."""
+    return int(_number(word)) if _number(word).is_integer() else word
 
 
 def _number(word: str) -> float:

@@ -25,12 +25,20 @@ def _key(name: str) -> str:
 
 
 def _renamed(context: Context, truth: BoxSet) -> dict[str, int]:
-    """The option ``rename``, as in ``automobile:car,3:bus``. A label without a class is left out."""
+    """The option ``rename``, as in ``automobile:car,3:bus``. A label without a class is left out.
+
+    ``from-0`` and ``from-1`` number the truth's classes in their order.
+    """
     renamed, places = {}, {name: place for place, name in enumerate(truth.classes)} | {"": -1}
     for pair in filter(None, str(context.options["rename"]).split(",")):
+        if pair.strip() in ("from-0", "from-1"):
+            renamed |= {str(place + int(pair.strip()[-1])): place for place in range(len(truth.classes))}
+            continue
         label, colon, name = (part.strip() for part in pair.partition(":"))
         if not colon:
-            raise UsageError(f"The option rename takes pairs such as automobile:car,3:bus, not {pair!r}.")
+            raise UsageError(
+                f"The option rename takes pairs such as automobile:car,3:bus, or from-0 or from-1, not {pair!r}."
+            )
         if name not in places:
             raise unknown("class", name, truth.classes)
         renamed[label] = places[name]
@@ -92,4 +100,8 @@ def check(context: Context, truth: BoxSet, answers: BoxAnswers, classes: Array) 
             "Name its numbers, with ,names=FILE for stored results or an attribute classes for a detector; or say "
             f"what every one means, as in --set 'rename={example},…'"
         )
+    starts = {label - truth.classes.index(name) for label, name in pairs if isinstance(label, int)}
+    if misread and starts in ({0}, {1}):
+        first = starts.pop()
+        advice = f"If it counts the truth's classes from {first}, add --set rename=from-{first}. Or else n{advice[1:]}"
     raise UsageError(f"The labels of {context.subject.name} do not agree with the truth's: {seen}. {advice}.")
