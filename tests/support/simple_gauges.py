@@ -18,6 +18,10 @@ def diameter_mm(image):
     return 0.05 * diameter(image)
 
 
+def half_millimetres(image):
+    return 0.5 * diameter(image)
+
+
 def diameter_of_bytes(image):
     return 2 * np.sqrt((image > 127).sum() / np.pi)
 

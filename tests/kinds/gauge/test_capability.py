@@ -7,7 +7,7 @@ from PIL import Image
 
 import snellen
 from snellen.kinds.gauge.capability.anova import Anova
-from snellen.kinds.gauge.capability.figures import CGK
+from snellen.kinds.gauge.capability.figures import CGK, repeat_pulls
 from snellen.kinds.gauge.capability.table import PartTable
 from snellen.report.first_screen.standing import Standing
 
@@ -83,7 +83,7 @@ def photographed(tmp_path):
         disc = 1 / (1 + np.exp(1.5 * (np.hypot(x - cx, y - cy) - 20 - part)))
         Image.fromarray(np.uint8(rng.normal(50 + 150 * disc, 2))).save(tmp_path / f"{index}.png")
         lines.append(f"{index}.png,{part},{'AB'[index % 2]},{0.1 * (20 + part)}")
-    return opened(tmp_path, *lines, lines[1])
+    return opened(tmp_path, *lines, lines[1], ",0,A,", ",1,B,")
 
 
 def test_pixels_are_brought_to_the_unit_of_the_references(photographed):
@@ -94,6 +94,40 @@ def test_pixels_are_brought_to_the_unit_of_the_references(photographed):
     )
     found = values_of(sheet)
     assert len(photographed.parts) == 16 and abs(found["bias"]) < 0.005 and found["grr"] < 0.01
+
+
+def test_variances_are_audited_on_repeats(photographed):
+    circle = snellen.load("circle-gauge")
+
+    class Overconfident:
+        traits = snellen.Traits(measures="disc-diameter", returns="px")
+
+        def measure(self, image):
+            found = circle.measure(image)
+            return snellen.Estimate(found.value, found.covariance / 100**2)
+
+    options = {"pixel_size": 0.05}
+    honest, bold = (
+        run_study(own, "capability", data=photographed, options=options)
+        for own in ("circle-gauge", Overconfident)
+    )
+    assert values_of(bold)["error_scale"] == pytest.approx(100 * values_of(honest)["error_scale"])
+    assert honest.verdicts[0].verdict != "refuted" == bold.verdicts[0].verdict
+
+
+def test_the_pulls_of_repeats_sum_to_their_weighted_squares():
+    values, variances = np.array([5, 9, 6, np.nan, 8]), np.array([1, 1, 4, 1, 0.25])
+    pulls, own = repeat_pulls(values, variances, "abaaa"), [0, 2, 4]
+    mean = np.average(values[own], weights=1 / variances[own])
+    assert list(pulls) == [2, 4]
+    assert sum(pull**2 for pull in pulls.values()) == pytest.approx(
+        sum((values - mean)[own] ** 2 / variances[own])
+    )
+
+
+def test_german_headings_are_read(tmp_path):
+    data = opened(tmp_path, "Teil;Prüfer;Messwert;Referenz", "1;A;2,5;2,4", "1;B;2,6;")
+    assert (data.operators, list(data.values), list(data.references)) == (["A", "B"], [2.5, 2.6], [2.4, 2.4])
 
 
 @pytest.mark.parametrize("options", [{}, {"unit": "mm"}])

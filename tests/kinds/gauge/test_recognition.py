@@ -14,7 +14,7 @@ MILLIMETRES = {"pixel_size": 0.05, "unit": "mm"}
 
 
 def usage_of(name, **options):
-    return recognise(getattr(simple_gauges, name), snellen.Traits(), options)
+    return recognise(getattr(simple_gauges, name), snellen.Traits(), options, name)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,14 @@ def usage_of(name, **options):
         ("diameter", {}, "diameter", ["bright disc"], "px"),
         ("diameter", MILLIMETRES, "diameter", ["bright disc"], "px"),
         ("diameter_mm", MILLIMETRES, "diameter", ["bright disc"], "mm"),
+        ("half_millimetres", {"measures": "disc-radius"}, "radius", ["bright disc"], "px"),
+        (
+            "half_millimetres",
+            {"measures": "disc-diameter", "pixel_size": 0.5, "unit": "mm"},
+            "diameter",
+            ["bright disc"],
+            "mm",
+        ),
         ("diameter_of_bytes", {}, "diameter", ["bright disc"], "px"),
         ("dark_radius", {}, "radius", ["dark disc"], "px"),
         ("middle_row", {}, "width", ["bright upright bar"], "px"),
@@ -59,6 +67,9 @@ def test_a_direction_keeps_its_sense():
         ("diameter_mm", {"measures": "disc-diameter"}, "--set pixel_size="),
         ("diameter", {"pixel_size": 2, "unit": "mm"}, "disc-diameter and disc-radius alike"),
         ("diameter", {"pixel_size": 1.01, "unit": "mm"}, "--set returns=px or --set returns=mm"),
+        ("half_millimetres", {}, "radius in pixels, and its diameter at about 0.5 mm"),
+        ("half_millimetres", {"unit": "mm"}, "--set pixel_size=0.5"),
+        ("diameter_mm", {"returns": "mm"}, "--set pixel_size="),
         ("side_of_a_square", {}, "times the disc-diameter"),
         ("brightness", {}, "are not the disc-diameter"),
         ("area", {}, "your own parts"),

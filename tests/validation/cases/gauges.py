@@ -1,10 +1,13 @@
 """The gauge study, on readings whose variances and biases are known."""
 
 import numpy as np
-from framework import Covers, case
+from framework import Covers, Happens, case, false_claim, true_claim
 
+from snellen import study
+from snellen.kinds.gauge import accuracy
 from snellen.kinds.gauge.capability.anova import Anova
-from snellen.kinds.gauge.capability.figures import Readings, figures
+from snellen.kinds.gauge.capability.figures import Readings, figures, repeat_pulls
+from snellen.kinds.gauge.parts import Presentation
 from snellen.kinds.gauge.readings import linearity
 
 GROUP = "Gauges"
@@ -39,6 +42,43 @@ def reference_parts(rng, parts, bias):
     own = found(part + rng.normal(bias, REPEAT, len(part)), part, 0 * part, 1.0 * part)
     yield Covers("`cgk`", own["cgk"], (0.1 * TOLERANCE - bias) / (3 * REPEAT))
     yield Covers("a gauge's `bias`", own["bias"], bias)
+
+
+@case(GROUP, short=4, parts=(20, 64), between=(0, 1), tails=("Gaussian", "t5"))
+def simulated_parts(rng, parts, between, tails):
+    bounds = rng.uniform(0.5, 1.5, parts)
+    noise = rng.normal(size=(parts, 6)) if tails == "Gaussian" else rng.standard_t(5, (parts, 6)) * 0.6**0.5
+    errors = np.sqrt(2 * bounds)[:, None] * noise + rng.normal(0, between, (parts, 1))
+    shown = Presentation("edge-direction")
+    column = tuple(
+        accuracy.Seen(shown, 2, 0, own, own, bound) for own, bound in zip(errors, bounds, strict=True)
+    )
+    own = {figure.metric: figure for figure in accuracy.figures(list(map(str, range(parts))), column, "rad")}
+    yield Covers("a gauge's `scatter`", own["scatter"], np.sqrt(2))
+    yield Covers("a gauge's `rms_error`", own["rms_error"], np.sqrt(2 + between**2))
+    yield Covers("a gauge's `efficiency`", own["efficiency"], 1 / (2 + between**2))
+
+
+@case(GROUP, short=4, cells=1, repeats=50)
+@case(GROUP, short=4, cells=30, repeats=(3, 20))
+def variances_of_repeats(rng, cells, repeats):
+    cell = np.repeat(np.arange(cells), repeats)
+    variances = rng.uniform(0.5, 2, len(cell))
+    pulls = repeat_pulls(rng.normal(10 * cell, np.sqrt(variances)), variances, cell)
+    honest, bold = (
+        study.audit_covariance({str(row): np.array([[times * own]]) for row, own in pulls.items()}, {})
+        for times in (1, 2)
+    )
+    yield Covers("`error_scale` of repeats", honest.measurements[0], 1.0, log=True)
+    if len(pulls) > 400:
+        yield from true_claim("variance, from 570 repeats", honest.verdict)
+        yield from false_claim("variance, from 570 repeats, σ wrong by 2", bold.verdict)
+    else:
+        yield Happens(
+            "variance, from few repeats: true claim refuted",
+            honest.verdict.verdict == "refuted",
+            at_most=0.05,
+        )
 
 
 @case(GROUP, short=4, parts=(5, 20), growth=(0, 1))

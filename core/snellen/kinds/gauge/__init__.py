@@ -31,7 +31,7 @@ STUDIES = [
     ),
     Study(
         name="accuracy",
-        title="Accuracy on drawn parts",
+        title="Accuracy in simulation",
         kind="gauge",
         target=f"{__name__}.accuracy:Accuracy",
         summary="How large are its bias and its scatter, beside the least possible, and do its error bars hold?",

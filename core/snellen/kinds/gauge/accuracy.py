@@ -1,5 +1,6 @@
 """How large are a gauge's bias and scatter on drawn parts, beside the least possible? Do its error bars hold?"""
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -42,13 +43,17 @@ _LEANS = 0.5  # the share of the RMS error from which a bias is worth correcting
 
 @frozen
 class Seen:
-    """One part's readings in one presentation at one noise level, in pixels or radians."""
+    """One part's readings in one presentation at one noise level, in pixels or radians.
+
+    Attributes:
+        pulls: Errors over their stated deviations, of these readings and of more that serve the audit alone.
+    """
 
     shown: Presentation
     noise: float
     truth: float
     errors: Array
-    variances: Array
+    pulls: Array
     bound: float
 
 
@@ -75,15 +80,21 @@ class Measure(study.Step[list[Seen]]):
                 for noise in levels if first else levels[:1]:
                     rng = np.random.default_rng(context.seed(self.seed, shown.part, noise))
                     frames = (
-                        study.photograph(context, own, noise, rng, blurred=True).image for own in scenes
+                        study.photograph(context, own, noise, rng, blurred=True).image
+                        for own in itertools.cycle(scenes)
                     )
-                    values, variances = read(trial, usage, frames).T
+                    found = read(trial, usage, itertools.islice(frames, len(scenes)))
+                    if first and np.isfinite(found[:, 1]).any() and not context.headlines_only:
+                        # A true claim needs about 450 pulls at each noise level to be shown true.
+                        others = 2 * (len(usage.shown) - 1) * (noise == levels[0])
+                        more = max(context.by_effort(18, 4, 0) - others, 0)
+                        found = np.vstack([found, read(trial, usage, itertools.islice(frames, more))])
+                    errors = usage.scale.errors(found[:, 0], part.truth, shown)
+                    pulls = errors / np.sqrt(found[:, 1]) / abs(usage.scale.factor)
                     information = study.scene_information(context, scenes[0].pixels, noise)
-                    errors = usage.scale.errors(values, part.truth, shown)
                     bound = part.bound(slopes, information, context.white)
-                    seen.append(
-                        Seen(shown, noise, part.truth, errors, variances * usage.scale.factor**2, bound)
-                    )
+                    errors, pulls = errors[: len(scenes)], pulls[np.isfinite(pulls)]
+                    seen.append(Seen(shown, noise, part.truth, errors, pulls, bound))
         return seen
 
 
@@ -175,8 +186,8 @@ def _judge(summary: study.Summary, scenes: list[str], columns: list[tuple[Seen, 
     pulls: dict[float, dict[str, list[float]]] = {}
     for column in columns:
         for scene, seen in zip(scenes, column, strict=True):
-            if (own := (ratios := seen.errors / np.sqrt(seen.variances))[np.isfinite(ratios)]).size:
-                pulls.setdefault(seen.noise, {}).setdefault(scene, []).extend(own)
+            if seen.pulls.size:
+                pulls.setdefault(seen.noise, {}).setdefault(scene, []).extend(seen.pulls)
     audits: dict[str, study.Audit] = {}
     for noise, by_scene in pulls.items():
         arrays = {scene: np.reshape(own, (-1, 1)) for scene, own in by_scene.items()}

@@ -31,7 +31,7 @@ class Cost(study.Cost):
             yield study.Call(f"image-{index}", "measure", (usage.given(image, context.subject.traits),))
 
     def notes(self, context: Context) -> list[str]:
-        drawn = f"drawn parts of {parts.WIDTH}×{parts.HEIGHT} pixels"
+        drawn = f"simulated parts of {parts.WIDTH}×{parts.HEIGHT} pixels"
         return [f"The images are {'the first of yours' if _yours(context) else drawn}."]
 
 

@@ -14,6 +14,7 @@ from snellen.data.synthetic.tiles import TileCamera
 
 WIDTH, HEIGHT = 176, 144
 LENGTHS = (24.0, 72.0)  # px, of a disc's diameter and a bar's width
+OF_DIAMETER = {"diameter": 1.0, "radius": 0.5, "circumference": math.pi}
 POLARITIES = ("bright", "dark")
 
 # A long part ends outside the frame, and short of the tile's next copy of the frame.
@@ -107,7 +108,7 @@ class Part:
     def truth(self) -> float:
         if self.shown.quantity == "direction":
             return self.axis
-        return self.size * {"radius": 0.5, "circumference": math.pi}.get(self.shown.quantity, 1)
+        return self.size * OF_DIAMETER.get(self.shown.quantity, 1)
 
     def spectrum(self, lens: TileCamera) -> Array:
         match self.shown.shape:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from attrs import frozen
@@ -51,12 +51,15 @@ class Recognise(study.Step[Usage]):
         return True
 
     def run(self, trial: Trial) -> Usage:
-        def measure(image: Array) -> object:
-            return trial.watch("measure", functools.partial(trial.algorithm.measure, image))
-
-        usage = recognise(measure, trial.context.subject.traits, trial.context.options)
-        trial.keep(usage_key(trial.context), usage)
+        context = trial.context
+        usage = recognise(watched(trial), context.subject.traits, context.options, context.subject.name)
+        trial.keep(usage_key(context), usage)
         return usage
+
+
+def watched(trial: Trial) -> Callable[[Array], object]:
+    """The gauge's ``measure``, under the time limit but free to raise."""
+    return lambda image: trial.watch("measure", functools.partial(trial.algorithm.measure, image))
 
 
 def usage_key(context: Context) -> str:

@@ -10,14 +10,13 @@ import attrs
 import numpy as np
 from attrs import frozen
 
-from snellen import Array, Image, Traits, TrialFailed, UsageError
+from snellen import Array, Image, Traits, UsageError
 from snellen.contracts.errors import unknown
 from snellen.data.perturbations.noise import add_noise
 from snellen.data.synthetic.optics import Optics
 from snellen.kinds.gauge import contract, parts
 from snellen.kinds.gauge.parts import POLARITIES, Part, Presentation
 from snellen.kinds.gauge.traits import MEASURES, OTHER
-from snellen.study.diagnosis.broken import Broken
 from snellen.study.summaries import listed
 
 # Sizes and directions that span their ranges, unrelated to each other. Two directions are nearly along an axis.
@@ -138,7 +137,7 @@ def examples(shown: Presentation) -> Iterator[tuple[Image, float]]:
 
 
 class _Search:
-    """One gauge's readings of the examples. Most are not its sort of part, so an exception is no failure."""
+    """One gauge's readings of the examples."""
 
     def __init__(self, measure: Callable[[Array], Any], traits: Traits, stated: Stated) -> None:
         self.measure, self.traits, self.stated = measure, traits, stated
@@ -147,14 +146,9 @@ class _Search:
 
     def _read(self, key: object, image: Image, pixels: str) -> float:
         if key not in self.readings:
-            self.readings[key] = math.nan
-            try:
-                value = self.measure(Usage(pixels=pixels).given(image, self.traits))
-                self.readings[key] = next(iter(contract.reading("measure", value, ()).value), math.nan)
-            except TrialFailed:
-                raise
-            except (Exception, SystemExit) as error:
-                self.error = self.error or str(Broken.of("measure", error))
+            given = Usage(pixels=pixels).given(image, self.traits)
+            self.readings[key], error = contract.attempt(self.measure, given)
+            self.error = self.error or error
         return self.readings[key]
 
     def fits(self, names: list[str], centred: bool, pixels: str) -> Iterator[_Fit]:
@@ -181,17 +175,21 @@ class _Search:
             yield _Fit(shown, scale, float(np.median(sizes)), lapses, wrong <= 1, ratio * scale.factor)
 
 
-def recognise(measure: Callable[[Array], Any], traits: Traits, options: Mapping[str, Any]) -> Usage:
-    """What the readings of ``measure`` follow.
+def recognise(
+    measure: Callable[[Array], Any], traits: Traits, options: Mapping[str, Any], name: str = ""
+) -> Usage:
+    """What the readings of ``measure`` follow. ``name`` is the gauge's.
 
     A part off centre is tried first, as a caliper along the middle row also gives a centred disc's diameter.
     """
     stated = Stated.of(traits, options)
     if stated.measures == OTHER:
-        return Usage(obstacle="It measures something that is not drawn, so only your own parts can test it.")
+        return Usage(
+            obstacle="It measures something that is not simulated, so only your own parts can test it."
+        )
     if traits.smallest_image > parts.HEIGHT:
         return Usage(
-            obstacle=f"It needs {traits.smallest_image} pixels a side, and the drawn parts have fewer."
+            obstacle=f"It needs {traits.smallest_image} pixels a side, and the simulated parts have fewer."
         )
     search, tried = _Search(measure, traits, stated), list[tuple[_Fit, str]]()
     # Whatever finds an edge's direction finds a bar's too.
@@ -201,17 +199,20 @@ def recognise(measure: Callable[[Array], Any], traits: Traits, options: Mapping[
     ):
         fits = list(search.fits(names, centred, pixels))
         if holding := [fit for fit in fits if fit.holds]:
-            return _chosen(holding, pixels)
+            usage = _chosen(holding, pixels)
+            return (
+                usage
+                if stated.measures or stated.returns or stated.pixel_size
+                else _unless_scaled(usage, name)
+            )
         tried += [(fit, pixels) for fit in fits]
     if not tried:
-        cause = f"It gave too few readings of drawn parts to tell what it measures. {search.error}".rstrip(
-            ". "
-        )
-        return Usage(obstacle=f"{cause}. {_YOUR_OWN}", unclear=True)
+        cause = f"It gave too few readings of simulated parts to tell what it measures. {search.error}"
+        obstacle = _why_not(search) if search.proportional else f"{cause.rstrip('. ')}. {_YOUR_OWN}"
+        return Usage(obstacle=obstacle, unclear=True)
     least = min(fit.misfit for fit, _ in tried)
-    nearest, pixels = next(
-        own for own in tried if own[0].misfit <= 1.2 * least
-    )  # the most demanding of equals
+    # The first of equals is the most demanding.
+    nearest, pixels = next(own for own in tried if own[0].misfit <= 1.2 * least)
     in_its_unit = nearest.shown.unit == "rad" or 1 / _OTHER_UNIT < nearest.ratio < _OTHER_UNIT
     if stated.measures and in_its_unit:  # it is then scored, however poor
         return Usage((nearest.shown,), nearest.scale, pixels)
@@ -231,23 +232,43 @@ def _chosen(fits: list[_Fit], pixels: str) -> Usage:
         if len(rivals := dict.fromkeys(own[option] for own in close)) > 1:
             choices = listed([f"--set {option}={rival}" for rival in rivals], "or")
             message = (
-                f"Its readings of drawn parts fit {listed(rivals)} alike. Say which is meant: {choices}."
+                f"Its readings of simulated parts fit {listed(rivals)} alike. Say which is meant: {choices}."
             )
             return Usage(pixels=pixels, obstacle=message, unclear=True, rivals=tuple(f.shown for f in fits))
     fits = sorted((fit for fit in fits if fit.lapses == fewest), key=lambda fit: -fit.scale.period)
     return Usage(tuple(fit.shown for fit in fits if fit.scale == fits[0].scale), fits[0].scale, pixels)
 
 
-def _why_not(search: _Search, nearest: _Fit) -> str:
+def _unless_scaled(usage: Usage, name: str) -> Usage:
+    """A disc's lengths are proportional, so one in pixels is another in some unit. Then its name must agree.
+
+    A diameter, as the usual one, needs no name to confirm it.
+    """
+    if not usage.shown or usage.shown[0].shape != "disc":
+        return usage
+    found, name = usage.shown[0].quantity, name.rpartition(":")[2].lower()
+    named = [own for own in parts.OF_DIAMETER if own in name] or ["diameter"]
+    if found in named:
+        return usage
+    size = parts.OF_DIAMETER[found] / parts.OF_DIAMETER[named[0]]
+    message = (
+        f"Its readings fit a disc's {found} in pixels, and its {named[0]} at about {size:.3g} mm (or another unit) a "
+        f"pixel. Say which is meant: --set measures=disc-{found}, or --set measures=disc-{named[0]} "
+        f"--set pixel_size={size:.3g} --set unit=mm."
+    )
+    return Usage(pixels=usage.pixels, obstacle=message, unclear=True, rivals=usage.shown)
+
+
+def _why_not(search: _Search, nearest: _Fit | None = None) -> str:
     wanted = search.stated.measures or listed(MEASURES, "or")
-    sentences = [f"Its readings of drawn parts are not the {wanted}."]
+    sentences = [f"Its readings of simulated parts are not the {wanted}."]
     if ratios := search.proportional:
         follows = listed([f"{ratio:.3g} times the {name}" for name, ratio in ratios.items()], "or")
         sentences = [
             f"Its readings are {follows} in pixels. If they are in a unit of yours, give the length of a pixel "
             "in it, as in --set pixel_size=0.05 --set unit=mm."
         ]
-    if not search.stated.measures and 1 / _OTHER_UNIT < nearest.ratio < _OTHER_UNIT:
+    if nearest and not search.stated.measures and 1 / _OTHER_UNIT < nearest.ratio < _OTHER_UNIT:
         name = nearest.shown.measures
         sentences.append(f"If they are meant to be the {name}, --set measures={name} scores them as that.")
     return " ".join([*sentences, _YOUR_OWN])

@@ -14,5 +14,5 @@ _BY_QUANTITY = {
 
 
 def choose(context: Context, algorithm: Any) -> str:
-    usage = recognise(algorithm.measure, context.subject.traits, context.options)
+    usage = recognise(algorithm.measure, context.subject.traits, context.options, context.subject.name)
     return _BY_QUANTITY.get(usage.shown[0].measures, "") if usage.shown else ""

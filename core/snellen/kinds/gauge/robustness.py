@@ -1,6 +1,5 @@
 """What do noise, blur and a change of lighting do to a gauge's readings?"""
 
-import functools
 from collections.abc import Iterator
 
 import attrs
@@ -9,9 +8,8 @@ from attrs import frozen
 
 from snellen import Array, Context, Image, Trial, TrialFailed, study
 from snellen.kinds.gauge import contract
-from snellen.kinds.gauge.readings import MISS_RATE, NOISE, RMS_ERROR, Recognise, read, staged, usable
+from snellen.kinds.gauge.readings import MISS_RATE, NOISE, RMS_ERROR, Recognise, read, staged, usable, watched
 from snellen.kinds.gauge.recognition import Usage, examples
-from snellen.study.diagnosis.broken import Broken
 
 _CLOSE = {"px": 0.5, "rad": np.radians(0.5)}
 
@@ -53,14 +51,12 @@ class Spoil(study.Step[Spoilt]):
         values, raised = [read(trial, self.usage, [image])[0, 0]], []
         for change in (change for own in _sweeps(context) for change in own.changes):
             given = self.usage.given(change.apply(context, image, self.seed).image, context.subject.traits)
-            values.append(np.nan)
             try:
-                answer = trial.watch("measure", functools.partial(trial.algorithm.measure, given))
-                values[-1] = next(iter(contract.reading("measure", answer, ()).value), np.nan)
+                value, error = contract.attempt(watched(trial), given)
             except TrialFailed:  # it hung or crashed, which is recorded
-                continue
-            except Exception as error:  # to raise where the part cannot be seen is to give no reading
-                raised.append(f"at {change}, {Broken.of('measure', error)}")
+                value, error = np.nan, ""
+            values.append(value)
+            raised += [f"at {change}, {error}"] * bool(error)
         return Spoilt(self.usage.scale.errors(np.array(values), part.truth, shown), raised)
 
 
@@ -76,7 +72,7 @@ class Robustness(study.OnDrawnScenes):
         columns = iter(np.transpose([own.errors for own in seen]))
         shown = usable(context, done)[0].shown[0]
         summary = study.Summary(
-            method=f"A photograph of a drawn {shown.part} is made worse in one way at a time, and measured again."
+            method=f"A photograph of a simulated {shown.part} is made worse in one way at a time, and measured again."
         )
 
         if raised := [text for own in seen for text in own.raised]:

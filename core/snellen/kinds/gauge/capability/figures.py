@@ -1,7 +1,7 @@
 """The figures of a gauge study, from its readings."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 from attrs import frozen
@@ -68,6 +68,8 @@ CGK = study.Metric(
     marks=(CAPABLE, CAPABLE),
 ).known_as("Capability with bias (Cgk)", "room in your tolerance for its scatter and bias; 1.33 passes")
 
+TRUENESS = BIAS.known_as("Bias", "its reading less your reference, on average")
+
 _MOST_RIVALS = 100  # parts, of those with the largest bias, that may truly be the worst
 
 
@@ -116,15 +118,30 @@ def _within_cells(rows: Readings) -> tuple[Array, Array]:
     return (rows.values - (np.bincount(cells, rows.values) / counts)[cells]) ** 2, 1 - 1 / counts[cells]
 
 
+def repeat_pulls(values: Array, variances: Array, cells: Iterable[Hashable]) -> dict[int, float]:
+    """By row, how far a reading is from the weighted mean of the earlier ones in its cell, in stated deviations.
+
+    If the variances are true these are independent and standard, whatever the cell's size and bias.
+    """
+    pulls, earlier = {}, dict[Hashable, tuple[float, float]]()
+    for row, (value, variance, cell) in enumerate(zip(values, variances, cells, strict=True)):
+        if not np.isfinite(value + variance):
+            continue
+        if cell in earlier:
+            mean, doubt = earlier[cell]
+            pulls[row], share = (value - mean) / math.sqrt(variance + doubt), doubt / (variance + doubt)
+            value, variance = mean + share * (value - mean), share * variance
+        earlier[cell] = value, variance
+    return pulls
+
+
 def _trueness(rows: Readings, deviation: Array, tolerance: float) -> Iterator[study.Figure]:
     known = np.isfinite(rows.references)
     parts, errors = np.array(rows.parts)[known], (rows.values - rows.references)[known]
     names, (totals, truths, counts) = study.scene_sums(parts, errors, rows.references[known], 1)
     biases = totals / counts
-    alone = (
-        stats.mean_interval(errors)._replace(n=1) if len(names) == 1 else None
-    )  # then that part's own bias
-    yield BIAS.over(names, biases, interval=alone, unit=rows.unit)
+    alone = stats.mean_interval(errors)._replace(n=1) if len(names) == 1 else None  # that part's own bias
+    yield TRUENESS.over(names, biases, interval=alone, unit=rows.unit)
     yield from linearity(names, truths / counts, biases, {})
     if tolerance and deviation[0] > 0:
         worst = np.argsort(-np.abs(biases))[:_MOST_RIVALS]

@@ -16,9 +16,11 @@ from snellen.kinds.gauge.readings import BIAS, MISS_RATE, Recognise, read
 from snellen.kinds.gauge.recognition import ANGLES, Stated, Usage
 from snellen.kinds.gauge.traits import OTHER
 
-_SAME_UNIT = 1.25  # the ratio within which readings and references are in one unit
+# The ratio within which readings and references are in one unit. An angle may be near 0, and has only two units.
+_SAME_UNIT, _SAME_ANGLE = 1.25, 20
 _AT_ONCE = 10  # images
 _MOST_CHARTED = 2000  # readings
+_MISSED = MISS_RATE.known_as("No reading", "share of your images that it did not measure")
 
 
 @frozen
@@ -28,7 +30,7 @@ class Read(study.Step[Array]):
 
     def run(self, trial: Trial) -> Array:
         data = _table(trial.context)
-        return read(trial, self.usage, (data.load(row, trial.context) for row in self.rows))[:, 0]
+        return read(trial, self.usage, (data.load(row, trial.context) for row in self.rows))
 
 
 @frozen
@@ -73,10 +75,11 @@ class Capability(study.OnData):
             )
         )
         if data.images:
-            values = np.concatenate(done.require(Read))
+            values, variances = np.concatenate(done.require(Read)).T
             rows = np.array(list(itertools.chain.from_iterable(step.rows for step, _ in done.of(Read))))
             size, unit = _unit(stated, _usage(done), values, data.references[rows])
-            missed = MISS_RATE.over(np.array(data.parts)[rows], np.isnan(values))
+            _audit(summary, data, rows, values, variances)
+            missed = _MISSED.over(np.array(data.parts)[rows], np.isnan(values))
             summary.add(missed.headlined("No reading" if missed.value else None))
         else:
             (values,), rows, size, unit = done.require(Recorded), np.arange(len(data.parts)), 1.0, stated.unit
@@ -99,6 +102,19 @@ def _usage(done: study.Done) -> Usage:
     return next(iter(done.seen(Recognise)), Usage())
 
 
+def _audit(summary: study.Summary, data: Measurements, rows: Array, values: Array, variances: Array) -> None:
+    cells = [(data.parts[row], data.operators[row]) for row in rows]
+    if pulls := figures.repeat_pulls(values, variances, cells):
+        by_image = {data.names[rows[index]]: np.array([[pull]]) for index, pull in pulls.items()}
+        audit = study.audit_covariance(
+            by_image, {"of": "repeats"}, claim="variance", headline="Error bars of repeats"
+        )
+        audit.add_to(summary)
+        summary.notes.append(
+            "Its error bars are held against repeats, which cannot show an error that they share."
+        )
+
+
 def _unit(stated: Stated, usage: Usage, values: Array, references: Array) -> tuple[float, str]:
     """What brings the readings to the unit of the references and the tolerance, and that unit's name."""
     returns, both = stated.returns or usage.scale.name, np.isfinite(values + references)
@@ -106,7 +122,8 @@ def _unit(stated: Stated, usage: Usage, values: Array, references: Array) -> tup
     ratio = np.median(np.abs(values[both])) / total if total else math.nan
 
     def agrees(size: float) -> bool:
-        return bool(1 / _SAME_UNIT < size * ratio < _SAME_UNIT)
+        most = _SAME_ANGLE if returns in ANGLES else _SAME_UNIT
+        return bool(1 / most < size * ratio < most)
 
     if returns == "px" and stated.unit not in ("", "px") and not stated.pixel_size:
         raise UsageError(
@@ -121,7 +138,8 @@ def _unit(stated: Stated, usage: Usage, values: Array, references: Array) -> tup
     if ratio > 0 and not agrees(size) and not (stated.returns and stated.returns in (stated.unit, *ANGLES)):
         raise UsageError(
             f"Its readings are {size * ratio:.4g} times the references, so they are not of one quantity in one unit. "
-            "If it returns pixels, give the length of a pixel in the references' unit: --set pixel_size=LENGTH."
+            "If it returns pixels, give the length of a pixel in the references' unit: --set pixel_size=LENGTH. "
+            "If they do share a unit, name it, as in --set returns=mm."
         )
     return size, returns if returns in ANGLES else stated.unit or returns
 
@@ -140,7 +158,7 @@ def _say_recorded(summary: study.Summary, stated: Stated, empty: int) -> None:
 def answer(summary: study.Summary, rows: Readings, tolerance: float) -> None:
     anova = Anova(rows.values, rows.parts, rows.operators)
     found = {own.metric: own for own in figures.figures(rows, anova, tolerance)}
-    shown = CGK if CGK.name in found else CG, GRR, BIAS, REPEATABILITY, REPRODUCIBILITY
+    shown = CGK, CG, GRR, BIAS, REPEATABILITY, REPRODUCIBILITY
     names = {own.name: own.plain for own in shown}
     summary.add(found[name].headlined(plain) for name, plain in names.items() if name in found)
     summary.add(own for name, own in found.items() if name not in names)
@@ -158,7 +176,9 @@ def _limits(rows: Readings, anova: Anova, found: dict[str, study.Figure], tolera
     if math.isfinite(anova.f):
         fate = "counts as repeatability" if anova.pooled else "counts as reproducibility"
         yield f"The interaction of part and operator has F = {anova.f:.3g} and p = {anova.p:.3g}, so it {fate}."
-    if not tolerance:
+    if tolerance:
+        yield f"The tolerance, from limit to limit, is {tolerance:g} {rows.unit or 'in the readings’ unit'}."
+    else:
         yield "For Cg and Cgk give --set tolerance=, the upper limit less the lower."
     if BIAS.name not in found:
         yield "For bias, linearity and Cgk add a column reference, with each part's true value."

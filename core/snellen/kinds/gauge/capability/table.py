@@ -15,11 +15,11 @@ from snellen.data.layouts.survey import survey
 from snellen.data.sets.image_sets import ImageSet
 from snellen.data.sets.tabular.features import unified
 
-_PARTS = ("part", "part_id", "part_no", "part_number", "parts")
-_IMAGES = ("image", "path", "file", "filename", "image_path")
-_VALUES = ("value", "measurement", "reading", "measured", "result")
-_OPERATORS = ("operator", "appraiser", "inspector", "operators")
-_REFERENCES = ("reference", "reference_value", "true_value", "truth", "master")
+_PARTS = ("part", "part_id", "part_no", "part_number", "parts", "teil", "teilenummer", "prüfling")
+_IMAGES = ("image", "path", "file", "filename", "image_path", "bild", "datei")
+_VALUES = ("value", "measurement", "reading", "measured", "result", "messwert", "wert")
+_OPERATORS = ("operator", "appraiser", "inspector", "operators", "prüfer", "pruefer", "bediener")
+_REFERENCES = ("reference", "reference_value", "true_value", "truth", "master", "referenz", "referenzwert")
 _MOST_OPERATORS = 200
 
 
@@ -78,11 +78,13 @@ class PartTable:
             notes.append(f"Columns that were not read: {', '.join(unread)}.")
         if image:
             finder = Finder(table.path.parent)
-            names = [finder.name(cell) or cell for cell in _filled(table, image)]
+            names = [cell and (finder.name(cell) or cell) for cell in table.text(image)]
             rows = _first_mentions(table, names, list(zip(parts, operators, strict=True)))
-            notes += [f"Rows that repeat an earlier one, and so count once: {len(table) - len(rows)}."] * (
-                len(rows) < len(table)
-            )
+            if not rows:
+                raise UsageError(f"{table.path}: its column {image} is empty.")
+            empty = names.count("")
+            left = {"have no image": empty, "repeat an earlier one": len(table) - len(rows) - empty}
+            notes += [f"Rows left out, as they {why}: {count}." for why, count in left.items() if count]
             images = survey(request, table.path.parent, {names[row]: [names[row]] for row in rows})
             rows, notes = [row for row in rows if names[row] in images.scenes], [*images.notes[1:], *notes]
         parts, operators, names = ([own[row] for row in rows] for own in (parts, operators, names))
@@ -100,15 +102,11 @@ def _tables(path: Path) -> list[Path]:
     return tables_named(path, "parts")[:1] or [own for own in files if own.suffix.lower() != ".txt"]
 
 
-def _filled(table: Table, column: str) -> list[str]:
+def _labels(table: Table, column: str) -> list[str]:
     cells = table.text(column)
     if "" in cells:
         raise UsageError(f"{table.path}, line {table.lines[cells.index('')]}: the {column} is empty.")
-    return cells
-
-
-def _labels(table: Table, column: str) -> list[str]:
-    return unified(_filled(table, column))
+    return unified(cells)
 
 
 def _references(table: Table, column: str, parts: list[str]) -> Array:
@@ -126,7 +124,7 @@ def _first_mentions(table: Table, names: list[str], cells: list[tuple[str, str]]
     """One image read twice would pass for perfect repeatability."""
     first: dict[str, int] = {}
     for row, name in enumerate(names):
-        if cells[first.setdefault(name, row)] != cells[row]:
+        if name and cells[first.setdefault(name, row)] != cells[row]:
             place = f"{table.path}, line {table.lines[row]}"
             raise UsageError(f"{place}: {name} is listed before, with another part or operator.")
     return list(first.values())
