@@ -18,7 +18,7 @@ _TILE = 512  # descriptors along each side: the products then stay in the proces
 _WORDS = 4  # of 64 bits, counted in one pass
 
 # A key is a distance's bits followed by an index, so the least key names the nearest, and the first of equals.
-_NONE = np.iinfo(np.int64).max
+_NONE, _NONE_IN_TILE = np.iinfo(np.int64).max, np.iinfo(np.int32).max
 _INDEX = 2**32 - 1
 
 
@@ -183,24 +183,31 @@ _ones: Any = intrinsic(_population_count)
 @kernel
 def _hamming(a: Array, b: Array, best: Array, runner_up: Array, back: Array) -> None:
     """``a`` is (words, N), so that one word of many descriptors lies together; ``b`` is (M, words)."""
-    counts = np.zeros(_TILE, np.int64)
+    # Within a tile a key has only 32 bits, of which processors compare far more at once.
+    counts, firsts, seconds = np.zeros(_TILE, np.int32), np.zeros(_TILE, np.int32), np.zeros(_TILE, np.int32)
     for start in range(0, a.shape[1], _TILE):
-        stop = start + _TILE
-        firsts, seconds = best[start:stop], runner_up[start:stop]
-        for row in range(len(b)):
-            for k in range(0, len(a), _WORDS):
-                p, q, r, s = (
-                    a[k, start:stop],
-                    a[k + 1, start:stop],
-                    a[k + 2, start:stop],
-                    a[k + 3, start:stop],
-                )
-                w, x, y, z = b[row, k], b[row, k + 1], b[row, k + 2], b[row, k + 3]
-                for i in range(len(firsts)):
-                    counts[i] += _ones(p[i] ^ w) + _ones(q[i] ^ x) + _ones(r[i] ^ y) + _ones(s[i] ^ z)
-            least = back[row]
-            for i in range(len(firsts)):
-                bits, counts[i] = counts[i], 0
-                firsts[i], seconds[i] = _two_least(bits << 32 | row, firsts[i], seconds[i])
-                least = min(least, bits << 32 | (start + i))
-            back[row] = least
+        stop = min(start + _TILE, a.shape[1])
+        for top in range(0, len(b), _TILE):
+            firsts[:], seconds[:] = _NONE_IN_TILE, _NONE_IN_TILE
+            for row in range(top, min(top + _TILE, len(b))):
+                for k in range(0, len(a), _WORDS):
+                    p, q, r, s = (
+                        a[k, start:stop],
+                        a[k + 1, start:stop],
+                        a[k + 2, start:stop],
+                        a[k + 3, start:stop],
+                    )
+                    w, x, y, z = b[row, k], b[row, k + 1], b[row, k + 2], b[row, k + 3]
+                    for i in range(stop - start):
+                        counts[i] += _ones(p[i] ^ w) + _ones(q[i] ^ x) + _ones(r[i] ^ y) + _ones(s[i] ^ z)
+                least: Any = np.int32(_NONE_IN_TILE)
+                for i in range(stop - start):
+                    bits, counts[i] = counts[i] * _TILE, 0
+                    firsts[i], seconds[i] = _two_least(np.int32(bits | (row - top)), firsts[i], seconds[i])
+                    least = min(least, np.int32(bits | i))
+                back[row] = min(back[row], least // _TILE << 32 | (start + least % _TILE))
+            for i in range(start, stop):
+                for key in firsts[i - start], seconds[i - start]:
+                    best[i], runner_up[i] = _two_least(
+                        key // _TILE << 32 | (top + key % _TILE), best[i], runner_up[i]
+                    )

@@ -16,7 +16,7 @@ from snellen.stats.fitting.consensus import Plan
 from snellen.stats.inputs import Undetermined
 from snellen.stats.two_view import is_lucky
 from snellen.stats.two_view.pose.model import across
-from snellen.stats.two_view.pose.refinement import GATE, WIDTH, alternatives, refine, search
+from snellen.stats.two_view.pose.refinement import GATE, WIDTH, hopeful, refine, search
 
 _SIZES = (5, 1, 5)  # matches in a sample, residuals of a match, and free parameters
 _SAMPLES = (32, 2000)  # the fewest and the most
@@ -141,11 +141,15 @@ def _rivals(pairs: Array, found: _Candidate, chance: float, rng: np.random.Gener
     inliers, samples, steps = _TRIAL
     some = pairs.take(rng.permutation(np.flatnonzero(found.squares <= _INLIER))[:inliers], axis=1)
     centre = _refined(some, found.value, 5, steps)
-    others = alternatives(some, rng.random((samples, some.shape[1])).argsort()[:, :5].copy(), steps)
-    leads, (angles, distinct) = _lead(centre.squares, others[:, 12:], chance), _apart(centre, others[:, :12])
+    starts = hopeful(some, rng.random((samples, some.shape[1])).argsort()[:, :5].copy())
+    if not len(starts):
+        return []
+    others = [refine(some, start, *how) for start in starts for how in ((3, steps // 4), (5, steps))]
+    values, squares = (np.array([own[part] for own in others]) for part in (0, 1))
+    leads, (angles, distinct) = _lead(centre.squares, squares, chance), _apart(centre, values)
     kept = np.flatnonzero(distinct & (leads < _RULED_OUT + 1))
     chosen = {*kept[leads[kept].argsort()[:_RIVALS]], *kept[angles[kept].max(axis=1).argsort()[-_RIVALS:]]}
-    return [_refined(pairs, others[k, :12], 5 if k % 2 else 3, _STEPS) for k in sorted(chosen)]
+    return [_refined(pairs, values[k], 5 if k % 2 else 3, _STEPS) for k in sorted(chosen)]
 
 
 def _lead(squares: Array, rivals: Array, chance: float) -> Array:

@@ -5,18 +5,22 @@ twelve numbers: R row by row, then t at length 1. A step is a turn ω, with R �
 """
 
 import math
+from typing import Any
 
 import numba
 import numpy as np
 
 from snellen.contracts.arrays import Array
-from snellen.stats.fitting.consensus import FAR, jitable
+from snellen.stats.fitting.consensus import FAR
 from snellen.stats.two_view.models import stand_in
 from snellen.stats.two_view.pose.five_points import essential_matrices
 from snellen.stats.two_view.residuals import OPTIONS, Numbers, epipolar, inline, nine, pair_at, step
 from snellen.stats.two_view.solvers import cofactors, cross, factorise, products
 
 _SLACK = 16.0  # in variances: how far noise may put a distant point behind the cameras, or one off an epipole
+
+# For steps that both a kernel and another step call, which numba would compile twice. Python cannot call them.
+_once: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
 
 
 @inline
@@ -100,7 +104,7 @@ def _decompose(essential: Array, which: int, value: Array) -> None:
         value[9 + i] = t[i] if which & 2 else -t[i]
 
 
-@jitable(**OPTIONS)
+@_once
 def poses(pairs: Array, samples: Array) -> Array:
     """(S, 12) the values that fit one of the (B, 5) samples, and put its points before both cameras."""
     solutions, count = essential_matrices(pairs, samples), 0
@@ -130,7 +134,7 @@ def _squares_under(model: Array, value: Array) -> Array:
     return squares
 
 
-@step
+@_once
 def linearise(pairs: Array, value: Array, used: Array, rows: Array) -> None:
     """Write (6, N) ``rows``: each used residual's five derivatives, at the corrected points, and its negative."""
     r, t = nine(value), _shift(value)
@@ -153,7 +157,7 @@ def linearise(pairs: Array, value: Array, used: Array, rows: Array) -> None:
         )
 
 
-@step
+@_once
 def solve(normal: Array, free: int, move: Array) -> float:
     """Write the Gauss–Newton step in the first ``free`` directions, if regular; return the fall that it promises.
 

@@ -93,17 +93,15 @@ def refine(pairs: Any, value: Array, free: int, steps: int) -> tuple[Array, Arra
     return value, consensus.squares_under(pairs, value), normal
 
 
-@kernel(signature=(_PAIRS, numba.int64[:, ::1], _COUNT), **OPTIONS)
-def alternatives(pairs: Any, samples: Array, steps: int) -> Array:
-    """(2S, 12 + N) the samples' poses, each refined with t held and then with t free, and the squared distances."""
-    starts = poses(pairs, samples)
-    found, count = np.empty((2 * len(starts), 12 + pairs.shape[1])), 0
-    for k in range(len(starts)):
-        squares = consensus.squares_under(pairs, starts[k])
-        agreeing = consensus.tally(squares, consensus.within(squares, GATE))[0]
-        for free in range(3, 6 if agreeing >= _HOPELESS * len(squares) else 0, 2):
-            value, squares, _ = refine(pairs, starts[k], free, steps if free == 5 else steps // 4)
-            for i in range(found.shape[1]):
-                found[count, i] = value[i] if i < 12 else squares[i - 12]
-            count += 1
-    return found[:count]
+@kernel(signature=(_PAIRS, numba.int64[:, ::1]), **OPTIONS)
+def hopeful(pairs: Any, samples: Array) -> Array:
+    """(S, 12) those poses of the (B, 5) samples that enough of the pairs agree with to be worth refining."""
+    values, count = poses(pairs, samples), 0
+    for k in range(len(values)):
+        agreeing = 0
+        for square in consensus.squares_under(pairs, values[k]):
+            agreeing += square <= GATE
+        for i in range(12):
+            values[count, i] = values[k, i]
+        count += agreeing >= _HOPELESS * pairs.shape[1]
+    return values[:count]
