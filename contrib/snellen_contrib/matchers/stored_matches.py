@@ -8,7 +8,10 @@ import PIL.ExifTags
 import PIL.Image
 
 from snellen import Array, Features, Matches, Traits
+from snellen.data.imaging.geometry import quarter_turns, transform
 from snellen.stats import mutual_matches, passes_ratio
+
+_TURNS = {6: 3, 8: 1}  # the quarter turns anticlockwise that an EXIF orientation asks for
 
 
 class StoredMatches:
@@ -64,17 +67,23 @@ class StoredMatches:
         raise ValueError(f"{self.features} has no keypoints for {path.parent.name}/{path.name}")
 
     def _features(self, group: h5py.Group, path: Path) -> Features:
-        """In the pixels of the file at ``path``, which may be a resized copy of the one that hloc saw."""
+        """In the upright pixels of the file at ``path``, which may be a resized copy of the one that hloc saw."""
         with PIL.Image.open(path) as image:
-            size = np.array(image.size)
-            if PIL.Image.Image.getexif(image).get(PIL.ExifTags.Base.Orientation, 1) > 1:
-                raise ValueError(
-                    f"{path.name} is turned by its EXIF tag, which hloc may or may not have obeyed"
-                )
+            size, tag = (
+                np.array(image.size),
+                PIL.Image.Image.getexif(image).get(PIL.ExifTags.Base.Orientation, 1),
+            )
+        turns = _TURNS.get(tag, 0)
+        if tag > 1 and not (turns and "image_size" in group and size[0] != size[1]):
+            raise ValueError(f"{path.name} is turned by its EXIF tag, which hloc may or may not have obeyed")
+        # Only older versions of hloc set images upright, which the size that they saw gives away.
+        if turns and np.diff(group["image_size"][()]) * np.diff(size) < 0:
+            size, turns = size[::-1], 0
         zoom = size / group["image_size"][()] if "image_size" in group else np.ones(2)
         if abs(zoom[0] / zoom[1] - 1) > (1 / size).sum():
             raise ValueError(f"the features of {path.name} are of an image with other proportions")
         xy = (group["keypoints"][()].astype(float).reshape(-1, 2) + 0.5) * zoom - 0.5
+        xy = transform(quarter_turns(tuple(size), turns), xy)
         if not (self.matches or "descriptors" in group):
             raise ValueError(f"{self.features} has no descriptors, so give matches=FILE too")
         return Features(
@@ -91,4 +100,6 @@ class StoredMatches:
                     return np.array([rows, partners[rows]])[::order], None if scores is None else scores[()][
                         rows
                     ]
-        raise ValueError(f"{self.matches} lacks the pair {a} {b}")
+        raise ValueError(
+            f"{self.matches} lacks the pair {a} {b}; list the pairs that hloc matched in the data's pairs.txt"
+        )

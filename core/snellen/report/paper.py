@@ -9,7 +9,10 @@ _SOURCES = {"drawn": " on drawn scenes", "sample": " on the bundled samples"}
 
 
 def paper_tables(results: Results) -> Iterator[TextTable]:
-    """One for each study that has such figures. Their condition ``interval_over`` names the unit, if it is no scene."""
+    """One for each study that has such figures.
+
+    Their conditions may name, for the caption, an ``estimator``, and a unit other than scenes in ``interval_over``.
+    """
     studies: dict[str, dict[str, dict[str, Measurement]]] = {}
     for row in (row for row in results.measurements if row.column):
         studies.setdefault(row.study, {}).setdefault(row.algorithm, {})[row.column] = row
@@ -20,6 +23,8 @@ def paper_tables(results: Results) -> Iterator[TextTable]:
             f"{row.n:,} {row.condition.get('interval_over', 'scenes')}" for row in firsts if row.n > 1
         )
         title = f"{study.capitalize()}{_SOURCES.get(firsts[0].source, '')}{', in %' * (firsts[0].unit == 'fraction')}"
+        if estimators := {str(row.condition["estimator"]) for row in firsts if "estimator" in row.condition}:
+            title += f", by {' or '.join(sorted(estimators))}"
         yield TextTable(
             title=f"{title}, with 95% intervals over {' or '.join(units)}" if units else title,
             columns=["Method", *columns],

@@ -91,18 +91,28 @@ class Summary(results.Summary):
             self.strips.append(Strip(sweep.name, sweep.title, figures[0].metric, levels, before, original))
 
     def strip(
-        self, title: str, figures: Sequence[Figure], against: str, label: str = "{:g}", phrase: str = ""
+        self,
+        title: str,
+        figures: Sequence[Figure],
+        against: str,
+        label: str = "{:g}",
+        phrase: str = "",
+        band: float = 0,
     ) -> None:
         """Offer the eye chart a curve that is no perturbation's. The first figure is the easiest case.
 
         Args:
             against: The part of the condition that is varied.
             label, phrase: Name its value under the curve and in a sentence: ``"{:.0%}"``, ``"{:.0%} outliers"``.
+            band: If the value is the top of a band, its width. The bottom is then the formats' second field.
         """
         levels = [
-            Level(label.format(at), phrase.format(at) or f"{title.lower()} {label.format(at)}", own.condition)
+            Level(
+                label.format(*at), phrase.format(*at) or f"{title.lower()} {label.format(*at)}", own.condition
+            )
             for own in figures
-            for at in [own.condition[against]]
+            for top in [own.condition[against]]
+            for at in [(top, float(top) - band) if band else (top,)]
         ]
         if len(levels) > 1:
             self.strips.append(Strip(against, title, figures[0].metric, levels, figures[0].condition))

@@ -60,9 +60,27 @@ def test_the_three_forms_of_a_list_agree(tmp_path):
 
 def test_a_list_for_larger_images_is_refused_until_the_scale_is_given(tmp_path):
     write_line(tmp_path, pose_matrix(scene()[2]), shrink=2)
-    with pytest.raises(UsageError, match=r"about 2: --set camera_scale"):
+    with pytest.raises(UsageError, match="for roughly 384×288"):
         opened(tmp_path)
     assert_true(opened(tmp_path, options={"camera_scale": 2}), 2)
+    assert_true(opened(tmp_path, options={"camera_size": "384x288"}), 2)
+
+
+@pytest.mark.parametrize("size", [(346, 259), (320, 288)])
+def test_a_slight_resizing_or_a_stretch_is_told_from_a_crop_by_the_pixels(tmp_path, size):
+    write_line(tmp_path, pose_matrix(scene()[2]))
+    images = {path: PIL.Image.fromarray(view.pixels) for path, view in zip("ab", scene(), strict=False)}
+    for name, image in images.items():
+        image.crop((0, 0, *size)).save(tmp_path / f"{name}.png")
+    assert_true(opened(tmp_path))
+    for name, image in images.items():
+        image.resize(size).save(tmp_path / f"{name}.png")
+    with pytest.raises(UsageError, match="camera_size"):
+        opened(tmp_path)
+    (pair,) = opened(tmp_path, options={"camera_size": "384x288"}).posed
+    assert pair.cameras.a.rays(np.array([size]) - 0.5) == pytest.approx(
+        scene()[2].a.rays(np.array([[383.5, 287.5]]))
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,6 +119,16 @@ def test_colmap_describes_the_pixels_as_stored_whatever_the_exif_tag(tmp_path):
     PIL.Image.fromarray(scene()[0].pixels).save(tmp_path / "images" / "a.png", exif=tags)
     (pair,) = opened(tmp_path).posed
     assert pair.cameras.a.rays(np.array([[287, 0]])) == pytest.approx(scene()[2].a.rays(np.zeros((1, 2))))
+
+
+def test_a_listed_image_that_colmap_did_not_place_is_left_out_but_a_mistyped_one_is_refused(tmp_path):
+    posed_files.write_colmap(tmp_path, binary=True)
+    (tmp_path / "pairs.txt").write_text("a.png b.png\na.png c.png\n")
+    with pytest.raises(UsageError, match=r"no camera is given for c\.png"):
+        opened(tmp_path)
+    PIL.Image.fromarray(scene(1)[0].pixels).save(tmp_path / "images" / "c.png")
+    assert_true(images := opened(tmp_path))
+    assert any("did not place an image: 1" in note for note in images.notes)
 
 
 def test_a_damaged_model_a_missing_image_and_a_cropped_one_are_named(tmp_path):

@@ -133,6 +133,7 @@ def test_a_preset_resizes_caps_the_points_and_gives_the_papers_table(images, tmp
     assert "cannot be set beside published ones" in notes
     assert "did best on these very pairs" in notes
     latex, _ = (path.read_text(encoding="utf-8") for path in sheet.export(tmp_path, "paper"))
+    assert "at its best threshold on these pairs" in latex
     assert r"Method & AUC@5° & AUC@10° & AUC@20° \\" in latex
     assert "intervals over 6 images" in latex
     assert "0.0 {[}0.0, 45.9]" in latex  # Clopper and Pearson's bound for none of six
@@ -180,6 +181,25 @@ def test_hlocs_files_are_scored_though_made_from_larger_images(images, tmp_path,
     sheet = harness.run_study(name, "pose", data=images)
     assert max(row.value for row in sheet.select("pose_error")) < 1e-5
     assert one(sheet.select("matches")).value == 60 - with_matches
+
+
+def test_stored_files_that_lack_an_image_are_refused_and_not_scored_as_failures(images, tmp_path):
+    pytest.importorskip("h5py").File(path := tmp_path / "f.h5", "w").close()
+    with pytest.raises(UsageError, match=r"do not fit the data.*no keypoints for s\d/a\.png"):
+        snellen.characterise(
+            f"stored-matches,features={path.as_posix()}", data=images.root, effort="quick", jobs=1
+        )
+
+
+@pytest.mark.parametrize(("size", "point"), [((40, 30), (5, 2)), ((30, 40), (27, 5))])
+def test_hlocs_points_are_set_upright_whether_or_not_it_obeyed_the_exif_tag(tmp_path, size, point):
+    h5py, tags = pytest.importorskip("h5py"), PIL.Image.Exif()
+    tags[274] = 6  # to be turned clockwise
+    PIL.Image.new("L", (40, 30)).save(path := tmp_path / "a.jpg", exif=tags)
+    with h5py.File(tmp_path / "f.h5", "w") as file:
+        file["a.jpg/keypoints"], file["a.jpg/image_size"], file["a.jpg/descriptors"] = [point], size, [[1.0]]
+    found = snellen.load(f"stored-matches,features={tmp_path.as_posix()}/f.h5").match(path, path)
+    assert found.xy_a.tolist() == [[27, 5]]
 
 
 @pytest.mark.parametrize("model", ["t16", "n16"])

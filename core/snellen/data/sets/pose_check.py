@@ -27,6 +27,7 @@ _PAIRS, _POINTS = 4, 400
 _PATCH = np.arange(-8, 9, 2)  # px of the reduced image
 _ALIKE = 0.8  # the least correlation of a match
 _NEAR = 1.5  # px of the reduced image, from an epipolar line
+_ON, _BETTER = 0.5, 1.3  # likewise, and a ratio of matches, for a lens that is only a little wrong
 _LEAST_GAIN, _LEAST_RATIO = 30, 3  # in matches on their lines
 _FAR, _FEW = (
     15,
@@ -40,18 +41,10 @@ def check_poses(request: DataRequest, images: PosedSet, others: Callable[[int], 
 
     ``others`` gives further readings of the pair with a number.
     """
-    corners = functools.cache(lambda shot: _corners(images, shot))
-    easiest = sorted(images.posed, key=lambda pair: (_turn(pair) < _CLEAR_TURN, _turn(pair)))[:_PAIRS]
     support: collections.Counter[str] = collections.Counter()
-    contradicted = 0
-    for done, pair in enumerate(easiest):
-        request.progress(done, len(easiest))
-        (xy_a, patches_a, step), (xy_b, patches_b, _) = corners(pair.first), corners(pair.second)
-        if not (alike := patches_a @ patches_b.T).size:
-            continue
-        best, rows, truth = alike.argmax(axis=1), np.arange(len(xy_a)), images.truth(pair)
-        kept = (alike.argmax(axis=0)[best] == rows) & (alike[rows, best] > _ALIKE)
-        a, b = xy_a[kept], xy_b[best[kept]]
+    easiest, contradicted = _easiest(images), 0
+    for pair, a, b, step in _matched(request, images):
+        truth = images.truth(pair)
         for phrase, cameras in _readings(truth, others(images.posed.index(pair))):
             support[phrase] += int(np.sum(cameras.distances(a, b) < _NEAR * step))
         contradicted += _contradicted(truth, a, b, step)
@@ -65,6 +58,30 @@ def check_poses(request: DataRequest, images: PosedSet, others: Callable[[int], 
         f"{easiest[0].second.name}: {mistake}. A point at x_a in the first camera must be at R·x_a + t in the "
         "second, with x to the right, y down and z ahead."
     )
+
+
+def fits_better(request: DataRequest, images: PosedSet, other: Callable[[PosedPair], PosedPair]) -> bool:
+    """Whether clearly more matches lie right on their epipolar lines with the ``other`` cameras of each pair."""
+    counts = np.zeros(2)
+    for pair, a, b, step in _matched(request, images):
+        counts += [np.sum(images.truth(own).distances(a, b) < _ON * step) for own in (pair, other(pair))]
+    return bool(counts[1] > _BETTER * counts[0] + _LEAST_GAIN)
+
+
+def _easiest(images: PosedSet) -> list[PosedPair]:
+    return sorted(images.posed, key=lambda pair: (_turn(pair) < _CLEAR_TURN, _turn(pair)))[:_PAIRS]
+
+
+def _matched(request: DataRequest, images: PosedSet) -> Iterator[tuple[PosedPair, Array, Array, int]]:
+    """The easiest pairs, with the two ends of their matches, and how many times the images were reduced."""
+    corners, easiest = functools.cache(lambda shot: _corners(images, shot)), _easiest(images)
+    for done, pair in enumerate(easiest):
+        request.progress(done, len(easiest))
+        (xy_a, patches_a, step), (xy_b, patches_b, _) = corners(pair.first), corners(pair.second)
+        if (alike := patches_a @ patches_b.T).size:
+            best, rows = alike.argmax(axis=1), np.arange(len(xy_a))
+            kept = (alike.argmax(axis=0)[best] == rows) & (alike[rows, best] > _ALIKE)
+            yield pair, xy_a[kept], xy_b[best[kept]], step
 
 
 def _contradicted(truth: TwoCameras, a: Array, b: Array, step: int) -> bool:

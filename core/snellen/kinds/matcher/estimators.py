@@ -66,6 +66,13 @@ class Estimator:
             note += f" {given} does not solve the problem {self.problem}."
         return [note]
 
+    def caption(self, published: bool) -> str:
+        """How the table for a paper was made: as published tables are, or else by :meth:`held_out`."""
+        name = self.name.partition(",")[0]
+        if len(self.thresholds) == 1:
+            return f"{name} at {self.thresholds[0]:g} px"
+        return f"{name} at {'its best threshold on these pairs' if published else 'a threshold from other scenes'}"
+
     def as_published(self, scores: Array) -> tuple[int, str]:
         """The number of the threshold that is best on the scored pairs themselves, and a note which says so."""
         best = int(scores.mean(axis=0).argmax())

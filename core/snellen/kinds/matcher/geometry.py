@@ -149,16 +149,16 @@ def _held_out(
     if group == stimuli.REAL and presets.chosen(context, posed=False):
         best, note = estimator.as_published(scores)
         summary.notes.extend([note] if estimator.thresholds[1:] else [])
-        summary.add(_table(np.array(scenes), errors[:, best]))
+        summary.add(_table(np.array(scenes), errors[:, best], estimator.caption(True)))
     return np.asarray(errors[np.arange(len(pairs)), used])
 
 
-def _table(scenes: Array, errors: Array) -> Iterator[Figure]:
+def _table(scenes: Array, errors: Array, method: str) -> Iterator[Figure]:
     for start, split in {"": "all", **presets.SPLITS}.items():
         rows = np.array([PurePosixPath(scene).name.startswith(start) for scene in scenes])
         for t in _THRESHOLDS if rows.any() else ():
             column = f"{split if start else ''} AUC@{t}px".strip()
-            at: Condition = {"split": split, "threshold": t}
+            at: Condition = {"split": split, "threshold": t, "estimator": method}
             yield TABLE_AREA.over(scenes[rows], area_shares(errors[rows], t), 1, at, column=column)
 
 

@@ -107,8 +107,14 @@ def _leading(rows: list[Row]) -> list[Row]:
     return [row for row in rows if not (yours and row.figure.source == "drawn")]
 
 
+def _folder_name(path: str) -> str:
+    """Its last part, unless that says nothing, as in COLMAP's ``sparse/0``."""
+    name = PurePath(path).name
+    return name if name and not name.isdigit() else "/".join(PurePath(path).parts[-3:]) or path
+
+
 def _measured_on(overview: Overview, provenance: Provenance, rows: list[Row]) -> str:
-    given = ", ".join(PurePath(data.path).name or data.path for data in provenance.data)
+    given = ", ".join(_folder_name(data.path) for data in provenance.data)
     sources = {row.source for row in overview.measurements}
     if not given and "yours" not in sources:
         samples = max((row.figure.n for row in rows if row.figure.source == "sample"), default=0)

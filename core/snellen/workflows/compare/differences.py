@@ -23,7 +23,7 @@ def _undecided(contest: Contest, more: int | None) -> str:
         return "it cannot be told, as fewer than two scenes have a figure for both."
     if not more or more > _WITHIN_REACH * contest.n:
         return "it cannot be told from a run of this size."
-    units = "repeats" if contest.metric.timing else "scenes"
+    units = ("repeat" if contest.metric.timing else "scene") + "s" * (more > 1)
     return f"it cannot be told yet; about {more:,} more {units} would settle it."
 
 

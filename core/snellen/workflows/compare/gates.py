@@ -105,7 +105,7 @@ def _to_settle(questions: Sequence[Question], decided: Sequence[Sequence[Differe
         or not (more := decided[0][0].more_scenes)
     ):
         return []
-    return [f"About {more:,} more scenes would settle {questions[0].title}."]
+    return [f"About {more:,} more scene{'s' * (more > 1)} would settle {questions[0].title}."]
 
 
 def gate(

@@ -87,7 +87,11 @@ class Colmap:
                 own for folder in (model.parent, project) if (own := locate(folder, "pairs.txt")).is_file()
             ]
             if lists:
-                listed += named_pairs(read_lines(lists[0]), views, scene)
+                lines = read_lines(lists[0])
+                placed = [own for own in lines if not _unplaced(own, views, project)]
+                listed += named_pairs(placed, views, scene)
+                if left := len(lines) - len(placed):
+                    notes[f"Pairs of {scene} left out, as COLMAP did not place an image: {left}."] = None
             elif sharing := _sharing(images):
                 listed += [Listed.of(views[a], views[b], scene) for a, b in sharing]
                 notes[
@@ -131,6 +135,14 @@ def _project(model: Path) -> Path:
     above = model.parents[:3]
     inside_sparse = (folder.parent for folder in above[:2] if folder.name == "sparse")
     return next((own for own in above if locate(own, "images").is_dir()), next(inside_sparse, model.parent))
+
+
+def _unplaced(pair: Line, views: dict[str, Placed], project: Path) -> bool:
+    """Whether it names an image that is there, but that the reconstruction left out. A mistyped name is not."""
+    names = (word.replace("\\", "/") for word in pair.words)
+    return any(
+        own not in views and any((project / at / own).is_file() for at in ("images", "")) for own in names
+    )
 
 
 def _read(model: Path) -> tuple[dict[int, tuple[Lens, Size]], list[_Image]]:

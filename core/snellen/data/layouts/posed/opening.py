@@ -1,7 +1,6 @@
 """From the cameras that a layout has read to a set of posed pairs."""
 
 import hashlib
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -13,8 +12,8 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
 from snellen.data.files.folders import Finder, natural_order
-from snellen.data.imaging.geometry import resizing
 from snellen.data.imaging.resizing import Size
+from snellen.data.layouts.posed import image_sizes
 from snellen.data.layouts.posed.lines import Line
 from snellen.data.layouts.survey import shape_of, survey
 from snellen.data.sets.grouping import scene_of
@@ -24,9 +23,6 @@ from snellen.data.sets.posed_pairs import PosedPair, PosedSet, Shot, TwoCameras
 from snellen.stats.cameras.lens import Lens
 
 PARTNERS = 4  # of each image, where nothing lists the pairs
-_OFF_CENTRE = (
-    1.15  # the factor from the image's centre to a principal point, from which K is for another size
-)
 _SCANNET = re.compile(r"scene\d{4}(?=_\d\d)")  # its second number tells scans of one room apart
 
 
@@ -133,9 +129,12 @@ def open_posed(
     if not usable:
         raise UsageError(f"{request.path} has no pair that can be used. {' '.join(images.notes)}")
     sizes = {name: (shape[1], shape[0]) for name in kept for shape in [shape_of(images, name, request)]}
-    cameras = [_with_size(camera, sizes, request) for pair in usable for camera in pair[:2]]
-    _refuse_another_size(cameras, sizes)
-    lenses = [_fitted(camera, sizes[camera.shot.name]) for camera in cameras]
+    cameras = [camera for pair in usable for camera in pair[:2]]
+    meant = [own.size or image_sizes.given(request, sizes[own.shot.name]) for own in cameras]
+    lenses = [
+        image_sizes.fitted(own.lens, own.shot.name, size, sizes[own.shot.name], stretch=not own.size)
+        for own, size in zip(cameras, meant, strict=True)
+    ]
     pairs, digest = [], hashlib.sha256(images.digest.encode())
     for pair, a, b in zip(usable, lenses[::2], lenses[1::2], strict=True):
         scene = scene_by_name[pair.a.shot.name]
@@ -149,54 +148,16 @@ def open_posed(
         notes.append(f"Pairs that are listed again, and count once: {len(listed) - len(distinct)}.")
     if len(moving) < len(distinct):
         notes.append(f"Pairs taken from one place, which were left out: {len(distinct) - len(moving)}.")
-    if resized := [own for own in cameras if own.size not in (None, sizes[own.shot.name])]:
-        notes.append(
-            "Cameras were scaled to the size of their images, such as from {:g}×{:g} to {}×{}.".format(
-                *resized[0].size or (), *sizes[resized[0].shot.name]
-            )
-        )
+    shown = (sizes[own.shot.name] for own in cameras)
+    if resized := [(*old, *new) for old, new in zip(meant, shown, strict=True) if old and old != new]:
+        notes.append("Cameras were scaled to their images, such as from {}×{} to {}×{}.".format(*resized[0]))
     posed = PosedSet(
         root, images.scenes, images.regions, images.depth, digest.hexdigest(), notes, posed=pairs
     )
+    if not any(meant):
+        image_sizes.refuse_another(request, posed, sizes)
     check_poses(request, posed, lambda number: usable[number].misreadings())
     return posed
-
-
-def _with_size(camera: Camera, sizes: dict[str, Size], request: DataRequest) -> Camera:
-    """A camera whose file does not give its size, with that which the option ``camera_scale`` implies."""
-    scale = request.settings.options.get("camera_scale")
-    if camera.size or not scale:
-        return camera
-    if not isinstance(scale, int | float) or not 0 < scale < math.inf:
-        raise UsageError(f"The option camera_scale must be a number above 0, not {scale}.")
-    width, height = sizes[camera.shot.name]
-    return camera._replace(size=(round(width * scale), round(height * scale)))
-
-
-def _refuse_another_size(cameras: Sequence[Camera], sizes: dict[str, Size]) -> None:
-    """A principal point lies near the centre, which tells the size roughly, but not well enough to go by."""
-    for camera in (camera for camera in cameras if not camera.size):
-        size, centre = sizes[camera.shot.name], camera.lens.matrix[:2, 2]
-        factors = 2 * (centre + 0.5) / size
-        if factors.min() > _OFF_CENTRE or factors.max() < 1 / _OFF_CENTRE or factors.max() > 2:
-            raise UsageError(
-                f"{camera.shot.name} has {size[0]}×{size[1]} pixels, but its K puts the centre at "
-                f"({centre[0]:.0f}, {centre[1]:.0f}). If the images were resized, say how many times wider they "
-                f"were, which is about {factors.mean():.2g}: --set camera_scale=NUMBER. If K is right for "
-                "them as they are, give --set camera_scale=1."
-            )
-
-
-def _fitted(camera: Camera, size: Size) -> Lens:
-    if camera.size is None:
-        return camera.lens
-    across, down = np.divide(size, camera.size)
-    if abs(across / down - 1) > 1 / size[0] + 1 / size[1]:  # each side may have been rounded
-        raise UsageError(
-            f"{camera.shot.name} has {size[0]}×{size[1]} pixels, and its camera is for {camera.size[0]}×"
-            f"{camera.size[1]}, which has other proportions. It may have been cropped or turned."
-        )
-    return camera.lens.moved(resizing(camera.size, size))
 
 
 def _scenes(pairs: Sequence[Listed], group_by: str | None) -> dict[str, str]:

@@ -22,9 +22,12 @@ def _share(name: str, meaning: str, *, equal_scenes: bool = False) -> Metric:
     return Metric(name, f"{meaning}.", "fraction", "higher", 0.02, pool=study.Rate(equal_scenes))
 
 
-AREA = _share("pose_area", _AREA).known_as("Camera pose", "a pair scores 100% if exact, 0% if $degrees° off")
+_PLAINLY = "Camera pose", "a pair scores 100% if exact, 0% if $degrees° off"
+AREA = _share("pose_area", _AREA).known_as(*_PLAINLY)
 PRECISION = _share("epipolar_precision", _PRECISION, equal_scenes=True)
-AREA_BY_ANGLE = _share("pose_area_by_angle", f"{_AREA}, for views up to view_degrees apart")
+AREA_BY_ANGLE = _share(
+    "pose_area_by_angle", f"{_AREA}, for views in the band of 15° that ends at view_degrees"
+).known_as(*_PLAINLY)
 PRECISION_BY_ANGLE = _share("epipolar_precision_by_angle", f"{_PRECISION}, likewise", equal_scenes=True)
 SCENE_AREA = _share("scene_pose_area", f"{_AREA}, in one scene")
 TABLE_AREA = _share("table_pose_area", f"{_AREA}, as in the table for a paper")
@@ -48,9 +51,14 @@ class Outcome(NamedTuple):
 
 
 def report(
-    summary: study.Summary, pairs: Sequence[Outcome], errors: Array, published: Array, drawn: bool
+    summary: study.Summary,
+    pairs: Sequence[Outcome],
+    errors: Array,
+    published: Array,
+    method: str,
+    drawn: bool,
 ) -> None:
-    """``errors`` and ``published`` are in degrees: at the held-out thresholds, and at that of the table for a paper."""
+    """``errors`` and ``published`` are in degrees: at the held-out thresholds, and as ``method`` says for a paper."""
     scenes = np.array([pair.scene for pair in pairs])
     count = len(set(scenes))
     few = not drawn and count < _FEW_SCENES
@@ -64,7 +72,7 @@ def report(
     for limit in DEGREES:
         shares, unit = area_shares(published, limit), "images" if few else "scenes"
         interval = share_over_images(shares, [pair.images for pair in pairs]) if few else None
-        condition: study.Condition = {"degrees": limit, "interval_over": unit}
+        condition: study.Condition = {"degrees": limit, "interval_over": unit, "estimator": method}
         summary.add(TABLE_AREA.over(scenes, shares, 1, condition, interval=interval, column=f"AUC@{limit}°"))
     _against_angle(summary, pairs, errors)
     if not drawn:
@@ -111,7 +119,14 @@ def _against_angle(summary: study.Summary, pairs: Sequence[Outcome], errors: Arr
             )
         summary.add(_precision(PRECISION_BY_ANGLE, own, at, where) for at in range(len(NEAR)))
     first = summary.select(AREA_BY_ANGLE, degrees=DEGREES[0])
-    summary.strip("Change of viewpoint", first, "view_degrees", "{:g}°", "views up to {:g}° apart")
+    summary.strip(
+        "Change of viewpoint",
+        first,
+        "view_degrees",
+        "{1:g}–{0:g}°",
+        "a turn of {1:g}° to {0:g}° between the views",
+        _BAND,
+    )
     for metric, by, what in (
         (AREA_BY_ANGLE, "degrees", "pose area"),
         (PRECISION_BY_ANGLE, "threshold", "epipolar precision"),
@@ -121,7 +136,7 @@ def _against_angle(summary: study.Summary, pairs: Sequence[Outcome], errors: Arr
             "view_degrees",
             by,
             title=f"{what.capitalize()} against the angle between the views",
-            x_title="views up to so many degrees apart",
+            x_title="angle between the views (°), at the top of each band",
             y_title=what,
         )
 

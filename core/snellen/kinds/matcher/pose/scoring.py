@@ -6,7 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import frozen
 
-from snellen import Array, Context, Features, Image, Matches, Trial, data, stats, study
+from snellen import (
+    Array,
+    Context,
+    Features,
+    Image,
+    Matches,
+    Trial,
+    TrialFailed,
+    UsageError,
+    data,
+    stats,
+    study,
+)
 from snellen.data.imaging.resizing import Sizing
 from snellen.data.problems import RelativePose
 from snellen.data.sets.posed_pairs import PosedPair, PosedSet, TwoCameras
@@ -65,6 +77,11 @@ class Ends(NamedTuple):
 @frozen
 class RealPairs(posed_views.OnPairs[list[Scored]]):
     estimator: Estimator
+    stored: bool
+
+    @property
+    def may_refuse(self) -> bool:
+        return self.stored
 
     def run(self, trial: Trial) -> list[Scored]:
         context, images, scored = trial.context, posed_views.posed(trial.context), []
@@ -74,7 +91,7 @@ class RealPairs(posed_views.OnPairs[list[Scored]]):
         for pair, a, b in self.answers(trial):
             if by_descriptors(context):
                 ends = Ends.of_features(context, a or Features([]), b or Features([]))
-            elif context.subject.traits.stored:
+            elif self.stored:
                 ends = Ends.of_matches(_stored(trial, images, pair, sized))
             elif a is not None and b is not None:
                 ends = Ends.of_matches(next(trial.map("match_features", [a], [b])))
@@ -104,7 +121,16 @@ class DrawnPair(study.Step[list[Scored]]):
 
 def _stored(trial: Trial, images: PosedSet, pair: PosedPair, sized: Sizing) -> Matches:
     """Those within the images' regions, moved from the files' pixels to those that are shown."""
-    found = next(trial.map("match", [images.root / pair.first.name], [images.root / pair.second.name]))
+    paths = images.root / pair.first.name, images.root / pair.second.name
+    try:
+        found = trial.call("match", *paths)
+    except TrialFailed:  # scored as a failure, a gap in the files would count against the features
+        cause = f"those of {pair.first.name} and {pair.second.name} cannot be used"
+        try:
+            trial.watch("match", lambda: trial.fresh().match(*paths))
+        except Exception as error:  # the plugin's own
+            cause = str(error)
+        raise UsageError(f"The stored matches do not fit the data: {cause}.") from None
     ends, kept = [], np.ones(len(found), bool)
     for shot, xy in (pair.first, found.xy_a), (pair.second, found.xy_b):
         x, y, width, height = images.regions[shot.name]

@@ -44,7 +44,9 @@ class Pose(study.Procedure):
         subjects.require_points(context)
         if any(done.seen(ShowViews)) and subjects.by_descriptors(context):
             raise subjects.no_descriptors(context)
-        score = functools.partial(RealPairs, estimator=_estimator(context))
+        score = functools.partial(
+            RealPairs, estimator=_estimator(context), stored=context.subject.traits.stored
+        )
         return posed_views.steps(context, done, _showing(context), score)
 
     def source(self, context: Context, condition: study.Condition) -> str:
@@ -73,7 +75,9 @@ class Pose(study.Procedure):
                 published = errors[:, best]
                 summary.notes.append(note)
         summary.notes.extend(_describe(context, len(pairs)))
-        figures.report(summary, pairs, held_out, published, drawn=context.data is None)
+        figures.report(
+            summary, pairs, held_out, published, estimator.caption(bool(preset)), drawn=context.data is None
+        )
         return summary
 
 
