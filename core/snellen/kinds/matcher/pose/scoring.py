@@ -1,6 +1,7 @@
 """From one pair's matches to its errors, for real pairs and for drawn ones."""
 
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,11 +126,7 @@ def _stored(trial: Trial, images: PosedSet, pair: PosedPair, sized: Sizing) -> M
     try:
         found = trial.call("match", *paths)
     except TrialFailed:  # scored as a failure, a gap in the files would count against the features
-        cause = f"those of {pair.first.name} and {pair.second.name} cannot be used"
-        try:
-            trial.watch("match", lambda: trial.fresh().match(*paths))
-        except Exception as error:  # the plugin's own
-            cause = str(error)
+        cause = trial.watch("match", lambda: _objection(trial.fresh(), *paths))
         raise UsageError(f"The stored matches do not fit the data: {cause}.") from None
     ends, kept = [], np.ones(len(found), bool)
     for shot, xy in (pair.first, found.xy_a), (pair.second, found.xy_b):
@@ -137,6 +134,14 @@ def _stored(trial: Trial, images: PosedSet, pair: PosedPair, sized: Sizing) -> M
         kept &= data.inside(xy - (x, y), (width, height))
         ends.append(data.transform(images.framing(shot, sized), xy))
     return Matches(ends[0], ends[1], found.score).take(kept)
+
+
+def _objection(stored: Any, a: Path, b: Path) -> str:
+    try:
+        stored.match(a, b)
+    except Exception as error:  # the plugin's own
+        return str(error)
+    return f"those of {a.name} and {b.name} cannot be used"
 
 
 def _matched(trial: Trial, a: Image, b: Image) -> Ends:
