@@ -14,6 +14,7 @@ import cv2
 from burst_precision import true_and_predicted
 from other_camera import compressed, demosaiced, sharpened, smoothed
 
+DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 CAMERAS = {
     "shot noise alone": {"gain": 0.2, "read": 1},
     "smoothing, 0.8 px": {"process": smoothed},
@@ -27,6 +28,14 @@ CAMERAS = {
         "process": lambda f: compressed(sharpened(demosaiced(f)), 90),
         "gain": 0.1,
     },
+    # The estimates were not developed on these.
+    "a 3×3 box filter": {"process": lambda frame: cv2.blur(frame, (3, 3)), "read": 5},
+    "a 3×3 median": {"process": lambda frame: cv2.medianBlur(frame, 3), "read": 4},
+    "a disc filter, 5 px": {"process": lambda frame: cv2.filter2D(frame, -1, DISC / DISC.sum()), "read": 5},
+    "smoothing, 1.3 px": {"process": partial(smoothed, sigma=1.3), "read": 5},
+    "a 5×5 box filter and JPEG": {"process": lambda f: compressed(cv2.blur(f, (5, 5)), 90), "read": 8},
+    "Bayer, edge-aware": {"process": partial(demosaiced, method=cv2.COLOR_BayerRG2RGB_EA)},
+    "smoothing, then sharpening": {"process": lambda f: sharpened(smoothed(f, 1.0), 1.5, 1.2), "read": 5},
 }
 
 if __name__ == "__main__":

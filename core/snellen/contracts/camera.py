@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from snellen.contracts.errors import UsageError
 
+_LEAST_FILL = 8  # full scale over the counts of a full well, at most
 _MOST_LAG = 8  # px, in the table of the noise's correlation
 # A key means nothing without these: electrons become counts by the gain, and counts have a full scale.
 _NEEDS = {
@@ -97,7 +98,10 @@ class Camera:
             if name in _NEEDS and _NEEDS[name] not in stated:
                 raise UsageError(f"The camera's {name} ({span and span.unit}) needs its {_NEEDS[name]} too.")
         if self.read_noise is not None and self.noise is not None:
-            raise UsageError("Give the camera's read_noise (electrons) or its noise (counts), and not both.")
+            raise UsageError(
+                "Give the camera's read_noise (electrons) or its noise (counts), and not both: to use a data "
+                "sheet's read_noise, remove noise and noise_at."
+            )
         if self.bayer not in (None, "RGGB", "BGGR", "GRBG", "GBRG"):
             raise UsageError(f"The camera's bayer must be RGGB, BGGR, GRBG or GBRG, not {self.bayer!r}.")
         if self.bit_depth:
@@ -126,6 +130,12 @@ class Camera:
                     f"The camera's {name} comes to {counts:g} counts, where a bit_depth of {self.bit_depth} "
                     f"allows {most:g} at most."
                 )
+        # A sensor's converter is matched to its wells, and a raised gain only ever overfills it.
+        if self.full_well and self.gain and (counts := self.full_well * self.gain) < white / _LEAST_FILL:
+            raise UsageError(
+                f"The camera's full_well comes to {counts:g} counts of {white}. Give it in electrons, not thousands "
+                "of them, and the gain in counts for each electron, at this bit_depth."
+            )
 
     def stated(self) -> dict[str, Any]:
         """The keys that have a value."""

@@ -7,6 +7,7 @@ import PIL.Image
 import pytest
 from click.testing import CliRunner
 from harness import one, run_study
+from scipy import ndimage
 
 import snellen
 from snellen import Camera, cli, study
@@ -73,6 +74,7 @@ def test_the_bound_is_met_on_a_linear_camera_and_withheld_on_another():
         ("gain = 0.4", "needs its bit_depth"),
         ("depth = 12\nread_noise = 3", r"\(electrons\) needs its gain"),
         ("bit_depth = 8\nblack_level = 200", "black_level comes to 200 counts"),
+        ("bit_depth = 12\ngain = 0.4\nfull_well = 10.5", "not thousands"),
         ("blur = 'soft'", "blur must be a number"),
         ("blur = nan", "blur must be from"),
         ("bayer = 'RGB'", "bayer must be"),
@@ -145,6 +147,25 @@ def test_the_correlation_of_smoothed_noise_is_the_gaussians():
     reading = read_burst(frames(Camera(smoothing=1), steps_of_light() * 0.7, 6, noise=8), 255)
     assert reading.covariance[0] == pytest.approx(np.exp(-(np.arange(9) ** 2) / 4), abs=0.03)
     assert (reading.sharpening, reading.jpeg) == (0, 0)
+
+
+def test_flicker_above_a_black_level_is_no_noise():
+    rng, light = np.random.default_rng(0), 2000 * steps_of_light()
+    stack = np.rint([600 + rng.normal(light * own, 5) for own in rng.normal(1, 0.05, 8)])
+    camera = profile_of({"chart": read_burst(stack, 4095)}, 4095).camera
+    assert (camera.noise, camera.noise_correlation, camera.gain) == (pytest.approx(5, rel=0.02), None, None)
+
+
+def test_a_box_filter_reads_as_its_standard_deviation():
+    stack = ndimage.uniform_filter(
+        frames(Camera(blur=0.7), steps_of_light() * 0.7, 4, noise=4) * 1.0, (1, 5, 5)
+    )
+    assert read_burst(stack, 255).blur == pytest.approx(np.sqrt(0.7**2 + 2), rel=0.08)
+
+
+def test_a_data_sheets_names_are_understood():
+    sheet = {"bits": 12, "System gain": 0.4, "temporal_dark_noise": 6.5, "saturation_capacity": 9000}
+    assert as_camera({"camera": sheet}) == Camera(bit_depth=12, gain=0.4, read_noise=6.5, full_well=9000)
 
 
 def test_chance_in_a_few_small_frames_is_no_correlation():

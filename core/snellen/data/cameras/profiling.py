@@ -94,6 +94,12 @@ def profile_of(readings: Mapping[str, BurstReading], white: int) -> Profile:
         )
     if dark:
         keys |= _from_the_dark([readings[name] for name in dark], readings, keys.get("gain"), unsharpened)
+        if "read_noise" in keys and "prnu" not in keys:
+            remarks.append(
+                "No PRNU is stated: it needs a burst of an even surface, in a folder named flat."
+                if "dsnu" in keys
+                else "No PRNU, DSNU or full well is stated: the camera's processing hides them."
+            )
     else:
         remarks.append(
             "No black level, read noise or DSNU is stated: those need a burst with the lens capped, in a folder "

@@ -97,8 +97,8 @@ def estimate_sensor(image: ArrayLike, white: float) -> SensorNoise:
 def measure_burst(frames: ArrayLike, white: float) -> SensorNoise:
     """The photon transfer line of (N, H, W) frames of a still scene, in counts.
 
-    Each frame is scaled to the common mean, which removes flicker. Pixels on steep slopes do not
-    count, so that a little shake does no harm. If the scene has one brightness only, the gain is 0.
+    Each frame's brightness and place are fitted to the common mean, and pixels on steep slopes do not
+    count, so that flicker and a little shake do no harm. If the scene has one brightness only, the gain is 0.
     """
     return transfer_line(*StillFrames.of(frames, white).transfer(), white)
 
@@ -124,11 +124,11 @@ class StillFrames(NamedTuple):
         unclipped = (stack.min(axis=0) > 0) & (stack.max(axis=0) < (peak if piled else white))
         if unclipped.sum() < 4 * _LEVELS:
             raise UsageError("Nearly every pixel of the burst is clipped, so its noise cannot be measured.")
-        exposure = stack[:, unclipped].mean(axis=1, dtype=float)
-        stack *= (exposure.mean() / exposure)[:, None, None]
         mean = stack.mean(axis=0)
-        change = (stack - mean) * unclipped
-        slope = np.hypot(*np.gradient(mean))
+        # Flicker scales the light, but not the black level: so each frame has a factor and an offset.
+        change = _unexplained(stack - mean, [mean], unclipped) * unclipped
+        slopes = np.gradient(mean)
+        slope = np.hypot(*slopes)
         flat = unclipped & (
             slope <= max(np.median(slope[unclipped]), np.median(np.abs(change[0][unclipped])), 1)
         )
@@ -136,6 +136,7 @@ class StillFrames(NamedTuple):
             raise UsageError(
                 "The frames of the burst differ by more than noise: the scene or the camera moved."
             )
+        change = _unexplained(change, [mean, *slopes], flat) * unclipped  # and a shift, from vibration
         return cls(mean, change, flat, peak if piled and peak < white else None)
 
     def transfer(self) -> tuple[Array, Array]:
@@ -147,6 +148,13 @@ class StillFrames(NamedTuple):
             np.array([levels[band].mean() for band in bands], float),
             np.array([_mean_variance(variances[band], freedom) for band in bands]),
         )
+
+
+def _unexplained(change: Array, causes: list[Array], usable: Array) -> Array:
+    """Each of the (N, H, W) frames, less the constant and the multiples of ``causes`` that best fit it."""
+    terms = np.array([np.ones_like(causes[0]), *(own - own[usable].mean() for own in causes)])
+    fitted = np.linalg.lstsq(terms[:, usable].T, change[:, usable].T)[0]
+    return np.asarray(change - np.tensordot(fitted.T, terms, 1))
 
 
 def transfer_line(levels: Array, variances: Array, white: float) -> SensorNoise:

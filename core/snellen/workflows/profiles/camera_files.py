@@ -16,6 +16,12 @@ _FORMS = {field.name: get_args(field.type)[0] for field in attrs.fields(Camera)}
 _FORMS["noise_correlation"] = list[list[float]]
 _WORDS = {int: "a whole number", float: "a number", str: "text"}
 _ALSO_CALLED = {"depth": "bit_depth", "bits": "bit_depth", "dark_noise": "read_noise"}
+_ALSO_CALLED |= {  # in EMVA 1288
+    "temporal_dark_noise": "read_noise",
+    "saturation_capacity": "full_well",
+    "system_gain": "gain",
+    "overall_system_gain": "gain",
+}
 
 
 def as_camera(given: Any) -> Camera:
@@ -35,6 +41,8 @@ def as_camera(given: Any) -> Camera:
 
 def _from_keys(table: Mapping[str, Any], where: Path | str) -> Camera:
     values = {}
+    if list(table) == ["camera"] and isinstance(table["camera"], Mapping):  # as an experiment file has it
+        table = table["camera"]
     for key, value in toml_text.by_key(where, table, _ALSO_CALLED).items():
         if key not in _FORMS:
             raise unknown(f"key in {where}:", key, _FORMS)

@@ -59,7 +59,8 @@ def measure_camera(
     notes = [
         f"Measured by `snellen camera`. Bursts used: {len(readings)} of {len(bursts)}.",
         *problems,
-        *images.notes[1:],
+        # Dark and flat frames are meant to look so.
+        *(note.partition(" Nearly black or flat")[0] for note in images.notes[1:]),
     ]
     notes += [
         *profile.remarks,
