@@ -163,7 +163,7 @@ def fit(
                 state[ESTIMATE, a], matrices[0, size, a] = state[_TRIAL, a], matrices[1, size, a]
                 for b in range(a + 1):
                     matrices[0, a, b] = matrices[1, a, b]
-            if gained < _SETTLED:
+            if gained < _SETTLED and steps > 1:  # the first step may overshoot to as bad a place
                 break
         else:
             damping = max(10 * damping, 0.1)
