@@ -9,6 +9,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from harness import one
+from scipy import ndimage
 
 import snellen
 from snellen import data
@@ -73,6 +74,23 @@ def sequence(tmp_path):
 def test_a_quick_datasheet_of_a_detector_that_offers_everything_takes_few_calls(tmp_path):
     sheet, counts = shown(tmp_path, "Everything")
     assert {"honesty", "invariance", "matching", "matching-honesty"} <= {s.study for s in sheet.sections}
+    assert counts.total() <= 220
+
+
+@pytest.mark.parametrize("own", ["truth", "burst"])
+def test_so_does_one_on_your_own_data(tmp_path, own):
+    (folder := tmp_path / "data").mkdir()
+    rng, rows = np.random.default_rng(0), ["image,x,y"]
+    for scene in range(5 if own == "burst" else 25):
+        texture = 128 + 250 * ndimage.gaussian_filter(rng.normal(size=(96, 128)), 2)
+        for frame in range(6 if own == "burst" else 1):
+            image = snellen.Image.quantised(rng.normal(texture, 2))
+            PIL.Image.fromarray(image.pixels).save(folder / f"{scene}-{frame}.png")
+        rows.append(f"{scene}-0.png,40,50")
+    if own == "truth":
+        (folder / "points.csv").write_text("\n".join(rows))
+    sheet, counts = shown(tmp_path, "Everything", data=folder, beside="none")
+    assert own == "images" or any(row.study == own for row in sheet.measurements)
     assert counts.total() <= 220
 
 

@@ -10,6 +10,7 @@ from scipy import ndimage, special
 import snellen
 from snellen.data.layouts.folder import Folder
 from snellen.data.layouts.points.table import PointTable
+from snellen.kinds.detector.real import tracks
 
 SIZE = (150, 110)
 GRID = np.mgrid[20:140:28, 18:100:26].reshape(2, -1).T.astype(float)
@@ -60,8 +61,8 @@ def test_errors_misses_and_false_points_are_those_that_were_put_in(tmp_path):
     results, _ = check_kit_rules(
         detector, "truth", data=opened(table_of_dots(tmp_path), group_by=".*", options=USUAL)
     )
-    found = values(results, "rms_error", "bias_x", "bias_y", "miss_rate", "false_points")
-    assert found == pytest.approx([0.5, 0.3, -0.4, 0.1, 3], abs=0.01)
+    found = values(results, "rms_error", "bias_x", "bias_y", "miss_rate", "false_points", "median_error")
+    assert found == pytest.approx([0.5, 0.3, -0.4, 0.1, 3, 0.5], abs=0.01)
     assert {row.source for row in results.measurements} == {"yours"}
 
 
@@ -145,6 +146,20 @@ def test_scatter_is_the_detectors_own_however_the_camera_shakes(tmp_path, shake)
     assert found == pytest.approx([0.1414, 0.1414, 0.0707, 2, 0], rel=0.12)
     assert [row.value for row in results.select("shake")] == pytest.approx([0.28] if shake else [], rel=0.3)
     assert one(results.verdicts).verdict == "refuted"
+
+
+@pytest.mark.parametrize("lost", [0, 0.3, 0.7])
+def test_peaks_of_noise_are_not_counted_as_lost_points(lost):
+    rng, grid = np.random.default_rng(0), np.mgrid[:20, :15].reshape(2, -1).T * 20.0
+
+    def frame(share, peaks):
+        real = rng.normal(grid, 0.05)[rng.random(len(grid)) >= share]
+        return snellen.Features(np.concatenate([real, rng.uniform(0, 300, (peaks, 2))]))
+
+    peaks = 200 if lost < 0.5 else 0
+    own = tracks.follow([frame(0, peaks), *(frame(lost, peaks) for _ in range(7))], False)
+    assert own.missed / own.offered == pytest.approx(lost, abs=0.05)
+    assert (own.strong, own.weak) == pytest.approx((300, peaks), abs=3)
 
 
 def test_a_burst_never_supports_a_covariance(tmp_path):

@@ -1,5 +1,7 @@
 """The detector studies of the user's own frames: true points, and bursts."""
 
+import functools
+
 import numpy as np
 from cases._draws import SCENES, difficulties, errors, own_rates
 from cases._points import DETECTORS, names, unit_mean
@@ -11,6 +13,13 @@ from snellen.kinds.detector.real import burst, tracks, truth
 GRID = np.mgrid[:8, :5].reshape(2, -1).T * 20.0
 
 
+@functools.cache
+def usual_median(law):
+    rng, count = np.random.default_rng(0), 20000
+    own = 0.1 * difficulties(rng, count)[:, None, None] * errors(rng, law, (count, 36, 2))
+    return np.median(np.linalg.norm(own + rng.normal([0.05, 0], 0.02, (count, 1, 2)), axis=2), axis=1).mean()
+
+
 @case(DETECTORS, scenes=SCENES, law=("Gaussian", "t3"), short=10)
 def true_points(rng, scenes, law):
     """Each image has 40 points, and a difficulty, an offset, a miss rate and a rate of false points of its own."""
@@ -20,6 +29,7 @@ def true_points(rng, scenes, law):
         own[rng.random(len(own)) < rate] = np.nan
         seen.append(truth.Scored(own, None, rng.poisson(5 * unit_mean(rng, (), 0.4)), 0, None))
     true = np.sqrt(2 * 0.1**2 + 0.05**2 + 2 * 0.02**2), 0.1, 0.05, 0, 5
+    true += (usual_median(law),)
     for row, value in zip(truth.measure(names(scenes), seen, 4), true, strict=True):
         yield Covers(f"`{row.metric}`", row, value)
 

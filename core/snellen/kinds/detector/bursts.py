@@ -29,7 +29,7 @@ class Burst(study.Step[SensorNoise | str]):
 
 def given(context: Context) -> list[sets.Burst]:
     """What may be bursts in the user's data. With the option ``burst`` there must be some."""
-    if not isinstance(asked := context.options["burst"], bool):
+    if not isinstance(asked := context.options.get("burst", False), bool):
         raise UsageError(f"The option burst must be true or false, not {asked}.")
     images = study.given_images(context)
     moving = images and (images.pairs or posed(context))  # views with a truth between them are no burst

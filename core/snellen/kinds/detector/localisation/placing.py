@@ -92,11 +92,13 @@ class Place(study.Step[Placed]):
 
 
 def steps(context: Context, count: int, like: Likeness | None = None, spare: int = 0) -> list[Place]:
-    """Those for ``count`` scenes of each type of feature, and in a quick run at least ``spare`` others."""
+    """Those for ``count`` scenes of each type of feature, and in a quick run without data at least ``spare`` others."""
     context.number("contrast", 1, 200)
     features, prefix = stimuli.features_for(context), "matched-" if like else ""
     shown = like.imitated(context) if like else context
     least = stimuli.noise_levels(shown)[0]
+    # The user's images need those calls.
+    spare = 0 if study.given_images(context) else max(spare, _SPARE[len(features)])
     return [
         Place(
             f"{prefix}{feature}-{i}",
@@ -106,7 +108,7 @@ def steps(context: Context, count: int, like: Likeness | None = None, spare: int
             levels,
             levels[0] == least,
         )
-        for i, levels in stimuli.portions(shown, count, _EARLY, max(spare, _SPARE[len(features)]))
+        for i, levels in stimuli.portions(shown, count, _EARLY, spare)
         for feature in features
     ]
 

@@ -18,8 +18,12 @@ SCATTER = attrs.evolve(
     meaning="RMS distance of the median point from its own mean, over frames of a still scene.",
 ).known_as("Scatter in your frames", "how far the median point moves in a still scene")
 MISS_RATE = attrs.evolve(
-    position_errors.MISS_RATE, meaning="Share of the first frame's points that another frame lacks."
-).known_as("Points lost", f"from frame to frame, of its {POINTS} strongest")
+    position_errors.MISS_RATE, meaning="Share of the first frame's strong points that another frame lacks."
+).known_as("Points lost", "from frame to frame, of its strong points")
+STRONG = study.Metric(
+    "strong_points", "Its points in a frame, down to where most are lost in the next.", pool=study.MeanCount()
+)
+WEAK = study.Metric("weak_points", f"The others, of its {POINTS} strongest.", pool=study.MeanCount())
 RMS_SCATTER = study.Metric(
     "rms_scatter",
     "The same over all points, of which the worst few decide it.",
@@ -96,7 +100,8 @@ class Burst(study.OnData):
         summary = study.Summary(
             method=(
                 f"Each whole frame is shown as it is. The {POINTS} strongest points of the first are looked for "
-                f"within {RADIUS:g} px in the others, and those that {tracks.STEADY:.0%} have give the scatter. One "
+                f"within {RADIUS:g} px in the others. Weak ones, from the rank at which most are lost, are only "
+                f"counted. Strong ones that {tracks.STEADY:.0%} of the frames have give the scatter. One "
                 f"that strays by over {tracks.STRAY:g} px, and far more than most, counts as lost. Scatter is "
                 "precision and not accuracy: an error that is the same in every frame does not show."
             ),
@@ -116,11 +121,17 @@ class Burst(study.OnData):
         # A point that keeps its pixel has no scatter, however far that pixel is from the feature.
         whole = all(own.whole for own in seen)
         summary.add(scatter.headlined(None if whole else "Scatter in your frames"), missed, rms)
-        text = "From frame to frame it loses {missed:.1%} of its points."
+        strong, weak = (
+            STRONG.over(scenes, [own.strong for own in seen]),
+            WEAK.over(scenes, [own.weak for own in seen]),
+        )
+        summary.add(strong, weak)
+        text = "From frame to frame it loses {missed:.1%} of its {strong:.0f} strong points."
+        text += " Another {weak:.0f} are weaker, and mostly come and go." * (weak.value >= 1)
         if not math.isnan(scatter.value):
             text += " The median point scatters by {scatter:.2g} px, and the RMS over all is {rms:.2g} px."
         text += " They lie on whole pixels, so that hides about 0.4 px of rounding." * whole
-        summary.say("note", text, scatter=scatter, rms=rms, missed=missed)
+        summary.say("note", text, scatter=scatter, rms=rms, missed=missed, strong=strong, weak=weak)
         if any(own.shake for own in seen):
             summary.add(shake := SHAKE.over(scenes, [own.shake**2 for own in seen]))
             summary.say(

@@ -21,14 +21,16 @@ _CLEAR_SHAKE = 2.5  # times the shift that the points' own scatter would give
 
 
 class Tracks(NamedTuple):
-    """The points that nearly every frame has. An edge's point counts along its normal."""
+    """The strong points that nearly every frame has. An edge's point counts along its normal."""
 
     squares: Array  # (points,) the sum of each one's squared distances from its mean, in px²
     freedom: Array  # (points,) its frames, less one
     stated: Array  # (points,) the mean of its stated variances, in px²; NaN if there are none
     pulls: Array  # (sightings, 2), or 1 for edges
-    missed: int  # of the sightings that were ``offered``, in the frames after the first
+    missed: int  # of the strong points' sightings that were ``offered``, in the frames after the first
     offered: int
+    strong: int  # how many points of the first frame are so, and how many others it has
+    weak: int
     shake: float  # px: the RMS movement of all points together, if it is clear and was taken out
     whole: bool  # whether every point is on a whole pixel
 
@@ -43,7 +45,8 @@ def movement(frame: Array, other: Array) -> float:
 
 def follow(frames: Sequence[Features], edges: bool) -> Tracks:
     """From each frame's points, strongest first. Those of the first frame that has any are looked for in all."""
-    start = next((own for own in frames if len(own)), frames[0]).take(slice(POINTS))
+    first = next((i for i, own in enumerate(frames) if len(own)), 0)
+    start = frames[first].take(slice(POINTS))
     xy = np.full((len(frames), len(start), 2), np.nan)
     covariance = np.full((*xy.shape, 2), np.nan)
     for frame, (places, stated) in zip(frames, zip(xy, covariance, strict=True), strict=True):
@@ -51,8 +54,8 @@ def follow(frames: Sequence[Features], edges: bool) -> Tracks:
         places[i] = frame.xy[j]
         stated[i] = np.nan if frame.covariance is None else pick(frame.covariance, j)
     seen = np.isfinite(xy[..., 0])
-    kept, offered = seen.sum(axis=0) >= max(2, STEADY * len(frames)), len(start) * (len(frames) - 1)
-    missed, whole = int((~seen).sum()), not np.any(xy[seen] % 1)
+    kept, whole = seen.sum(axis=0) >= max(2, STEADY * len(frames)), not np.any(xy[seen] % 1)
+    again = np.delete(seen, first, axis=0)
     # The directions along which each point is measured, (points, dimensions, 2).
     along = np.broadcast_to(np.eye(2), (len(start), 2, 2))
     if edges and start.orientation is not None:
@@ -61,7 +64,12 @@ def follow(frames: Sequence[Features], edges: bool) -> Tracks:
     if kept.any():
         spread = np.sqrt(np.nanvar(xy[:, kept], axis=0, ddof=1).sum(axis=1))
         stray = np.flatnonzero(kept)[spread > max(STRAY, _STRAY_RATIO * np.median(spread))]
-        kept[stray], missed = False, missed + int(seen[:, stray].sum()) - len(stray)
+        kept[stray], again[:, stray] = False, False
+    strong = _strong(again)
+    kept[strong:] = False
+    # The frames that choose the points do not judge them.
+    judged = [again[half::2, : _strong(again[1 - half :: 2])] for half in (0, 1)]
+    missed, offered = sum(int((~own).sum()) for own in judged), sum(own.size for own in judged)
     xy, covariance, seen, along = xy[:, kept], covariance[:, kept], seen[:, kept], along[kept]
     covariance, count = along @ covariance @ along.swapaxes(1, 2), seen.sum(axis=0)
     moves, shake = _without_shake(_centred(xy, count), along)
@@ -71,9 +79,17 @@ def follow(frames: Sequence[Features], edges: bool) -> Tracks:
     pulls = stats.standardise((moves * np.sqrt(count / (count - 1))[:, None])[stating], covariance[stating])
     variances = np.nansum(np.trace(covariance, axis1=2, axis2=3), axis=0) / count
     variances[~stating.any(axis=0)] = np.nan
-    return Tracks(
-        np.nansum(moves**2, axis=(0, 2)), count - 1, variances, pulls, missed, offered, shake, whole
-    )
+    squares, weak = np.nansum(moves**2, axis=(0, 2)), len(start) - strong
+    return Tracks(squares, count - 1, variances, pulls, missed, offered, strong, weak, shake, whole)
+
+
+def _strong(again: Array) -> int:
+    """How many points precede those that are more often lost than found, as peaks of noise are; all, if none does.
+
+    ``again`` is (frames, points), strongest first.
+    """
+    lead = np.cumsum((2 * again - 1).sum(axis=0))
+    return len(lead) - int(np.argmax(lead[::-1])) if (lead > 0).any() else len(lead)
 
 
 def _centred(values: Array, count: Array) -> Array:

@@ -13,10 +13,17 @@ from snellen.kinds.detector import position_errors
 from snellen.kinds.detector.pairing import distinct, pick
 from snellen.kinds.detector.position_errors import BIAS_X, BIAS_Y, by_scene
 
-RMS_ERROR = position_errors.RMS_ERROR.known_as(
-    "Error from your points", "typical (RMS) distance, where it found one"
-)
+RMS_ERROR = position_errors.RMS_ERROR.known_as("Error from your points", "RMS distance, where it found one")
 MISS_RATE = position_errors.MISS_RATE.known_as("Your points missed", "it found nothing near them")
+MEDIAN_ERROR = study.Metric(
+    "median_error",
+    "The distance of an image's median point, which a few bad points do not move.",
+    "px",
+    "lower",
+    0.05,
+    True,
+    pool=study.Mean(positive=True),
+)
 FALSE_POINTS = study.Metric(
     "false_points",
     "Its points in an image that answer to none in your table.",
@@ -141,11 +148,15 @@ class Truth(study.OnData):
 
 
 def measure(scenes: list[str], seen: list[Scored], radius: float) -> list[study.Figure]:
-    """The RMS error, the miss rate, the two biases and the false points, from each image."""
+    """The RMS error, the miss rate, the two biases, the false points and the median error, from each image."""
     offered = np.array([len(own.errors) for own in seen])
     found = np.array([np.isfinite(own.errors[:, 0]).sum() for own in seen])
     squares = [np.nansum(own.errors**2) for own in seen]
     sums = np.array([np.nansum(own.errors, axis=0) for own in seen])
+    medians = [
+        np.nanmedian(np.linalg.norm(own.errors, axis=1)) if count else np.nan
+        for own, count in zip(seen, found, strict=True)
+    ]
     chance = 1 - sum(own.lucky for own in seen) / max(offered.sum(), 1)
     return [
         RMS_ERROR.over(scenes, squares, found, headline="Error from your points").within(0, radius),
@@ -153,6 +164,7 @@ def measure(scenes: list[str], seen: list[Scored], radius: float) -> list[study.
         BIAS_X.over(scenes, sums[:, 0], found).within(-radius, radius),
         BIAS_Y.over(scenes, sums[:, 1], found).within(-radius, radius),
         FALSE_POINTS.over(scenes, [own.false for own in seen]),
+        MEDIAN_ERROR.over(scenes, medians).within(0, radius),
     ]
 
 
@@ -178,17 +190,18 @@ def _points(context: Context) -> PointSet:
 
 
 def _say(summary: study.Summary, *figures: study.Figure) -> None:
-    error, missed, x, y, false = figures
+    error, missed, x, y, false, median = figures
     if math.isnan(error.value):
         summary.say("weakness", "It misses {missed:.0%} of your points.", missed=missed)
         return
     summary.say(
         "weakness" if missed.value >= _RELIABLE else "note",
-        "It misses {missed:.1%} of your points, and places the others with an RMS error of {error:.2g} px. It "
-        "also gives {false:.3g} points an image that your table lacks.",
+        "It misses {missed:.1%} of your points, and places the others with an RMS error of {error:.2g} px, half of "
+        "them within {median:.2g} px. It also gives {false:.3g} points an image that your table lacks.",
         error=error,
         missed=missed,
         false=false,
+        median=median,
     )
     if any(own.low > _NOTABLE_BIAS or own.high < -_NOTABLE_BIAS for own in (x, y)):
         summary.say("weakness", "On average its points lie ({x:+.2f}, {y:+.2f}) px from yours.", x=x, y=y)

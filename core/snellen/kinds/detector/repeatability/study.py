@@ -9,7 +9,8 @@ import numpy as np
 from attrs import frozen
 
 from snellen import Array, Context, Image, Picture, Trial, data, stats, study
-from snellen.kinds.detector import first_looks, sightings
+from snellen.data.layouts.points.table import PointSet
+from snellen.kinds.detector import bursts, first_looks, sightings
 from snellen.kinds.detector.first_looks import FirstLook
 from snellen.kinds.detector.repeatability import exhibits, protocols, real_pairs, scores
 from snellen.kinds.detector.repeatability.protocols import Score
@@ -97,7 +98,7 @@ class Repeatability(study.OnData):
         if done.of(SweepView):
             return [*_worst_cases(context, done)]
         if looked := [step for step, _ in done.of(FirstLook)]:
-            swept = looked[: context.by_effort(_QUICK_VIEWS, None, None)]
+            swept = looked[: context.by_effort(0 if _calls_are_taken(context) else _QUICK_VIEWS, None, None)]
             return [
                 SweepView(
                     own.scene, context.seed("sweep", own.seed), own.seed, own.view, own.artefact(context)
@@ -160,6 +161,12 @@ def _report_changes(
         str(change): scores.by_count(scenes, [own.by_count[i] for own in seen], change.condition)
         for i, change in enumerate(first_looks.headlines(context))
     }
+
+
+def _calls_are_taken(context: Context) -> bool:
+    """Whether the user's true points or bursts take the calls of a quick run's sweeps, of which none was asked for."""
+    asked = context.settings.noise or context.settings.perturbations
+    return not asked and (isinstance(context.data, PointSet) or bool(bursts.given(context)))
 
 
 def _sweeps(context: Context) -> list[study.Sweep]:
