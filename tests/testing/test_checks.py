@@ -1,7 +1,9 @@
 import contextlib
 import re
 import unittest
+from types import SimpleNamespace
 
+import attrs
 import pytest
 
 from snellen import UsageError, testing
@@ -76,3 +78,32 @@ def test_batches_of_what_a_matcher_extracts_are_judged_by_their_matches():
     testing.check("planted:ExtractsInBatches", "batches")
     with pytest.raises(AssertionError, match=r"input 1 of 3, extract_batch\(\) and extract\(\) differ"):
         testing.check("planted:ExtractsInBatches,step=-1", "batches")
+
+
+def examined(monkeypatch, processor, clock):
+    """The sizes of what an operator is shown, and the verdicts, if each call takes these seconds."""
+    shown = []
+
+    class Adds:
+        def apply(self, image):
+            shown.append(image.shape)
+            return image + 1
+
+    clocks = SimpleNamespace(
+        process_time=lambda: processor * len(shown), perf_counter=lambda: clock * len(shown)
+    )
+    monkeypatch.setattr(checks, "time", clocks)
+    exerciser = attrs.evolve(testing._exerciser(Adds, "operator", 3), build=Adds)
+    return shown, list(checks.Examination(exerciser).verdicts())
+
+
+def test_a_busy_machine_changes_nothing_that_is_tried(monkeypatch):
+    idle = examined(monkeypatch, 0.001, 0.001)
+    assert len(idle[0]) > 50 and idle == examined(monkeypatch, 0.1, 2)
+
+
+@pytest.mark.parametrize(("processor", "clock"), [(1, 1), (0, 10)])
+def test_a_slow_algorithm_is_told_what_was_left_out(monkeypatch, processor, clock):
+    shown, verdicts = examined(monkeypatch, processor, clock)
+    assert len(shown) < len(examined(monkeypatch, 0, 0)[0]) / 2
+    assert (verdicts[-1].claim, verdicts[-1].verdict) == ("random-inputs", "inconclusive")

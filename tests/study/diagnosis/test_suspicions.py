@@ -117,3 +117,55 @@ def test_what_opencv_returns_is_understood():
 def test_a_skipped_study_names_the_parameter_that_would_let_it_run():
     with pytest.raises(snellen.Skip, match="descriptors=true"):
         run_study("opencv-sift", "matching")
+
+
+def misplaced(change):
+    def detect(image):
+        return planted.moved(image, lambda xy: change(xy, np.array(image.shape[::-1])))
+
+    return testing.diagnose(detect, kind="detector")
+
+
+@pytest.mark.parametrize(
+    ("change", "code", "line"),
+    [
+        (lambda xy, size: xy / size.max(), "normalised-coordinates", "xy = xy * max(width, height)."),
+        (lambda xy, size: (2 * xy - size) / size.max(), "normalised-coordinates", "+ (width, height)) / 2."),
+        (lambda xy, size: xy * (-1, 1) + (size[0] - 1, 0), "x-flipped", "x = width - 1 - x."),
+        (lambda xy, size: xy * (1, -1) + (0, size[1]), "y-flipped", "y = height - y."),
+        (lambda xy, size: xy - 3, "constant-offset", "xy = xy + (3, 3)."),
+        (lambda xy, size: xy - size / 2, "constant-offset", "no fixed number mends them"),
+    ],
+)
+def test_one_mistake_gets_one_finding_with_the_line_that_undoes_it(change, code, line):
+    (finding,) = misplaced(change)
+    assert finding.code == code and line in finding.message
+
+
+def test_a_matcher_is_not_told_to_draw_its_points_together():
+    import cv2
+
+    class HalfSwapped:
+        traits = snellen.Traits(pixels="uint8")
+
+        def match(self, a, b):
+            start = cv2.goodFeaturesToTrack(a, 200, 0.02, 6)
+            end = cv2.calcOpticalFlowPyrLK(a, b, start, None)[0]
+            back = cv2.calcOpticalFlowPyrLK(b, a, end, None)[0]
+            kept = np.linalg.norm(back - start, axis=2) < 0.5
+            return snellen.Matches(start[kept], end[kept][:, ::-1])
+
+    assert "wrong-scale" not in codes(testing.diagnose(HalfSwapped))
+
+
+def test_boxes_left_in_a_letterbox_are_not_taken_for_stretched():
+    finder = snellen.load("shape-finder")
+
+    def find(image):
+        found, size = finder.find(image), np.array(image.shape[::-1])
+        return snellen.Boxes((found.xyxy + np.tile(size.max() - size, 2) / 2) * 640 / size.max(), found.score)
+
+    found = testing.diagnose(find, kind="object-detector")
+    assert codes(found) == ["padding-not-removed", "wrong-scale"]
+    assert "before the remedy for padding-not-removed" in found[0].message
+    assert all("xyxy.reshape(-1, 2)" in own.message for own in found)

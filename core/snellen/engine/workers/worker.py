@@ -19,7 +19,7 @@ _PR_SET_PDEATHSIG = 1  # see prctl(2)
 
 
 def _tolerate_malformed_metadata() -> None:
-    """numba and hypothesis read every package's entry points, and raise if any one is malformed."""
+    """numba reads every package's entry points, and raises if any one is malformed."""
     parse = vars(metadata.Distribution)["entry_points"].fget
 
     def entry_points(distribution: metadata.Distribution) -> Any:

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from snellen import Array, Image, Matches, data
 from snellen.study import COORDINATE_SUSPICIONS, Coordinates, Remedy, Suspicion
-from snellen.study.diagnosis.coordinates import NOTABLE_OFFSET, OFFSET, offset_phrase
+from snellen.study.diagnosis.coordinates import NOTABLE_OFFSET, OFFSET, explained, offset_phrase
 from snellen.study.diagnosis.points import FEWEST_POINTS, closeness, lattice
 from snellen.study.diagnosis.samples import Pattern, Sample
 
@@ -20,6 +20,7 @@ _BORDER = 64  # px of the scene around the first image
 _NEAR = 2.0  # px
 _LEAST_CONSENSUS, _DRAWS = 0.35, 200
 _CROWD = 6  # matches that end at one point
+_LEAST_SPAN = 0.5  # of the image's sides
 _PRIOR = 0.003  # px of error that a pixel of offset must explain
 
 
@@ -131,6 +132,9 @@ class Reading(Coordinates):
             shared = np.median(errors[pair.agreeing], axis=0)
             if pair.motion[0, 0] < 0 and np.abs(shared).max() < 2 * self.least_offset:
                 errors = errors - shared
+            # A reading that draws all the points together shrinks their errors too, and must not gain by that.
+            span = np.ptp(self.ends(pair)[0], axis=0) / self.sizes
+            errors = errors / np.clip(span / _LEAST_SPAN, 1e-9, 1)
             marks.append(closeness(np.hypot(*errors[~(pair.crowded & self.thinned)].T)))
         return np.concatenate(marks)
 
@@ -183,12 +187,12 @@ def _second_offset(given: Reading) -> Iterator[Remedy[Reading]]:
     if np.abs(amount := np.median(amounts, axis=0)).max() > NOTABLE_OFFSET:
         x, y = np.round(amount, 2) + 0.0
         advice = f"Its points in the second image are offset by {offset_phrase(amount)}: xy_b = xy_b - ({x:g}, {y:g})."
-        yield Remedy(advice, attrs.evolve(given, lead=amount))
+        yield Remedy(advice, attrs.evolve(given, lead=amount, offset=amount))
 
 
 SUSPICIONS: tuple[Suspicion[Any], ...] = (
     Suspicion("images-exchanged", "Its two images' points are exchanged. Put them in order.", _exchanged),
     Suspicion("shared-partner", "Many of its matches end at one point. Drop the unmatched.", _shared),
-    *COORDINATE_SUSPICIONS,
+    *explained(COORDINATE_SUSPICIONS, "Do so for both xy_a and xy_b."),
     Suspicion(OFFSET.code, OFFSET.brief, _second_offset, breach=False),
 )

@@ -1,6 +1,7 @@
 """Telling one format of box from another, and the other mistakes in its coordinates."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import attrs
@@ -9,12 +10,15 @@ from attrs import frozen
 
 from snellen import Array, Finding, study
 from snellen.data.sets.box_sets import BoxAnswers, BoxSet
-from snellen.stats.boxes.formats import MEANINGS, corners, on_an_object, strongest, to_xywh
+from snellen.stats.boxes.formats import MEANINGS, corners, nearest, on_an_object, strongest, to_xywh
 from snellen.stats.boxes.matching import Detections, Objects
+from snellen.study.diagnosis.coordinates import explained
 
 _IMAGES_TRIED = 300
 _FEWEST_PAIRS = 4
 _SOUND = 0.8  # the share of its best boxes on objects, from which nothing is suspected
+_OVERLAPS = (0.5, 0.75)  # the second tells a remedy that puts boxes right from one that puts them near
+_CORNERS = "For boxes, xy = xyxy.reshape(-1, 2), and each box's lesser x and y stay first."
 _LINES = {
     "xywh": "xyxy = np.hstack([b[:, :2], b[:, :2] + b[:, 2:]])",
     "cxcywh": "xyxy = np.hstack([b[:, :2] - b[:, 2:] / 2, b[:, :2] + b[:, 2:] / 2])",
@@ -51,7 +55,7 @@ SUSPICIONS: tuple[study.Suspicion[Any], ...] = (
     ),
     *(
         attrs.evolve(own, brief=own.brief.replace("points", "boxes").replace("(column, row)", "x before y"))
-        for own in study.COORDINATE_SUSPICIONS
+        for own in explained(study.COORDINATE_SUSPICIONS, _CORNERS)
     ),
 )
 
@@ -90,10 +94,12 @@ def misplacements(truth: BoxSet, answers: BoxAnswers, where: str) -> list[Findin
         sizes=np.repeat(truth.sizes[first.image[boxes]], 2, axis=0),
         origin=0.0,
     )
-    tests = {
-        f"in half of {where}": lambda own: on_an_object(objects, own.boxes(first, truth.sizes)),
-        "in the others": lambda own: on_an_object(objects, own.boxes(second, truth.sizes)),
-    }
+
+    def fit(half: Detections, reading: Reading) -> Array:
+        overlaps = nearest(objects, reading.boxes(half, truth.sizes))[1]
+        return np.asarray((overlaps[:, None] >= _OVERLAPS).mean(axis=1))
+
+    tests = {f"in half of {where}": partial(fit, first), "in the others": partial(fit, second)}
     return study.try_suspicions(
-        suspect, SUSPICIONS, tests, "the share of its best boxes on an object"
+        suspect, SUSPICIONS, tests, "the fit of its best boxes to objects", 3
     ).findings

@@ -4,45 +4,64 @@ import contextlib
 import functools
 import time
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 import numpy as np
 from attrs import frozen
 
 from snellen import Array, Skip, TrialFailed, Verdict
-from snellen.study.diagnosis import faults, findings
+from snellen.study.diagnosis import faults, findings, search
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.exerciser import Exerciser
 from snellen.study.diagnosis.samples import Sample
 
-_MOST_EXAMPLES, _SECONDS_PER_CHECK = 20, 0.5
+_SLOW_CALL, _SLOW_COPY = 0.2, 1  # seconds of the processor's time
+_PATIENCE = 15  # times as long by the clock
 _STOPPING = ("size-multiple", "needs-colour", "wrong-range")  # mistakes that may make it raise
 
 Fault = Callable[[Any, Sample], str | None]  # of the kind's own exerciser
 
 
+def _is_slow(action: Callable[[], Any], limit: float) -> bool:
+    """By the processor's time, which a busy machine hardly changes, or by a long wait for another process."""
+    processor, clock = time.process_time(), time.perf_counter()
+    action()
+    return time.process_time() - processor > limit or time.perf_counter() - clock > _PATIENCE * limit
+
+
 @frozen
 class Pace:
-    """How many examples a check can afford, if each needs a call and if each needs a new copy."""
+    """How many random inputs a check tries, if each needs a call and if each needs a new copy.
 
-    calls: int = _MOST_EXAMPLES
-    copies: int = _MOST_EXAMPLES
+    These are fixed, so that a seed decides every verdict, but a slow algorithm gets none.
+    """
+
+    calls: int = 12
+    copies: int = 3
 
     @classmethod
     def of(cls, exerciser: Exerciser) -> "Pace":
+        call = functools.partial(exerciser.answer, exerciser.ordinary)
         with contextlib.suppress(Broken, Skip):
-            exerciser.answer(exerciser.ordinary)  # the first call may compile
-            started = time.perf_counter()
-            copy = exerciser.copy()
-            built = time.perf_counter()
-            exerciser.answer(exerciser.ordinary, copy)
-            ended = time.perf_counter()
-            call = ended - (started if exerciser.seeded and not exerciser.learns else built)
-            return cls(
-                *(min(_MOST_EXAMPLES, int(_SECONDS_PER_CHECK / s)) for s in (call, 2 * (ended - started)))
+            call()  # the first call may compile
+            # A second look rules out a pause, as for collecting garbage.
+            if all(_is_slow(call, _SLOW_CALL) for _ in range(2)):
+                return cls(0, 0)
+            if all(_is_slow(exerciser.copy, _SLOW_COPY) for _ in range(2)):
+                return cls(copies=0)
+        return cls()
+
+    @property
+    def shortfall(self) -> str:
+        """What was not tried, and why."""
+        if not self.calls:
+            return f"A call on a small input takes over {_SLOW_CALL} s, so each check tried only its fixed inputs."
+        if not self.copies:
+            return (
+                f"A new copy takes over {_SLOW_COPY} s, so deterministic and stateless tried only one input."
             )
-        return cls(copies=0)
+        return ""
 
 
 class Examination:
@@ -77,6 +96,8 @@ class Examination:
             else:
                 verdict = Verdict(claim=name, verdict="supported", reason=self._checks[name].meaning)
                 yield attrs.evolve(verdict, verdict="refuted", reason=failure) if failure else verdict
+        if only is None and self.pace.shortfall:
+            yield Verdict(claim="random-inputs", verdict="inconclusive", reason=self.pace.shortfall)
 
     @functools.cached_property
     def _causes(self) -> Collection[str]:
@@ -90,8 +111,6 @@ class Examination:
             raise Skip(f"It found nothing, so there was no {own.finds} to judge.")
 
     def _failure(self, name: str) -> str | None:
-        from snellen.study.diagnosis import search  # here, as a datasheet cannot spare hypothesis's import
-
         check, exerciser = self._checks[name], self.exerciser
         if check.about_images and not exerciser.takes_images:
             raise Skip("It takes no images.")
@@ -118,9 +137,7 @@ class Examination:
         least = exerciser.traits.smallest_image
         examples = self.pace.copies if check.builds else self.pace.calls
         likely = check.likely(exerciser.ordinary, least)
-        failure = search.smallest_failure(
-            fault, likely, getattr(search, check.samples)(least), examples, exerciser.seed
-        )
+        failure = search.smallest_failure(fault, likely, check.samples, least, examples, exerciser.seed)
         return failure and f"{failure[1]}\nSmallest input: {exerciser.describe(failure[0])}\nRemedy: {remedy}"
 
 
@@ -155,7 +172,7 @@ class Check:
     meaning: str
     remedy: str
     fault: Fault = lambda exerciser, sample: None
-    samples: Literal["ordinary", "square", "non_square", "blank", "tiny"] | None = "ordinary"
+    samples: search.Sort | None = "ordinary"
     likely: Callable[[Sample, int], list[Sample]] = lambda usual, least: [usual]
     builds: bool = False
     about_images: bool = False

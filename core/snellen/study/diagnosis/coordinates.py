@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, Self
 
 import attrs
@@ -40,6 +41,7 @@ class Coordinates:
         origin: How far (0, 0) lies inside the image's corner: 0.5 px for points, and 0 for boxes.
         least_offset: In pixels, the most that is not worth a word.
         changes: The remedies so far.
+        offset: (2,) what the remedy for a constant offset took off, if that is among them.
     """
 
     returned: Array = field(factory=_no_points)
@@ -48,6 +50,7 @@ class Coordinates:
     origin: float = 0.5
     least_offset: float = NOTABLE_OFFSET
     changes: tuple[Change, ...] = ()
+    offset: Array | None = None
 
     def read(self, xy: Array, size: Any) -> Array:
         """(N, 2) positions in an image of that (width, height), with every remedy made."""
@@ -63,6 +66,12 @@ class Coordinates:
 def offset_phrase(xy: Sequence[float] | Array) -> str:
     x, y = np.round(xy, 2) + 0.0  # never −0.00
     return f"({x:+.2f}, {y:+.2f}) px"
+
+
+def _subtraction(xy: Array) -> str:
+    sign = -1 if (xy.round(2) <= 0).all() else 1
+    x, y = np.round(sign * xy, 2) + 0.0
+    return f"xy = xy {'-' if sign > 0 else '+'} ({x:g}, {y:g})"
 
 
 def _swapped(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
@@ -90,6 +99,17 @@ def _normalised(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
             advice = f"Its coordinates run from {low} to 1. Return pixels: xy = {unit} * {sides}."
             yield Remedy(advice, given.changed(change))
 
+    def longer(xy: Array, size: Array) -> Array:
+        return np.asarray(xy * size.max(axis=-1, keepdims=True))
+
+    advice = "Its coordinates are fractions of the longer side. Return pixels: xy = xy * max(width, height)."
+    yield Remedy(advice, given.changed(longer))
+    advice = (
+        "Its coordinates run from -1 to 1 along the longer side. Return pixels: "
+        "xy = (xy * max(width, height) + (width, height)) / 2."
+    )
+    yield Remedy(advice, given.changed(lambda xy, size: (longer(xy, size) + size) / 2))
+
 
 def _scaled(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
     """It resized the image by some factor, or to some size, and did not take its positions back."""
@@ -110,7 +130,9 @@ def _scaled(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
             # The middle points fix a factor best. Where there is an offset too, only their spread can.
             middle = np.median(wanted, axis=0) / np.median(said, axis=0)
             spread = _stretch(said, wanted)
-        for factor in middle, middle[[0, 0]], middle[[1, 1]], spread:
+            # A letterbox keeps the image's centre in place, whatever the image's shape.
+            centred = [_stretch(said, (true - sizes / 2) / unit(sizes))] if name.startswith("max") else []
+        for factor in middle, middle[[0, 0]], middle[[1, 1]], spread, *centred:
             if not (np.isfinite(factor) & (factor > 0)).all():
                 continue
             # An offset moves the middle too, and leaves the spread as it was.
@@ -152,10 +174,21 @@ def _scale_advice(factor: Array, unit: str, size: Array | None, edge: float) -> 
     )
 
 
-def _flipped(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
-    last = "height - 1" if given.origin else "height"
-    advice = f"Its y runs upwards from the bottom. Count rows from the top: y = {last} - y."
-    yield Remedy(advice, given.changed(lambda xy, size: xy * (1, -1) + (size - 2 * given.origin) * (0, 1)))
+def _flipped(given: Coordinates, axis: int) -> Iterator[Remedy[Coordinates]]:
+    less = 2 * given.origin
+    if len(given.true):
+        said, true = given.read(given.returned, given.sizes)[:, axis], given.true[:, axis]
+        if np.mean((said > np.median(said)) == (true > np.median(true))) > 0.75:  # it runs the right way
+            return
+        if abs(np.median(said + true - given.sizes[..., axis])) < NOTABLE_OFFSET:
+            less = 0
+    name, side = "xy"[axis], ("width", "height")[axis]
+    wrong = (
+        "Its x runs leftwards, as in a mirror. Count columns from the left",
+        "Its y runs upwards from the bottom. Count rows from the top",
+    )[axis]
+    advice = f"{wrong}: {name} = {side}{' - 1' if less else ''} - {name}."
+    yield Remedy(advice, given.changed(lambda xy, size: np.where(np.arange(2) == axis, size - less - xy, xy)))
 
 
 def _offsets(given: Coordinates) -> Array:
@@ -186,10 +219,15 @@ def _padded(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
                 return np.asarray(xy - total(size) // 2 - rest)
 
             advice = (
-                f"Its positions are those of the image padded {how}, which moves them by {offset_phrase(amount)} "
-                "here. Take the padding off: xy = xy - (left, top)."
+                f"Its positions are those of the image padded {how}. Take off the padding at the left and the "
+                f"top, in pixels of the image that it was given. {_here(given)} that is {_subtraction(amount)}."
             )
             yield Remedy(advice, given.changed(change))
+
+
+def _here(given: Coordinates) -> str:
+    sizes = np.unique(given.sizes.reshape(-1, 2), axis=0)
+    return "For one of {:.0f}×{:.0f}".format(*sizes[0]) if len(sizes) == 1 else "For a typical one"
 
 
 def _offset(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
@@ -200,15 +238,24 @@ def _offset(given: Coordinates) -> Iterator[Remedy[Coordinates]]:
     doubt = 1.5 * _NOTABLE_SCALE * spread + 5 * _spread(offsets) / math.sqrt(len(offsets))
     to_scale = (np.abs(_stretch(given.true, given.true + offsets) - 1) * spread <= doubt).all()
     if to_scale and np.abs(amount).max() > given.least_offset:
-        yield Remedy(offset_advice(amount, given.origin), given.changed(lambda xy, size: xy - amount))
+        mended = attrs.evolve(given.changed(lambda xy, size: xy - amount), offset=amount)
+        yield Remedy(offset_advice(amount, given.origin), mended)
 
 
 def offset_advice(amount: Array, origin: float = 0.5) -> str:
-    x, y = np.round(amount, 2) + 0.0
     cause = "(0, 0) is the centre of the top-left pixel" if origin else "(0, 0) is the image's corner"
-    if math.hypot(x, y) > 2:
+    if math.hypot(*amount) > 2:
         cause = "Look for padding that is not taken off, or a crop that is not added back"
-    return f"Its positions are offset by {offset_phrase(amount)}. {cause}: xy = xy - ({x:g}, {y:g})."
+    return f"Its positions are offset by {offset_phrase(amount)}. {cause}: {_subtraction(amount)}."
+
+
+def explained(suspicions: Sequence[Suspicion[Any]], note: str) -> list[Suspicion[Any]]:
+    """With a sentence after each advice, which says what its ``xy`` is in a kind's results."""
+
+    def noted(suspicion: Suspicion[Any], given: Any) -> Iterator[Remedy[Any]]:
+        return (attrs.evolve(own, advice=f"{own.advice} {note}") for own in suspicion.remedies(given))
+
+    return [attrs.evolve(own, remedies=partial(noted, own)) for own in suspicions]
 
 
 # A user can work round an offset, so it breaks no contract.
@@ -219,7 +266,8 @@ COORDINATE_SUSPICIONS: tuple[Suspicion[Any], ...] = (
     Suspicion(
         "wrong-scale", "Its positions are those of a resized image. Scale them back.", _scaled, rank=1.5
     ),
-    Suspicion("y-flipped", "Its y runs upwards. Count rows from the top.", _flipped),
+    Suspicion("y-flipped", "Its y runs upwards. Count rows from the top.", partial(_flipped, axis=1)),
+    Suspicion("x-flipped", "Its x runs leftwards. Count columns from the left.", partial(_flipped, axis=0)),
     Suspicion("padding-not-removed", "Its positions include its padding. Take that off.", _padded),
     OFFSET,
 )

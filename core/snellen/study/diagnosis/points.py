@@ -13,10 +13,16 @@ import numpy as np
 from snellen import Array, Finding, Skip, Traits
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.checks import Check, oblong
-from snellen.study.diagnosis.coordinates import COORDINATE_SUSPICIONS, NOTABLE_OFFSET, OFFSET, Coordinates
+from snellen.study.diagnosis.coordinates import (
+    COORDINATE_SUSPICIONS,
+    NOTABLE_OFFSET,
+    OFFSET,
+    Coordinates,
+    offset_phrase,
+)
 from snellen.study.diagnosis.exerciser import Exerciser
 from snellen.study.diagnosis.samples import Sample
-from snellen.study.diagnosis.suspicions import Suspicion, Tried, try_suspicions
+from snellen.study.diagnosis.suspicions import TRIED, Suspicion, Tried, try_suspicions
 
 FEWEST_POINTS = 6  # from which anything is concluded
 _EDGE_SLACK = 0.05  # px
@@ -27,6 +33,9 @@ _EXACT, _DOUBLINGS = 0.1, 6  # px, and how often that may double before a point 
 NOTABLE_LOCKING = 0.35
 # Rayleigh's nR², summed over x and y, passes this by chance twice in a million times.
 _BEYOND_CHANCE = 16
+
+_LARGER = 160  # px on each side of the image in which an offset is measured again
+_OF_ONE_SIZE = {"wrong-scale", "padding-not-removed"}  # remedies whose numbers hold for one size of image
 
 _FIT_PEAKS = "If precision matters, fit each peak's position, on a response that is smooth over a few pixels."
 
@@ -141,13 +150,40 @@ class PointsExerciser(Exerciser, ABC):
     def placed(self) -> Tried[Any]:
         return self._placed(in_datasheet=False)
 
-    def _placed(self, in_datasheet: bool) -> Tried[Any]:
+    def _placed(self, in_datasheet: bool, confirmed: bool = True) -> Tried[Any]:
         def test(pattern: Any) -> Any:
             return lambda reading: self.on(pattern).agreement(reading)
 
         given = attrs.evolve(self.coordinates(), least_offset=self.least_offset(in_datasheet))
         tests = {where: test(pattern) for pattern, where in self.places.items()}
+        tests = tests if confirmed else dict([next(iter(tests.items()))])
         return try_suspicions(given, self.misreadings, tests, self.agreement_of, together=3)
+
+    def _at_any_size(self, finding: Finding, offset: Array) -> Finding:
+        """To subtract an offset that changes with the image's size would mend the one size that is checked."""
+        larger = self.changed(smallest_image=min(self.size) + _LARGER)
+        try:
+            other = larger._placed(in_datasheet=False, confirmed=False).mended.offset
+        except Broken:
+            return finding
+        if other is None or np.abs(other - offset).max() < NOTABLE_OFFSET + 0.05 * np.abs(offset).max():
+            return finding
+        cause = (
+            "Undo a resizing about the image's corner: xy = (xy + 0.5) * factor - 0.5."
+            if np.abs(offset).max() < 1
+            else "Look for an origin at the image's centre, a crop that is not added back, images laid side by "
+            "side, or padding that is taken off in the pixels of another size."
+        )
+        first, second = (
+            "{} in an image of {}×{}".format(offset_phrase(amount), *own.size)
+            for amount, own in ((offset, self), (other, larger))
+        )
+        message = (
+            f"{finding.message.partition(' by ')[0]} by {first}, and by {second}, so no fixed number mends them. {cause} "
+            f"When the first offset was taken off{finding.message.partition(TRIED)[2]}"
+        )
+        brief = "Its points share an offset that changes with the image's size."
+        return attrs.evolve(finding, message=message, brief=brief)
 
     def locking(self, reading: Coordinates) -> str | None:
         """The evidence that its positions crowd at one place within the pixel, if they do."""
@@ -164,6 +200,8 @@ class PointsExerciser(Exerciser, ABC):
 
     def findings(self, in_datasheet: bool) -> Iterator[Finding | tuple[str, str]]:
         found, reading = self._placed(in_datasheet)
+        if reading.offset is not None and _OF_ONE_SIZE.isdisjoint(own.code for own in found):
+            found = [*found[:-1], self._at_any_size(found[-1], reading.offset)]  # offsets are undone last
         yield from found
         if locked := self.locking(reading):
             brief = "Its points cling to the pixel grid. Fit the peaks between pixels."

@@ -1,103 +1,73 @@
-"""Looking for an input that breaks an algorithm, and then for the smallest one."""
+"""Looking for an input that breaks an algorithm, and then for a small one.
 
-import contextlib
-import random
-from collections.abc import Callable, Sequence
+The seed alone decides what is tried. Hypothesis would also draw on the constants of whichever modules are loaded.
+"""
 
-import hypothesis
-from hypothesis import strategies as st
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+import attrs
+import numpy as np
 
 from snellen.study.diagnosis.samples import Sample
 
 _SMALLEST_ORDINARY, _LARGEST_EXTRA = 32, 128  # px
-_SHRINKS_PER_EXAMPLE = 8
 
-Samples = st.SearchStrategy[Sample]
-
-
-def _textured(sizes: st.SearchStrategy[tuple[int, int]]) -> Samples:
-    return st.builds(
-        lambda size, pattern, seed: Sample(size[0], size[1], pattern, seed=seed),
-        sizes,
-        st.sampled_from(["shapes", "noise"]),
-        st.integers(0, 99),
-    )
+Sort = Literal["ordinary", "square", "non_square", "blank", "tiny"]
+Failure = tuple[Sample, str]
 
 
-def _sides(least: int) -> st.SearchStrategy[int]:
+def _sides(sort: Sort, least: int) -> range:
+    if sort == "tiny":
+        return range(least, max(least + 1, _SMALLEST_ORDINARY))
     least = max(least, _SMALLEST_ORDINARY)
-    return st.integers(least, least + _LARGEST_EXTRA)
+    return range(least, least + _LARGEST_EXTRA + 1)
 
 
-def ordinary(least: int) -> Samples:
-    return _textured(st.tuples(_sides(least), _sides(least)))
+def _is_square(sort: Sort) -> bool:
+    return sort in ("square", "blank")
 
 
-def square(least: int) -> Samples:
-    return _textured(_sides(least).map(lambda side: (side, side)))
+def _drawn(sort: Sort, least: int, count: int, seed: int) -> Iterator[Sample]:
+    """The smallest of the sort, and then others at random."""
+    rng, sides = np.random.default_rng(seed), _sides(sort, least)
+    for index in range(count):
+        height, width = rng.choice(sides, 2).tolist() if index else (sides[0], sides[0])
+        width = height if _is_square(sort) else width + (sort == "non_square" and width == height)
+        if sort == "blank":
+            yield Sample(height, width, "blank", int(rng.integers(256)))
+        else:
+            yield Sample(height, width, "noise" if index % 2 else "shapes", seed=int(rng.integers(100)))
 
 
-def non_square(least: int) -> Samples:
-    return ordinary(least).filter(lambda sample: sample.height != sample.width)
-
-
-def blank(least: int) -> Samples:
-    return st.builds(
-        lambda side, level: Sample(side, side, "blank", level), _sides(least), st.integers(0, 255)
-    )
-
-
-def tiny(least: int) -> Samples:
-    sides = st.integers(least, max(least, _SMALLEST_ORDINARY - 1))
-    return _textured(st.tuples(sides, sides))
-
-
-class _Spent(BaseException):
-    """Ends hypothesis's search, which treats any Exception as a result."""
+def _shrunk(fault: Callable[[Sample], str | None], failure: Failure, sort: Sort, least: int) -> Failure:
+    """Each side is halved towards the least with which it still fails."""
+    for names in [("height", "width")] if _is_square(sort) else [("height",), ("width",)]:
+        side = low = _sides(sort, least)[0]
+        while low < (high := getattr(failure[0], names[0])):
+            smaller = attrs.evolve(failure[0], **dict.fromkeys(names, side))  # type: ignore[arg-type]
+            if (sort != "non_square" or smaller.height != smaller.width) and (evidence := fault(smaller)):
+                failure, high = (smaller, evidence), side
+            else:
+                low = side + 1
+            side = (low + high) // 2
+    return failure
 
 
 def smallest_failure(
     fault: Callable[[Sample], str | None],
     likely: Sequence[Sample],
-    samples: Samples,
+    sort: Sort,
+    least: int,
     examples: int,
     seed: int,
-) -> tuple[Sample, str] | None:
-    """The smallest sample found for which ``fault`` says what is wrong, with what it says.
+) -> Failure | None:
+    """A small sample for which ``fault`` says what is wrong, with what it says.
 
-    The ``likely`` samples are always tried. The calls are counted, so that a slow algorithm costs few.
+    The ``likely`` samples are tried, and then ``examples`` of that ``sort`` with no side below ``least``. With no
+    examples, a failure is not made smaller either, so that a slow algorithm costs few calls.
     """
-    failures: list[tuple[Sample, str]] = []
-    calls = 0
-    stop: BaseException | None = None
-
-    def fails(sample: Sample) -> bool:
-        nonlocal calls, stop
-        calls += 1
-        if calls > len(likely) + examples * (_SHRINKS_PER_EXAMPLE if failures else 1):
-            raise _Spent
-        try:
-            evidence = fault(sample)
-        except Exception as error:
-            stop = error
-            raise _Spent from None
-        if evidence:
-            failures.append((sample, evidence))
-        return bool(evidence)
-
-    settings = hypothesis.settings(
-        max_examples=max(1, examples),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    # An algorithm that fails only now and then is "flaky" to hypothesis, and a failure to us.
-    with contextlib.suppress(_Spent, hypothesis.errors.NoSuchExample, hypothesis.errors.Flaky):
-        any(map(fails, likely))
-        hypothesis.find(samples, fails, settings=settings, random=random.Random(seed))
-    if stop:
-        raise stop
-    return min(reversed(failures), key=lambda failure: failure[0].height * failure[0].width, default=None)
+    for sample in *likely, *_drawn(sort, least, examples, seed):
+        if evidence := fault(sample):
+            return _shrunk(fault, (sample, evidence), sort, least) if examples else (sample, evidence)
+    return None

@@ -1,7 +1,5 @@
 """The diagnoses as a study and, with the option ``all_checks``, every check of the contract as a verdict."""
 
-import tempfile
-
 from attrs import frozen
 
 from snellen import Context, Finding, Skip, Trial, Verdict, study
@@ -55,14 +53,7 @@ class Checks(study.Step[list[Verdict]]):
     found: tuple[str, ...] | None
 
     def run(self, trial: Trial) -> list[Verdict]:
-        from hypothesis import configuration  # here, as a datasheet cannot spare the time
-
-        with tempfile.TemporaryDirectory() as folder:  # or hypothesis leaves its files in the user's folder
-            configuration.set_hypothesis_home_dir(folder)
-            try:
-                return list(Examination(_exerciser(trial, self.seed), self.pace, self.found).verdicts())
-            finally:
-                configuration.set_hypothesis_home_dir(None)
+        return list(Examination(_exerciser(trial, self.seed), self.pace, self.found).verdicts())
 
 
 class Diagnosis(study.Procedure):

@@ -15,6 +15,7 @@ S = TypeVar("S")
 _BEYOND_CHANCE = 3.5  # standard errors, which one useless remedy in 4,000 reaches
 _NOTABLE = 0.2  # of what was lacking or, if that is less, of what is reached
 _LEAST_GAIN = 0.02
+TRIED = " When that was tried"
 
 
 @frozen
@@ -118,10 +119,12 @@ def try_suspicions(
     best = max((index for index in unbeaten if codes[index] == codes[unbeaten[0]]), key=mean)
     gains = ", and ".join(f"from {mean(0, where):.0%} to {mean(best, where):.0%} {where}" for where in tests)
     findings = []
-    for suspicion, remedy in chains[best]:
-        others = " and ".join(code for code in codes[best] if code != suspicion.code)
-        also = f" with the remedy for {others}" if others else ""
-        message = f"{remedy.advice} When that was tried{also}, {figure} went {gains}."
+    for place, (suspicion, remedy) in enumerate(chains[best]):
+        sides = {"after": codes[best][:place], "before": codes[best][place + 1 :]}
+        order = " and".join(
+            f" {side} the remedy for {' and '.join(own)}" for side, own in sides.items() if own
+        )
+        message = f"{remedy.advice}{TRIED}{order}, {figure} went {gains}."
         findings.append(
             Finding(code=suspicion.code, message=message, brief=suspicion.brief, breach=suspicion.breach)
         )
