@@ -93,7 +93,7 @@ def examined(monkeypatch, processor, clock):
         process_time=lambda: processor * len(shown), perf_counter=lambda: clock * len(shown)
     )
     monkeypatch.setattr(checks, "time", clocks)
-    exerciser = attrs.evolve(testing._exerciser(Adds, "operator", 3), build=Adds)
+    exerciser = attrs.evolve(testing._exerciser("gaussian-blur", None, 3), build=Adds)
     return shown, list(checks.Examination(exerciser).verdicts())
 
 
