@@ -12,7 +12,7 @@ from snellen.stats import estimate_noise, smooth
 from snellen_plugins import inner
 from snellen_plugins._kernels.compiling import compiled
 from snellen_plugins._kernels.rows import vertex
-from snellen_plugins.detectors import disc_fit, window_fit
+from snellen_plugins.detectors import disc_fit, dot_centres, window_fit
 from snellen_plugins.detectors.feature_models import (
     AMPLITUDE,
     BACKGROUND,
@@ -39,7 +39,6 @@ _RINGS, _RING_WIDTH = 16, 0.2  # in the blob's standard deviations
 _SYMMETRIC = 0.3  # a blob is symmetric if its rings leave less than this share of the residuals' variance
 _APART = 1.5  # px
 _RIM = 4.0  # in a candidate's standard deviations: how far a tilted disc's rim may lie
-_FEWEST_DOTS = 12  # from which a target's perspective is told
 
 
 class BlobFit:
@@ -51,7 +50,8 @@ class BlobFit:
     exceed that noise, unless they run in rings, as a disc's do. Where the window holds no blob at all, the
     point falls back to the candidate. The score is the candidate's amplitude in full scales, and the scale is
     √2 times the Gaussian's width. A blob with a rim, such as a target's dot, is then fitted as a blurred ellipse
-    in uneven light, whose mean radius is its scale.
+    in uneven light, whose mean radius is its scale. Where a dozen dots or more show perspective or a lens, each is
+    moved from its ellipse's middle to the image of its centre.
 
     Args:
         threshold: The amplitude that a candidate must exceed, in standard deviations of that amplitude.
@@ -59,7 +59,7 @@ class BlobFit:
         max_points: How many of the strongest candidates to fit.
         noise: The noise's standard deviation as a fraction of full scale; 0 estimates it from each image.
         detector: One whose points are refined in place of the candidates, such as ``opencv-circles``. They keep
-            their order, scores and ids. A whole target's dots are also corrected for perspective and the lens.
+            their order, scores and ids.
 
     >>> y, x = np.mgrid[:40, :60]
     >>> BlobFit().detect(np.exp(-((x - 30.25) ** 2 + (y - 20) ** 2) / 18)).xy.round(2)
@@ -87,43 +87,53 @@ class BlobFit:
 
     def detect(self, image: Array) -> Features:
         if not self.detector:
-            return self._search(image)
+            return _centred(*self._search(image))
         rough = inner.detect(self.detector, whole := inner.as_image(image))
         if not len(rough) or min(whole.size) < _SMALLEST_IMAGE:
             return Features([])
-        fitted = self.refine(inner.grey(whole), rough.xy)
-        xy, places = fitted.xy.copy(), data.flat_target(self.traits.target or "unknown").xy
+        fitted, discs = self._fit_near(inner.grey(whole), rough.xy)
+        places = data.flat_target(self.traits.target or "unknown").xy
         ids = np.arange(len(rough)) if rough.ids is None else rough.ids
         known = (fitted.score == 1) & (ids >= 0) & (ids < len(places))
-        if known.sum() >= _FEWEST_DOTS and (rough.ids is not None or len(rough) == len(places)):
-            xy[known] += disc_fit.centre_shifts(places[ids[known]], xy[known], fitted.shape[known])  # type: ignore[index]
-        return attrs.evolve(fitted, xy=xy, score=rough.score, ids=rough.ids)
+        if known.sum() >= dot_centres.FEWEST_DOTS and (rough.ids is not None or len(rough) == len(places)):
+            xy = fitted.xy.copy()
+            xy[known] += dot_centres.shifts_on_grid(places[ids[known]], xy[known], fitted.shape[known])  # type: ignore[index]
+            fitted = attrs.evolve(fitted, xy=xy)
+        else:
+            fitted = _centred(fitted, discs)
+        return attrs.evolve(fitted, score=rough.score, ids=rough.ids)
 
     def refine(self, image: Array, xy: ArrayLike) -> Features:
         """One fit for each of the (N, 2) rough positions ``xy``, in their order: a grid of dots, for one.
 
         The score is 1 for a fit. At 0 no blob was found, and the point has not moved.
         """
+        return _centred(*self._fit_near(image, xy))
+
+    def _fit_near(self, image: Array, xy: ArrayLike) -> tuple[Features, Array]:
+        """The fits, with each disc at its ellipse's middle, and which of them are discs."""
         pixels, rough = grey_floats(image), Features(xy).xy
         if min(pixels.shape) < _SMALLEST_IMAGE:
             raise ValueError(f"the image is under {_SMALLEST_IMAGE} pixels across")
         reaches = np.minimum(KDTree(rough).query(rough, [2])[0][:, 0], min(pixels.shape) / 2).clip(4)
         noise = self.noise or estimate_noise(pixels, 1.0)
         found, fits, covariances = disc_fit.fit_discs(pixels, rough, reaches, noise)
-        unit = np.tile(np.eye(2), (len(rough), 1, 1))
+        unit, discs = np.tile(np.eye(2), (len(rough), 1, 1)), found
         refined, shapes = np.where(found[:, None], fits[:, :2], rough), unit.copy()
         shapes[found], covariances[~found] = _ellipses(fits[found]), unit[~found]
-        if not found.all() and len(spots := self._search(pixels)):  # those that have no rim
+        if not found.all() and len(spots := self._search(pixels)[0]):  # those that have no rim
             distance, nearest = KDTree(spots.xy).query(rough)
             own = ~found & (distance < spots.scale[nearest].clip(_APART))  # type: ignore[index]
             spots, found = spots.take(nearest[own]), found | own
             refined[own], covariances[own], shapes[own] = spots.xy, spots.covariance, spots.shape
-        return Features(refined, found * 1.0, covariances, scale=np.linalg.det(shapes) ** 0.25, shape=shapes)
+        scales = np.linalg.det(shapes) ** 0.25
+        return Features(refined, found * 1.0, covariances, scale=scales, shape=shapes), discs
 
-    def _search(self, image: Array) -> Features:
+    def _search(self, image: Array) -> tuple[Features, Array]:
+        """As :meth:`_fit_near`, for its own candidates."""
         pyramid = [grey_floats(image)]
         if min(pyramid[0].shape) < _SMALLEST_IMAGE:
-            return Features([])
+            return Features([]), np.zeros(0, bool)
         while len(pyramid) < self.octaves and min(pyramid[-1].shape) >= 2 * _SMALLEST_IMAGE:
             pyramid.append(halved(pyramid[-1]))
         noise = self.noise or estimate_noise(pyramid[0], 1.0)
@@ -148,10 +158,10 @@ class BlobFit:
         found, discs, errors = disc_fit.fit_discs(pyramid[0], xy[rest], _RIM * seeds[rest, 2], noise)
         own = rest[found]
         xy[own], covariances[own], shapes[own] = discs[found, :2], errors[found], _ellipses(discs[found])
-        blobs = Features(
-            xy, np.abs(seeds[:, 3]), covariances, scale=np.linalg.det(shapes) ** 0.25, shape=shapes
-        )
-        return window_fit.without_repeats(blobs, _APART)
+        scales, numbers = np.linalg.det(shapes) ** 0.25, np.arange(len(xy))
+        blobs = Features(xy, np.abs(seeds[:, 3]), covariances, scale=scales, shape=shapes, ids=numbers)
+        blobs = window_fit.without_repeats(blobs, _APART)
+        return attrs.evolve(blobs, ids=None), np.isin(blobs.ids, own)  # type: ignore[arg-type]
 
     def _candidates(self, pixels: Array, step: int, noise: float) -> Array:
         """(N, 4) x, y and standard deviation in the whole image's pixels, and the signed amplitude."""
@@ -161,6 +171,17 @@ class BlobFit:
         least = np.maximum(self.threshold * _NOISE_GAIN * noise / (step * _SCALES), _LEAST_AMPLITUDE)
         peaks = _peaks(levels, least, 0 if step == 1 else 1)
         return np.asarray((peaks + np.array([0.5, 0.5, 0, 0])) * [step, step, step, 1] - [0.5, 0.5, 0, 0])
+
+
+def _centred(blobs: Features, discs: Array) -> Features:
+    """With the discs among them moved to the images of their centres."""
+    if blobs.shape is None or blobs.covariance is None or discs.sum() < dot_centres.FEWEST_DOTS:
+        return blobs
+    xy, covariances = blobs.xy.copy(), blobs.covariance.copy()
+    shifts, doubts = dot_centres.shifts_from_ellipses(xy[discs], blobs.shape[discs])
+    xy[discs] += shifts
+    covariances[discs] += doubts
+    return attrs.evolve(blobs, xy=xy, covariance=covariances)
 
 
 def _ellipses(fits: Array) -> Array:

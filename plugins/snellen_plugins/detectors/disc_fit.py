@@ -190,31 +190,3 @@ def fit_discs(image: Array, xy: Array, reaches: Array, noise: float) -> tuple[Ar
             covariances[i, 0, 0], covariances[i, 1, 1] = inverse[0, 0], inverse[1, 1]
             covariances[i, 0, 1] = covariances[i, 1, 0] = inverse[0, 1]
     return found, fits, covariances
-
-
-def centre_shifts(places: Array, xy: Array, shapes: Array) -> Array:
-    """(N, 2) from the middle of each dot's image to the image of its centre, which perspective and a lens part.
-
-    For a smooth map f with Jacobian J, the image of a disc of radius r has its middle at
-    f + r²·(∇²f/8 + J·∇ln|det J|/4). Here f is a polynomial through all the dots.
-
-    Args:
-        places, xy: (N, 2) the dots on the target, and in the image.
-        shapes: (N, 2, 2) their ellipses.
-    """
-    across = min(len(np.unique(axis)) for axis in places.T)
-    degree = max(d for d in (1, 2, 3, 4) if d == 1 or (d < across and (d + 1) * (d + 2) <= len(xy)))
-    powers = np.array([(i, j) for i in range(degree + 1) for j in range(degree + 1 - i)])
-    u, v = ((places - places.mean(axis=0)) / np.ptp(places, axis=0).max()).T
-    series = np.zeros((degree + 1, degree + 1, 2))
-    series[*powers.T] = np.linalg.lstsq(u[:, None] ** powers[:, 0] * v[:, None] ** powers[:, 1], xy)[0]
-
-    def slope(by_u: int, by_v: int) -> Array:
-        polynomial = np.polynomial.polynomial
-        own = polynomial.polyder(polynomial.polyder(series, by_u, axis=0), by_v, axis=1)
-        return np.asarray(polynomial.polyval2d(u, v, own).T)
-
-    jacobian, (uu, uv, vv) = np.dstack([slope(1, 0), slope(0, 1)]), (slope(2, 0), slope(1, 1), slope(0, 2))
-    growth = np.einsum("nij,knji->nk", np.linalg.pinv(jacobian), [np.dstack([uu, uv]), np.dstack([uv, vv])])
-    square = np.sqrt(np.linalg.det(shapes)) / np.maximum(np.abs(np.linalg.det(jacobian)), 1e-9)
-    return np.asarray(-square[:, None] * ((uu + vv) / 8 + np.einsum("nij,nj->ni", jacobian, growth) / 4))
