@@ -28,6 +28,9 @@ from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_ME
 from snellen_plugins.images import grey_floats, halved
 
 _SCALES = 1.6 * math.sqrt(2) ** np.arange(-1, 3)  # of one octave; peaks are sought in the middle two
+# Two octaves sample a blob differently, and each may think that it peaks in the other. So the finer one keeps it
+# until the response beyond is this many times as high.
+_OVERLAP = 1.03
 _NARROWEST_FIT = 2.2  # px: a blob is fitted in the coarsest octave where it is this wide, at a loss under 3%
 _NOISE_GAIN = 0.8  # a candidate's amplitude has this much noise, divided by its scale
 _LEAST_AMPLITUDE = 2e-3  # of full scale
@@ -213,12 +216,14 @@ def _peaks(levels: Array, least: Array, first: int) -> Array:
                     continue
                 highest = peak > response[k, y - 1, x]
                 for j in range(max(k - 1, 0), k + 2):
+                    reach = peak * _OVERLAP if j == depth - 1 else peak
                     for i in range(9):
-                        highest = highest and peak >= response[j, y + i // 3 - 1, x + i % 3 - 1]
+                        highest = highest and reach >= response[j, y + i // 3 - 1, x + i % 3 - 1]
                 if highest:
                     dx = vertex(response[k, y, x - 1], peak, response[k, y, x + 1])
                     dy = vertex(response[k, y - 1, x], peak, response[k, y + 1, x])
                     below, above = response[k - 1 if k else 1, y, x], response[k + 1, y, x]
+                    above = min(above, peak)
                     sigma = _SCALES[k] * 2 ** (0.25 * (above - below) / (2 * peak - above - below + 1e-12))
                     bright = levels[k, y, x - 1] + levels[k, y, x + 1] < 2 * levels[k, y, x]
                     found.append((x + dx, y + dy, sigma, np.float64(peak if bright else -peak)))
