@@ -4,9 +4,10 @@ The corners are rows of (view, X, Y, x, y): a number that names the view, the co
 board in any unit, and its measured place in the image.
 """
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,18 @@ def moved(state: State, step: Array, moves: Array) -> State:
     return State(state.intrinsics + step, turned, state.translations + moves[:, 3:], state.points)
 
 
+def _kept_for_the_state(method: "Callable[[BoardViews, State], Array]") -> "Callable[[BoardViews, State], Array]":
+    """Keep the latest answer, as the tests of outliers, shape and discord all ask about the same state."""
+
+    @functools.wraps(method)
+    def kept(self: "BoardViews", state: State) -> Array:
+        if method not in self.latest or self.latest[method][0] is not state:
+            self.latest[method] = state, method(self, state)
+        return self.latest[method][1]
+
+    return kept
+
+
 class BoardViews:
     """The corners sorted by view, and the adjustment of a camera and its poses to them.
 
@@ -66,6 +79,7 @@ class BoardViews:
         self.flat, self.unknowns = np.pad(self.board, ((0, 0), (0, 1))), len(INTRINSICS) + 6 * len(counts)
         self.whitening, self.weights = np.tile(np.eye(2), (len(rows), 1, 1)), np.ones(len(rows))
         self._plain = covariances is None
+        self.latest: dict[object, tuple[State, Array]] = {}
         if covariances is not None:
             stated = inputs.positive_definite(covariances, "covariances", (len(rows), 2, 2))
             self.whitening = np.asarray(np.linalg.inv(np.linalg.cholesky(stated[order])), float)
@@ -126,10 +140,12 @@ class BoardViews:
         factors = self.whitening * np.sqrt(self.weights)[:, None, None]
         return np.asarray(factors @ rows.reshape(len(rows), 2, -1)).reshape(rows.shape)
 
+    @_kept_for_the_state
     def residuals(self, state: State) -> Array:
         points = self._turned(state) + state.translations[self.view]
         return np.asarray(self.pixels - project_points(state.intrinsics, points))
 
+    @_kept_for_the_state
     def slopes(self, state: State) -> Array:
         """(N, 2, 15) the pixels' derivatives by the intrinsics, then by their view's turn and shift."""
         fx, fy, _, _, k1, k2, p1, p2, k3 = state.intrinsics
@@ -148,7 +164,8 @@ class BoardViews:
         slopes[:, 6], slopes[:, 7] = 2 * xy * y, 2 * xy * x
         slopes[axes, [7, 6]] += r2
         slopes[:, 12:14], slopes[:, 14] = lens / z, -(lens * xy).sum(axis=1) / z
-        slopes[:, 9:12] = np.cross(turned.T[None], slopes[:, 12:], axis=1)
+        # The cross product of the turned point with the slopes by the shift.
+        slopes[:, 9:12] = turned.T[[1, 2, 0]] * slopes[:, [14, 12, 13]] - turned.T[[2, 0, 1]] * slopes[:, [13, 14, 12]]
         slopes *= np.array([fx, fy])[:, None, None]
         slopes[axes, axes], slopes[axes, [2, 3]] = xy * stretch + tangential * r2, 1
         return np.ascontiguousarray(slopes.transpose(2, 0, 1))

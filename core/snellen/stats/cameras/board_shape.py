@@ -4,7 +4,7 @@ A printed board bends smoothly, and its printer misplaces single rows and corner
 surface, and every corner free. Each is used only if a score test shows that the simpler one does not fit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import linalg, special
@@ -45,38 +45,48 @@ class ShapedBoard:
         residuals = self.views.weighed(self.views.residuals(state))
         return float(np.sum(residuals**2) + self._stiffness * np.sum(self._coefficients(state) ** 2))
 
-    def _columns(self, state: State) -> Iterator[tuple[Array, Array]]:
-        """For each view, the slopes by intrinsics and shape with the residuals last; and the slopes by its pose."""
-        views = self.views
-        slopes, residuals = views.weighed(views.slopes(state)), views.weighed(views.residuals(state))
-        for own, rotation in zip(views.slices, state.rotations, strict=True):
-            by_shape = (
-                self.basis[self.places[own], None, :, None] * (slopes[own, :, 12:] @ rotation)[:, :, None]
-            )
-            parts = slopes[own, :, :_N], by_shape.reshape(len(by_shape), 2, -1), residuals[own, :, None]
-            yield np.dstack(parts).reshape(2 * len(by_shape), -1), slopes[own, :, _N:].reshape(-1, 6)
+    def _sums(self, state: State, groups: Iterable[slice]) -> Iterator[tuple[Array, Array]]:
+        """For each run of views, [J r]ᵀ[J r] with their poses unknown, and what gives each pose's step.
 
-    def _reduced(self, state: State) -> Iterator[tuple[Array, Array]]:
-        """For each view, those columns less what its pose can mimic, and the pose that does so."""
-        for shared, by_pose in self._columns(state):
-            pose = np.linalg.solve(by_pose.T @ by_pose + HELD, by_pose.T @ shared)
-            yield shared - by_pose @ pose, pose
+        J holds the slopes by the intrinsics and the shape. It is never formed, as a sighting moves with one corner.
+        """
+        views, terms = self.views, self.basis.shape[1]
+        columns = views.weighed(np.dstack([views.slopes(state), views.residuals(state)]))
+        by_place = columns[:, :, 12:15] @ state.rotations[views.view]
+        turned = np.ascontiguousarray(by_place.transpose(0, 2, 1))
+        mixed, squares = (turned @ columns).reshape(-1, 48), (turned @ by_place).reshape(-1, 9)
+        shared, shape = np.r_[:_N, -1], slice(_N, -1)
+        for group in groups:
+            runs = views.slices[group]
+            # Rows: the intrinsics, the shape and the residual. Columns: the intrinsics, the pose and the residual.
+            cross, of_pose = np.empty((len(runs), _N + 3 * terms + 1, 16)), np.empty((len(runs), 6, 6))
+            for i, own in enumerate(runs):
+                plain = (rows := columns[own].reshape(-1, 16)).T @ rows
+                cross[i, shared], of_pose[i] = plain[shared], plain[_N:-1, _N:-1]
+                cross[i, shape] = (self.basis[self.places[own]].T @ mixed[own]).reshape(-1, 16)
+            seen, at_place = slice(runs[0].start, runs[-1].stop), np.zeros((len(self.basis), 9))
+            np.add.at(at_place, self.places[seen], squares[seen])
+            blocks = (self.basis.T * at_place.T[:, None]) @ self.basis
+            both = np.empty((cross.shape[1], cross.shape[1]))
+            both[:, shared] = cross.sum(axis=0)[:, shared]
+            both[shared] = both[:, shared].T
+            both[shape, shape] = blocks.reshape(3, 3, terms, terms).transpose(2, 0, 3, 1).reshape(3 * terms, -1)
+            with_pose = cross[:, :, _N:-1].transpose(0, 2, 1)
+            poses = np.linalg.solve(of_pose + HELD, with_pose)
+            yield both - with_pose.reshape(-1, len(both)).T @ poses.reshape(-1, len(both)), poses
 
     def by_view(self, state: State) -> Iterator[tuple[Array, Array]]:
         """Each view's share of the normal matrix and of the gradient, with its pose unknown."""
-        for columns, _ in self._reduced(state):
-            both = columns.T @ columns
+        for both, _ in self._sums(state, (slice(i, i + 1) for i in range(len(self.views.slices)))):
             yield both[:-1, :-1], both[:-1, -1]
 
     def equations(self, state: State) -> tuple[Array, Array, Array]:
         """The sums of :meth:`by_view` with the prior's share, and what gives the poses' step from theirs."""
-        coefficients = self._coefficients(state)
-        both, poses = np.diag(np.pad(np.full(len(coefficients), self._stiffness), (_N, 1))), []
-        both[_N:-1, -1] = -self._stiffness * coefficients
-        for columns, pose in self._reduced(state):
-            both += columns.T @ columns
-            poses.append(pose)
-        return both[:-1, :-1], both[:-1, -1], np.array(poses)
+        both, poses = next(self._sums(state, [slice(None)]))
+        shape = np.arange(_N, len(both) - 1)
+        both[shape, shape] += self._stiffness
+        both[shape, -1] -= self._stiffness * self._coefficients(state)
+        return both[:-1, :-1], both[:-1, -1], poses
 
     def information(self, state: State) -> Array:
         """The (9, 9) Fisher information about the intrinsics at unit noise, with poses and shape unknown."""
