@@ -43,22 +43,30 @@ print(json.dumps([value.tolist(), errors.tolist(), rms, outliers, without]))
 
 
 def dots():
-    names, target = ("opencv-circles", "blob-fit,detector=opencv-circles"), data.flat_target("dots 7x6")
+    names, target = (
+        ("opencv-circles", "blob-fit", "blob-fit,detector=opencv-circles"),
+        data.flat_target("dots 7x6"),
+    )
     for degrees in 0, 25, 45:
-        errors, pulls = {name: [] for name in names}, []
+        errors, pulls = {name: [] for name in names}, {name: [] for name in names[1:]}
         for seed in range(100, 112):
             rng = np.random.default_rng(seed)
             view = data.TargetView.draw(target, data.draw_lens(rng), rng, np.radians(degrees))
             image = data.add_noise(view.render(data.Optics.draw(rng), rng, shading=0.3), 2, rng).pixels
             for name in names:
                 found = snellen.load(name).detect(image)
-                errors[name] += list(own := found.xy - view.xy[KDTree(view.xy).query(found.xy)[1]])
-            pulls += [stats.standardise(own, found.covariance)] if len(found) else []
-        theirs, ours = (np.sqrt(2 * np.mean(np.square(own))) for own in errors.values())
-        print(
-            f"tilt {degrees}°, {len(pulls)} of 12 grids: findCirclesGrid {theirs:.4f} px, blob-fit {ours:.4f} px "
-            f"({ours / theirs:.2f}; target 0.5), error scale {stats.error_scale(pulls).value:.2f}"
-        )
+                if len(found):
+                    found = found.take(KDTree(found.xy).query(view.xy)[1])
+                    errors[name] += list(found.xy - view.xy)
+                    if name in pulls:
+                        pulls[name].append(stats.standardise(found.xy - view.xy, found.covariance))
+        rms = {name: np.sqrt(2 * np.mean(np.square(own))) for name, own in errors.items()}
+        print(f"tilt {degrees}°: findCirclesGrid {rms[names[0]]:.4f} px")
+        for name, own in pulls.items():
+            print(
+                f"  {name}, {len(own)} of 12 grids: {rms[name]:.4f} px ({rms[name] / rms[names[0]]:.2f}; target 0.5), "
+                f"error scale {stats.error_scale(own).value:.2f}"
+            )
 
 
 def report(name, value, errors, rms, outliers, without):

@@ -84,7 +84,9 @@ def _local_slopes(offsets: Array, values: Array) -> tuple[Array, Array, Array]:
     reach = np.abs(offsets).max(axis=(1, 2))
     u, v = offsets.transpose(2, 0, 1) / reach[:, None]
     terms = np.stack([u, v, np.ones_like(u), u * u, u * v, v * v], axis=1)
-    left = np.abs(values - np.median(values.real, axis=1)[:, None] - 1j * np.median(values.imag, axis=1)[:, None])
+    left = np.abs(
+        values - np.median(values.real, axis=1)[:, None] - 1j * np.median(values.imag, axis=1)[:, None]
+    )
     scatter = np.median(left, axis=1) + _FINEST
     for _ in range(3):
         weighed = terms / (1 + (left / (3 * scatter[:, None])) ** 2)[:, None]

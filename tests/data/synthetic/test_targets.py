@@ -20,7 +20,7 @@ def test_a_drawn_dot_has_its_centroid_and_its_area_where_they_belong():
 
 def test_any_picture_with_a_table_of_points_is_a_target(tmp_path):
     PIL.Image.fromarray(np.uint8(255 * np.eye(20))).save(tmp_path / "card.png")
-    (tmp_path / "card.csv").write_text("X;Y\n1,5;2\n3;4\n5;9\n7;1\n")
+    (tmp_path / "card.CSV").write_text("X;Y\n1,5;2\n3;4\n5;9\n7;1\n")
     target = data.flat_target(str(tmp_path / "card.png"))
     assert target.xy[0].tolist() == [1.5, 2] and np.array_equal(target.picture, np.eye(20))
 

@@ -4,6 +4,7 @@ import harness
 import numpy as np
 import PIL.Image
 import pytest
+from scipy.spatial import KDTree
 from simulated_boards import CAMERA, board_rows
 
 import snellen
@@ -13,6 +14,7 @@ from snellen.contracts.serialisation import plain, structure
 from snellen.data.layouts.folder import Folder
 from snellen.kinds.detector.target import cameras, metrics, recognising
 from snellen.workflows.compare.contests import Contest
+from snellen_plugins.detectors import dot_centres
 
 cv2 = pytest.importorskip("cv2")
 
@@ -75,6 +77,39 @@ def test_blob_fit_places_tilted_dots_and_states_its_error():
     assert np.std(pulls) == pytest.approx(1, abs=0.15)
 
 
+def test_plain_blob_fit_finds_every_tilted_dot_at_its_centre():
+    fit, left, covariances = snellen.load("blob-fit"), [], []
+    for pixels, xy in shown("dots 7x6", 4):
+        found = fit.detect(pixels / np.float32(255))
+        found = found.take(KDTree(found.xy).query(xy)[1])
+        left.append(found.xy - xy)
+        covariances.append(found.covariance)
+    assert np.abs(left).max() < 0.03
+    pulls = snellen.stats.standardise(np.vstack(left), np.vstack(covariances))
+    assert np.std(pulls) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("sort", ["growing", "of any size", "of any shape"])
+def test_dots_that_differ_are_not_taken_for_perspective(sort):
+    rng, xy = np.random.default_rng(0), 40.0 * data.flat_target("grid 7x6").xy
+    radii = {
+        "growing": 6 + xy[:, [0, 0]] / 30,
+        "of any size": rng.uniform(6, 14, (42, 1)),
+        "of any shape": rng.uniform(8, 12, (42, 2)),
+    }[sort] + rng.normal(0, 0.01, (42, 2))
+    assert not dot_centres.shifts_from_ellipses(xy, radii[..., None] ** 2 * np.eye(2))[0].any()
+
+
+def test_no_dot_is_lost_between_two_octaves():
+    rng, (y, x) = np.random.default_rng(0), np.mgrid[:48, :48]
+    discs = [
+        np.hypot(x - rng.uniform(22, 26), y - rng.uniform(22, 26)) - rng.uniform(7.3, 7.9) for _ in range(100)
+    ]
+    image = np.clip(np.hstack(discs) / 2 + 0.5, 0.2, 0.8) + rng.normal(0, 0.008, (48, 4800))
+    found = snellen.load("blob-fit").detect(image)
+    assert np.count_nonzero(np.abs(found.xy % 48 - 24).max(axis=1) < 2.1) == 100
+
+
 def test_the_study_can_stop_anywhere_and_gives_pose_and_calibration():
     sheet, _ = harness.check_kit_rules("corner-fit,detector=opencv-aruco", "target")
     usual = {row.metric: row.value for row in sheet.measurements if row.condition == {"scenes": "drawn"}}
@@ -127,6 +162,15 @@ def test_a_finder_that_declares_nothing_is_recognised(photographs):
     assert inferred(Undeclared()) == {"target": "chessboard 7x6"}
     assert inferred(Undeclared((5, 4)), opened(photographs)) == {"target": "chessboard 5x4"}
     assert inferred(snellen.load("opencv-harris"), opened(photographs)) == {}
+
+
+def test_a_fault_that_keeps_a_finder_from_being_recognised_is_reported(tmp_path):
+    (tmp_path / "bare.py").write_text("def find(image):\n    return 'corners'\n")
+    results = snellen.characterise(
+        f"{tmp_path / 'bare.py'}:find", kind="detector", study="target", effort="quick", beside="none", jobs=1
+    )
+    (failure,) = results.failures
+    assert "returned str" in failure.message
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,8 @@ def _charuco(columns: int, rows: int, share: float, name: str) -> Target:
 
 def _from_files(path: Path) -> Target:
     (image,) = read_together([path])
-    table = read_table(path.with_suffix(".csv"))
+    lists = (own for own in path.parent.iterdir() if own.name.lower() == f"{path.stem.lower()}.csv")
+    table = read_table(max(lists, key=lambda own: own.stem == path.stem, default=path.with_suffix(".csv")))
     xy = np.column_stack([table.numbers(table.require(axis)) for axis in "xy"])
     if math.prod(image.size) > _LARGEST_PICTURE:
         raise UsageError(f"The target {path} has over {_LARGEST_PICTURE:,} pixels.")

@@ -134,14 +134,14 @@ class Tasks:
         context = Context(assignment.subject, assignment.settings, options=assignment.settings.options)
         return str(pkgutil.resolve_name(kind.reference_for)(context, self._shared()) or "")
 
-    def infer(self, assignment: Assignment) -> dict[str, Any]:
-        """The traits that its kind finds it to have. A call that fails here will fail in a study too."""
+    def infer(self, assignment: Assignment) -> tuple[dict[str, Any], list[Fault]]:
+        """The traits that its kind finds it to have, and the calls that failed meanwhile."""
         context, infers = (
             self._context(assignment, {}),
             assignment.known.kinds[assignment.subject.kind].infers,
         )
         trial = self._trial(assignment, Job("infer"), context, Artefacts(assignment.store), ())
-        return dict(pkgutil.resolve_name(infers)(trial))
+        return dict(pkgutil.resolve_name(infers)(trial)), trial.faults
 
     def digests(self, spec: Spec, known: Known, studies: Sequence[str]) -> dict[str, str]:
         """The digests of the algorithm's code and of each study's package, by name."""

@@ -48,7 +48,9 @@ def moved(state: State, step: Array, moves: Array) -> State:
     return State(state.intrinsics + step, turned, state.translations + moves[:, 3:], state.points)
 
 
-def _kept_for_the_state(method: "Callable[[BoardViews, State], Array]") -> "Callable[[BoardViews, State], Array]":
+def _kept_for_the_state(
+    method: "Callable[[BoardViews, State], Array]",
+) -> "Callable[[BoardViews, State], Array]":
     """Keep the latest answer, as the tests of outliers, shape and discord all ask about the same state."""
 
     @functools.wraps(method)
@@ -165,7 +167,9 @@ class BoardViews:
         slopes[axes, [7, 6]] += r2
         slopes[:, 12:14], slopes[:, 14] = lens / z, -(lens * xy).sum(axis=1) / z
         # The cross product of the turned point with the slopes by the shift.
-        slopes[:, 9:12] = turned.T[[1, 2, 0]] * slopes[:, [14, 12, 13]] - turned.T[[2, 0, 1]] * slopes[:, [13, 14, 12]]
+        slopes[:, 9:12] = (
+            turned.T[[1, 2, 0]] * slopes[:, [14, 12, 13]] - turned.T[[2, 0, 1]] * slopes[:, [13, 14, 12]]
+        )
         slopes *= np.array([fx, fy])[:, None, None]
         slopes[axes, axes], slopes[axes, [2, 3]] = xy * stretch + tangential * r2, 1
         return np.ascontiguousarray(slopes.transpose(2, 0, 1))

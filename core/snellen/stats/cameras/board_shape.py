@@ -70,7 +70,9 @@ class ShapedBoard:
             both = np.empty((cross.shape[1], cross.shape[1]))
             both[:, shared] = cross.sum(axis=0)[:, shared]
             both[shared] = both[:, shared].T
-            both[shape, shape] = blocks.reshape(3, 3, terms, terms).transpose(2, 0, 3, 1).reshape(3 * terms, -1)
+            both[shape, shape] = (
+                blocks.reshape(3, 3, terms, terms).transpose(2, 0, 3, 1).reshape(3 * terms, -1)
+            )
             with_pose = cross[:, :, _N:-1].transpose(0, 2, 1)
             poses = np.linalg.solve(of_pose + HELD, with_pose)
             yield both - with_pose.reshape(-1, len(both)).T @ poses.reshape(-1, len(both)), poses

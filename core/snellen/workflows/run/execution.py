@@ -20,7 +20,7 @@ from snellen.contracts.results import (
 from snellen.contracts.spec import Spec
 from snellen.engine.cluster.client import Cluster
 from snellen.engine.forecast import Forecaster
-from snellen.engine.messages import Assignment, Description
+from snellen.engine.messages import Assignment, Description, Fault
 from snellen.engine.pacing import Budget, Budgeted, Pace
 from snellen.engine.progress import Observer
 from snellen.engine.store import Artefacts
@@ -178,8 +178,9 @@ class Run(RunRecord):
                 data_key,
                 request.inventory.perturbations,
             )
+            faults: list[Fault] = []
             if any(study.headline or study.kind != subject.kind for study in studies):
-                assignment = self._with_inferred_traits(pool, assignment, until, skipped)
+                assignment, faults = self._with_inferred_traits(pool, assignment, until)
             beside = reference.choose(request, pool, assignment, until)
             self._observer.after = reference.USUAL_SECONDS * bool(beside)
             states = pool.run(
@@ -202,29 +203,32 @@ class Run(RunRecord):
                 skipped.references.extend(found.figures)
         if only and not any(only in state.outcomes or state.fault for state in states):
             raise UsageError(f"With these settings there is no job {only!r} to replay.")
-        if request.settings.real_only:
+        studied = [self._results_of(spec, state) for state in states]
+        if faults and not any(
+            own.failures for own in studied
+        ):  # else the studies tell it, with a replay of one job
+            first = failure(subject.name, "first call", faults[0], count=len(faults))
+            skipped.failures.append(attrs.evolve(first, replay=request.command([spec])))
+        if request.settings.real_only and not skipped.failures:
             _refuse_without_truth(states)
         upto = {state.study.name: state.limit or 0 for state in states if state.cut}
         self._algorithms[-1] = attrs.evolve(self._algorithms[-1], upto=upto)
-        return [skipped, *(self._results_of(spec, state) for state in states)]
+        return [skipped, *studied]
 
     def _with_inferred_traits(
-        self, pool: Pool, assignment: Assignment, until: float, log: Results
-    ) -> Assignment:
-        """With the traits that its kind finds it to have. A worker's death meanwhile goes into ``log``."""
+        self, pool: Pool, assignment: Assignment, until: float
+    ) -> tuple[Assignment, list[Fault]]:
+        """With the traits that its kind finds it to have; or, if it finds none, the faults that may have hidden them."""
         subject, infers = assignment.subject, self._known.kinds[assignment.subject.kind].infers
         try:
-            found = pool.ask("infer", assignment, until=until) if infers else {}
+            found, faults = pool.ask("infer", assignment, until=until) if infers else ({}, [])
         except OutOfTime:
-            return assignment
+            return assignment, []
         except TaskFailed as error:
-            replay = self._request.command([assignment.spec])
-            log.failures.append(attrs.evolve(failure(subject.name, "first call", error.fault), replay=replay))
-            return assignment
+            return assignment, [error.fault]
         self._algorithms[-1] = attrs.evolve(self._algorithms[-1], traits=self._algorithms[-1].traits | found)
-        return attrs.evolve(
-            assignment, subject=attrs.evolve(subject, traits=attrs.evolve(subject.traits, **found))
-        )
+        subject = attrs.evolve(subject, traits=attrs.evolve(subject.traits, **found))
+        return attrs.evolve(assignment, subject=subject), [] if found else faults
 
     def _open_data(self, pool: Pool, kind: str, until: float) -> str | None:
         """The key of the user's data among the artefacts, if there is any."""

@@ -11,7 +11,7 @@ class WholeTarget(study.Procedure):
     def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
         if not (name := context.subject.traits.target):
             raise Skip(
-                'It finds lone features. A finder of boards has a trait such as target="chessboard 9x6".'
+                'It was not seen to need a whole target. A finder of boards can say so: target="chessboard 9x6".'
             )
         steps: list[study.Step[Any]] = [*real.steps(context)]
         if data.flat_target(name).picture is not None and not context.settings.real_only:
