@@ -17,7 +17,9 @@ FEWEST_SCENES = 10
 LARGE_SET = 1000  # scenes. A class that so many lack is taken not to occur, unless others are nearly as rare
 MOST_ABSENT = 0.1  # of the classes, beyond which a smaller set's interval would say little but that
 _PRIOR_SCENES = 4.0  # z², as in Wilson's interval: m scenes that agree leave 4 / (m + 4) of the range open
-_CAUTION = 0.25  # set by simulation: the share of a borrowed precision that the lower arm does not count on
+_KEPT = (
+    0.6  # set by simulation: the share of the estimated optimism that the upper arm keeps, as that errs high
+)
 _FEW = 10  # scenes
 # Set by simulation: how far two detectors' difference strays from what the rare classes suggest, in one
 # unseen class and in all of them together.
@@ -44,8 +46,8 @@ class ClassMean(NamedTuple):
 def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
     """The mean of ``scores`` over their overlaps and classes, from ``n`` scenes.
 
-    The interval's upper arm starts from the value, which errs upwards, and its lower arm from the likely
-    value of a large set, with a margin. An absent class counts as 1 for the former and as 0 for the latter.
+    The interval's lower arm starts from the likely value of a large set, which errs downwards, and its upper arm
+    from between that and the value. An absent class counts as 0 for the former and as 1 for the latter.
 
     Args:
         listed: Whether the classes are a given list, and not merely those that were met.
@@ -76,10 +78,12 @@ def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
         few := scenes <= _FEW
     ).any():  # seen in so few scenes, a class weighs lone objects too much against herds
         likely[few] += np.average(likely[few], weights=(objects / scenes)[few]) - likely[few].mean()
-    cautious = np.clip(likely - _CAUTION * benefit, 0, value)
-    low = cautious.mean() - math.hypot(reach, *(open_range * cautious / present))
-    high = mean + math.hypot(reach, *(open_range * (1 - value) / present))
-    low, high = max(low, 0) * present / classes, (min(high, 1) * present + absent) / classes
+    least = np.clip(likely, 0, value)
+    # Among many rare classes, the jackknife sees in their differences much of the scatter that each one hides.
+    hidden = open_range / present * (np.sum(open_range**4) / np.sum(open_range**2) ** 2) ** 0.25
+    low = least.mean() - math.hypot(reach, *(hidden * least))
+    high = _KEPT * mean + (1 - _KEPT) * least.mean() + math.hypot(reach, *(hidden * (1 - value)))
+    low, high = max(low, 0) * present / classes, max(mean, (min(high, 1) * present + absent) / classes)
     if n < FEWEST_SCENES or (n < LARGE_SET and absent > MOST_ABSENT * classes):
         low = high = math.nan
 
