@@ -112,7 +112,7 @@ def test_a_text_file_s_format_is_told_from_its_content(form, saved, truth, expec
             "",
             {"rename": "1:class 0,2:class 1,3:class 2,4:class 3"},
         ),
-        ({"label": FOUND.label + 1}, "add --set rename=from-1", "", {"rename": "from-1"}),
+        ({"label": FOUND.label + 1}, "use --set rename=from-1", "", {"rename": "from-1"}),
         ({"label": 3 - FOUND.label}, "label 3 lies on 'class 0'", ",names={}", {}),
     ],
 )
@@ -130,6 +130,11 @@ def test_numbers_that_are_only_partly_renamed_are_refused(saved, truth):
     results = saved("shifted.json", as_results(FOUND._replace(label=FOUND.label + 1)))
     with pytest.raises(snellen.UsageError, match="do not agree"):
         accuracy(results, truth, rename="1:class 0,2:class 1,3:class 2")
+    fewer = FOUND.take(FOUND.label < 3)
+    with pytest.raises(snellen.UsageError, match="rename=from-1"):
+        accuracy(
+            saved("fewer.json", as_results(fewer._replace(label=fewer.label + 1))), truth, rename="from-0"
+        )
 
 
 def test_names_match_in_either_form_of_an_accent(saved, opened):
@@ -191,13 +196,28 @@ def test_what_is_asked_for_gets_a_verdict(saved, truth):
         "max_error": "inconclusive",
     }
     assert not run_study(named, "operating-point", data=truth).verdicts
+    asked = {"min_recall": 0.99, "min_precision": 0.5, "max_error": 0.5}
+    sheet = run_study(named, "operating-point", data=truth, options=asked)
+    assert [own.verdict for own in sheet.verdicts] == ["supported", "refuted", "supported"]
+    assert len(sheet.select("threshold")) == 1
     named = f"stored-boxes,results={saved('s.json', as_results(FOUND._replace(score=FOUND.score**0.1)))}"
     unclaimed = run_study(named, "honesty", data=truth)
-    assert not unclaimed.verdicts and "cannot be read as probabilities" in unclaimed.sections[0].weaknesses[0]
+    assert not unclaimed.verdicts and "cannot be read as probabilities" in unclaimed.sections[0].notes[0]
     assert (
         one(run_study(named, "honesty", data=truth, options={"probabilities": True}).verdicts).verdict
         == "refuted"
     )
+
+
+def test_only_the_drawn_shapes_have_a_reference(saved, truth, tmp_path, monkeypatch):
+    monkeypatch.delenv("SNELLEN_BESIDE", raising=False)
+    settings = {"study": "accuracy", "effort": "quick", "jobs": 1}
+    named = f"stored-boxes,results={saved('r.json', as_results(FOUND))}"
+    snellen.characterise(named, data=tmp_path / "truth.json", out=tmp_path / "a", **settings)
+    snellen.characterise("shape-finder,blur=2", out=tmp_path / "b", **settings)
+    pages = [(tmp_path / name / "results.json").read_text(encoding="utf-8") for name in "ab"]
+    assert "shape-finder" not in pages[0]
+    assert '"shape-finder"' in pages[1]
 
 
 def test_scores_in_percent_are_pointed_out(saved, truth):

@@ -131,7 +131,7 @@ class Tasks:
         if not kind.reference_for:
             return kind.reference
         self._load(assignment.spec, assignment.known)
-        context = Context(assignment.subject, assignment.settings, options=assignment.settings.options)
+        context = self._context(assignment, assignment.settings.options)
         return str(pkgutil.resolve_name(kind.reference_for)(context, self._shared()) or "")
 
     def infer(self, assignment: Assignment) -> tuple[dict[str, Any], list[Fault]]:

@@ -12,9 +12,9 @@ from snellen.kinds.object_detector.scoring.scored import Scored
 # Most detectors return a mass of boxes with scores near 0, which are honest, and would hide the rest.
 LEAST_SCORE = 0.25
 _FEWEST_BOXES = 20
-_VERDICTS: dict[str, tuple[Literal["strength", "weakness", "note"], str]] = {
+_VERDICTS: dict[str, tuple[Literal["strength", "note"], str]] = {
     "supported": ("strength", "Its scores can be read as probabilities."),
-    "refuted": ("weakness", "Its scores cannot be read as probabilities."),
+    "refuted": ("note", "Its scores cannot be read as probabilities."),  # the finding says so more loudly
     "inconclusive": ("note", "These images cannot tell whether its scores are probabilities."),
 }
 

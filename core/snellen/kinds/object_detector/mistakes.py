@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from attrs import frozen
 
-from snellen import Array, Context, Image, Listing, Marks, Picture, data, stats, study
+from snellen import Array, Context, Image, Marks, Picture, data, stats, study
 from snellen.kinds.object_detector import stimuli
 from snellen.kinds.object_detector.operating_point import FALSE_BOXES
 from snellen.kinds.object_detector.scoring.answers import OnAnswers, collected
@@ -105,14 +105,6 @@ class Mistakes(OnAnswers):
         ]
         missed = scored.wanted[scored.found_at < threshold]
         summary.add(figures, scored.figure(MISSED, scored.total(objects.image[missed]), images, {}))
-        counts = {
-            **dict(zip(TYPES, np.bincount(types, minlength=len(TYPES)), strict=True)),
-            "missed": len(missed),
-        }
-        meanings = TYPES | {"missed": "an object without a right box"}
-        lines = (f"{count:>7,}  {name}: {meanings[name]}" for name, count in counts.items())
-        title = f"Its mistakes in {len(scored.shown):,} images, at a score of {threshold:g}"
-        summary.listings.append(Listing(title, "\n".join(lines)))
         if len(types) >= _FEWEST_BOXES:
             commonest = int(np.bincount(types).argmax())
             sentence = "Its commonest false box, {share:.0%} of them and {figure:.2g} an image, is {what}."
@@ -129,9 +121,8 @@ class Mistakes(OnAnswers):
         for n, name in enumerate(TYPES):
             rows = np.flatnonzero(types == n)
             for row in _pictured(context, false.image, rows[np.argsort(-false.score[rows], kind="stable")]):
-                caption = (
-                    f"{name.capitalize()}: {scored.classes[false.label[row]]}, score {false.score[row]:.3g}"
-                )
+                caption = f"{name.capitalize()}, 1 of {len(rows):,}: {scored.classes[false.label[row]]}"
+                caption += f", score {false.score[row]:.3g}"
                 true = objects.xywh[concerned[row]] if concerned[row] >= 0 else None
                 caption += f", on {scored.classes[objects.label[concerned[row]]]}" if n in (1, 3) else ""
                 summary.pictures.append(
@@ -177,7 +168,7 @@ def missed_pictures(context: Context, scored: Scored, rows: Array, where: str = 
         box_picture(
             context,
             objects.image[row],
-            f"Missed{where}: {scored.classes[objects.label[row]]}",
+            f"Missed{where}, 1 of {len(rows):,}: {scored.classes[objects.label[row]]}",
             objects.xywh[row],
         )
         for row in _pictured(context, objects.image, rows[np.argsort(-objects.area[rows], kind="stable")])

@@ -1,5 +1,6 @@
 """What does it find at a threshold of score, and which threshold keeps a promise on fresh images?"""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -100,28 +101,27 @@ class OperatingPoint(OnAnswers):
             )
             brief = "Its scores exceed 1. Choose a threshold to suit them."
             summary.findings.append(Finding(code="score-scale", message=message, brief=brief))
-        said: dict[str, tuple[bool, str]] = {}
-        for option, level in _required(context).items():
-            name = f"{'recall' if option == 'min_recall' else 'precision'} of {100 * level:.4g}%"
-            if name not in said:
-                said[name] = _add_promise(summary, scored, name, _promise(scored, option, level))
-            if option in context.settings.options:  # what the user asked for is answered on the first screen
-                made, reason = said[name]
-                summary.verdicts.append(
-                    Verdict(claim=option, verdict="supported" if made else "inconclusive", reason=reason)
-                )
+        required = _required(context)
+        for option, level in required.items():
+            asked = option in context.settings.options  # and so answered on the first screen
+            repeated = option == "max_error" and math.isclose(level, required.get("min_precision", 0))
+            verdict = _add_promise(study.Summary() if repeated else summary, scored, option, level, asked)
+            if asked:
+                summary.verdicts.append(verdict)
         _add_curve(summary, scored)
         return summary
 
 
-def _add_promise(
-    summary: study.Summary, scored: Scored, name: str, promise: stats.Promise | None
-) -> tuple[bool, str]:
-    """Returns whether there is a promise, and its sentence."""
-    if promise is None:
+def _add_promise(summary: study.Summary, scored: Scored, option: str, level: float, asked: bool) -> Verdict:
+    name = f"{'recall' if option == 'min_recall' else 'precision'} of {100 * level:.4g}%"
+    if (promise := _promise(scored, option, level)) is None:
+        hits, _, objects = scored.counts(-math.inf)
+        if option == "min_recall" and (most := scored.figure(RECALL, hits, objects, {})).high < level:
+            reason = f"No threshold gives a {name}: all its boxes together find {most} of the objects."
+            return Verdict(claim=option, verdict="refuted", reason=reason)
         sentence = "These {n:,} scenes cannot promise a {name} at any threshold: it errs too often, or they are too few."
         summary.say("note", sentence, n=scored.n, name=name)
-        return False, summary.notes[-1]
+        return Verdict(claim=option, verdict="inconclusive", reason=summary.notes[-1])
     condition = {"promise": name} | scored.condition
     precision, recall, _, false = figures_at(scored, promise.threshold, condition)
     summary.add(
@@ -139,9 +139,10 @@ def _add_promise(
         "Accept scores of {at} or more for a {name}, with 95% confidence. Here that finds {recall:.0%} of the "
         "objects, with {false:.2g} false boxes an image."
     )
+    good = min(recall.value, precision.value) >= 0.5 and not asked  # a verdict says it already
     parts: dict[str, Any] = {"at": shown, "name": name, "recall": recall, "false": false}
-    summary.say("strength" if min(recall.value, precision.value) >= 0.5 else "note", sentence, **parts)
-    return True, sentence.format(**parts)
+    summary.say("strength" if good else "note", sentence, **parts)
+    return Verdict(claim=option, verdict="supported", reason=sentence.format(**parts))
 
 
 def _add_curve(summary: study.Summary, scored: Scored) -> None:

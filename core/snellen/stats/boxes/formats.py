@@ -63,15 +63,13 @@ def fitting_images(objects: Objects, found: Detections) -> tuple[Array, Array]:
     for image in images[:: max(1, len(images) // _IMAGES_SOUGHT)] if len(candidates) > 1 else ():
         rows = np.flatnonzero(found.image == image)
         boxes = found.take(rows[np.argsort(-found.score[rows], kind="stable")[:_BOXES_SOUGHT]])
-        for tried in np.array([image]), candidates:  # most fit their own, which spares the search
-            everywhere = boxes.take(np.repeat(np.arange(len(boxes.image)), len(tried)))
-            row, overlap = nearest(objects, everywhere._replace(image=np.tile(tried, len(boxes.image))))
-            each = np.zeros(len(objects.image) + 1)
-            np.maximum.at(each, row, overlap - _TIGHT)
-            fit, hits = (np.bincount(objects.image, own[:-1]) for own in (each, each > 0))
-            second, best = np.argsort(fit)[-2:]
-            if hits[best] >= 2 and fit[best] >= 1.5 * fit[second] + 0.15:
-                pairs.append((image, best))
-                break
+        everywhere = boxes.take(np.repeat(np.arange(len(boxes.image)), len(candidates)))
+        row, overlap = nearest(objects, everywhere._replace(image=np.tile(candidates, len(boxes.image))))
+        each = np.zeros(len(objects.image) + 1)  # the last is for no object
+        np.maximum.at(each, row, overlap - _TIGHT)
+        fit, hits = (np.bincount(objects.image, own[:-1]) for own in (each, each > 0))
+        second, best = np.argsort(fit)[-2:]
+        if hits[best] >= 2 and fit[best] >= 1.5 * fit[second] + 0.15:
+            pairs.append((image, best))
     own, fitting = np.array(pairs, np.int64).reshape(-1, 2).T
     return own, fitting

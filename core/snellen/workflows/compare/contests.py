@@ -128,7 +128,8 @@ class Contest:
             smaller = sign * {"lower": 1, "higher": -1}.get(self.metric.better, 0) > 0
             return f"{-math.expm1(-size) if smaller else math.expm1(size):.1%}"
         if self.first.unit == "fraction":
-            return f"{100 * size:.2g} points" if abs(size) < 0.1 else f"{100 * size:.0f} points"
+            points = f"{100 * size:.2g}" if abs(size) < 0.1 else f"{100 * size:.0f}"
+            return f"{points} point{'s' * (points != '1')}"
         return numbers.quantity(size, self.first.unit)
 
     def spread(self, way: float, sign: float) -> str:

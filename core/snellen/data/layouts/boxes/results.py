@@ -24,6 +24,7 @@ _CLEARLY, _FEWEST_MORE = (
     5,
 )  # one reading is chosen if it puts so many times, and so many more, boxes on objects
 _LINE = "a class, a score and a box's four numbers"
+_SOUND = 0.3  # the share of the best boxes on objects, from which they are of the right images
 _FEWEST_STRAYS = 5  # images
 # A table's headings, the preferred first, and the formats that a box's may mean.
 _IMAGE = (*("file_name", "image_name", "image_path", "image", "file", "path", "image_id"),)
@@ -197,6 +198,9 @@ def _by_name(path: Path, names: list[str], truth: BoxSet, strict: bool = False) 
 
 def _check_images(path: Path, truth: BoxSet, found: Detections) -> None:
     """Refuse boxes that are those of other images, as where the results and the truth number them differently."""
+    on = on_an_object(truth.objects, found.take(strongest(truth.objects, found, _IMAGES_TRIED)))
+    if on.sum() >= _SOUND * len(on):
+        return
     own, fitting = fitting_images(truth.objects, found)
     if (strays := own != fitting).sum() >= max(_FEWEST_STRAYS, len(own) / 2):
         given, meant = (truth.names[column[strays][0]] for column in (own, fitting))

@@ -29,7 +29,8 @@ def _renamed(context: Context, truth: BoxSet) -> dict[str, int]:
 
     ``from-0`` and ``from-1`` number the truth's classes in their order.
     """
-    renamed, places = {}, {name: place for place, name in enumerate(truth.classes)} | {"": -1}
+    renamed: dict[str, int] = {}
+    places = {name: place for place, name in enumerate(truth.classes)} | {"": -1}
     for pair in filter(None, str(context.options["rename"]).split(",")):
         if pair.strip() in ("from-0", "from-1"):
             renamed |= {str(place + int(pair.strip()[-1])): place for place in range(len(truth.classes))}
@@ -67,7 +68,8 @@ def check(context: Context, truth: BoxSet, answers: BoxAnswers, classes: Array) 
     guessed = np.array(
         [isinstance(own, int) or to < 0 for own, to in zip(labels, classes, strict=True)], bool
     )
-    guessed &= np.array([str(own) not in renamed for own in labels], bool)
+    named = {pair.partition(":")[0].strip() for pair in str(context.options["rename"]).split(",") if pair}
+    guessed &= np.array([str(own) not in named for own in labels], bool)  # from-0 and from-1 are checked too
     found = Detections(answers.image, answers.label, answers.xywh, answers.score)
     found = found.take(strongest(truth.objects, found, _IMAGES_TRIED))
     row, overlap = nearest(truth.objects, found)
@@ -103,5 +105,5 @@ def check(context: Context, truth: BoxSet, answers: BoxAnswers, classes: Array) 
     starts = {label - truth.classes.index(name) for label, name in pairs if isinstance(label, int)}
     if misread and starts in ({0}, {1}):
         first = starts.pop()
-        advice = f"If it counts the truth's classes from {first}, add --set rename=from-{first}. Or else n{advice[1:]}"
+        advice = f"If it counts the truth's classes from {first}, use --set rename=from-{first}. Or else n{advice[1:]}"
     raise UsageError(f"The labels of {context.subject.name} do not agree with the truth's: {seen}. {advice}.")
