@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from snellen import stats
+from snellen import UsageError, stats
 from snellen.data.problems import RelativePose
 
 
@@ -31,3 +31,9 @@ def test_sampson_residuals_scatter_as_the_covariances_say():
     essential = stats.essential_matrix(*problem.pose(case.truth))
     deviations = stats.sampson_deviations(essential, a, b, *(roots @ roots.swapaxes(2, 3)))
     assert np.std(stats.sampson_residuals(essential, a, b) / deviations) == pytest.approx(1, abs=0.04)
+
+
+def test_pixels_are_refused_in_place_of_normalised_coordinates():
+    pixels = np.random.default_rng(0).uniform(0, 480, (50, 2))
+    with pytest.raises(UsageError, match="seems to be in pixels"):
+        stats.fit_pose(pixels, pixels + 5, 1.0)

@@ -13,7 +13,7 @@ from snellen.contracts.errors import UsageError
 from snellen.contracts.problems import Instance
 from snellen.stats import inputs
 from snellen.stats.two_view import sampson_residuals
-from snellen.stats.two_view.pose import essential_matrix
+from snellen.stats.two_view.pose import essential_matrix, normalised
 
 _FIELD = np.array([0.64, 0.48])  # the largest X/Z and Y/Z: 640×480 pixels at a focal length of 500
 _DEPTHS = (2.5, 8.0)  # in baselines
@@ -70,8 +70,8 @@ class RelativePose:
             covariance_a, covariance_b: (N, 2, 2), both or neither. With a threshold they are only weights, and
                 it holds for the match of median variance. Without one they are trusted as they are.
         """
-        a = inputs.finite(xy_a, "xy_a", (None, 2))
-        columns, deviation = [a, inputs.finite(xy_b, "xy_b", (len(a), 2))], 1.0
+        a = normalised(xy_a, "xy_a")
+        columns, deviation = [a, normalised(xy_b, "xy_b", len(a))], 1.0
         if (covariance_a is None) != (covariance_b is None) or (covariance_a is None and threshold is None):
             raise UsageError("Give both covariance_a and covariance_b, or else neither and a threshold.")
         if covariance_a is not None and covariance_b is not None:

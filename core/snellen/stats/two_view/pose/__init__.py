@@ -7,10 +7,12 @@ from attrs import frozen
 from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array
+from snellen.contracts.errors import UsageError
 from snellen.stats import inputs
 
 _FEWEST = 6  # five matches fit up to ten poses exactly
 _MOST_PARTNERS = 8  # of one point: more would agree with any pose that has an epipole near it
+_PIXELS = 20  # a coordinate 87° from the axis, which few rays of any lens pass
 
 
 @frozen(eq=False)
@@ -49,9 +51,9 @@ def fit_pose(
     """
     from snellen.stats.two_view.pose.fit import fit  # which imports numba, and may compile
 
-    a = inputs.finite(xy_a, "xy_a", (None, 2))
+    a = normalised(xy_a, "xy_a")
     pairs = np.empty((10, len(a)))
-    pairs[:2], pairs[2:4] = a.T, inputs.finite(xy_b, "xy_b", (len(a), 2)).T
+    pairs[:2], pairs[2:4] = a.T, normalised(xy_b, "xy_b", len(a)).T
     if covariances is None:
         pairs[4:] = [[1], [0], [1], [1], [0], [1]]
     else:
@@ -67,6 +69,16 @@ def fit_pose(
     inliers = np.zeros(len(kept), bool)
     rotation, translation, covariance, inliers[usable] = fit(pairs.take(kept[usable], axis=1), seed)
     return PoseFit(rotation, translation, covariance, inliers[places])
+
+
+def normalised(xy: ArrayLike, name: str, count: int | None = None) -> Array:
+    """(N, 2) finite points, which are refused if they look like pixels."""
+    points = inputs.finite(xy, name, (count, 2))
+    if np.count_nonzero(np.abs(points) > _PIXELS) > len(points):
+        raise UsageError(
+            f"{name} seems to be in pixels. Subtract the principal point, and divide by the focal length."
+        )
+    return points
 
 
 def _crowded(keys: Array) -> Array:
