@@ -1,11 +1,12 @@
 """Handing images to another program as files, and reading the table that it answers with."""
 
 import contextlib
+import functools
 import os
 import re
-import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,13 @@ import PIL.Image
 
 from snellen import Array, ContractError, UsageError
 from snellen.data import Table, read_table
+
+if sys.platform == "win32":  # where a backslash is part of a path
+    import mslex
+
+    _split = functools.partial(mslex.split, like_cmd=False)
+else:
+    from shlex import split as _split
 
 _OUTPUT = "{output}"
 _LOG_TAIL = 600  # bytes of its standard error, in a failure's message
@@ -33,7 +41,7 @@ class Program:
     def __init__(
         self, run: str | Sequence[str], inputs: Sequence[str], format: str, depth: int, persistent: bool
     ) -> None:
-        words = shlex.split(run) if isinstance(run, str) else [str(word) for word in run]
+        words = _split(run) if isinstance(run, str) else [str(word) for word in run]
         if format not in ("png", "pnm") or depth not in (8, 16):
             raise UsageError("format must be png or pnm, and depth 8 or 16.")
         # Not through Path, which drops the ./ that tells a program here from one on PATH.
@@ -106,7 +114,7 @@ class Program:
             self._stop = weakref.finalize(self, _stop, self._server, self._log)
         server, lines = self._server, []
         assert server.stdin and server.stdout
-        with contextlib.suppress(BrokenPipeError):  # it has died, which the reading finds out
+        with contextlib.suppress(OSError):  # it has died, which the reading finds out
             server.stdin.write(b"\t".join(map(os.fsencode, paths.values())) + b"\n")
             server.stdin.flush()
         while (line := server.stdout.readline()).strip():

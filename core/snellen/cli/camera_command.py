@@ -1,13 +1,13 @@
 """``snellen camera``."""
 
 import os
-import shlex
 from pathlib import Path
 
 import click
 
 from snellen.cli.options import option_of
 from snellen.contracts.errors import UsageError
+from snellen.contracts.system import command_lines
 from snellen.report.text import printable
 
 
@@ -38,5 +38,7 @@ def command(
         raise UsageError(f"{out} exists, and will not be replaced. Move it, or choose another --out.")
     write_profile(measured := measure_camera(folder, group_by or "folder", bit_depth, roi), out)
     click.echo(
-        printable(f"{measured.as_toml()}\nWritten to {out}. Use it with --camera {shlex.quote(str(out))}")
+        printable(
+            f"{measured.as_toml()}\nWritten to {out}. Use it with --camera {command_lines.quote(str(out))}"
+        )
     )

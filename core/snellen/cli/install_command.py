@@ -1,12 +1,12 @@
 """``snellen install``."""
 
-import shlex
 import time
 from pathlib import Path
 
 import click
 
 from snellen.contracts import clock
+from snellen.contracts.system import command_lines
 from snellen.report.text import printable
 
 _USUAL_SECONDS = 120
@@ -77,10 +77,12 @@ def _first_look(names: list[str], folder: Path, seconds: float) -> bool:
         write_index(written, folder)
     if unchecked := [seen.name for seen in visits if seen.unchecked]:
         click.echo(
-            printable(f"There was no time to end the checks: {shlex.join(['snellen', 'check', *unchecked])}")
+            printable(
+                f"There was no time to end the checks: {command_lines.join(['snellen', 'check', *unchecked])}"
+            )
         )
     if late := [seen.name for seen in visits if seen.late]:
-        again = shlex.join(
+        again = command_lines.join(
             ["snellen", "characterise", "--new", *late, "--effort", "quick", "--out", str(folder)]
         )
         click.echo(printable(f"The budget ran out. For the other datasheets: {again}"))

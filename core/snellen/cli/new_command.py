@@ -1,10 +1,10 @@
 """``snellen new``."""
 
-import shlex
 from pathlib import Path
 
 import click
 
+from snellen.contracts.system import command_lines
 from snellen.report.text import printable
 
 
@@ -16,7 +16,7 @@ def command(folder: Path, kind: str | None) -> None:
     from snellen.workflows.plugins.scaffolding import scaffold
 
     algorithm, kind = scaffold(folder, kind)
-    path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
+    path = command_lines.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     click.echo(printable(f"The {kind} is in {algorithm}. Put yours in its place, and then:\n"))
     click.echo(
         printable(f"  snellen install -e {path}\n  snellen check {folder.absolute().name}\n  pytest {path}")

@@ -15,6 +15,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from snellen.contracts.system.leash import Leashed
 from snellen.registry.answers import digest, recall_answer, remember_answer
 
 IMPORT_SECONDS = 20
@@ -111,12 +112,11 @@ def _probe(target: str) -> tuple[dict[str, Any], list[str]]:
     with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as output:
         request.write(json.dumps(list(map(str, sys.path))).encode())
         request.seek(0)
-        child = subprocess.Popen(
+        child = Leashed(
             [sys.executable, "-P", "-m", "snellen.registry.probe", target],
             stdin=request,
             stdout=output,
             stderr=subprocess.DEVNULL,
-            process_group=None if sys.platform == "win32" else 0,
         )
         status = _wait(child)
         output.seek(0)
@@ -134,7 +134,7 @@ def _probe(target: str) -> tuple[dict[str, Any], list[str]]:
     return {"problem": f"it exited on import, with status {status}"}, read
 
 
-def _wait(child: subprocess.Popen[bytes]) -> int | None:
+def _wait(child: Leashed) -> int | None:
     """Its exit status, or None if it hung. Ticks are counted, so a machine that sleeps blames no plugin."""
     try:
         for _ in range(round(IMPORT_SECONDS / _TICK_SECONDS)):
@@ -142,8 +142,4 @@ def _wait(child: subprocess.Popen[bytes]) -> int | None:
                 return child.wait(_TICK_SECONDS)
         return None
     finally:
-        if sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                os.killpg(child.pid, signal.SIGKILL)  # with whatever it started
-        child.kill()
-        child.wait()
+        child.end()

@@ -1,19 +1,21 @@
 """The one way in which Snellen writes to a user's folder: it replaces and deletes only its own files."""
 
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from snellen.contracts.errors import UsageError
+from snellen.contracts.system.locks import lock
 
 LEDGER = ".snellen-files.json"
 _LEDGER_KEY = "files written by Snellen"
+_RETRY_SECONDS = 0.05
 
 
 def numbered(path: Path) -> Iterator[Path]:
@@ -43,14 +45,10 @@ def locked(folder: Path, wait: bool = False) -> Iterator[None]:
     """Make ``folder`` and keep other runs out of it. The system lifts the lock if this process dies."""
     missing = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except BlockingIOError:
-        os.close(descriptor)
-        raise UsageError(f"Another run is writing to {folder}. Wait for it, or choose another.") from None
-    except OSError:  # some clusters' file systems have no locks
-        pass
+    while (descriptor := lock(folder)) is None:
+        if not wait:
+            raise UsageError(f"Another run is writing to {folder}. Wait for it, or choose another.")
+        time.sleep(_RETRY_SECONDS)
     try:
         yield
     finally:

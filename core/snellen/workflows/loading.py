@@ -1,7 +1,6 @@
 """Naming an algorithm from Python, and building it for direct use."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import attrs
 from snellen.contracts.errors import UsageError
 from snellen.contracts.masking import with_home
 from snellen.contracts.spec import Spec, parse
+from snellen.contracts.system import command_lines
 from snellen.engine.building.factory import Factory
 from snellen.engine.building.targets import find_entry
 from snellen.registry.inventory import Inventory, inventory
@@ -59,7 +59,7 @@ def refuse_misnamed(spec: Spec, found: Inventory) -> None:
 def _advice_on_path(name: str) -> str | None:
     """For a file or a folder that was given in an algorithm's place."""
     if name.endswith(".onnx") or os.path.isfile(f"{name}/preprocessor_config.json"):  # noqa: PTH113
-        return f"If it is a classifier, name it as {shlex.quote(f'image-classifier,model={name}')}"
+        return f"If it is a classifier, name it as {command_lines.quote(f'image-classifier,model={name}')}"
     if name.endswith(".csv") and not os.path.exists(name):  # noqa: PTH110
         return "Nor is there such a file."
     if name.endswith(_SAVED_MODELS):
@@ -67,10 +67,10 @@ def _advice_on_path(name: str) -> str | None:
     if ":" in name or name.endswith(".py") or not os.path.exists(name):  # noqa: PTH110 (it never raises)
         return None
     if Path(name, "pyproject.toml").is_file():
-        return f"Install it first: snellen install -e {shlex.quote(name)}"
+        return f"Install it first: snellen install -e {command_lines.quote(name)}"
     if Path(name, "results.json").is_file():
         return "It is a finished run, which `snellen report` and `snellen compare` take."
-    return f"If it is your data, give it as --data {shlex.quote(name)}"
+    return f"If it is your data, give it as --data {command_lines.quote(name)}"
 
 
 def load(algorithm: str, kind: str | None = None) -> Any:

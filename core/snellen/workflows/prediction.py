@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import tempfile
 from collections.abc import Container, Iterable
 from pathlib import Path
@@ -13,6 +12,7 @@ from snellen.contracts.masking import MASK, masked, with_home
 from snellen.contracts.results import AlgorithmRecord, Results
 from snellen.contracts.settings import DEFAULT_TIMEOUT, Settings
 from snellen.contracts.spec import Spec
+from snellen.contracts.system import command_lines
 from snellen.engine.messages import Assignment
 from snellen.engine.workers.pool import Pool
 from snellen.engine.workers.worker_process import TaskFailed
@@ -62,12 +62,12 @@ def predict(
     if MASK in str(spec):
         raise UsageError(
             f"The run does not hold the algorithm's secret. Put it in place of {MASK}, and add: "
-            f"--algorithm {shlex.quote(masked(spec))}"
+            f"--algorithm {command_lines.quote(masked(spec))}"
         )
     if from_file and not _names_no_code(spec, known):
         raise UsageError(
             "The run's algorithm names code or files of your own. To run it, add: "
-            f"--algorithm {shlex.quote(masked(spec))}"
+            f"--algorithm {command_lines.quote(masked(spec))}"
         )
     for path in (path for path in paths if not path.is_file()):
         raise UsageError(

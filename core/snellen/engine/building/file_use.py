@@ -8,7 +8,6 @@ import contextlib
 import importlib.util
 import os
 import re
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -23,6 +22,7 @@ from snellen.contracts.cache import cache_folder
 from snellen.contracts.hooks import Algorithm
 from snellen.contracts.imports import OURS, SITES
 from snellen.contracts.spec import Spec
+from snellen.contracts.system import command_lines
 from snellen.engine.building import sources
 from snellen.engine.building.factory import Factory
 from snellen.engine.building.folder_watch import FolderWatch
@@ -170,7 +170,7 @@ def _paths(text: str) -> list[Path]:
     """What exists of the text as a path or, as a command line, of its program and its arguments."""
     words = [text]
     with contextlib.suppress(ValueError, IndexError):
-        words += shlex.split(text)
+        words += command_lines.split(text)
         words.append(shutil.which(words[1]) or "")
     names = {os.path.expanduser(part) for word in words for part in (word, word.partition("=")[2])}  # noqa: PTH111
     return [Path(name).absolute() for name in names if os.path.exists(name)]  # noqa: PTH110

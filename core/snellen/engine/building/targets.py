@@ -6,7 +6,6 @@ import os
 import pickle
 import pkgutil
 import re
-import shlex
 import sys
 from collections.abc import Mapping
 from importlib import metadata
@@ -17,6 +16,7 @@ from typing import Any
 from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.hooks import Algorithm
 from snellen.contracts.spec import Spec
+from snellen.contracts.system import command_lines
 from snellen.engine.cluster.remote_files import located
 
 
@@ -25,7 +25,7 @@ def missing_requirement(entry: Algorithm) -> str | None:
     missing = [module for module in entry.requires if not any(map(_installed, module.split(" or ")))]
     if not missing:
         return None
-    packages = entry.install or shlex.join(missing)
+    packages = entry.install or command_lines.join(missing)
     return f"needs {', '.join(missing)}: pip install {packages}"
 
 

@@ -3,6 +3,7 @@
 import enum
 import mmap
 import struct
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,9 +34,12 @@ class Beat(NamedTuple):
 
 class Heartbeat:
     def __init__(self, path: Path) -> None:
-        with path.open("a+b") as file:
-            file.truncate(_LAYOUT.size)
-            self._memory = mmap.mmap(file.fileno(), _LAYOUT.size)
+        if sys.platform == "win32":  # where a file that is mapped can be neither resized nor deleted
+            self._memory = mmap.mmap(-1, _LAYOUT.size, tagname=path.as_posix())
+        else:
+            with path.open("a+b") as file:
+                file.truncate(_LAYOUT.size)
+                self._memory = mmap.mmap(file.fileno(), _LAYOUT.size)
 
     def beat(self, phase: Phase, step: int = 0, total: int = 0, first: bool = False) -> None:
         self._memory[:] = _LAYOUT.pack(_LAYOUT.unpack_from(self._memory)[0] + 1, phase, step, total, first)

@@ -123,7 +123,7 @@ def _holds_a_gpu() -> bool:
 
 
 def _is_crowded() -> bool:
-    started, until = time.perf_counter(), time.thread_time() + _PROBE_SECONDS
-    while time.thread_time() < until:
+    started, before = time.perf_counter(), time.thread_time()
+    while (spent := time.thread_time() - before) < _PROBE_SECONDS:  # which Windows counts in steps of 16 ms
         pass
-    return time.perf_counter() - started > _CROWDED * _PROBE_SECONDS
+    return time.perf_counter() - started > _CROWDED * spent

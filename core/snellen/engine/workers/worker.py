@@ -1,7 +1,6 @@
 """A worker process: it reads tasks from standard input and answers on standard output."""
 
 import contextlib
-import ctypes
 import faulthandler
 import os
 import pickle
@@ -14,8 +13,6 @@ from typing import Any
 from snellen.contracts.errors import Skip, UsageError
 from snellen.engine.messages import Fault, Request, Served
 from snellen.engine.workers.heartbeat import Heartbeat, Phase
-
-_PR_SET_PDEATHSIG = 1  # see prctl(2)
 
 
 def _tolerate_malformed_metadata() -> None:
@@ -39,8 +36,6 @@ def main() -> None:
     faulthandler.enable()
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1)
-    if sys.platform == "linux":  # die with the main process, even in the middle of a hang
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     _tolerate_malformed_metadata()
 
     from snellen.engine.workers.tasks import Tasks

@@ -17,6 +17,7 @@ from typing import IO, Any, Protocol
 import psutil
 
 from snellen.contracts.results import FailureKind
+from snellen.contracts.system.leash import Leashed
 from snellen.engine.messages import Fault, Outcome, Request, Served
 from snellen.engine.workers.heartbeat import Beat, Heartbeat, Phase
 from snellen.engine.workers.limits import Limits
@@ -26,6 +27,7 @@ _POLL_SECONDS = 0.05
 _CHILDREN_SECONDS = 1.0  # listing a process's children reads the whole process table
 _PAGES_SECONDS = 0.25  # and telling what they share reads all their page tables
 _LOG_TAIL = 4_000
+_WINDOWS_FAULTS = 0xC0000000  # from which a status is an exception's code, such as an access violation's
 _GONE = object()
 
 _ENVIRONMENT = {
@@ -43,6 +45,7 @@ _ENVIRONMENT = {
         "1",
     ),
     "PYTHONHASHSEED": "0",
+    "PYTHONIOENCODING": "utf-8",  # of its log
     # glibc otherwise returns each image buffer to the kernel, which can triple an algorithm's time.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(512 << 20),
@@ -79,7 +82,7 @@ class WorkerProcess:
         self._limits, self._cwd, self._environment = limits, cwd, _ENVIRONMENT | (environment or {})
         self._log, self._heartbeat_file = files.with_suffix(".log"), files.with_suffix(".heartbeat")
         self._heartbeat = Heartbeat(self._heartbeat_file)
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Leashed | None = None
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._lock = threading.RLock()
         self._closed = False
@@ -92,7 +95,7 @@ class WorkerProcess:
             if self._process is None:
                 self._log.write_bytes(b"")
                 with self._log.open("ab") as log:
-                    self._process = subprocess.Popen(
+                    self._process = Leashed(
                         [
                             sys.executable,
                             "-P",
@@ -106,7 +109,6 @@ class WorkerProcess:
                         stderr=log,
                         env=os.environ | self._environment,
                         cwd=self._cwd,
-                        start_new_session=True,  # Ctrl-C reaches us alone, and we can kill all it starts
                     )
                 self._replies = queue.SimpleQueue()
                 threading.Thread(
@@ -195,7 +197,7 @@ class WorkerProcess:
         self.retire()
         with self._log.open("rb") as log:
             log.seek(max(0, self._log.stat().st_size - _LOG_TAIL))
-            lines = log.read().decode(errors="replace").splitlines()
+            lines = log.read().lstrip(b"\0").decode(errors="replace").splitlines()
         ours = (str(Path(__file__).parents[1]), "<frozen runpy>", "Extension modules:")
         text = "\n".join(line for line in lines if not any(mark in line for mark in ours))
         return TaskFailed(Fault(kind, message, text.strip()), beat)
@@ -209,10 +211,7 @@ class WorkerProcess:
             for pid in _family(process.pid):
                 with contextlib.suppress(psutil.Error):
                     psutil.Process(pid).kill()
-            if sys.platform != "win32":
-                with contextlib.suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            process.end()
             with contextlib.suppress(OSError):
                 assert process.stdin
                 process.stdin.close()
@@ -249,6 +248,8 @@ def _family(pid: int) -> list[int]:
 def _cause_of_exit(status: int | None) -> str:
     if status is None:
         return "The worker stopped answering."
+    if status >= _WINDOWS_FAULTS:
+        return f"The worker crashed, with the status {status:#x}."
     if status >= 0:
         return f"The worker exited with status {status}."
     hint = ", as the system does when memory runs out" if status == -9 else ""

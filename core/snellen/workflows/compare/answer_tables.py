@@ -1,7 +1,6 @@
 """Tables of predictions, named in the place of algorithms or finished runs."""
 
 import os
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import attrs
 
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import RECORDS, Results
+from snellen.contracts.system import command_lines
 from snellen.data.files.tables.reading import table_stem
 from snellen.workflows.run.characterisation import characterise
 from snellen.workflows.run.privacy import COMMENT, Privacy
@@ -41,6 +41,6 @@ def scored(table: Any, settings: Mapping[str, Any], progress: bool) -> Results:
 
 def options_of(run: Results) -> list[str]:
     """The settings with which a table was scored, as they are typed."""
-    words = shlex.split(run.provenance.command.partition(COMMENT)[0])[3:]
+    words = command_lines.split(run.provenance.command.partition(COMMENT)[0])[3:]
     del words[(place := words.index("--data")) : place + 2]
     return [word for word in words if word != "--pictures"]

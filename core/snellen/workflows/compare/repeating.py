@@ -1,13 +1,13 @@
 """The command that makes a comparison again."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from attrs import frozen
 
 from snellen.contracts.results import Provenance, Results
+from snellen.contracts.system import command_lines
 from snellen.workflows.run.privacy import COMMENT, Privacy
 
 
@@ -35,10 +35,10 @@ class Repeat:
             for number, place in enumerate(self.places, 1)
         ]
         line, _, steps = new.provenance.command.partition(COMMENT)
-        fresh, kept = iter(shlex.split(line)[2:]), iter(places)
+        fresh, kept = iter(command_lines.split(line)[2:]), iter(places)
         words = [next(kept if run else fresh) for run in self.stored]
         words += [*(["--baseline", next(kept)] if self.baseline else []), *fresh, *self.options]
-        line = shlex.join(["snellen", "compare", *words])
+        line = command_lines.join(["snellen", "compare", *words])
         line, _, more = Privacy([self.options]).publish(Provenance(command=line)).command.partition(COMMENT)
         todo = [steps or more] * bool(steps or more)
         todo += ["put each finished run's folder in place of its RUN"] * (

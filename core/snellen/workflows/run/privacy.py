@@ -5,7 +5,6 @@ import functools
 import hashlib
 import itertools
 import re
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +15,7 @@ from snellen.contracts.errors import UsageError
 from snellen.contracts.exhibits import Level, Strip
 from snellen.contracts.masking import MASK, Mask, is_secret, secrets_in
 from snellen.contracts.results import AlgorithmRecord, DataRecord, Metric, Provenance, Results, Section
+from snellen.contracts.system import command_lines
 from snellen.data.files.image_files import SUFFIXES
 from snellen.workflows import arguments
 from snellen.workflows.run.pseudonyms import DATA, Pseudonyms, holds_medical, is_medical
@@ -170,7 +170,7 @@ class Privacy:
         """A command line, changed word by word so that a shell still reads it."""
         command, _, comment = line.partition(COMMENT)
         try:
-            words = shlex.split(command)
+            words = command_lines.split(command)
         except ValueError:  # a word holds a line break
             return self.text(line)
         shown = [
@@ -186,7 +186,7 @@ class Privacy:
         steps = [comment] * bool(comment)
         steps += [f"put the path of the data in place of {DATA}"] * (DATA in shown)
         steps += [f"put the secret in place of {MASK}"] * any(MASK in word for word in shown)
-        return shlex.join(shown) + (COMMENT + ", and ".join(steps) if steps else "")
+        return command_lines.join(shown) + (COMMENT + ", and ".join(steps) if steps else "")
 
     def _hide(self, text: str) -> str:
         return self._pseudonyms.hide(text) if self._hides_names else text

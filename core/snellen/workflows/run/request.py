@@ -1,6 +1,5 @@
 """What the user asked for, checked, and the command that asks for it again."""
 
-import shlex
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from snellen.contracts.datasets import Data
 from snellen.contracts.errors import UsageError, unknown
 from snellen.contracts.hooks import Dataset, Study
 from snellen.contracts.spec import Spec, format_value
+from snellen.contracts.system import command_lines
 from snellen.engine.workers.pool import Pool
 from snellen.registry.inventory import Inventory
 from snellen.workflows.choices import SETTINGS, Choices
@@ -151,7 +151,7 @@ class Request(Choices):
             for word in _words(entry.option, values[keyword])
         ]
         words += ["--replay", job] if job else []
-        line = shlex.join(["snellen", "characterise", *map(str, specs), *words])
+        line = command_lines.join(["snellen", "characterise", *map(str, specs), *words])
         unsaved = ["X and y as a table"] * bool(self.table)
         unsaved += ["the live object's code, and name it as file.py:Name"] * any(s.pickled for s in specs)
         return line + (f"  # first save {', and '.join(unsaved)}" if unsaved else "")

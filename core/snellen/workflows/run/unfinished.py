@@ -5,7 +5,6 @@ unpickled, and the jobs are planned afresh by the installed studies. Only observ
 """
 
 import itertools
-import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from snellen.contracts.results import AlgorithmRecord, Provenance
 from snellen.contracts.settings import Settings
 from snellen.contracts.spec import Spec
 from snellen.contracts.studies import Subject
+from snellen.contracts.system import command_lines
 from snellen.engine.messages import Description
 from snellen.engine.pacing import Budget, Finished, Pace
 from snellen.engine.progress import Silent
@@ -80,7 +80,7 @@ class _Stored(Request):
         self, specs: Sequence[Spec] = (), study: str = "", job: str = "", cut: dict[str, int] | None = None
     ) -> str:
         line, mark, comment = self.line.partition(COMMENT)
-        given = list(itertools.dropwhile(lambda word: not word.startswith("--"), shlex.split(line)))
+        given = list(itertools.dropwhile(lambda word: not word.startswith("--"), command_lines.split(line)))
         replaced = {"--upto", *["--study"] * bool(study)}
         words = [
             word for before, word in itertools.pairwise(["", *given]) if replaced.isdisjoint((before, word))
@@ -89,7 +89,9 @@ class _Stored(Request):
         for name, jobs in (cut or {}).items():
             words += ["--upto", f"{name}={jobs}"]
         return (
-            shlex.join(["snellen", "characterise", *map(str, specs or self.specs), *words]) + mark + comment
+            command_lines.join(["snellen", "characterise", *map(str, specs or self.specs), *words])
+            + mark
+            + comment
         )
 
 
@@ -104,7 +106,7 @@ def _request(stored: Provenance, data: Path | None) -> Request:
             raise UsageError("The run's data is needed for its summaries. Say where it is, with --data.")
     given = {name: value for name, value in stored.settings.items() if name in attrs.fields_dict(Settings)}
     try:
-        words = shlex.split(stored.command.partition(COMMENT)[0])
+        words = command_lines.split(stored.command.partition(COMMENT)[0])
     except ValueError as error:
         raise UsageError(f"The run's record of its command is damaged: {error}") from None
     return _Stored(

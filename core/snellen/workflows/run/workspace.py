@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import Provenance
 from snellen.contracts.serialisation import plain, structure
+from snellen.contracts.system import command_lines
 from snellen.engine.store import Artefacts, Journal
 from snellen.report.ownership import is_plain_file, numbered, remove_if_empty, write_whole
 from snellen.workflows.run.folders import writing_to
@@ -95,7 +95,7 @@ def workspace(
         elif isinstance(error, KeyboardInterrupt):
             error.add_note(
                 f"The finished jobs are kept in {folder}. To go on, repeat the command with --resume. "
-                f"For their datasheet: snellen report {shlex.quote(str(folder))}"
+                f"For their datasheet: snellen report {command_lines.quote(str(folder))}"
             )
         raise
     if not keep():
