@@ -157,8 +157,8 @@ def test_ctrl_c_leaves_no_process_behind(tmp_path):
     deadline = time.monotonic() + 60
     while len(list(tmp_path.glob("pids-*"))) < 2 and time.monotonic() < deadline:
         time.sleep(0.05)
-    family = psutil.Process(main.pid).children(recursive=True)
+    family = psutil.Process(main.pid).children(recursive=True)  # two workers, each with a child and a guard
     main.send_signal(signal.SIGINT)
     assert b"Traceback" not in main.communicate(timeout=30)[1] and main.returncode == 130
     alive = psutil.wait_procs(family, timeout=1)[1]
-    assert len(family) == 4 and all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    assert len(family) == 6 and all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
