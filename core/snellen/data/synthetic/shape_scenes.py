@@ -17,7 +17,7 @@ def place_shapes(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
     """The classes and the (left, top, width, height) of at most ``count`` shapes, which overlap a little at most."""
     labels = rng.integers(len(SHAPES), size=count)
     sides = np.exp(
-        rng.uniform(*np.log(_SIDES), size=(count, 1))
+        rng.uniform(np.log(_SIDES[0]), np.log(_SIDES[1]), (count, 1))
         + rng.uniform(-0.2, 0.2, (count, 2)) * (labels > 0)[:, None]
     )
     starts = rng.uniform(2, np.subtract(SIZE, 2) - sides)
