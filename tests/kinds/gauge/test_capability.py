@@ -113,6 +113,14 @@ def test_variances_are_audited_on_repeats(photographed):
     )
     assert values_of(bold)["error_scale"] == pytest.approx(100 * values_of(honest)["error_scale"])
     assert honest.verdicts[0].verdict != "refuted" == bold.verdicts[0].verdict
+    # The scorecard takes the figures of one condition together, so another would displace the gauge study.
+    assert all(not row.condition for row in bold.measurements if row.headline)
+
+
+def test_stored_readings_are_the_values_beside_the_images(photographed, tmp_path):
+    data = opened(tmp_path, "image,part,value", "0.png,a,1.0", "1.png,a,1.2", "2.png,a,", "3.png,a,1.4")
+    sheet = run_study("stored-readings", "capability", data=data)
+    assert values_of(sheet)["repeatability_sd"] == pytest.approx(0.2) and not sheet.findings
 
 
 def test_the_pulls_of_repeats_sum_to_their_weighted_squares():

@@ -51,6 +51,10 @@ def test_an_overconfident_variance_is_refuted():
     assert one(run_study(gauge(simple_gauges.overconfident), "accuracy").verdicts).verdict == "refuted"
 
 
+def test_a_quick_run_settles_a_true_variance():
+    assert one(run_study("caliper", "accuracy", noise=(8,)).verdicts).verdict == "supported"
+
+
 def test_a_fixed_threshold_that_raises_in_the_dark_gives_no_reading():
     sheet, _ = check_kit_rules(gauge(simple_gauges.middle_row), "robustness")
     assert figure(sheet, "miss_rate", perturbation="none").value == 0

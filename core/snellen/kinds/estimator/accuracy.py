@@ -51,7 +51,7 @@ def answer(setting: Setting, outcomes: list[Outcomes]) -> study.Summary:
     efficiencies = [o.efficiency(f"Efficiency {o.where}" if o is first else None) for o in outcomes]
     biases = {o.where: o.relative_biases(setting.parameters) for o in outcomes}
     summary.add(efficiencies, (o.miss_rate() for o in outcomes), *biases.values())
-    summary.add(*(_errors(o, setting) for o in outcomes))
+    summary.add(*(_errors(o, setting, o is first) for o in outcomes))
     summary.listings.extend(_worst_cases(first, setting))
     _describe(summary, first, efficiencies[0], first.miss_rate())
     if biased := clear_bias([row for rows in biases.values() for row in rows]):
@@ -92,14 +92,15 @@ def answer(setting: Setting, outcomes: list[Outcomes]) -> study.Summary:
     return summary
 
 
-def _errors(outcomes: Outcomes, setting: Setting) -> Iterator[study.Figure]:
-    """Each parameter's RMS error and bias."""
+def _errors(outcomes: Outcomes, setting: Setting, leads: bool) -> Iterator[study.Figure]:
+    """Each parameter's RMS error and bias. That of a shift, which any reader can judge, is a headline."""
+    leads = leads and list(setting.units) == ["px", "px"]
     counts = outcomes.answered.sum(axis=1)
     limits = np.sqrt(np.average(outcomes.bounds, axis=0, weights=counts if counts.any() else None)).tolist()
     for index, (name, unit) in enumerate(zip(setting.parameters, setting.units, strict=True)):
         yield outcomes.pooled(
             RMS_ERROR, outcomes.errors[..., index] ** 2, name, unit=unit, limit=limits[index]
-        )
+        ).headlined(f"Typical error in {name}" if leads else None)
         yield outcomes.pooled(BIAS, outcomes.errors[..., index], name, unit=unit)
 
 

@@ -26,7 +26,9 @@ class GaugeTraits(Traits):
         measures: A drawn part and its quantity, such as ``"disc-diameter"`` or ``"bar-width"``; or ``"other"``
             for a gauge that only your own parts can test.
         returns: The unit of its readings: ``"px"``, ``"degrees"``, ``"radians"``, or your own, such as ``"mm"``.
+        recorded: Whether it stands for the values in the table of parts, and measures no image.
     """
 
     measures: str = field(default="", validator=validators.in_(("", *MEASURES, OTHER)))
     returns: str = field(default="", validator=validators.instance_of(str))
+    recorded: bool = False

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from snellen import Array, Chart, Context, Finding, Series, Skip, Trial, UsageError, study
 from snellen.kinds.gauge.capability import figures
@@ -14,7 +14,6 @@ from snellen.kinds.gauge.capability.figures import CG, CGK, GRR, REPEATABILITY, 
 from snellen.kinds.gauge.capability.table import Measurements
 from snellen.kinds.gauge.readings import BIAS, MISS_RATE, Recognise, read
 from snellen.kinds.gauge.recognition import ANGLES, Stated, Usage
-from snellen.kinds.gauge.traits import OTHER
 
 # The ratio within which readings and references are in one unit. An angle may be near 0, and has only two units.
 _SAME_UNIT, _SAME_ANGLE = 1.25, 20
@@ -47,11 +46,15 @@ def _table(context: Context) -> Measurements:
     return context.data
 
 
+def _recorded(context: Context) -> bool:
+    return bool(context.subject.traits.recorded or not _table(context).images)
+
+
 class Capability(study.OnData):
     def steps(self, context: Context, done: study.Done) -> Iterator[study.Step[object]]:
         data = _table(context)
         context.number("tolerance", 0, math.inf)
-        if not data.images:
+        if _recorded(context):
             yield Recorded("", 0)
             return
         yield Recognise.once()
@@ -74,7 +77,7 @@ class Capability(study.OnData):
                 "references."
             )
         )
-        if data.images:
+        if not _recorded(context):
             values, variances = np.concatenate(done.require(Read)).T
             rows = np.array(list(itertools.chain.from_iterable(step.rows for step, _ in done.of(Read))))
             size, unit = _unit(stated, _usage(done), values, data.references[rows])
@@ -82,8 +85,9 @@ class Capability(study.OnData):
             missed = _MISSED.over(np.array(data.parts)[rows], np.isnan(values))
             summary.add(missed.headlined("No reading" if missed.value else None))
         else:
-            (values,), rows, size, unit = done.require(Recorded), np.arange(len(data.parts)), 1.0, stated.unit
-            _say_recorded(summary, stated, int(np.isnan(values).sum()))
+            (values,), size, unit = done.require(Recorded), 1.0, stated.unit
+            rows = np.arange(len(values))
+            _say_recorded(summary, context, int(np.isnan(values).sum()))
         rows, values = rows[np.isfinite(values)], size * values[np.isfinite(values)]
         if len(np.unique(values)) < 2:
             raise Skip(
@@ -106,10 +110,12 @@ def _audit(summary: study.Summary, data: Measurements, rows: Array, values: Arra
     cells = [(data.parts[row], data.operators[row]) for row in rows]
     if pulls := figures.repeat_pulls(values, variances, cells):
         by_image = {data.names[rows[index]]: np.array([[pull]]) for index, pull in pulls.items()}
-        audit = study.audit_covariance(
-            by_image, {"of": "repeats"}, claim="variance", headline="Error bars of repeats"
-        )
-        audit.add_to(summary)
+        (scale, *rest), verdict, findings = study.audit_covariance(by_image, {}, claim="variance")
+        # The scorecard has room for it only if it is wrong.
+        summary.add(scale.headlined("Error bars" if verdict.verdict == "refuted" else None), rest)
+        reason = f"On repeats of your parts, {verdict.reason[0].lower()}{verdict.reason[1:]}"
+        summary.verdicts.append(evolve(verdict, reason=reason, where="on your images"))
+        summary.findings.extend(findings)
         summary.notes.append(
             "Its error bars are held against repeats, which cannot show an error that they share."
         )
@@ -144,9 +150,9 @@ def _unit(stated: Stated, usage: Usage, values: Array, references: Array) -> tup
     return size, returns if returns in ANGLES else stated.unit or returns
 
 
-def _say_recorded(summary: study.Summary, stated: Stated, empty: int) -> None:
+def _say_recorded(summary: study.Summary, context: Context, empty: int) -> None:
     summary.notes.extend([f"Rows without a value, which were left out: {empty}."] if empty else [])
-    if stated.measures != OTHER:
+    if not context.subject.traits.recorded:
         message = (
             "The table has values and no images, so the gauge study is of whatever measured them, and this gauge "
             "was not called for it. `snellen characterise stored-readings` gives that study alone."

@@ -25,7 +25,7 @@ _MOST_OPERATORS = 200
 
 @frozen(eq=False)
 class Measurements:
-    """The rows of a gauge study. They have ``images`` by ``names``, or else recorded ``values``.
+    """The rows of a gauge study. They have ``images`` by ``names``, recorded ``values``, or both.
 
     Attributes:
         references: The true value of each row's part, or NaN.
@@ -62,8 +62,10 @@ class PartTable:
             )
         table = read_table(files[0])
         part, operator = table.require(*_PARTS), table.find(*_OPERATORS)
-        image, reference = table.find(*_IMAGES), table.find(*_REFERENCES)
-        if not (source := image or table.find(*_VALUES)):
+        image, value, reference = (table.find(*own) for own in (_IMAGES, _VALUES, _REFERENCES))
+        if image and value and not table.is_numeric(value):  # such as a result of OK or NG
+            value = None
+        if not (image or value):
             raise UsageError(
                 f"{table.path} needs a column 'image' or 'value'. It has: {', '.join(table.names)}."
             )
@@ -72,9 +74,11 @@ class PartTable:
             raise UsageError(f"{table.path} names over {_MOST_OPERATORS} operators, which is the limit.")
         missing = np.full(len(table), np.nan)
         references = _references(table, reference, parts) if reference else missing
-        values = missing if image else table.numbers(source, missing=True)
+        values = table.numbers(value, missing=True) if value else missing
         notes, rows, names, images = list(table.notes), list(range(len(table))), [""] * len(table), None
-        if unread := [name for name in table.names if name not in (part, operator, source, reference, "")]:
+        if unread := [
+            name for name in table.names if name not in (part, operator, image, value, reference, "")
+        ]:
             notes.append(f"Columns that were not read: {', '.join(unread)}.")
         if image:
             finder = Finder(table.path.parent)
