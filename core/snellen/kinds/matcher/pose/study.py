@@ -109,7 +109,7 @@ def _drawn(context: Context) -> list[DrawnPair]:
 def _outcomes(context: Context, done: study.Done) -> Iterator[Outcome]:
     """The pairs of a step that failed count as failures."""
     images = posed_views.posed(context)
-    kind: type[Any] = RealPairs if images else DrawnPair
+    kind: Any = RealPairs if images else DrawnPair
     for step, seen in [*done.of(kind), *((step, None) for step in done.failed(kind))]:
         failure = Scored(np.full(len(step.estimator.thresholds), math.inf))
         if not images:

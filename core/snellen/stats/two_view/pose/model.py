@@ -5,7 +5,7 @@ twelve numbers: R row by row, then t at length 1. A step is a turn Ï‰, with R â†
 """
 
 import math
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -19,8 +19,13 @@ from snellen.stats.two_view.solvers import cofactors, cross, factorise, products
 
 _SLACK = 16.0  # in variances: how far noise may put a distant point behind the cameras, or one off an epipole
 
-# For steps that both a kernel and another step call, which numba would compile twice. Python cannot call them.
-_once: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
+_Function = TypeVar("_Function")
+
+
+def _once(function: _Function) -> _Function:
+    """For a step that both a kernel and another step call, which numba would compile twice. Not for Python."""
+    options = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(**options)(cast(Any, function)))
 
 
 @inline
