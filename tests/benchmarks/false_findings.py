@@ -1,7 +1,7 @@
 """The findings for the built-in algorithms, or for those named, over 20 seeds or over ``--seeds N``.
 
-All of them take several minutes. ``pixel-locking`` is true of any that gives whole pixels, and
-``constant-offset`` of ``opencv-sift`` and ``skimage-doh``.
+All of them take several minutes. ``pixel-locking`` is true of any that gives whole pixels, and of
+``opencv-orb-matcher``, whose finest level does. So is ``constant-offset`` of ``opencv-sift`` and ``skimage-doh``.
 """
 
 import argparse

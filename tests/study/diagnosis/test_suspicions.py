@@ -169,3 +169,8 @@ def test_boxes_left_in_a_letterbox_are_not_taken_for_stretched():
     assert codes(found) == ["padding-not-removed", "wrong-scale"]
     assert "before the remedy for padding-not-removed" in found[0].message
     assert all("xyxy.reshape(-1, 2)" in own.message for own in found)
+
+
+@pytest.mark.parametrize("seed", [0, 2002, 3003])
+def test_whole_pixels_in_one_level_of_a_pyramid_are_found_whatever_the_seed(seed):
+    assert codes(testing.diagnose("opencv-orb-matcher", seed=seed)) == ["pixel-locking"]

@@ -10,12 +10,13 @@ from snellen import Array, Matches
 from snellen.kinds.matcher import misreadings
 from snellen.kinds.matcher.misreadings import KnownPair, Reading
 from snellen.study.diagnosis.exerciser import Answer, Call, Has
-from snellen.study.diagnosis.points import PointsExerciser
+from snellen.study.diagnosis.points import FEWEST_POINTS, PointsExerciser
 from snellen.study.diagnosis.samples import Sample
 
 _RIGHT = 4.0  # px, within which a match joins the right points
 # An offset in both images cancels but for the turn between them, so only half a pixel or more is worth a word.
 _LEAST_SHARED_OFFSET = 0.45  # px
+_WHOLE, _NOTABLE_SHARE = 1e-4, 0.1  # px from a whole pixel, and the share that near; true rows give 1 in 64
 
 
 class MatcherExerciser(PointsExerciser):
@@ -70,6 +71,14 @@ class MatcherExerciser(PointsExerciser):
 
     def agreement(self, reading: Reading) -> Array:
         return attrs.evolve(reading, pairs=[pair for pair in self.pairs if pair.solved]).agreement()
+
+    def locking(self, reading: Any) -> str | None:
+        """Also where only the finest level of a pyramid gives whole pixels, whose share the other levels blur."""
+        (moves,) = self.evenly_spread(reading)
+        whole = int(np.sum(np.abs(moves - np.rint(moves)) < _WHOLE))
+        if whole >= max(2 * FEWEST_POINTS, _NOTABLE_SHARE * len(moves)) and whole < 0.9 * len(moves):
+            return f"{whole} of its {len(moves)} displacements are whole pixels, though the true ones are spread evenly."
+        return super().locking(reading)
 
     def evenly_spread(self, reading: Reading) -> list[Array]:
         a, b = reading.ends(stereo := self.pairs[0])
