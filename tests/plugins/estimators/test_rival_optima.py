@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import skimage.data
+from harness import run_study
 from scipy import ndimage
 
 import snellen
@@ -63,3 +64,10 @@ def test_a_shift_is_found_to_a_fraction_of_a_pixel(name, within):
         assert snellen.load(name).estimate(case.measurements, 1.0).value == pytest.approx(
             case.truth, abs=within
         )
+
+
+def test_the_datasheet_of_a_shift_gives_its_error_in_pixels():
+    sheet = run_study("skimage-match-template", "accuracy", noise=(2,))
+    errors = [row for row in sheet.measurements if row.headline and row.unit == "px"]
+    assert [row.condition["parameter"] for row in errors] == ["tx", "ty"]
+    assert all(row.limit < row.value < 0.1 for row in errors)
