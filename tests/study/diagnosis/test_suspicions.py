@@ -174,3 +174,7 @@ def test_boxes_left_in_a_letterbox_are_not_taken_for_stretched():
 @pytest.mark.parametrize("seed", [0, 2002, 3003])
 def test_whole_pixels_in_one_level_of_a_pyramid_are_found_whatever_the_seed(seed):
     assert codes(testing.diagnose("opencv-orb-matcher", seed=seed)) == ["pixel-locking"]
+
+
+def test_matches_that_survive_best_at_whole_pixels_do_not_lock():
+    assert not testing.diagnose("descriptor-matcher", seed=1001)

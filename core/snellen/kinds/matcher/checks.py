@@ -10,7 +10,7 @@ from snellen import Array, Matches
 from snellen.kinds.matcher import misreadings
 from snellen.kinds.matcher.misreadings import KnownPair, Reading
 from snellen.study.diagnosis.exerciser import Answer, Call, Has
-from snellen.study.diagnosis.points import FEWEST_POINTS, PointsExerciser
+from snellen.study.diagnosis.points import FEWEST_POINTS, NOTABLE_LOCKING, PointsExerciser, concentration
 from snellen.study.diagnosis.samples import Sample
 
 _RIGHT = 4.0  # px, within which a match joins the right points
@@ -78,7 +78,11 @@ class MatcherExerciser(PointsExerciser):
         whole = int(np.sum(np.abs(moves - np.rint(moves)) < _WHOLE))
         if whole >= max(2 * FEWEST_POINTS, _NOTABLE_SHARE * len(moves)) and whole < 0.9 * len(moves):
             return f"{whole} of its {len(moves)} displacements are whole pixels, though the true ones are spread evenly."
-        return super().locking(reading)
+        # Matches survive more often where the true move is whole, which crowds them with no fault of position.
+        errors = reading.errors(self.pairs[0])
+        true = moves - errors[np.hypot(*errors.T) < _RIGHT, 0]
+        added = concentration([moves])[0] - concentration([true])[0]
+        return super().locking(reading) if added > 0.8 * NOTABLE_LOCKING else None
 
     def evenly_spread(self, reading: Reading) -> list[Array]:
         a, b = reading.ends(stereo := self.pairs[0])
