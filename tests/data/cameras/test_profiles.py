@@ -2,6 +2,7 @@
 
 import shlex
 
+import attrs
 import numpy as np
 import PIL.Image
 import pytest
@@ -116,6 +117,15 @@ def test_a_representations_drawn_shapes_pass_through_the_camera():
         return labelled(given).load(0).pixels[0, 0]
 
     assert corner(Camera(vignetting=0.5)) == pytest.approx(corner(None) / 2, abs=1)
+
+
+def test_an_estimators_images_pass_through_the_camera():
+    def errors(camera):
+        sheet = run_study("intensity-registration,motion=translation", "accuracy", camera=camera, noise=[2])
+        return sheet.select("rms_error")[0], sheet.select("efficiency")[0].value
+
+    (sharp, _), (soft, efficiency) = (errors(attrs.evolve(SENSOR, blur=blur, prnu=None)) for blur in (0.5, 2))
+    assert soft.value > 1.3 * sharp.value and soft.limit > 1.3 * sharp.limit and 0.6 < efficiency < 1.25
 
 
 def steps_of_light():

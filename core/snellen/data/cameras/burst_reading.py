@@ -61,8 +61,7 @@ def read_burst(frames: Array, white: int) -> BurstReading:
             "Record separate images, or a lossless video."
         )
     if quality:
-        fitted = _before_jpeg(still, usable, quality, white)
-        power = fitted.spectrum()
+        fitted, power = _before_jpeg(still, usable, quality, white)
         variances = np.full(len(levels), power.mean())
     else:
         fitted, power = noise_spectrum.fit_filter(table), noise_spectrum.spectrum_of(table) - ROUNDING
@@ -98,8 +97,10 @@ def _busiest(pixels: Array) -> tuple[int, int]:
     return max(corners, key=lambda at: pixels[at[1] : at[1] + _TRIAL, at[0] : at[0] + _TRIAL].std())
 
 
-def _before_jpeg(still: StillFrames, usable: Array, quality: int, white: int) -> noise_spectrum.Filtered:
-    """The noise that, added to the burst's mean and compressed, leaves what the frames show."""
+def _before_jpeg(
+    still: StillFrames, usable: Array, quality: int, white: int
+) -> tuple[noise_spectrum.Filtered, Array]:
+    """The noise that, added to the burst's mean and compressed, leaves what the frames show; and its spectrum."""
     x, y = _busiest(still.mean)
     part, rng = np.s_[y : y + _TRIAL, x : x + _TRIAL], np.random.default_rng(0)
     unit = rng.standard_normal((4, *still.mean[part].shape), np.float32)
@@ -111,9 +112,9 @@ def _before_jpeg(still: StillFrames, usable: Array, quality: int, white: int) ->
         )
         return noise_spectrum.autocovariance(frames - frames.mean(axis=0), usable[part])
 
-    return noise_spectrum.fit_filter(
-        noise_spectrum.autocovariance(still.change[:, *part], usable[part]), stored
-    )
+    table = noise_spectrum.autocovariance(still.change[:, *part], usable[part])
+    fitted = noise_spectrum.fit_filter(table, stored)
+    return fitted, noise_spectrum.corrected(fitted.spectrum(), table, stored)
 
 
 def _without_mask(image: Array, amount: float) -> Array:

@@ -84,12 +84,13 @@ class ImagePair:
         overlap = inside(places - 2, (_SIZE[0] - 4, _SIZE[1] - 4))
         return np.where(overlap, (grey - measurements[:, 2]) / np.sqrt(1 + gain), np.nan)
 
-    def information(self, instance: Instance) -> Array:
-        """With the texture unknown, so that both images' noise counts."""
+    def information(self, instance: Instance, precision: Array | float = 1.0) -> Array:
+        """With the texture unknown, so that both images' noise counts. ``precision`` is 1/variance, by row."""
         rows, matrix = instance.measurements, self.motion.matrix(instance.truth)
         overlap = inside(self._sample(rows, instance.truth)[0], _SIZE)
         slopes = jacobian(lambda value: self._sample(rows, value)[1][overlap], instance.truth)
         density = (
             np.linalg.det(matrix) / (rows[overlap, :2] @ matrix[2, :2] + 1) ** 3
         )  # b's pixels to one of a's
-        return np.asarray((slopes.T / (1 + 1 / density)) @ slopes)
+        weights = np.broadcast_to(precision, overlap.shape)[overlap] / (1 + 1 / density)
+        return np.asarray((slopes.T * weights) @ slopes)

@@ -40,7 +40,8 @@ def by_content(images: S, sketches: dict[str, Array], progress: Callable[[], Non
         f"Near-identical frames, such as {one} and {other}, count as one scene, which leaves {len(scenes)}; "
         "--group-by decides otherwise."
     )
-    return attrs.evolve(images, scenes=scenes, notes=[*images.notes, note])
+    notes = [own.replace(f"Scenes: {len(images.scenes)}.", f"Scenes: {len(scenes)}.") for own in images.notes]
+    return attrs.evolve(images, scenes=scenes, notes=[*notes, note])
 
 
 def scene_of(name: str, group_by: str | None) -> str:

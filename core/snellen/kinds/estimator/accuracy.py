@@ -30,7 +30,7 @@ _CHARTED = 3  # parameters
 
 class Accuracy(study.OnDrawnScenes):
     def steps(self, context: Context, done: study.Done) -> Iterator[study.Step[object]]:
-        yield Describe.of(context)
+        yield Describe.of(context, camera=True)
         for setting in done.seen(Describe):
             yield from setting.cases(context, setting.noise_and_sweep(context))
 
@@ -93,8 +93,11 @@ def answer(setting: Setting, outcomes: list[Outcomes]) -> study.Summary:
 
 
 def _errors(outcomes: Outcomes, setting: Setting, leads: bool) -> Iterator[study.Figure]:
-    """Each parameter's RMS error and bias. That of a shift, which any reader can judge, is a headline."""
-    leads = leads and list(setting.units) == ["px", "px"]
+    """Each parameter's RMS error and bias. It is a headline for a shift, and where no bound gives an efficiency."""
+    leads = leads and (
+        list(setting.units) == ["px", "px"]
+        or (setting.photographed and bool(np.isnan(outcomes.bounds).all()))
+    )
     counts = outcomes.answered.sum(axis=1)
     limits = np.sqrt(np.average(outcomes.bounds, axis=0, weights=counts if counts.any() else None)).tolist()
     for index, (name, unit) in enumerate(zip(setting.parameters, setting.units, strict=True)):

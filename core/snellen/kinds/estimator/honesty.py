@@ -17,7 +17,7 @@ WITHHELD = study.Metric(
 
 class Honesty(study.OnDrawnScenes):
     def steps(self, context: Context, done: study.Done) -> Iterator[study.Step[object]]:
-        yield Describe.of(context)
+        yield Describe.of(context, camera=True)
         for setting in done.seen(Describe):
             yield from setting.cases(context, setting.noise_and_sweep(context), DRAWS)
 

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from snellen import Array, Context, ContractError, Problem, Skip, Trial, stats, study
-from snellen.data.problems import PROBLEMS, find_problem
+from snellen.data.cameras.sensor import beyond_the_bound
+from snellen.data.problems import PROBLEMS, ImagePair, find_problem
+from snellen.kinds.estimator import through_camera
 from snellen.kinds.estimator.information import Case
 from snellen.kinds.estimator.outcomes import Answers, Condition, Outcomes
 from snellen.kinds.estimator.stimuli import Draws
@@ -35,6 +37,8 @@ class Setting:
     levels: list[float]
     rows: int
     bounded: bool
+    photographed: bool = False  # whether its images pass through the run's camera
+    camera_notes: list[str] = field(factory=list)
 
     def noises(self, context: Context) -> list[float]:
         """The levels to try, of which the first is used wherever something else varies."""
@@ -85,8 +89,9 @@ class Setting:
             edges = [0, *sorted({first, *ends} if headline else {wanted, *(ends if name == "noise" else ())})]
             for turn, (start, stop) in enumerate(itertools.pairwise(edges)):
                 if start < wanted:
-                    counted = self.bounded and name in ("plain", "contaminated")
-                    passes.setdefault(turn, []).append((group, start, stop, self.sweep, counted, headline))
+                    counted = self.bounded and not self.photographed and name in ("plain", "contaminated")
+                    manner = self.sweep, counted, headline, self.photographed
+                    passes.setdefault(turn, []).append((group, start, stop, *manner))
         for turn, asked in passes.items():
             for index in range(context.by_effort(24, 48, 192)):
                 case = context.seed(self.name, index)
@@ -108,7 +113,7 @@ class Setting:
             f"Each of the {scenes} scenes is one drawn case of the problem {self.name}, with "
             f"{'' if np.all(outcomes.tried) else 'up to '}{draws} draws of noise. "
             "Noise is in the measurements' own units."
-        )
+        ) + "".join(f" {note}" for note in self.camera_notes)
 
 
 def _canonical(condition: Condition) -> Condition:
@@ -122,15 +127,16 @@ def problem_of(trial: Trial) -> Problem:
 
 @frozen
 class Describe(study.Step[Setting]):
-    """Asks the estimator for its problem."""
+    """Asks the estimator for its problem. ``camera`` says whether there is one, and the study follows it."""
 
+    camera: bool = False
     shared = True
 
     @classmethod
-    def of(cls, context: Context) -> "Describe":
+    def of(cls, context: Context, camera: bool = False) -> "Describe":
         if context.options["problem"]:
             context.choice("problem", list(PROBLEMS))
-        return cls("", 0)
+        return cls("", 0, camera and bool(context.settings.camera))
 
     def run(self, trial: Trial) -> Setting:
         problem = problem_of(trial)
@@ -142,7 +148,19 @@ class Describe(study.Step[Setting]):
         names = problem.name, list(problem.parameters), list(problem.units)
         noise, (sweep, levels) = float(getattr(problem, "noise", 1.0)), getattr(problem, "sweep", ("", ()))
         bounded = bool(np.isfinite(case.bound).all())
-        return Setting(*names, noise, sweep, [float(level) for level in levels], len(case.rows), bounded)
+        notes = ["The camera that was given does not apply, as this problem has no image."] * self.camera
+        if photographed := self.camera and isinstance(problem, ImagePair):
+            noise, notes = (
+                through_camera.usual_noise(trial.context, noise),
+                study.describe_camera(trial.context),
+            )
+            notes.append(
+                "Its noise takes the place of Gaussian noise, and is given here in grey levels of 255."
+            )
+            if beyond_the_bound(trial.context.settings.camera):
+                notes.append("No limit or efficiency is given, as the bound does not allow for this camera.")
+        swept = sweep, [float(level) for level in levels]
+        return Setting(*names, noise, *swept, len(case.rows), bounded, photographed, notes)
 
 
 @frozen
@@ -163,10 +181,12 @@ class Solve(study.Step[list[Answers]]):
     sweep: str
     counted: bool
     headline: bool
+    photographed: bool = False
     shared = True
 
     def run(self, trial: Trial) -> list[Answers]:
         problem, cases, seen = problem_of(trial), dict[object, Case](), []
+        problem = through_camera.behind_the_lens(trial.context, problem) if self.photographed else problem
         draws = Draws([trial.context.seed(self.case, draw) for draw in range(self.start, self.stop)])
         for condition in self.conditions:
             if (level := condition.get(self.sweep)) not in cases:
@@ -178,6 +198,9 @@ class Solve(study.Step[list[Answers]]):
     def _try(self, trial: Trial, case: Case, draws: Draws, condition: Condition) -> Answers:
         noise, law = float(condition["noise"]), str(condition.get("law", "gaussian"))
         shown, good = draws.corrupt(case, noise, law, float(condition.get("outliers", 0)))
+        bound = case.bound * noise**2
+        if self.photographed:
+            shown, bound = through_camera.recorded(trial.context, case, noise, draws.seeds)
         size, count = len(case.truth), len(shown)
         beyond = np.zeros((count, 2, 1 + len(THRESHOLDS)))
         values = np.full((count, size), math.nan)
@@ -200,7 +223,7 @@ class Solve(study.Step[list[Answers]]):
                     [np.count_nonzero(part >= t) for t in (0, *THRESHOLDS)]
                     for part in (sizes, sizes[good[draw]])
                 ]
-        errors, bound = case.error(values), case.bound * noise**2
+        errors = case.error(values)
         squares = (_pulls(errors, np.broadcast_to(bound, covariances.shape)) ** 2).mean(axis=1)
         return Answers(errors, _pulls(errors, covariances), squares, bound.diagonal(), beyond)
 

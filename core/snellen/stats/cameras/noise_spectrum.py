@@ -16,6 +16,7 @@ _SIDE = 32  # of the grid of frequencies
 _FREQUENCIES = math.tau * fft.fftfreq(_SIDE)
 _SQUARES = _FREQUENCIES**2 + _FREQUENCIES[:, None] ** 2
 _FITTED = _SQUARES < 5  # finer detail than this tells little about a position, and JPEG drops it
+_LOW = 2.0  # a squared frequency
 _PEAK = 1.3  # times the power at frequency 0
 _STEP = 0.05
 _NEGLIGIBLE = 0.015  # a correlation
@@ -111,6 +112,16 @@ def fit_filter(table: Array, stored: Callable[[Array], Array] | None = None) -> 
     plain = fit(math.log(max(spectrum_of(table)[0, 0], 1)) / 2, 0.05)
     sharp = fit(plain.x[0], plain.x[1] + 0.05, 0.3)
     return filtered(sharp.x if filtered(sharp.x).peaks and sharp.cost < plain.cost / 2 else plain.x)
+
+
+def corrected(power: Array, table: Array, stored: Callable[[Array], Array]) -> Array:
+    """A fitted spectrum, moved towards the measured ``table`` at the low frequencies, which JPEG keeps.
+
+    A real filter is no Gaussian, and it is those frequencies that move a point.
+    """
+    floor = ROUNDING + 0.02 * table[0, 0]
+    measured, shown = (np.maximum(spectrum_of(own), 0) + floor for own in (table, stored(table_of(power))))
+    return np.asarray(power * (measured / shown) ** np.exp(-_SQUARES / _LOW))
 
 
 def unsharpened(spectrum: Array, amount: float) -> Array:
