@@ -10,8 +10,8 @@ from attrs import frozen
 
 from snellen import Array, Finding, study
 from snellen.data.sets.box_sets import BoxAnswers, BoxSet
-from snellen.stats.boxes.formats import MEANINGS, corners, nearest, on_an_object, strongest, to_xywh
-from snellen.stats.boxes.matching import Detections, Objects
+from snellen.stats.boxes.formats import MEANINGS, corners, on_an_object, strongest, to_xywh
+from snellen.stats.boxes.matching import Detections, Objects, nearest
 from snellen.study.diagnosis.coordinates import explained
 
 _IMAGES_TRIED = 300
