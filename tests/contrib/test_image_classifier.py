@@ -86,3 +86,27 @@ def test_a_torch_module_is_scored_as_it_is(form):
     sheet = run_study(nn.Sequential(*layers, *[nn.Softmax(1)] * (form == "softmax")), "accuracy", data=images)
     assert sheet.measurements[0].value == 1
     assert min(sheet.sections[0].samples["answer_probability"]) > 0.99
+
+
+def test_a_module_takes_the_adapters_parameters_and_its_outputs_are_in_image_folders_order(tmp_path):
+    pytest.importorskip("torch")
+    (tmp_path / "mine.py").write_text(
+        "import torch\nfrom torch import nn\n"
+        "net = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, 3, bias=False))\n"
+        "net[2].weight.data = torch.eye(3)\n"
+    )
+    labels, name = np.arange(60) % 3, f"{tmp_path / 'mine.py'}:net"
+    pixels = np.random.default_rng(0).integers(100, size=(60, 4, 4, 3)) + 100 * np.eye(3)[labels, None, None]
+
+    def scored(classes, parameters=""):
+        names = [classes[label] for label in labels]
+        images = LabelledImages.of(Arrays(pixels.astype(np.uint8)), list(map(str, range(60))), names)
+        sheet = run_study(name + parameters, "accuracy", data=images)
+        return {row.metric: row.value for row in sheet.measurements}, sheet.findings
+
+    found, findings = scored(["Scratch", "grade10", "grade2"])
+    assert (found["accuracy"], found["roc_area"], findings) == (1, 1, [])
+    (finding,) = scored(["grade2", "grade10", "Scratch"])[1]
+    assert 'seem to be "grade2", "grade10", "Scratch"' in finding.message
+    assert scored(["b", "c", "a"], ",classes=['b','c','a']")[0]["accuracy"] == 1
+    assert scored(["a", "b", "c"], ",mean=[0,1,1],std=1")[0]["accuracy"] == pytest.approx(1 / 3)

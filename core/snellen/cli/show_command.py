@@ -1,10 +1,14 @@
 """``snellen show``."""
 
+import textwrap
+
 import click
 
 from snellen.cli.options import option_of
 from snellen.contracts.spec import format_value
 from snellen.report.text import printable
+
+_LONGEST_TRAIT = 300  # characters, as a network may name a thousand classes
 
 
 @click.command("show")
@@ -31,7 +35,7 @@ def command(algorithm: str, kind: str | None) -> None:
             for name, value in record.parameters.items()
         ],
         "Traits": [
-            f"{name}={format_value(value)}"
+            textwrap.shorten(f"{name}={format_value(value)}", _LONGEST_TRAIT, placeholder=" …")
             for name, value in record.traits.items()
             if value and name in description.own_traits
         ],

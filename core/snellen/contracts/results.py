@@ -118,7 +118,8 @@ class Finding:
     """Something that a user should know, under a stable code.
 
     ``brief`` is its line on the first screen: a dozen words that end in what to do. A ``breach`` of the
-    contract fails ``snellen check``, and opens the verdict.
+    contract fails ``snellen check``, and opens the verdict. ``private`` repeats the end of the message if that
+    names samples, which is left out wherever file names are.
     """
 
     algorithm: str = ""
@@ -127,6 +128,7 @@ class Finding:
     message: str
     brief: str = ""
     breach: bool = False
+    private: str = ""
 
 
 @frozen(kw_only=True)

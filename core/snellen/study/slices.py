@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.results import Finding
+from snellen.data.sets.tabular.times import with_times_parted
 from snellen.stats.intervals.class_rates import stretched
 from snellen.stats.intervals.slice_search import Slice, weak_slices
 from snellen.study.metrics import Condition, Figure, Metric
@@ -33,7 +34,8 @@ def add_slices(
 
     Args:
         metric: The rate, such as accuracy or recall, whose pool is :class:`Rate`.
-        columns: (N,) numbers or text about the items, such as those of :func:`image_properties`.
+        columns: (N,) numbers or text about the items, such as those of :func:`image_properties`. Times
+            are searched by their hour and their date.
         scenes, hits, trials: Each item's independent unit, and its successes out of its trials.
         condition: Is joined to each figure's own, which is ``{"slice": "camera is C"}``.
         names: The items' names, or a function from their places to those, of which a finding gives a few that failed.
@@ -44,6 +46,7 @@ def add_slices(
     """
     units, right = np.asarray(scenes), np.asarray(hits, float)
     tried = np.broadcast_to(np.asarray(trials, float), right.shape)
+    columns = with_times_parted(columns)
     found = weak_slices(columns, tried - right, tried, units)
     rate = (metric.plain or metric.name.replace("_", " ")).lower()
     if not found:
@@ -73,10 +76,13 @@ def add_slices(
             f"Where {own.name}, {rate} is {inside}, against {rest} elsewhere. That is {count:,.0f} {noun}, "
             f"{count / tried.sum():.1%} of all, and more than chance explains, allowing for the search."
         )
+        instances = ""
         if names is not None:
             failing = np.flatnonzero(own.inside & (right < tried))[:3].tolist()
             examples = (str(names(i) if callable(names) else names[i]) for i in failing)
-            message += f" It fails on {listed(examples)}, for example."
+            instances = f" It fails on {listed(examples)}, for example."
         brief = f"Weak where {own.name}: look at those {noun}."
-        summary.findings.append(Finding(code="weak-slice", message=message, brief=brief))
+        summary.findings.append(
+            Finding(code="weak-slice", message=message + instances, brief=brief, private=instances)
+        )
     return found

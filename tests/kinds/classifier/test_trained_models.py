@@ -13,6 +13,7 @@ from snellen import DataRequest, Settings, UsageError
 from snellen.data.layouts.labelled.class_folders import OneOfEachClass
 from snellen.data.layouts.labelled.feature_tables import FeatureTables
 from snellen.data.layouts.labelled.label_table import LabelTable
+from snellen.workflows.run.privacy import Privacy
 
 RNG = np.random.default_rng(0)
 N, CLASSES = 1200, np.array(list("abcdefg"))
@@ -173,3 +174,23 @@ def test_a_table_is_gated_against_another_and_its_samples_are_listed(tmp_path):
         rows = [row for row in csv.DictReader(file) if "old" in row["algorithm"]]
     most = np.argmax(P.max(axis=1) - P[np.arange(N), Y])
     assert (len(rows), rows[0]["name"], rows[0]["answer"]) == (N, f"s{most:04}", CLASSES[SAID[most]])
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["{h}", "{h:02}:{m:02}", "2026-03-{d:02}T{h:02}:{m:02}:{s:02}+01:00", "3/{d}/2026 {t}:{m:02} {half}"],
+)
+def test_a_slice_of_the_night_is_found_however_times_are_written_and_its_examples_have_their_ids(
+    tmp_path, form
+):
+    hours = np.arange(N) % 24
+    times = [
+        form.format(h=h, m=i % 59, s=i % 53, d=1 + i % 23, t=h % 12 or 12, half="AM" if h < 12 else "PM")
+        for i, h in enumerate(hours.tolist())
+    ]
+    wrong = (hours >= 21) | (hours < 4)
+    sheet = studied(tmp_path, "slices", ROWS | {"predicted": CLASSES[(Y + wrong) % 7], "hour": times})
+    assert sheet.measurements[0].condition["slice"].endswith("hour is from 21 to 3 (overnight)")
+    (finding,) = sheet.findings
+    assert finding.message.endswith("It fails on s0000, s0001 and s0002, for example.")
+    assert "s000" not in str(Privacy(pictures=False).publish(finding))

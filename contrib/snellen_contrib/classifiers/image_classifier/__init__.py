@@ -22,7 +22,7 @@ class ImageClassifier:
         model: A name on the hub or a folder, with safetensors weights; an ``.onnx`` file; or a torch module.
         like: A name on the hub, or a folder, from which to take the preprocessing and the class names.
         classes: Their names in the order of the outputs, as a list or a file with one a line; or ``"data"`` for
-            the data's classes in natural order.
+            the data's classes, sorted as ``ImageFolder`` sorts them, but numbers by their values.
         mean, std: Subtracted from pixels of 0–1, and then their divisor: one number, or one for each channel.
         size: The side, or [height, width], of the input, where the network does not fix it.
         resize: ``"stretch"`` to that size; or the length of the shorter side, before the centre is cut out.

@@ -76,7 +76,7 @@ def class_names(network: "Network", own: list[str] | None, given: str | Sequence
     if not (names := names or own):
         raise UsageError(
             f"{network.name} does not name its classes. Give them in the order of its outputs, as classes=['cat','dog'] "
-            "or as classes=FILE with one a line; or classes=data, if that is the natural order of the data's."
+            "or as classes=FILE with one a line; or classes=data, if they are the data's, sorted by name."
         )
     if network.width and len(names) != max(network.width, 2):
         raise UsageError(

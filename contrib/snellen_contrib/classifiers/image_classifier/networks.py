@@ -42,6 +42,10 @@ def load(model: Any, device: str) -> Network:
     try:
         if len(exports) == 1 or path.suffix.lower() == ".onnx":
             return _onnx(exports[0] if exports else path, device)
+        if ".py:" in str(model):
+            raise UsageError(
+                f"Name a torch module in place of image-classifier, as in {model},mean=0.5,std=0.5."
+            )
         if path.is_file():
             raise UsageError(
                 f"{model} is no .onnx file. A saved torch model can run code, so load it yourself in a file, and "

@@ -12,7 +12,7 @@ from snellen_contrib.classifiers.image_classifier.networks import Network
 _FILTERS = {name: PIL.Image.Resampling[name.upper()] for name in ("bilinear", "bicubic", "nearest")}
 _ASSUMED = (
     "The module does not say how its images are prepared, so it was given them at their own size, channels "
-    "first, from 0 to 1."
+    "first, from 0 to 1. The parameters mean, std, size and resize change that."
 )
 
 

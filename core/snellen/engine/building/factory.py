@@ -53,6 +53,8 @@ class Factory:
                 )
         self.declared, open_ended = self._declared()
         self.given = (self.entry.parameters if self.entry else {}) | spec.parameters
+        self._wrapper, self._for_wrapper = self._wrapping()
+        self.declared |= self._for_wrapper
         for name, value in self.given.items():
             if name in self.declared:
                 self._check_type(self.declared[name], value)
@@ -105,11 +107,12 @@ class Factory:
                 arguments[name] = (
                     derive_seed(seed, min(self.kind.takes_over, default=self.kind.name), own) % 2**31
                 )
+        outer = {name: arguments.pop(name) for name in self._for_wrapper}
         if self._is_class:
             algorithm = self.target(**arguments)
             # scikit-learn's estimators may not refuse a value in __init__, so they get this chance.
             getattr(algorithm, "check_parameters", lambda: None)()
-            return self._as_its_kind(algorithm)
+            return self._as_its_kind(algorithm, outer)
         if self._is_function:
             method = {self.kind.required.name: functools.partial(self.target, **arguments)}
             return SimpleNamespace(**(getattr(self.target, "__dict__", {}) | method))
@@ -119,7 +122,7 @@ class Factory:
         instance = (copy.deepcopy if learns else copy.copy)(self.target)
         for name, value in arguments.items():
             setattr(instance, name, value)
-        instance = self._as_its_kind(instance)
+        instance = self._as_its_kind(instance, outer)
         return Prefitted(instance) if trained else instance
 
     def identify(self, algorithm: Any) -> tuple[Kind, snellen.Traits]:
@@ -134,12 +137,20 @@ class Factory:
         built_in = {name: values.pop(name) for name in attrs.fields_dict(snellen.Traits).keys() & values}
         return kind, snellen.Traits(**built_in, added=plain(values))
 
-    def _as_its_kind(self, algorithm: Any) -> Any:
+    def _wrapping(self) -> tuple[Any, dict[str, inspect.Parameter]]:
+        """The class that makes an algorithm of the target, if it needs one, and the given parameters that are its."""
+        entries = [own for own in kind_of.wrappers(self.target, self.known) if own.kind == self.kind.name]
+        if not entries or kind_of.has_method(self.target, self.kind):
+            return None, {}
+        wrapper, spare = pkgutil.resolve_name(entries[0].target), self.given.keys() - self.declared
+        _, *parameters = inspect.signature(wrapper).parameters.values()
+        return wrapper, {own.name: own for own in parameters if own.name in spare}
+
+    def _as_its_kind(self, algorithm: Any, outer: dict[str, Any]) -> Any:
         if kind_of.has_method(self.target, self.kind):
             return algorithm
-        for entry in kind_of.wrappers(algorithm, self.known):
-            if entry.kind == self.kind.name:
-                return pkgutil.resolve_name(entry.target)(algorithm)
+        if self._wrapper:
+            return self._wrapper(algorithm, **outer)
         return Called(algorithm, self.kind.required.name)
 
     def _declared(self) -> tuple[dict[str, inspect.Parameter], bool]:

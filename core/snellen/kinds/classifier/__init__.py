@@ -26,7 +26,7 @@ KIND = Kind(
     stateless=True,
 )
 
-_DATA = {
+DATA_OPTIONS = {
     "label": "",
     "group": "",
     "keep": "",
@@ -45,7 +45,9 @@ _DATA = {
 }
 
 
-def _study(name: str, target: str, summary: str, options: dict[str, Any] = _DATA, **rest: Any) -> Study:
+def _study(
+    name: str, target: str, summary: str, options: dict[str, Any] = DATA_OPTIONS, **rest: Any
+) -> Study:
     return Study(
         name=name,
         kind="classifier",
@@ -76,7 +78,7 @@ STUDIES = [
         "operating-point",
         "operating_point:OperatingPoint",
         "Which threshold can be promised to meet an error, a precision or a recall?",
-        _DATA | {"max_error": 0.05, "min_precision": 0, "min_recall": 0, "positive": ""},
+        DATA_OPTIONS | {"max_error": 0.05, "min_precision": 0, "min_recall": 0, "positive": ""},
         title="Thresholds",
     ),
     _study("learning-curve", "learning_curve:LearningCurve", "How much would more training data help?"),
@@ -84,7 +86,7 @@ STUDIES = [
         "capacity",
         "capacity:Capacity",
         "Does it underfit or overfit, as one of its parameters varies?",
-        _DATA | {"parameter": "", "parameter_values": []},
+        DATA_OPTIONS | {"parameter": "", "parameter_values": []},
     ),
     _study(
         "robustness",

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import attrs
+import numpy as np
 
-from snellen import Context, Skip, Trial, study
+from snellen import Context, Image, Skip, Trial, study
 from snellen.data.sets.labelled import LabelledImages
 from snellen.kinds.classifier.preparing import splits
 from snellen.kinds.classifier.preparing.codes import Codes
@@ -60,7 +61,12 @@ class Cost(study.Cost):
                     scene, "fit", lesson, condition, metric="training_time", weighed=False, warm=True
                 )
         for count, scene in enumerate(study.repeats()):
-            yield study.Call(scene, "predict", (inputs.rows(test),), condition, len(test), weighed=not count)
+            samples = inputs.rows(test)
+            if (
+                inputs.as_images
+            ):  # moved a little each time, so that a model which remembers them is not flattered
+                samples = [Image(np.roll(own.pixels, count + 1, axis=1), own.white) for own in samples]
+            yield study.Call(scene, "predict", (samples,), condition, len(test), weighed=not count)
 
     def headline(self, conditions: list[dict[str, float | str]]) -> tuple[int, str]:
         return 0, "Time for a sample"

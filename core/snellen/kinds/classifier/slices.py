@@ -9,6 +9,7 @@ from attrs import frozen
 from snellen import Array, Context, Listing, Skip, Trial, data, study
 from snellen.data.sets.labelled import LabelledImages
 from snellen.data.sets.tabular.predictions import output_columns
+from snellen.data.sets.tabular.times import hours_and_dates
 from snellen.kinds.classifier.accuracy import mistakes
 from snellen.kinds.classifier.accuracy.samples import by_doubt, names_of
 from snellen.kinds.classifier.preparing import splits
@@ -73,7 +74,12 @@ class Slices(splits.OnTasks):
         rows, right = answers.rows[order], grades.correct[order]
         columns = {name: cells[order] for name, cells in columns.items()}
         found = study.add_slices(
-            summary, ACCURACY, columns, grades.groups[order], right, names=lambda i: task.data.names[rows[i]]
+            summary,
+            ACCURACY,
+            columns,
+            grades.groups[order],
+            right,
+            names=lambda i: names_of(task, rows[[i]])[0],
         )
         for own in found:
             places = order[own.inside & ~right][:_EXAMPLES]
@@ -101,11 +107,12 @@ def _columns(context: Context, task: splits.Task) -> dict[str, Array]:
     names = [name for name in table.columns if name not in outputs]
     if len(names) > _MOST_FEATURES:
         names = [table.columns[i] for i in table.categories if table.columns[i] not in outputs]
-    # Of the columns set aside, those that differ in every row only number or name them.
+    # Of the columns set aside, those that differ in every row only number or name them, unless they are times.
     names += [
         name
         for name, column in table.aside.items()
-        if name not in outputs and 1 < len(np.unique(column.values)) < len(table) / 2
+        if name not in outputs
+        and (1 < len(np.unique(column.values)) < len(table) / 2 or hours_and_dates(table.cells_of(name)))
     ]
     return {name or "the column without a heading": table.cells_of(name) for name in names}
 

@@ -6,6 +6,7 @@ Chernoff's bound on its p-value is below that share. So the whole search errs at
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _CUTS, _CUTS_IN_PAIRS = 40, 10
 _PAIRED_COLUMNS = 24  # those that tell most alone
 _SHORTLIST = 40  # slices whose groups are looked at
 _LEAST_GAP, _LEAST_GAP_IF_DOUBLED = 0.05, 0.01  # a slice that fails hardly more often is not worth naming
+_HOURS = re.compile(r"(?<![a-z])(hour|hr|time[ _-]?of[ _-]?day|tod)(?![a-z])", re.IGNORECASE)
 _TILTS = np.geomspace(0.002, 12, 48)  # at which Chernoff's bound is tried
 
 
@@ -199,7 +201,8 @@ def _column(name: str, values: Array) -> _Column | None:
     if not (discrete := len(starts) <= _MOST_VALUES):
         starts = _round_quantiles(values[known].astype(float))
     bins = np.where(known, np.searchsorted(starts, values, "right") - 1, len(starts))
-    alone, paired = (_ranges(starts, discrete, not known.all(), cuts) for cuts in (_CUTS, _CUTS_IN_PAIRS))
+    clock = bool(_HOURS.search(name)) and starts[0] >= 0 and starts[-1] <= 24
+    alone, paired = (_ranges(starts, discrete, not known.all(), clock, n) for n in (_CUTS, _CUTS_IN_PAIRS))
     return _Column(name, bins, alone, paired)
 
 
@@ -212,8 +215,11 @@ def _round_quantiles(values: Array) -> Array:
     return np.unique([edges[0], *(cuts or edges[1:])])
 
 
-def _ranges(starts: Array, discrete: bool, missing: bool, cuts: int) -> _Choices:
-    """Runs of bins: every tail and single value, and the bands between about ``cuts`` edges."""
+def _ranges(starts: Array, discrete: bool, missing: bool, clock: bool, cuts: int) -> _Choices:
+    """Runs of bins: every tail and single value, and the bands between about ``cuts`` edges.
+
+    On a ``clock`` a band may pass midnight, and then starts at a later bin than it ends.
+    """
     count, words = len(starts), [f"{start:.12g}" for start in starts.tolist()]
     tails = {
         (0, i): f"is at most {words[i - 1]}" if discrete else f"is below {words[i]}" for i in range(1, count)
@@ -222,14 +228,17 @@ def _ranges(starts: Array, discrete: bool, missing: bool, cuts: int) -> _Choices
     simple = tails | ({(i, i + 1): f"is {words[i]}" for i in range(count)} if discrete else {})
     edges = range(0, count, math.ceil(count / cuts))[1:]
     bands = {
-        (i, j): f"is from {words[i]} to " + (words[j - 1] if discrete else f"below {words[j]}")
-        for i, j in itertools.combinations(edges, 2)
+        (i, j): f"is from {words[i]} to "
+        + (words[j - 1] if discrete else f"below {words[j]}")
+        + " (overnight)" * (i > j)
+        for i, j in (itertools.permutations if clock else itertools.combinations)(edges, 2)
         if (i, j) not in simple
     }
     simple |= {(count, count + 1): "is missing"} if missing else {}
     first, last = np.transpose([*simple, *bands])[:, :, None]
     shares = np.r_[np.full(len(simple), 3 / len(simple)), np.full(len(bands), 1 / max(len(bands), 1))]
     bins = np.arange(count + 1)
-    return _Choices(
-        [*simple.values(), *bands.values()], (first <= bins) & (bins < last), shares / shares.sum()
+    members = np.where(
+        first < last, (first <= bins) & (bins < last), ((first <= bins) | (bins < last)) & (bins < count)
     )
+    return _Choices([*simple.values(), *bands.values()], members, shares / shares.sum())

@@ -18,6 +18,7 @@ from snellen.study.diagnosis.suspicions import Suspicion, Tried, try_suspicions
 
 if TYPE_CHECKING:
     from snellen.study.diagnosis.checks import Check
+    from snellen.study.steps import Done, Step
 
 Layout = Callable[[Array], Array]
 Call = Callable[..., Any]
@@ -65,6 +66,7 @@ class Exerciser:
         recode, around: As in :meth:`changed`.
         pattern: What its :attr:`awkward` sample shows.
         context: That of the study, with the user's data, if it runs in one.
+        recalled: The marks that :meth:`recall` found, by sample. They do not hold once it is :meth:`changed`.
         outputs: How many results with anything in them have been seen.
     """
 
@@ -85,10 +87,16 @@ class Exerciser:
     around: Call = _directly
     pattern: Pattern = "scene"
     context: Context | None = None
+    recalled: Mapping[int, bool] = field(factory=dict, init=False)
     outputs: int = field(default=0, init=False)
     _twins: dict[Pattern, Any] = field(factory=dict, init=False)
     mutates_in_fit: bool = field(default=False, init=False)
     _outcomes: dict[Sample, Answer | Broken] = field(factory=dict, init=False)
+
+    @classmethod
+    def recall(cls, context: Context, done: "Done") -> tuple[Sequence["Step[Any]"], dict[int, bool]]:
+        """Steps of the kind's studies that it waits for, and then which of the user's samples they got right."""
+        return [], {}
 
     def exercise(self, call: Call, has: Has, sample: Sample) -> None:
         """``call(method, *arguments)`` each method that the algorithm ``has``, on input made from ``sample``."""

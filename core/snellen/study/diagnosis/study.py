@@ -1,5 +1,9 @@
 """The diagnoses as a study and, with the option ``all_checks``, every check of the contract as a verdict."""
 
+import contextlib
+import pkgutil
+from typing import Any
+
 from attrs import frozen
 
 from snellen import Context, Finding, Skip, Trial, Verdict, study
@@ -27,9 +31,24 @@ class Found:
 
 
 @frozen
+class Greeting(study.Step[str]):
+    """The name of its exerciser, if it answers at all. Shared steps that only failed would end the diagnosis."""
+
+    def run(self, trial: Trial) -> str:
+        exerciser = _exerciser(trial, self.seed)
+        exerciser.first = trial.algorithm  # a network may take seconds to build
+        with contextlib.suppress(Skip):
+            return "" if exerciser.failure else trial.kind.checks
+        return ""
+
+
+@frozen
 class Findings(study.Step[Found]):
+    recalled: tuple[tuple[int, bool], ...] = ()
+
     def run(self, trial: Trial) -> Found:
         exerciser, obstacle = _exerciser(trial, self.seed), ""
+        exerciser.recalled = dict(self.recalled)
         try:
             findings, failure = diagnose(exerciser, in_datasheet=not trial.context.options["all_checks"])
         except Skip as reason:
@@ -56,11 +75,28 @@ class Checks(study.Step[list[Verdict]]):
         return list(Examination(_exerciser(trial, self.seed), self.pace, self.found).verdicts())
 
 
+def _in_datasheet(context: Context, done: study.Done, scene: str, seed: int) -> list[study.Step[Any]]:
+    """A trained model's answers to the user's images are taken from the other studies, and not asked for again."""
+    subject, recalled = context.subject, dict[int, bool]()
+    if (
+        context.data is not None
+        and "fit" not in subject.methods
+        and getattr(subject.traits, "takes_images", False)
+    ):
+        if not (done.seen(Greeting) or done.failed(Greeting)):
+            return [Greeting(scene, seed)]
+        for checks in filter(None, done.seen(Greeting)):
+            wanted, recalled = pkgutil.resolve_name(checks).recall(context, done)
+            if wanted:
+                return list(wanted)
+    return [Findings(scene, seed, tuple(recalled.items()))]
+
+
 class Diagnosis(study.Procedure):
-    def steps(self, context: Context, done: study.Done) -> list[Pacing | Checks | Findings]:
+    def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
         scene, seed = "synthetic", context.seed("diagnosis") % 2**31
         if not context.options["all_checks"]:
-            return [Findings(scene, seed)]
+            return _in_datasheet(context, done, scene, seed)
         paces = done.seen(Pacing)
         if not paces:
             return [Pacing(scene, seed)]

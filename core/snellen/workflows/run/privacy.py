@@ -14,7 +14,15 @@ import attrs
 from snellen.contracts.errors import UsageError
 from snellen.contracts.exhibits import Level, Strip
 from snellen.contracts.masking import MASK, Mask, is_secret, secrets_in
-from snellen.contracts.results import AlgorithmRecord, DataRecord, Metric, Provenance, Results, Section
+from snellen.contracts.results import (
+    AlgorithmRecord,
+    DataRecord,
+    Finding,
+    Metric,
+    Provenance,
+    Results,
+    Section,
+)
 from snellen.contracts.system import command_lines
 from snellen.data.files.image_files import SUFFIXES
 from snellen.workflows import arguments
@@ -151,6 +159,8 @@ class Privacy:
         if self.withholds and isinstance(record, Section):
             listings = [self.publish(listing) for listing in record.listings if not listing.private]
             return {"pictures": [], "listings": listings, "samples": self._unnamed(record.samples)}
+        if self.withholds and isinstance(record, Finding) and record.private:
+            return {"message": self.text(record.message.removesuffix(record.private)), "private": ""}
         if self.withholds and isinstance(record, Strip):
             return {"original": None}
         if self.withholds and isinstance(record, Level):

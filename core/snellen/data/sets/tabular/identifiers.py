@@ -19,7 +19,7 @@ from snellen.data.sets.tabular.row_numbers import is_clock, is_text_key, numbers
 
 _UNIT = re.compile(
     r"(patient|subject|subj|participant|person|individual|donor|animal|mouse|speaker|writer|user|customer|specimen"
-    r"|lesion|slide|lot|batch|wafer|session|recording|video|scene|group)( ?(id|no|nr|num|number|code|name|key))?"
+    r"|lesion|slide|lot|batch|wafer|session|recording|video|clip|scene|group)( ?(id|no|nr|num|number|code|name|key))?"
 )
 _KEY = re.compile(
     r"(.* )?(id|uid|uuid|guid)|(sample|image|case|record|row)id|mrn|name|path|file ?(name|path)?"

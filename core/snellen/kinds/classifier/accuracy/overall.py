@@ -9,7 +9,7 @@ from attrs import frozen
 
 from snellen import Context, Listing, Trial, study
 from snellen.data.sets.tabular.features import LabelledFeatures
-from snellen.kinds.classifier.accuracy import mistakes
+from snellen.kinds.classifier.accuracy import first_look, mistakes
 from snellen.kinds.classifier.accuracy.lenient import add_lenient
 from snellen.kinds.classifier.accuracy.rates import Rates
 from snellen.kinds.classifier.accuracy.samples import add_samples
@@ -63,7 +63,7 @@ class Explain(OnFold[Listing]):
 
 class Accuracy(splits.OnTasks):
     def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
-        steps = list(every_fold(context))
+        steps = [*first_look.steps(context), *every_fold(context)]
         if "explain" in context.subject.methods and not splits.trained(context):
             steps += [Explain.named(context, task, "explain") for task in splits.tasks(context)]
         return after_codes(context, done, steps)
@@ -77,8 +77,10 @@ class Accuracy(splits.OnTasks):
             ),
             pictures_title="Mistakes",
         )
+        if early := first_look.conclusion(context, done):
+            return early
         for task, answers in fold_answers(context, done):
-            rates, grades = Rates(task, answers), Grades(task, answers)
+            rates, grades, remarks = Rates(task, answers), Grades(task, answers), remarks_on(task, done)
             if grades.undecided and context.subject.traits.takes_predictions:
                 summary.notes.append(UNDECIDED)
             else:
@@ -87,14 +89,14 @@ class Accuracy(splits.OnTasks):
                 _by_class(summary, task, rates)
                 summary.grids.append(mistakes.confusion_grid(task, answers))
                 mistakes.add_worst(summary, task, answers)
-                summary.findings.extend(misreadings.of_answers(task.data, answers))
+                summary.findings.extend(misreadings.of_answers(task.data, answers, remarks.text_order))
             _roc(summary, task, rates)
             if not task.name and not context.headlines_only:
                 add_samples(summary, task, grades)
             summary.findings.extend(found for found in task.data.findings() if found.code != LEAK)
             summary.notes.extend(_notes(context, done, task, int(np.sum(answers.predicted == FAILED))))
             summary.listings.extend(done.seen(Explain, task=task.name))
-            summary = disclose(summary, context, task, remarks_on(task, done))
+            summary = disclose(summary, context, task, remarks)
         return summary
 
 
@@ -180,5 +182,6 @@ def _notes(context: Context, done: study.Done, task: Task, failed: int) -> Itera
         names = ", ".join(task.data.classes[i] for i in unseen)
         yield f"Classes that were tested on a model with no training sample of them: {names}."
     if not (learnt or context.subject.traits.classes or context.subject.traits.takes_predictions):
-        order = ", ".join(task.data.classes[:20]) + (" and so on" if task.data.classes[20:] else "")
+        classes = [task.data.classes[i] for i in remarks_on(task, done).text_order] or task.data.classes
+        order = ", ".join(classes[:20]) + (" and so on" if classes[20:] else "")
         yield f"Where it does not name its classes, they are taken to be in this order: {order}."

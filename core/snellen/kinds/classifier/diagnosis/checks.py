@@ -9,12 +9,15 @@ import attrs
 import numpy as np
 from attrs import define
 
-from snellen import Array, Finding, Skip, UsageError, study
+from snellen import Array, Context, Finding, Skip, UsageError, study
 from snellen.contracts.arrays import as_array
 from snellen.data.sets.labelled import LabelledImages
 from snellen.kinds.classifier.diagnosis import misreadings
 from snellen.kinds.classifier.diagnosis.misreadings import Said
+from snellen.kinds.classifier.preparing import splits
+from snellen.kinds.classifier.scoring.answers import FAILED
 from snellen.kinds.classifier.scoring.numbering import Numbering
+from snellen.kinds.classifier.scoring.steps import AnswerFold, in_chunks
 from snellen.study import Remedy, Suspicion
 from snellen.study.diagnosis.broken import Broken
 from snellen.study.diagnosis.equality import difference
@@ -75,6 +78,24 @@ class ClassifierExerciser(Exerciser):
 
     rows: tuple[int, ...] = ()
 
+    @classmethod
+    def recall(cls, context: Context, done: study.Done) -> tuple[list[AnswerFold], dict[int, bool]]:
+        """A trained model's first answers, as far as there are mistakes to explain, so that none is asked twice."""
+        if not isinstance(study.labelled(context), LabelledImages) or done.failed(AnswerFold):
+            return [], {}
+        (task,), answered, right = splits.tasks(context), dict(done.of(AnswerFold)), dict[int, bool]()
+        for step in in_chunks(context, task):
+            if step not in answered:
+                return [step], {}
+            rows, said = answered[step].answers[:2]
+            if np.any(said == FAILED) or np.all(said >= len(task.data.classes)):
+                return [], {}  # the remedies depend on how it fails, which the checks must see for themselves
+            right.update(zip(rows.tolist(), (said == task.data.labels[rows]).tolist(), strict=True))
+            wrong = len(right) - sum(right.values())
+            if not wrong or len(right) >= (_CONFIRMING if wrong >= _FEWEST_WRONG else _SEARCHED):
+                break
+        return [], right
+
     @functools.cached_property
     def _data(self) -> LabelledImages | None:
         if self.context is None or self.context.data is None or not self.takes_images or self.learns:
@@ -84,6 +105,8 @@ class ClassifierExerciser(Exerciser):
     def mark(self) -> Array:
         if not self.rows or (data := self._data) is None:
             return super().mark()
+        if self.recalled.keys() >= set(self.rows):
+            return np.array([self.recalled[row] for row in self.rows], float)
         numbering = Numbering(data.classes, self.traits.classes, lambda name: getattr(self.first, name, None))
         said = []
         for images in study.batches(data.source.read(np.array(self.rows)), _A_CALL):
@@ -99,7 +122,7 @@ class ClassifierExerciser(Exerciser):
         if tuple(rows) == self.rows:
             return self
         twin = self.changed()
-        twin.rows = tuple(rows)
+        twin.rows, twin.recalled = tuple(rows), self.recalled
         return twin
 
     @functools.cached_property
@@ -108,7 +131,7 @@ class ClassifierExerciser(Exerciser):
         if (data := self._data) is None:
             return super().tried
         rows = np.arange(len(data)) if data.test is None else np.flatnonzero(data.test)
-        rows = np.random.default_rng(self.seed).permutation(rows)[:_CONFIRMING]
+        rows = np.array([*self.recalled] or np.random.default_rng(self.seed).permutation(rows))[:_CONFIRMING]
         try:
             wrong, share = self._wrong(rows[:_SEARCHED])
         except UsageError:  # classes that cannot be matched, which its studies report
@@ -212,7 +235,7 @@ class ClassifierExerciser(Exerciser):
     def _columns(self) -> int:
         """How many features a classifier takes. A trained one has to say, or else to accept a guess."""
         if self.traits.takes_predictions:
-            raise Skip("The checks are for classifiers of feature vectors and of ordinary images.")
+            raise Skip("The model was run elsewhere, so there is nothing to call.")
         parameters = self.first.get_params() if hasattr(self.first, "get_params") else {}
         if any(name.endswith("transformers") for name in parameters):  # scikit-learn's ColumnTransformer
             raise Skip("It picks out the columns of its own table, so no synthetic input suits it.")

@@ -24,16 +24,22 @@ _SURE, _PILE = 0.97, 0.1  # a probability, and the share of the answers that rea
 
 
 class Said(NamedTuple):
-    """What it ``said`` of samples with these ``labels``: indices into ``classes``, scores or probabilities."""
+    """What it ``said`` of samples with these ``labels``: indices into ``classes``, scores or probabilities.
+
+    ``text_order`` is the class for which each of its outputs was taken, if they were not taken as they lie.
+    """
 
     said: Array
     labels: Array
     classes: Sequence[str]
+    text_order: Sequence[int] = ()
 
 
-def of_answers(data: LabelledImages | LabelledFeatures, answers: Answers) -> list[Finding]:
+def of_answers(
+    data: LabelledImages | LabelledFeatures, answers: Answers, text_order: Sequence[int] = ()
+) -> list[Finding]:
     """What a classifier's answers to some rows of the data betray."""
-    given = Said(answers.predicted, data.labels[answers.rows], data.classes)
+    given = Said(answers.predicted, data.labels[answers.rows], data.classes, text_order)
     found = misnumbered(given, data.groups[answers.rows])
     stated = answers.probabilities
     return found or ([] if stated is None else softmax_twice(given._replace(said=stated)))
@@ -49,7 +55,7 @@ def misnumbered(given: Said, groups: Array) -> list[Finding]:
         return []
 
     def remedies(own: Said) -> Iterator[Remedy[Said]]:
-        for advice, places in _orders(own.classes, own.said[~held], own.labels[~held]):
+        for advice, places in _orders(own._replace(said=own.said[~held], labels=own.labels[~held])):
             said = np.append(places, -1)[np.minimum(own.said, len(own.classes))]  # a failure stays one
             if _recall(said[held], own.labels[held]) > (1 + 1 / len(own.classes)) / 2:  # halfway from chance
                 yield Remedy(advice, own._replace(said=said))
@@ -68,8 +74,7 @@ def _recall(said: Array, labels: Array) -> float:
     return float(np.mean(np.bincount(which, said == labels) / np.bincount(which)))
 
 
-def _orders(classes: Sequence[str], said: Array, labels: Array) -> Iterator[tuple[str, Array]]:
-    """Advice, with the class that each answer stands for. The last place is for an answer that is no class."""
+def _usual_orders(classes: Sequence[str]) -> Iterator[tuple[str, Array]]:
     count = len(classes)
     usual = np.arange(count + 1)
     yield FROM_ONE, np.roll(usual, 1)
@@ -80,19 +85,26 @@ def _orders(classes: Sequence[str], said: Array, labels: Array) -> Iterator[tupl
     if list(classes) != sorted(classes):
         advice = (
             f"Its classes are in the order of text ({listed(sorted(classes))}). Say so: "
-            "traits = snellen.Traits(classes=sorted(names)), and answer with the names."
+            "traits = snellen.Traits(classes=sorted(names)), or for a torch module, module.classes = sorted(names)."
         )
         yield advice, np.append(np.argsort(classes), count)
-    if count > _MOST_CLASSES:
+
+
+def _orders(given: Said) -> Iterator[tuple[str, Array]]:
+    """Advice, with the class that each answer stands for. The last place is for an answer that is no class."""
+    said, labels, classes, text_order = given
+    yield from () if text_order else _usual_orders(classes)
+    if (count := len(classes)) > _MOST_CLASSES:
         return
     table, known = np.zeros((count, count)), (said >= 0) & (said < count)
     np.add.at(table, (said[known], labels[known]), 1)
     table /= np.maximum(np.bincount(labels, minlength=count), 1)
     places = linear_sum_assignment(table + 1e-6 * np.eye(count), maximize=True)[1]
-    if (places != usual[:-1]).any():
+    if (places != np.arange(count)).any():
+        order = listed([classes[i] for i in places[list(text_order or range(count))]])
         advice = (
-            f"Its classes are not in the data's order, but seem to be {listed([classes[i] for i in places])}. "
-            "Name them in its order: traits = snellen.Traits(classes=(...))."
+            f"Its classes are not in the data's order, but seem to be {order}. Name them in its order: "
+            "traits = snellen.Traits(classes=(...)), or for a torch module, module.classes = [...]."
         )
         yield advice, np.append(places, count)
 

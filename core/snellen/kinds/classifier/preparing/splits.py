@@ -16,6 +16,7 @@ from snellen.data.sets.digits import SIDE, digits
 from snellen.data.sets.labelled import LabelledImages, turns
 from snellen.data.sets.tabular.features import LabelledFeatures
 from snellen.data.sets.tabular.row_keys import in_key_order
+from snellen.kinds.classifier import DATA_OPTIONS
 from snellen.kinds.classifier.preparing.copies import with_copies_joined
 from snellen.stats.intervals.class_rates import reuse_factor
 
@@ -87,7 +88,8 @@ class Task:
 
     def usage(self, used: Fold) -> str:
         train, test = map(len, used)
-        return f"It used {train:,} training and {test:,} test samples{self.where}, out of {len(self.data):,}."
+        learnt = f"{train:,} training and " if train else ""
+        return f"It used {learnt}{test:,} test samples{self.where}, out of {len(self.data):,}."
 
     def subsample_note(self, used: Fold) -> str:
         """What a study of the first fold ``used``, if that is less than the fold or the fold than the data."""
@@ -104,7 +106,7 @@ class OnTasks(study.Procedure):
 
 def trained(context: Context) -> bool:
     """Whether the model is scored as it stands."""
-    return "fit" not in context.subject.methods or _flag(context, "trained")
+    return "fit" not in context.subject.methods or _flag(_with_options(context), "trained")
 
 
 def require_training(context: Context) -> None:
@@ -118,19 +120,29 @@ def representation(context: Context) -> Spec | None:
     return parse(context.subject.name).representation if joined else None
 
 
+def end_to_end(context: Context) -> bool:
+    """Whether it learns from the images themselves, which takes milliseconds or more for each in every fit."""
+    return context.subject.traits.takes_images and not trained(context) and not representation(context)
+
+
 def _costly(context: Context) -> bool:
-    """Whether it learns from the built-in images end to end, which takes milliseconds for each in every fit."""
-    images = context.data is None and context.subject.traits.takes_images
-    return images and not trained(context) and not representation(context)
+    return context.data is None and end_to_end(context)
 
 
 def tasks(context: Context) -> list[Task]:
     """The user's data or, without any, the built-in sets that suit the classifier."""
+    context = _with_options(context)
     return [_split(context, name, data) for name, data in _sets(context)]
 
 
 def task_named(context: Context, name: str) -> Task:
+    context = _with_options(context)
     return next(_split(context, name, data) for _, data in _sets(context, name))
+
+
+def _with_options(context: Context) -> Context:
+    """The diagnosis shares steps with the classifier's own studies, but does not declare their options."""
+    return attrs.evolve(context, options=DATA_OPTIONS | context.settings.options | context.options)
 
 
 def related(groups: Array) -> bool:

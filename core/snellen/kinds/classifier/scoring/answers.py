@@ -221,7 +221,7 @@ class Model:
         if own is not None and len(own) == table.shape[1]:
             places = self._indices(np.array(own, object))
         elif table.shape[1] == count and (own is None or self._learnt is not None):
-            places = np.arange(count)
+            places = np.array(self.numbering.text_order or range(count))
         elif self._learnt is not None and table.shape[1] == self._learnt.max() + 1:
             places = np.arange(table.shape[1])
         else:

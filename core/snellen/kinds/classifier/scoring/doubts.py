@@ -24,6 +24,7 @@ class Remarks(NamedTuple):
     named: list[str]
     filled: bool
     assumed: str = ""  # what an adapter had to take for granted
+    text_order: list[int] = []  # noqa: RUF012
 
     @classmethod
     def of(cls, model: Model, first: bool = True) -> "Remarks":
@@ -42,7 +43,8 @@ class Remarks(NamedTuple):
             )
             found.append(leaks.leak(message))
         assumed = inputs.trial.attribute("assumed") if stands else ""
-        return cls(found, inputs.named, bool(inputs.filled), assumed if isinstance(assumed, str) else "")
+        assumed, order = assumed if isinstance(assumed, str) else "", model.numbering.text_order
+        return cls(found, inputs.named, bool(inputs.filled), assumed, order)
 
     @classmethod
     def joined(cls, parts: Sequence["Remarks"]) -> "Remarks":

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from snellen import Array
+from snellen.data.files.folders import natural_order
+from snellen.data.files.tables.cells import is_number
 from snellen.data.sets.tabular.abstentions import is_abstention, may_be_unknown
 from snellen.data.sets.tabular.features import label_text
 from snellen.kinds.classifier.scoring.class_names import listed, match_classes
@@ -54,7 +56,23 @@ class Numbering:
             return self._places[label]
         if self._is_own_index(label):
             return self._place(self.names[int(label)])
-        return min(int(label), count) if self._is_index(label) else count
+        if not self._is_index(label) or int(label) >= count:
+            return count
+        return self.text_order[int(label)] if self.text_order else int(label)
+
+    @functools.cached_property
+    def text_order(self) -> list[int]:
+        """The class of each output of a network that names none, where that is not the data's own order.
+
+        ImageFolder, Keras and LabelEncoder all sort names as text, with capitals first and 10 before 2. Classes that
+        are numbers, or that the data lists in an order of its own, keep their places.
+        """
+        classes = list(self._classes)
+        if self._attribute("answers_by_place") is not True or classes == sorted(classes):
+            return []
+        if all(map(is_number, classes)) or classes != sorted(classes, key=natural_order):
+            return []
+        return sorted(range(len(classes)), key=classes.__getitem__)
 
     def name_of(self, label: str) -> str:
         """The model's own name for an answer."""
