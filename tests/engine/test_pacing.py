@@ -3,6 +3,7 @@
 import pytest
 from simulated_budget import lasting, planned, simulate
 
+from snellen import Summary
 from snellen.engine.forecast import time_left
 from snellen.engine.pacing import share_of
 
@@ -59,3 +60,14 @@ def test_a_forecast_is_not_misled_by_a_slow_first_job():
 
 def test_many_datasheets_in_little_time_are_a_few_good_ones():
     assert (share_of(900, 10), share_of(50, 40), share_of(9, 40), share_of(1, 40)) == (90, 20, 9, None)
+
+
+def test_a_study_with_no_time_for_its_summary_falls_back_on_that_of_its_first_job():
+    state = planned("study", lasting([1], interim=True) + lasting([900] * 3))
+    assert not state.interim_due
+    simulate([state], 60, workers=1)
+    assert state.interim_due
+    state.interim = Summary(method="From the first job.")
+    state.fall_back("The budget ran out")
+    (section,) = state.results("slow").sections
+    assert (state.limit, section.jobs, section.method) == (1, 1, "From the first job.")

@@ -110,6 +110,7 @@ class Job:
         shared: Whether other studies of this algorithm may plan the very same job, under the same key. It
             then runs once, and each gets its outcome.
         headline: False if no headline figure needs it. It then runs after the others of its round.
+        interim: Of a study's first job: whether a budget summarises it at once, in case the next never ends.
     """
 
     key: str
@@ -119,6 +120,7 @@ class Job:
     alone: bool = False
     shared: bool = False
     headline: bool = True
+    interim: bool = False
 
 
 @frozen

@@ -1,5 +1,6 @@
 """Sharing one algorithm's studies between the processes, round by round."""
 
+import contextlib
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -81,10 +82,13 @@ class Scheduler:
         self._pace.cut_short(active, self._width)
         active = list(self._pace.open_to(active))
         job, future = None, None
-        if between_rounds := [state for state in active if not state.waiting and not state.running]:
+        if self._pace.cuts and (due := [state for state in active if state.interim_due]):
+            state, state.interim_asked = due[0], True
+            future = self._threads.submit(self._interim, self._idle[-1], state)
+        elif between_rounds := [state for state in active if not state.waiting and not state.running]:
             state = max(between_rounds, key=lambda state: state.study.headline)
-            if state.limit == 0:
-                state.give_up()
+            if state.limit == 0 or (state.cut and state.limit == 1 and state.interim):
+                state.fall_back(state.cause)
                 return True
             # Where jobs are counted, a plan must not depend on how far the other studies have come.
             counted = self._pace.cuts or self._assignment.settings.upto
@@ -106,6 +110,20 @@ class Scheduler:
         state.running += 1
         self._busy[future] = (self._idle.pop(), state, job)
         return True
+
+    def _interim(self, process: Asker, state: StudyState) -> Advance:
+        first = state.order[0]
+        asked = (
+            self._assignment,
+            state.study,
+            [(first, state.outcomes[first.key].observation)],
+            set[str](),
+            True,
+        )
+        with contextlib.suppress(Skip, ValueError):  # the last summary will name any fault
+            step = process.ask("advance", *asked, until=self._pace.until(state, job=False))
+            state.interim = structure(step.summary, Summary)
+        return Advance([])
 
     def _join(self, state: StudyState, job: Job) -> bool:
         """Give ``state`` a part in a shared job, if that has already begun."""
@@ -152,8 +170,7 @@ class Scheduler:
 
     def _drop(self, state: StudyState, job: Job | None) -> None:
         if job is None:
-            state.limit, state.cause = 0, self._pace.cause
-            state.give_up()
+            state.fall_back(self._pace.cause)
             return
         sharers = self._sharers.pop(job.key) if job.shared else []
         for sharer in sharers:

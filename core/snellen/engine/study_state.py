@@ -28,6 +28,8 @@ class StudyState:
         planned, order: Its jobs as it named them, and as they run: in each round, those for headlines first.
         cause: Why it would be cut short, as the start of a sentence.
         dropped: Whether a job was abandoned as it ran.
+        interim: The summary of its first job alone, if that asks for one. A dropped job takes its worker with it,
+            and another may not start in time to make one then.
         begun: When each job in flight began, by its key.
         spent: The seconds for which its jobs have held workers.
     """
@@ -46,6 +48,8 @@ class StudyState:
     first_round: int = 0  # how many jobs; later rounds may depend on the algorithm's answers
     running: int = 0
     summary: Summary | None = None
+    interim: Summary | None = None
+    interim_asked: bool = False
     skipped: str | None = None
     fault: Fault | None = None
     ended: bool = False
@@ -58,6 +62,17 @@ class StudyState:
     def cut(self) -> bool:
         """Whether it has, or would have had, jobs beyond its limit."""
         return self.limit is not None and (self.limit == 0 or self.limit < len(self.order))
+
+    @property
+    def interim_due(self) -> bool:
+        return not self.interim_asked and any(
+            job.interim and job.key in self.outcomes for job in self.order[:1]
+        )
+
+    def fall_back(self, cause: str) -> None:
+        """End a study for whose summary there is no time: with the interim one, if it has that."""
+        self.limit, self.cause, self.summary = int(self.interim is not None), cause, self.interim
+        self.end() if self.interim else self.give_up()
 
     def admit(self, jobs: list[Job]) -> list[Job]:
         """Take in a round, and return those of its jobs that are within the limit."""

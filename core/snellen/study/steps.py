@@ -63,6 +63,11 @@ class Step(ABC, Generic[Seen]):
         return True
 
     @property
+    def interim(self) -> bool:
+        """Of a study's first step: whether a budget concludes from it at once, in case the next never ends."""
+        return False
+
+    @property
     def may_refuse(self) -> bool:
         """Whether a :class:`snellen.UsageError` in it ends the run as the user's mistake, and is no failed trial."""
         return False
@@ -182,7 +187,7 @@ def as_job(step: Step[Any]) -> Job:
     name = re.sub(r"(?<=.)(?=[A-Z])", "-", kind.__name__.strip("_")).lower()
     key = f"{name}-{hashlib.sha256((target + fields).encode()).hexdigest()[:12]}"
     arguments = {"step": target, "fields": fields}
-    return Job(key, step.seed, arguments, step.needs, step.alone, step.shared, step.headline)
+    return Job(key, step.seed, arguments, step.needs, step.alone, step.shared, step.headline, step.interim)
 
 
 _class = functools.cache(pkgutil.resolve_name)

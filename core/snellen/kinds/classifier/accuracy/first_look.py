@@ -25,6 +25,8 @@ def _rows(task: splits.Task) -> splits.Fold:
 class FirstLook(OnFold[Array]):
     """Which test images it gets right: none at all if it cannot learn from so few, which is no fault."""
 
+    interim = True
+
     def run(self, trial: Trial) -> Array:
         task = splits.task_named(trial.context, self.task)
         data = task.data
