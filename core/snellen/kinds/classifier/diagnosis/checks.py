@@ -33,6 +33,7 @@ _WIDEST_TABLE = 64
 _A_CALL, _SEARCHED, _CONFIRMING = 32, 96, 256
 _FEWEST_WRONG, _MOST_WRONG = 6, 24
 _OFTEN_WRONG, _MOSTLY_WRONG = 0.35, 0.7
+_CLEAR = 0.25  # of the way from chance to perfection, which a remedy must reach
 _MILD = ("needs-colour", "channels-reversed", "size-multiple")
 
 
@@ -138,9 +139,16 @@ class ClassifierExerciser(Exerciser):
             return super().tried
         if len(wrong) < _FEWEST_WRONG:
             return Tried([], self)
+        given, chance = self._shown(np.sort(rows)), np.bincount(data.labels[rows]).max() / len(rows)
+
+        def confirmed(own: ClassifierExerciser) -> Array:
+            """Spoiling the images lifts a model whose classes are misnumbered towards chance, which is no remedy."""
+            marks = own._shown(given.rows).marks
+            return marks if marks.mean() > chance + _CLEAR * (1 - chance) else given.marks
+
         tests = {
             "on images that it got wrong": lambda own: own.marks,
-            f"on {len(rows)} of your images": lambda own: own._shown(np.sort(rows)).marks,
+            f"on {len(rows)} of your images": confirmed,
         }
         # Each remedy costs calls, so a model that is mostly right is suspected only of what it could survive.
         likely = [own for own in self.suspicions if share > _OFTEN_WRONG or own.code in _MILD]
