@@ -107,3 +107,23 @@ def test_calibration_agrees_with_opencvs(public_data, side):
     assert (fit.value - value) / deviations == pytest.approx(0, abs=1e-3)
     assert (np.sqrt(np.diag(fit.covariance)) > deviations).all()  # as these views disagree
     assert fit.reprojection_error == pytest.approx(error, rel=1e-5)
+
+
+def weighted_over_plain(bend):
+    """The ratio of corner errors, where the precise pairs lie at one side and a lens bends the image by ``bend`` px."""
+    rng, corners, errors = np.random.default_rng(0), np.array([[0, 0], [600, 0], [0, 600], [600, 600]]), []
+    for _ in range(20):
+        a = rng.uniform(0, 600, (500, 2))
+        sizes, radial = np.where(a[:, :1] < 300, 0.1, 0.3) * rng.choice([0.5, 2], (500, 1)), (a - 300) / 300
+        bent = a + bend * radial * (radial**2).sum(axis=1, keepdims=True)
+        b, stated = bent + rng.normal(size=a.shape) * sizes, sizes[..., None] ** 2 * np.eye(2)
+        truth = data.transform(stats.fit_homography(a, bent, 1.0, robust=False).matrix, corners)
+        fits = stats.fit_homography(a, b), stats.fit_homography(a, b, covariance=stated)
+        errors.append([np.linalg.norm(data.transform(fit.matrix, corners) - truth) for fit in fits])
+    plain, weighted = np.mean(errors, axis=0)
+    return weighted / plain
+
+
+def test_weights_help_a_homography_and_are_evened_out_where_a_lens_bends_the_image():
+    assert weighted_over_plain(0) < 0.6
+    assert weighted_over_plain(1.5) < 1.3  # it is 3 with the weights as they are given

@@ -24,6 +24,7 @@ from scipy import special
 from snellen.contracts.arrays import Array
 from snellen.stats import inputs
 from snellen.stats.two_view.relations import FUNDAMENTAL, HOMOGRAPHY, RIGID
+from snellen.stats.two_view.shared_error import shared_variance
 
 _SIZES = ((4, 2, 8), (2, 2, 3), (8, 1, 7))  # pairs in a sample, residuals of a pair, and free parameters
 _MODELS_TRIED = 10**5  # more than the samples drawn, as refining a sample's model also gathers pairs
@@ -60,8 +61,24 @@ class TwoViewFit:
 def fit_homography(
     xy_a: ArrayLike, xy_b: ArrayLike, sigma: float | None = None, **options: Unpack[Options]
 ) -> TwoViewFit:
-    """The homography from a to b, scaled so that its last entry is 1."""
-    return fit_pairs(HOMOGRAPHY, _side_by_side(xy_a, xy_b), sigma, **options)
+    """The homography from a to b, scaled so that its last entry is 1.
+
+    Covariances without a ``sigma`` are only weights. They are evened out if neighbours' residuals show an error in
+    common, as from lens distortion, since the most precise pairs suffer that as much as the rest.
+    """
+    rows = _side_by_side(xy_a, xy_b)
+    fit = fit_pairs(HOMOGRAPHY, rows, sigma, **options)
+    given = options.get("covariance_a"), options.get("covariance")
+    if sigma is not None or all(own is None for own in given):
+        return fit
+    noises = [np.broadcast_to(_EXACT if own is None else own, (len(rows), 2, 2)) for own in given]
+    if not (shared := shared_variance(fit.matrix, *(own[fit.inliers] for own in (rows, *noises)))):
+        return fit
+    usual = np.median(np.trace(sum(noises), axis1=1, axis2=2)) / 4  # which is kept, for sigma to multiply
+    options["covariance_a"], options["covariance"] = (
+        (own + shared * _UNIT) * (usual / (usual + shared)) for own in noises
+    )
+    return fit_pairs(HOMOGRAPHY, rows, None, **options)
 
 
 def fit_rigid(
