@@ -24,8 +24,8 @@ class WithErrors:
 
     Args:
         detector: The detector, with the parameters that the model was learnt with. Another is refused.
-        model: The path of the ``error-model.json`` that its datasheet saved. Without one, a model is learnt
-            from the bundled photographs at the first call, which takes some seconds.
+        model: The ``error-model.json`` that its datasheet saved, or that run's folder. Without one, a model is
+            learnt from the bundled photographs at the first call, which takes some seconds.
         noise: The images' noise as a fraction of full scale. If 0, it comes from the gain and read noise in
             the model, or else is estimated from each image.
         between: ``"views"``, or ``"frames"`` for the scatter that noise causes in a still scene. The default is
@@ -85,8 +85,10 @@ class WithErrors:
 
 
 def _read(path: Path, between: str, rescale: bool, detector: Detector) -> ErrorModel:
+    path = path.expanduser()
+    path = path / "error-model.json" if path.is_dir() else path
     try:
-        plain = json.loads(path.expanduser().read_bytes())
+        plain = json.loads(path.read_bytes())
         model = ErrorModel.from_plain(plain, between)
         model = model.rescaled() if rescale else model
     except (OSError, ValueError, RecursionError) as error:

@@ -101,6 +101,11 @@ def test_more_points_are_the_same_detector(learnt):
     assert WithErrors(Harris(max_points=2000), str(learnt[1])).traits.error_between == "views"
 
 
+def test_a_runs_folder_stands_for_its_model(learnt, tmp_path):
+    (tmp_path / "error-model.json").write_bytes(learnt[1].read_bytes())
+    assert snellen.load(wrapped(tmp_path)).between == "views"
+
+
 def test_a_model_of_the_first_format_states_what_it_did(learnt, tmp_path):
     plain, path = json.loads(learnt[1].read_text()), tmp_path / "old.json"
     del plain["frames"]["pair_scale"]
