@@ -20,6 +20,7 @@ from snellen.report.first_screen.screen import MOST_WORDS, FirstScreen
 from snellen.report.glossary import explained
 from snellen.report.overview import overviews
 from snellen.report.terminal import print_summary
+from snellen.study.audits import ERROR_SCALE
 from snellen.workflows.run.privacy import Privacy
 
 READ = study.Metric("read_rate", "Codes read.", "fraction", "higher", 0.02).known_as(
@@ -106,6 +107,21 @@ def test_a_steady_lead_on_shared_scenes_is_seen_through_wide_intervals():
 
 def test_a_high_score_with_nothing_beside_it_is_no_strength():
     assert verdict(figure(READ, 0.9)) == "It scores 90.0% for codes read, with nothing to judge that against."
+
+
+@pytest.mark.parametrize(
+    "tolerance, value, grade, span",
+    [
+        ((), 1.33, "too narrow", "0.8 to 1.25"),
+        ((0.7, 1.4), 1.33, "about right", "0.7 to 1.4"),
+        ((0.7, 1.4), 1.42, "too narrow", "0.7 to 1.4"),
+        ((0.7, 1.4), 0.65, "too wide", "0.7 to 1.4"),
+    ],
+)
+def test_a_ratio_is_judged_by_its_metrics_own_tolerance(tolerance, value, grade, span):
+    metric = attrs.evolve(ERROR_SCALE, tolerance=tolerance)
+    assert screen(results(figure(metric, value))).rows[0].grade[0] == grade
+    assert f"where {span} is about right." in verdict(figure(metric, value))
 
 
 def test_the_limit_is_reached_only_by_a_narrow_interval_and_with_few_misses():

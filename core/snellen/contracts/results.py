@@ -62,7 +62,8 @@ class Metric:
     that in a few words. Without them the report uses the headline, and the start of ``meaning``. In a gloss
     ``$noise`` is that part of the condition and ``$change`` the phrase of a strip's level; of several glosses,
     parted by ``|``, the first that can be filled in is used. ``sides`` says what too little and too much mean,
-    for a ratio that should be 1. ``marks`` are the customary values from which it passes, and beyond which it fails.
+    for a ratio that should be 1, and ``tolerance`` the least and the most at which it is about right, if not 0.8 and
+    1.25. ``marks`` are the customary values from which it passes, and beyond which it fails.
     ``where_found`` marks a figure that exists only in the scenes where the
     algorithm succeeded: two algorithms are then compared on the scenes that both have. A ``technical`` metric
     takes more than a gloss to explain, so its headlines are compared and gated, but give way on the scorecard.
@@ -80,6 +81,7 @@ class Metric:
     plain: str = field(default="", kw_only=True)
     gloss: str = field(default="", kw_only=True)
     sides: tuple[str, ...] = field(default=(), kw_only=True)
+    tolerance: tuple[float, ...] = field(default=(), kw_only=True)
     marks: tuple[float, ...] = field(default=(), kw_only=True)
     technical: bool = field(default=False, kw_only=True)
     where_found: bool = field(default=False, kw_only=True)

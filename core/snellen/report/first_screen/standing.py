@@ -13,7 +13,7 @@ _NEAR_CHANCE = 0.15  # of the way from chance to perfection
 _POOR = 0.3  # of that way: nothing below it is praised, whatever it beats
 _NEAR_LIMIT = 0.25  # how far from the limit, as a share of it, an interval may reach and still be "at" it
 _FAR = 3  # times the limit
-_ON_TARGET = 1.25  # the factor within which a ratio counts as 1, as in the audit of error bars
+_ON_TARGET = (0.8, 1.25)  # within which a ratio counts as 1 by default, as in the audit of error bars
 
 
 @frozen
@@ -105,12 +105,18 @@ class Standing:
         )
 
     @property
+    def tolerance(self) -> tuple[float, ...]:
+        """The least and the most at which a ratio that should be 1 is about right. Empty for other figures."""
+        return (self.metric.tolerance or _ON_TARGET) if self.metric.better == "one" else ()
+
+    @property
     def on_target(self) -> bool | None:
         """For a ratio that should be 1, whether it is. None where its interval leaves that open."""
-        if self.metric.better != "one":
+        if not self.tolerance:
             return None
-        least, most = self.merits(self.row)
-        return True if least >= -math.log(_ON_TARGET) else False if most < -math.log(_ON_TARGET) else None
+        (least, most), row = self.tolerance, self.row
+        low, high = -math.inf if row.low is None else row.low, math.inf if row.high is None else row.high
+        return True if least <= low and high <= most else False if high < least or low > most else None
 
     @property
     def passes(self) -> bool | None:

@@ -141,6 +141,9 @@ def _without_strength(rows: list[Row], sound: list[Row]) -> Sentence:
     for row in (_scored(rows) or rows)[:1]:
         if row.standing.far_from_limit or row.standing.poor:
             return say("These figures show no strength.")
+        if row.standing.tolerance:
+            least, most = (numbers.setting(end, row.figure.unit) for end in row.standing.tolerance)
+            return _of(row, f"It scores {{figure}} for {{name}}, where {least} to {most} is about right.")
         limit = "" if row.figure.limit is None else ", where the best possible is about {figure:limit}"
         return _of(
             row, "It scores {figure} for {name}" + (limit or ", with nothing to judge that against") + "."

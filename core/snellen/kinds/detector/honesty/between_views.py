@@ -25,6 +25,7 @@ VIEW_SCALE = attrs.evolve(
     audits.ERROR_SCALE,
     name="view_error_scale",
     meaning="Actual over stated error between different views, by the median.",
+    tolerance=(CLAIM.least, CLAIM.most),
 )
 VIEW_COVERAGE = attrs.evolve(
     audits.COVERAGE,
@@ -44,7 +45,9 @@ class Figures(NamedTuple):
 
     def verdict(self) -> Verdict:
         """It must hold over all, and be refuted in no part."""
-        whole = CLAIM.judge({f"on {self.scale.condition['data']}": self.scale}, _REASON)
+        # Few of the data's scenes may give a pair, and the advice on how many are needed counts only those.
+        basis = f" That rests on {self.scale.n} scene{'s' * (self.scale.n != 1)}."
+        whole = CLAIM.judge({f"on {self.scale.condition['data']}": self.scale}, _REASON + basis)
         parts = IN_EACH_PART.judge(self.parts, _REASON)
         return parts if parts.verdict == "refuted" != whole.verdict else whole
 
