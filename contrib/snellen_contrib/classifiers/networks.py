@@ -74,7 +74,9 @@ class Network:
 
     def _forward(self, pixels: Any) -> Any:
         # bfloat16 is about twice as fast on a CPU that has it, and far slower on one that has not.
-        able = getattr(torch.cpu, "get_capabilities", dict)()  # which an older torch cannot tell
+        able: dict[str, Any] = getattr(
+            torch.cpu, "get_capabilities", dict
+        )()  # which an older torch cannot tell
         native = self.device == "cpu" and able.get("avx512_bf16", False)
         with torch.autocast("cpu", torch.bfloat16, enabled=native):
             return self._logits(pixels.to(self.device).permute(0, 3, 1, 2) / 255).float()

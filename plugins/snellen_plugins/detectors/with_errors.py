@@ -49,8 +49,8 @@ class WithErrors:
             raise ValueError("rescale needs a model that was audited on real pairs")
         self.detector, self.noise = detector, noise
         self._saved = _read(Path(model), between, rescale, detector) if model else None
-        self.between: Any = self._saved.between if self._saved else between or "views"
-        self.traits = attrs.evolve(inner.traits_of(detector), error_between=self.between)
+        stated: Any = self._saved.between if self._saved else between or "views"
+        self.between, self.traits = stated, attrs.evolve(inner.traits_of(detector), error_between=stated)
 
     def detect(self, image: Array) -> Features:
         pixels = self._scaled(np.asarray(image))

@@ -30,7 +30,7 @@ if sys.platform == "win32":
         return lambda: kernel.CloseHandle(job)
 
 else:
-    _APART = {"start_new_session": True}
+    _APART: dict[str, Any] = {"start_new_session": True}
 
     def _tie(pid: int) -> Callable[[], object]:
         """A shell waits on a pipe that only we hold open, and ends the child's process group when that closes."""

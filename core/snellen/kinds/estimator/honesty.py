@@ -37,8 +37,8 @@ def answer(setting: Setting, outcomes: list[Outcomes]) -> study.Summary:
     if not (audited := {o: audit for o in outcomes if (audit := o.audit(titles.get(o)))}):
         raise Skip("It states no covariance.")
     worst = study.worst_audit({o.where: audit for o, audit in audited.items()})
-    verdict = attrs.evolve(worst.verdict, where=worst.verdict.where or "given independent noise")
-    worst._replace(verdict=verdict).add_to(summary)
+    placed = attrs.evolve(worst.verdict, where=worst.verdict.where or "given independent noise")
+    worst._replace(verdict=placed).add_to(summary)
     summary.add(o.miss_rate() for o in audited)
     ends = next(iter(audited)), next(reversed(audited))
     summary.charts.append(study.pull_chart({o.where: list(o.stated().values()) for o in ends}))
