@@ -81,7 +81,8 @@ class Scheduler:
         active = [state for state in active if not state.ended]
         self._pace.cut_short(active, self._width)
         active = list(self._pace.open_to(active))
-        job, future = None, None
+        job: Job | None = None
+        future: Future[Any]
         if self._pace.cuts and (due := [state for state in active if state.interim_due]):
             state, state.interim_asked = due[0], True
             future = self._threads.submit(self._interim, self._idle[-1], state)
