@@ -89,7 +89,7 @@ def seen(run):
         (0.9, 0.89, 0.001, "ties with classic", "about the same"),
         (0.8, 0.7, 0.15, "cannot be told from classic", "too little data"),
         (0.7, 0.9, 0.01, "trails classic on codes read, 70.0% against 90.0%", "worse"),
-        (0.19, 0.11, 0.01, "little or no better than chance: 19.0%", "near guessing"),
+        (0.19, 0.11, 0.01, "little or no better than chance: 19.0%", "near random"),
     ],
 )
 def test_a_figure_is_judged_against_the_reference_and_chance(own, other, reach, words, grade):
@@ -186,7 +186,7 @@ def test_error_bars_are_not_on_target_beside_a_refuted_claim_of_them():
         algorithm="scanner", study="reading", claim="covariance", verdict="refuted", reason=""
     )
     assert screen(results(true)).rows[0].grade == ("about right", "good")
-    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("right only here", "level")
+    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("wrong in other cases", "level")
 
 
 @pytest.mark.parametrize(

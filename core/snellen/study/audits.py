@@ -39,7 +39,7 @@ COVERAGE = Metric(
 )
 CALIBRATION_ERROR = Metric(
     "calibration_error", "RMS gap between stated and true probability.", "", "lower", 0.01, within=(0, 1)
-).known_as("Error in confidence", "its probabilities' distance from real rates (0–1)")
+).known_as("Error in confidence", "how far “90% sure” and the like are off")
 
 
 class Audit(NamedTuple):

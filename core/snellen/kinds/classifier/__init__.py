@@ -87,6 +87,7 @@ STUDIES = [
         "capacity:Capacity",
         "Does it underfit or overfit, as one of its parameters varies?",
         DATA_OPTIONS | {"parameter": "", "parameter_values": []},
+        title="Overfitting",
     ),
     _study(
         "robustness",

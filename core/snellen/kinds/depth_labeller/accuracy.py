@@ -144,7 +144,7 @@ class Accuracy(study.OnDrawnScenes):
         sentence = "Averaged over the parts it labels {share} of the pixels rightly, where chance is {share.chance:.1%}."
         summary.say("strength" if figures[0].low > 0.5 else "weakness", sentence, share=figures[0])
         for seconds in filter(None, done.seen(Film)):
-            summary.add(rate := FRAME_RATE.over(range(len(seconds)), seconds, headline="Frames a second"))
+            summary.add(rate := FRAME_RATE.over(range(len(seconds)), seconds))
             if rate.low > _VIDEO_RATE:
                 sentence = "It keeps up with video, at {rate:.0f} frames a second on one thread."
                 summary.say("strength", sentence, rate=rate)

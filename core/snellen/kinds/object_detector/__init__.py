@@ -25,9 +25,13 @@ KIND = Kind(
 )
 
 
+_TITLES = {"mistakes": "Wrong boxes", "honesty": "Confidence scores", "slices": "Where it fails"}
+
+
 def _study(name: str, target: str, summary: str, headline: bool = False, **options: Any) -> Study:
     return Study(
         name=name,
+        title=_TITLES.get(name, ""),
         kind=KIND.name,
         target=f"{__name__}.{target}",
         summary=summary,

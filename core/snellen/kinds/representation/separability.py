@@ -10,9 +10,9 @@ from snellen.kinds.representation import codes, exhibits, gallery, stimuli
 from snellen.stats.probabilities.parzen import parzen, parzen_from_distances
 
 _MEANING = "The mean probability that a Parzen classifier gives to an image's class."
-SEPARABILITY = study.Metric("separability", _MEANING, "fraction", "higher", 0.01, pool=study.Rate()).known_as(
-    "Classes told apart", "under noise σ=$noise"
-)
+SEPARABILITY = study.Metric(
+    "separability", _MEANING, "fraction", "higher", 0.01, pool=study.Rate(), technical=True
+).known_as("Classes told apart", "under noise σ=$noise")
 CONFUSION = study.Metric(
     "confusion",
     "Share of one class's images that are taken for a certain other class.",

@@ -69,11 +69,11 @@ class Row:
                 own.passes
             ]
         if own.near_chance:
-            return "near guessing", "bad"
+            return "near random", "bad"
         if own.at_limit:
             return "cannot be bettered", "good"
         if own.on_target and self.disputed:
-            return "right only here", "level"
+            return "wrong in other cases", "level"
         if own.on_target and self.verdicts == {"inconclusive"}:
             return "right so far", "level"
         if own.on_target is not None:
@@ -114,7 +114,7 @@ def _scale(own: Standing) -> tuple[str, str, Callable[[float], float]] | None:
 
     def named(value: float) -> str:
         if value in (row.chance, row.limit):
-            return "guessing" if value == row.chance else "best possible"
+            return "random" if value == row.chance else "best possible"
         return numbers.setting(value, row.unit)
 
     if ends := own.ends:

@@ -127,8 +127,9 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
 
 
 def _without_strength(rows: list[Row], sound: list[Row]) -> Sentence:
+    works = any(row.standing.praiseworthy and not _undermined(row, rows) for row in _scored(rows))
     for row in rows:
-        if sound and row.standing.metric.timing and row.standing.outcome == "better":
+        if works and row.standing.metric.timing and row.standing.outcome == "better":
             return _of(row, "It is faster than {other}: {figure} against {theirs}.")
     for outcome, verb in ("tied", "ties with"), ("unclear", "cannot be told from"):
         for row in sound:

@@ -7,7 +7,7 @@ STUDIES = [
         name="diagnosis",
         kind=EVERY_KIND,
         target="snellen.study.diagnosis.study:Diagnosis",
-        title="Common mistakes",
+        title="Bug check",
         summary="Does it make one of the usual mistakes, such as changing its input?",
         options={"all_checks": False},
     )

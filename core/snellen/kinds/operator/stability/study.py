@@ -50,7 +50,7 @@ _HEADLINES = {
     ("noise_gain", "gaussian", "high"): "Noise gain",
     ("non_uniformity", "gaussian", "high"): "Uneven noise on slopes",
     ("non_uniformity", "gaussian", "low"): "Uneven noise near flat areas",
-    ("non_uniformity", "poisson", "high"): "Uneven noise under shot noise",
+    ("non_uniformity", "poisson", "high"): "Uneven noise, given photon noise",
 }
 
 
@@ -195,7 +195,7 @@ def _judge(summary: study.Summary, spread: dict[tuple[str, str], study.Figure]) 
         )
         message = f"Under {law.title()} noise {words}: {detail}."
         brief = (
-            f"Given {'even' if law == 'gaussian' else 'shot'} noise, its output noise is {_IN_BRIEF[code]}"
+            f"Given {'even' if law == 'gaussian' else 'photon'} noise, its output noise is {_IN_BRIEF[code]}"
         )
         summary.findings.append(
             Finding(code=code if law == "gaussian" else f"{code}-{law}", message=message, brief=brief)

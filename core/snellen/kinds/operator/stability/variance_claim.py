@@ -26,7 +26,7 @@ def audit(summary: study.Summary, groups: dict[Key, Cases]) -> None:
             summary.add(found.measurements)
             # A user's few photographs cannot settle it.
             if key.signal != "photograph" or found.verdict.verdict != "inconclusive":
-                judged[f"on {scenes} at noise {key.noise:g}{where}"] = found
+                judged[f"on {scenes} at noise σ={key.noise:g}{where}"] = found
             if stratum == "all":
                 shown.setdefault(scenes, list(pulls.values()))
     if judged:
