@@ -90,7 +90,7 @@ def test_so_does_one_on_your_own_data(tmp_path, own):
     if own == "truth":
         (folder / "points.csv").write_text("\n".join(rows))
     sheet, counts = shown(tmp_path, "Everything", data=folder, beside="none")
-    assert own == "images" or any(row.study == own for row in sheet.measurements)
+    assert any(row.study == own for row in sheet.measurements)
     assert counts.total() <= 220
 
 

@@ -112,7 +112,9 @@ def test_each_problems_residuals_have_the_noises_variance(name):
     problem, rng, residuals = problems.PROBLEMS[name], np.random.default_rng(1), []
     case = Case(problem, problem.draw(rng))
     assert np.isfinite(case.bound).all()
-    assert np.nanmax(np.abs(problem.residuals(case.clean, case.truth))) < (0.3 if "images" in name else 1e-6)
+    # Interpolation leaves a little of an image, and more of the finer texture that phase correlation needs.
+    most = 1e-6 if "images" not in name else 1.0 if name == "translation-images" else 0.3
+    assert np.nanmax(np.abs(problem.residuals(case.clean, case.truth))) < most
     noise = 2 * (problem.noise if name == "relative-pose" else 1)  # whose coordinates are not pixels
     while name != "triangulation" and len(residuals) < 3000:
         rows = case.rows.copy()
