@@ -3,8 +3,8 @@
     python tests/benchmarks/algorithms.py [--write] [NAME...]
 
 A NAME is a row's, or a kind such as "detectors". --write puts the rows that were run into docs/performance.md.
-It needs the extras `opencv` and `benchmarks`. A row that needs torch, or a model that has not been downloaded,
-is left out without it.
+It needs the extras `opencv` and `benchmarks`. A row that needs torch, kornia, PoseLib or a model that has not
+been downloaded is left out without it.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import warnings
 
 import page
 from page import duration, figure
-from races import ROWS, by_kind
+from races import EXEMPT, ROWS, by_kind
 from timing import race, restart_fairly
 
 import snellen
@@ -21,7 +21,7 @@ from snellen.registry.inventory import inventory
 
 def without_a_row():
     built_in = {entry.name for entry in inventory().lookup().values() if entry.target.startswith("snellen_")}
-    return built_in - {name for row in ROWS for name in row.names}
+    return built_in - {name for row in ROWS for name in row.names} - set(EXEMPT)
 
 
 def measure(row):

@@ -30,6 +30,7 @@ KINDS = (
     "operator",
     "estimator",
     "gauge",
+    "object-detector",
 )
 
 

@@ -15,8 +15,13 @@ from snellen.engine.building.targets import missing_requirement
 from snellen.registry.inventory import inventory
 
 QUICK, STANDARD, PATIENCE = 15, 60, 120  # seconds: the budgets, and when a run is stopped
-# These have no datasheet until they are given a program, a table or a model.
-INCOMPLETE = ("command", "command-matcher", "predictions", "hugging-face")
+# These have no datasheet until they are given something of the user's.
+INCOMPLETE = (
+    *("command", "command-matcher"),  # a program
+    *("predictions", "stored-boxes", "stored-matches", "stored-readings"),  # stored answers
+    *("aliked", "hugging-face"),  # a model
+    *("image-classifier", "object-detector"),  # labelled images of the model's own classes
+)
 
 
 def measure(name):

@@ -14,6 +14,7 @@ def slow(name, *methods):
             self.inner = snellen.load(name)
             self.traits = getattr(self.inner, "traits", snellen.Traits())
             self.problem = getattr(self.inner, "problem", None)
+            self.classes = getattr(self.inner, "classes", None)
 
         @property
         def classes_(self):
@@ -36,3 +37,5 @@ classifier = slow("gaussian-bayes", "fit", "predict", "predict_proba")
 depth_labeller = slow("depth-forest", "fit", "predict")
 operator = slow("gaussian-blur", "apply", "variance")
 estimator = slow("line-fit", "estimate")
+gauge = slow("circle-gauge", "measure")
+object_detector = slow("shape-finder", "find")

@@ -11,10 +11,12 @@ KINDS = (
     "classifiers",
     "operators",
     "estimators",
+    "gauges",
     "steps",
     "adapters",
 )
 ROWS = []
+EXEMPT = ("stored-boxes", "stored-matches", "stored-readings")  # these only read what was answered elsewhere
 
 
 class Race(NamedTuple):

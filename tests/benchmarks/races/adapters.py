@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import PIL.Image
-from skimage import feature, measure, transform
+from skimage import feature, measure, registration, transform
 from sklearn.linear_model import LogisticRegression
 
 import snellen
@@ -128,6 +128,29 @@ for _name, _bare in (
         _name, estimators.sized(problems.Homography), "100 pairs, 30% wrong", BARE, _bare, 0.3, 10
     )
 
+estimators.against_poselib("poselib", BARE)
+
+
+def shift(name, bare, dtype=float):
+    @row(name, "two 160×120 views", BARE)
+    def race(scale):
+        ours, (a, b) = snellen.load(name), (photograph(scale, 160, by).astype(dtype) for by in (0, 3))
+        rows = np.stack([*np.indices(a.shape)[::-1], a, b], axis=-1).reshape(-1, 4)
+        window = np.outer(*map(np.hanning, a.shape))
+        return Race(lambda: ours.estimate(rows), lambda: bare(a, b, window))
+
+
+shift(
+    "opencv-match-template", lambda a, b, _: cv2.matchTemplate(b, a[6:-6, 6:-6], cv2.TM_CCOEFF_NORMED), "f4"
+)
+# OpenCV multiplies its inputs by the window in place.
+shift("opencv-phase-correlate", lambda a, b, window: cv2.phaseCorrelate(a.copy(), b.copy(), window))
+shift("skimage-match-template", lambda a, b, _: feature.match_template(b, a[6:-6, 6:-6]))
+shift(
+    "skimage-phase-correlation",
+    lambda a, b, window: registration.phase_cross_correlation(b * window, a * window, upsample_factor=100),
+)
+
 classifiers.against("sklearn", 300, BARE, LogisticRegression(), "logistic regression")
 
 for _name, _header in ("command", "x,y"), ("command-matcher", "x_a,y_a,x_b,y_b"):
@@ -171,6 +194,53 @@ for _names, _model in ("dinov2 hugging-face", "facebook/dinov2-small"), ("resnet
             return network(**processor(images, return_tensors="pt")).pooler_output
 
         return Race(lambda: ours.encode(images), bare)
+
+
+@row("image-classifier", "ResNet-50 on 1 image, at 224×224", BARE, optional=True)
+def image_classifier(scale):
+    import torch
+    import transformers
+
+    ours, images = snellen.load("image-classifier"), tiles(10, side=128)[0][:scale]
+    given = [snellen.Image(image).convert(ours.traits) for image in images]
+    processor = transformers.AutoImageProcessor.from_pretrained("microsoft/resnet-50")
+    network = transformers.AutoModelForImageClassification.from_pretrained("microsoft/resnet-50").eval()
+
+    @torch.inference_mode()
+    def bare():
+        return network(**processor(images, return_tensors="pt")).logits.softmax(1)
+
+    return Race(lambda: ours.predict_proba(given), bare)
+
+
+@row("aliked", "160×120, with untrained weights", BARE, optional=True)
+def aliked(scale):
+    import torch
+    from kornia.feature import ALIKED
+
+    torch.manual_seed(0)
+    network = ALIKED("aliked-n16", 2048, 0.2, 2).eval()
+    with tempfile.TemporaryDirectory() as folder:
+        torch.save(network.state_dict(), file := Path(folder, "weights.pth"))
+        ours = snellen.load(f"aliked,weights={file}")
+    image = np.dstack([photograph(scale, 160) / np.float32(255)] * 3)
+    batch = torch.from_numpy(image).permute(2, 0, 1)[None]
+    return Race(lambda: ours.detect(image), torch.inference_mode()(lambda: network(batch)))
+
+
+@row("object-detector", "DETR on 1 image, at 224×224", BARE, optional=True)
+def object_detector(scale):
+    import torch
+
+    ours, images = snellen.load("object-detector,size=224"), tiles(10, side=128)[0][:scale]
+    size = {"shortest_edge": 224, "longest_edge": 224}
+
+    @torch.inference_mode()
+    def bare(image):  # with the adapter's network, as the checkpoint does not load as it is without timm
+        output = ours._network(**ours._processor(image, return_tensors="pt", size=size))
+        return ours._processor.post_process_object_detection(output, 0, [image.shape[:2]])
+
+    return Race(lambda: list(map(ours.find, images)), lambda: list(map(bare, images)))
 
 
 for _name, _count in ("convnet", 100), ("fine-tuned", 4):

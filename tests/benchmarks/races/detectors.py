@@ -6,6 +6,7 @@ import numpy as np
 import snellen
 from races import Race, row
 from races.inputs import photograph
+from snellen.data.synthetic.shape_scenes import draw_shapes, place_shapes
 
 
 def points(found):
@@ -79,3 +80,18 @@ def with_errors(scale):
 def random_points(scale):
     image, ours = photograph(scale), snellen.load(f"random-points,count={1000 * scale}")
     return Race(lambda: ours.detect(image))
+
+
+@row("shape-finder", "boxes of shapes in 320×240", "OpenCV `GaussianBlur`, `connectedComponentsWithStats`")
+def shape_finder(scale):
+    ours, rng = snellen.load("shape-finder"), np.random.default_rng(2027)
+    scene = draw_shapes(*place_shapes(rng, 8), rng, 1, faintest=0.2).pixels
+    image = rng.normal(np.pad(scene, ((0, 240 * (scale - 1)), (0, 0)), "symmetric"), 4 / 255).astype(
+        np.float32
+    )
+
+    def peer():  # which takes the ground to be level
+        light = cv2.GaussianBlur(image, (0, 0), 1) > np.percentile(image[::4, ::4], 30) + 0.1
+        return cv2.connectedComponentsWithStats(light.view(np.uint8))[2][1:]
+
+    return Race(lambda: ours.find(image).xyxy, peer, lambda boxes: f"{len(boxes)} boxes")

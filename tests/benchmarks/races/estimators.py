@@ -14,13 +14,13 @@ CASES = 20
 _CAMERAS = [np.array([[500.0, 0, 0, shift], [0, 500, 0, 0], [0, 0, 1, 0]]) for shift in (25, -25)]
 
 
-def against(name, problem, job, label, peer, wrong=0.0, cases=CASES):
+def against(name, problem, job, label, peer, wrong=0.0, cases=CASES, focal=1, optional=False):
     """``problem`` takes the scale, and ``peer`` the measurements and their noise, to the problem's parameters.
 
-    The outcome is the RMS residual of the noise-free measurements under each answer.
+    The outcome is the RMS residual of the noise-free measurements under each answer. ``focal`` takes it to pixels.
     """
 
-    @row(name.partition(",")[0], job, label)
+    @row(name.partition(",")[0], job, label, optional)
     def race(scale):
         posed, ours, rng = problem(scale), snellen.load(name), np.random.default_rng(2027)
         sigma, clean = getattr(posed, "noise", 1.0), [posed.draw(rng).measurements for _ in range(cases)]
@@ -35,7 +35,7 @@ def against(name, problem, job, label, peer, wrong=0.0, cases=CASES):
 
         def error(values):
             residuals = [posed.residuals(*case) for case in zip(clean, values, strict=True)]
-            return f"{np.sqrt(np.mean(np.square(residuals))):.2g} px"
+            return f"{focal * np.sqrt(np.mean(np.square(residuals))):.2g} px"
 
         return Race(
             lambda: [ours.estimate(rows, sigma).value for rows in noisy],
@@ -110,6 +110,19 @@ def plane(rows, sigma):
     return np.linalg.lstsq(triangulate(rows), np.ones(len(rows)))[0]
 
 
+def poselib_pose(rows, sigma):
+    import poselib
+
+    camera = {"model": "SIMPLE_PINHOLE", "width": 1, "height": 1, "params": [1.0, 0.0, 0.0]}
+    options = {"min_iterations": 100, "max_iterations": 2000, "max_epipolar_error": 3 * sigma}
+    pose, _ = poselib.estimate_relative_pose(*halves(rows), camera, camera, options)
+    return problems.RelativePose().value(pose.R, pose.t)
+
+
+def against_poselib(name, label):
+    against(name, sized(problems.RelativePose), _SPOILT, label, poselib_pose, 0.3, focal=500, optional=True)
+
+
 def sized(problem):
     return lambda scale: problem(points=100 * scale)
 
@@ -144,6 +157,7 @@ against(
 )
 against("rigid", sized(problems.Rigid), _SPOILT, "OpenCV `estimateAffinePartial2D`", similarity, 0.3)
 against("epipolar", sized(problems.Fundamental), _SPOILT, "OpenCV MAGSAC++", fundamental, 0.3)
+against_poselib("relative-pose", "PoseLib")
 for _name in "plane-disparity", "plane-3d":
     against(_name, sized(problems.Plane), "100 pairs", "OpenCV `triangulatePoints`, numpy `lstsq`", plane)
 against(
