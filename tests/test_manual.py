@@ -197,6 +197,7 @@ def is_ours(text, known):
     return not (
         lacking
         or is_experiment(text)
+        or "mine.py:module" in text  # which needs torch
         or re.fullmatch(r"[\w./-]*/[\w-]*|acme-vision|block-matching.*|\w+\.csv|DIR", text)
     )
 
