@@ -7,6 +7,7 @@ import pytest
 import snellen
 from snellen import testing
 from snellen.registry.inventory import inventory
+from snellen.workflows import loading
 from snellen.workflows.plugins.cataloguing import Catalogue
 from snellen.workflows.plugins.inspection import describe, installed
 from snellen.workflows.plugins.scaffolding import scaffold
@@ -123,3 +124,16 @@ def test_each_built_in_kind_s_reference_is_of_that_kind():
     known = inventory().lookup()
     references = {kind.name: kind.reference for kind in known.kinds.values() if kind.reference}
     assert references and all(known[name].kind == kind for kind, name in references.items())
+
+
+def test_a_detectors_helpers_named_find_and_measure_do_not_hide_its_kind():
+    class Helped:
+        def detect(self, image):
+            return snellen.Features(self.find(image))
+
+        def find(self, image):
+            return [[1.0, 2.0]]
+
+        measure = find
+
+    assert loading.factory_for(Helped, None).kind.name == "detector"

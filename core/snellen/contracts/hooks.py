@@ -100,6 +100,7 @@ class Kind:
         fitted: An attribute that only a trained instance has. Such an instance is never trained again.
         follows, join: The kind that may stand before it and a ``+``, and the class that joins the two.
         takes_over: ``{kind: trait}``. An algorithm of that kind which has that trait is of this kind instead.
+        gives_way: Whether its method has so common a name that it tells the kind only where no other's does.
     """
 
     name: str = field(validator=_NAME)
@@ -120,6 +121,7 @@ class Kind:
     follows: str = ""
     join: str = field(default="", validator=_target)
     takes_over: dict[str, str] = field(factory=dict, validator=validators.instance_of(dict))
+    gives_way: bool = False
 
     @property
     def required(self) -> Method:

@@ -51,6 +51,7 @@ def before_building(spec: Spec, entry: Algorithm | None, target: Any, known: Kno
         )
     # Between a kind and one that takes over from it, the traits decide once it is built.
     possible = [own for own in fitting if known.kinds[own].takes_over.keys().isdisjoint(fitting)]
+    possible = [own for own in possible if not known.kinds[own].gives_way] or possible
     if len(possible) == 1:
         return known.kinds[possible[0]]
     for entry in [] if possible else wrappers(target, known):

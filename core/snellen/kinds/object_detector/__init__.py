@@ -7,6 +7,7 @@ from snellen.contracts.hooks import Dataset, Kind, Method, Study
 KIND = Kind(
     name="object-detector",
     summary="Draws boxes round objects.",
+    gives_way=True,
     methods=[
         Method(
             "find",
