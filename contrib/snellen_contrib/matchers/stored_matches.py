@@ -8,7 +8,7 @@ import PIL.ExifTags
 import PIL.Image
 
 from snellen import Array, Features, Matches, Traits
-from snellen.data.imaging.geometry import quarter_turns, transform
+from snellen.data import quarter_turns, transform
 from snellen.stats import mutual_matches, passes_ratio
 
 _TURNS = {6: 3, 8: 1}  # the quarter turns anticlockwise that an EXIF orientation asks for

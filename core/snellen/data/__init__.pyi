@@ -5,6 +5,7 @@ from .files.tables.cells import is_number as is_number
 from .files.tables.reading import read_table as read_table
 from .files.tables.table import Table as Table
 from .imaging.geometry import inside as inside
+from .imaging.geometry import quarter_turns as quarter_turns
 from .imaging.geometry import shared_area as shared_area
 from .imaging.geometry import transform as transform
 from .imaging.geometry import translation as translation

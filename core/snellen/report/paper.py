@@ -23,8 +23,11 @@ def paper_tables(results: Results) -> Iterator[TextTable]:
             f"{row.n:,} {row.condition.get('interval_over', 'scenes')}" for row in firsts if row.n > 1
         )
         title = f"{study.capitalize()}{_SOURCES.get(firsts[0].source, '')}{', in %' * (firsts[0].unit == 'fraction')}"
-        if estimators := {str(row.condition["estimator"]) for row in firsts if "estimator" in row.condition}:
-            title += f", by {' or '.join(sorted(estimators))}"
+        rows = [row for own in algorithms.values() for row in own.values()]
+        for key, value in firsts[0].condition.items():
+            if isinstance(value, str) and key != "interval_over":
+                named = {str(row.condition.get(key)) for row in rows}
+                title += f", {key}: {' or '.join(sorted(named))}"
         yield TextTable(
             title=f"{title}, with 95% intervals over {' or '.join(units)}" if units else title,
             columns=["Method", *columns],

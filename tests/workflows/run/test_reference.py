@@ -169,7 +169,7 @@ def test_each_built_in_reference_suits_its_algorithm_and_needs_no_extra():
     for problem in problems.PROBLEMS.values():
         if name := of_estimator.choose(context(), Solver(problem.name)):
             assert problems.find_problem(snellen.load(name).problem) == problem
-            assert not known[name].requires
+            assert not known[name.partition(",")[0]].requires
 
 
 def test_there_is_none_where_it_could_not_be_shown_the_same():
