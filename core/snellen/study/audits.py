@@ -39,7 +39,7 @@ COVERAGE = Metric(
 )
 CALIBRATION_ERROR = Metric(
     "calibration_error", "RMS gap between stated and true probability.", "", "lower", 0.01, within=(0, 1)
-).known_as("Error in confidence", "how far “90% sure” and the like are off")
+).known_as("Error in confidence", "0.05 means “90% sure” is right 85% or 95%")
 
 
 class Audit(NamedTuple):

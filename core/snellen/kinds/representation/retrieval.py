@@ -24,7 +24,7 @@ METRICS = [
             "bullseye",
             "The share of a class of R images that is among a query's 2R nearest.",
             "Retrieval",
-            "share of a class among the top matches",
+            "images of its class found in the top results",
         ),
         ("mean_average_precision", "The mean precision down to each image of the query's class.", ""),
     )

@@ -17,7 +17,7 @@ ROC_AREA = Metric("roc_area", "Chance that a feature outscores an empty place.",
 THRESHOLD = Metric("threshold", "The score to exceed for the false-alarm budget; none if it is met without.")
 RATE_AT_BUDGET = Metric(
     "detection_rate_at_budget", "Share found above that threshold.", "fraction", "higher", 0.02
-).known_as("Detection rate", "faint features too; $false_alarms false per megapixel")
+).known_as("Detection rate", "faint features too, allowing $false_alarms false ones per megapixel")
 FALSE_AT_BUDGET = Metric(
     "false_detections_at_budget", "False detections above that threshold.", "per Mpx", pool=Count()
 )

@@ -83,14 +83,12 @@ def report(
     within = float(np.mean(errors < DEGREES[0]))
     summary.say(
         "strength" if within > _GOOD else "weakness" if within < _POOR else "note",
-        "Its matches give the camera's pose to within {degrees}° in {within} of {count} {pairs}, for an area under "
-        "the curve of {area:.1%}.",
-        pairs="drawn scenes" if drawn else "pairs",
+        "The camera's pose from its matches has an area under the curve of {area:.1%} up to {degrees}°, in {pairs}.",
+        pairs="drawn scenes" if drawn else "your pairs",
         degrees=DEGREES[0],
-        within=int(np.sum(errors < DEGREES[0])),
-        count=len(pairs),
         area=first,
     )
+    summary.notes.append(f"Poses within {DEGREES[0]}°: {np.sum(errors < DEGREES[0])} of {len(pairs)}.")
     if failed := int(np.isinf(errors).sum()):
         summary.notes.append(f"Pairs that gave no pose, and count as wrong: {failed} of {len(pairs)}.")
     curve = Series.of("", _CURVE, [AREA.over(scenes, errors <= limit) for limit in _CURVE])

@@ -25,7 +25,7 @@ NON_UNIFORMITY = study.Metric(
     "lower",
     0.02,
     power=2,
-).known_as("", "spread of the output's noise level ÷ its mean")
+).known_as("", "how much noise strength varies between pixels")
 BORDER = study.Metric(
     "border_ratio",
     "Noise at the outermost pixels over that in the middle.",
@@ -48,7 +48,7 @@ _IN_BRIEF = {
 }
 _HEADLINES = {
     ("noise_gain", "gaussian", "high"): "Noise gain",
-    ("non_uniformity", "gaussian", "high"): "Uneven noise on slopes",
+    ("non_uniformity", "gaussian", "high"): "Uneven noise on intensity ramps",
     ("non_uniformity", "gaussian", "low"): "Uneven noise near flat areas",
     ("non_uniformity", "poisson", "high"): "Uneven noise, given photon noise",
 }

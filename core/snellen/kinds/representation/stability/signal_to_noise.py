@@ -13,7 +13,7 @@ USABLE = 3.0  # the least signal-to-noise ratio of a usable component
 
 _MEANING = "The median component's spread between inputs, over its RMS change under noise."
 SNR = study.Metric("snr", _MEANING, "", "higher", 0.1, relative=True).known_as(
-    "Signal to noise", "of its output, given image noise σ=$noise"
+    "Signal to noise", "difference between images ÷ change from noise σ=$noise"
 )
 COUNT = study.Metric(
     "usable_components", f"The components whose signal-to-noise ratio is {USABLE:g} or more.", "", "higher"
