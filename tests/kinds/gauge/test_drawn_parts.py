@@ -9,6 +9,7 @@ from harness import check_kit_rules, one, run_study
 
 import snellen
 from snellen.data import Optics
+from snellen.kinds.gauge import accuracy
 from snellen.kinds.gauge.parts import HEIGHT, Part, Presentation, lens_of
 
 
@@ -65,3 +66,20 @@ def test_a_fixed_threshold_that_raises_in_the_dark_gives_no_reading():
 def test_one_that_needs_bytes_is_told_to_declare_them():
     found = one(run_study(gauge(simple_gauges.diameter_of_bytes), "diagnosis").findings)
     assert (found.code, found.breach) == ("wrong-range", False)
+
+
+@pytest.mark.parametrize(("options", "recognising"), [({"measures": "disc-diameter"}, 10), ({}, 70)])
+def test_the_headlines_take_few_calls(monkeypatch, options, recognising):
+    calls = []
+    counted = gauge(lambda image: calls.append(1) or simple_gauges.diameter(image))
+    every = accuracy.Accuracy.steps
+    monkeypatch.setattr(
+        accuracy.Accuracy,
+        "steps",
+        lambda *given: [
+            step for step in every(*given) if step.headline and step.scene in ("", "part-0", "part-1")
+        ],
+    )
+    headlines = [row for row in run_study(counted, "accuracy", options=options).measurements if row.headline]
+    assert len(headlines) == 4 and all(row.low is not None for row in headlines)
+    assert len(calls) <= recognising + 2 * 6

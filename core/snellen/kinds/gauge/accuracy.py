@@ -3,12 +3,13 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 from attrs import frozen
 
-from snellen import Array, Chart, Context, Series, Trial, stats, study
+from snellen import Array, Chart, Context, Image, Series, Trial, stats, study
 from snellen.data import picture
 from snellen.kinds.gauge import parts
 from snellen.kinds.gauge.parts import Presentation
@@ -57,44 +58,87 @@ class Seen:
     bound: float
 
 
-@frozen
-class Measure(study.Step[list[Seen]]):
+class _View(NamedTuple):
+    """A part in one presentation at one noise level. The first ``scored`` of its endless frames give errors."""
+
+    shown: Presentation
+    noise: float
+    truth: float
+    bound: float
+    frames: Iterator[Image]
+    scored: int
+
+    def seen(self, usage: Usage, found: Array, scored: int) -> Seen:
+        errors = usage.scale.errors(found[:, 0], self.truth, self.shown)
+        pulls = errors / np.sqrt(found[:, 1]) / abs(usage.scale.factor)
+        return Seen(
+            self.shown, self.noise, self.truth, errors[:scored], pulls[np.isfinite(pulls)], self.bound
+        )
+
+
+def _views(context: Context, usage: Usage, seed: int) -> Iterator[_View]:
     """One part in each presentation that the gauge can measure, so that it pairs with any other that shares one."""
+    levels = study.drawn_noise(context, NOISE, 4 * NOISE)
+    for pose in dict.fromkeys(shown.pose for shown in usage.shown):
+        alike = [shown for shown in usage.shown if shown.pose == pose]
+        part, lens = staged(context, alike[0], seed)
+        spectrum, slopes = part.spectrum(lens), part.slopes(lens)
+        places = np.random.default_rng(context.seed(seed, "places"))
+        covers = [
+            part.put_back(places).cover(lens, spectrum) for _ in range(6 if usage.shown[0] in alike else 2)
+        ]
+        for shown in alike:
+            first = shown == usage.shown[0]
+            scenes = [part.lit(own, shown.polarity, context.white) for own in covers[: None if first else 2]]
+            for noise in levels if first else levels[:1]:
+                rng = np.random.default_rng(context.seed(seed, shown.part, noise))
+                information = study.scene_information(context, scenes[0].pixels, noise)
+                bound = part.bound(slopes, information, context.white)
+                yield _View(
+                    shown, noise, part.truth, bound, _frames(context, scenes, noise, rng), len(scenes)
+                )
+
+
+def _frames(context: Context, scenes: list[Image], noise: float, rng: np.random.Generator) -> Iterator[Image]:
+    return (study.photograph(context, own, noise, rng, blurred=True).image for own in itertools.cycle(scenes))
+
+
+@frozen
+class Measure(study.Step[Seen]):
+    """One part in the first presentation and at the first noise level: the few readings that the headlines need."""
 
     usage: Usage
 
+    def run(self, trial: Trial) -> Seen:
+        view = next(_views(trial.context, self.usage, self.seed))
+        found = read(trial, self.usage, itertools.islice(view.frames, view.scored))
+        return view.seen(self.usage, found, view.scored)
+
+
+@frozen
+class MeasureMore(study.Step[list[Seen]]):
+    """The other readings of the part that ``first`` measured. ``audited`` is whether it stated variances then."""
+
+    first: Measure
+    audited: bool
+
+    @property
+    def headline(self) -> bool:
+        return False
+
     def run(self, trial: Trial) -> list[Seen]:
-        context, usage, seen = trial.context, self.usage, list[Seen]()
-        levels = study.drawn_noise(context, NOISE, 4 * NOISE)[: 1 if context.headlines_only else None]
-        for pose in dict.fromkeys(shown.pose for shown in usage.shown):
-            alike = [shown for shown in usage.shown if shown.pose == pose]
-            part, lens = staged(context, alike[0], self.seed)
-            spectrum, slopes = part.spectrum(lens), part.slopes(lens)
-            places = np.random.default_rng(context.seed(self.seed, "places"))
-            covers = [part.put_back(places).cover(lens, spectrum) for _ in range(6 if not seen else 2)]
-            for shown in alike:
-                first = shown == usage.shown[0]
-                scenes = [
-                    part.lit(own, shown.polarity, context.white) for own in covers[: None if first else 2]
-                ]
-                for noise in levels if first else levels[:1]:
-                    rng = np.random.default_rng(context.seed(self.seed, shown.part, noise))
-                    frames = (
-                        study.photograph(context, own, noise, rng, blurred=True).image
-                        for own in itertools.cycle(scenes)
-                    )
-                    found = read(trial, usage, itertools.islice(frames, len(scenes)))
-                    if first and np.isfinite(found[:, 1]).any() and not context.headlines_only:
-                        # A true claim needs about 450 pulls at each noise level to be shown true.
-                        others = 2 * (len(usage.shown) - 1) * (noise == levels[0])
-                        more = max(context.by_effort(18, 4, 0) - others, 0)
-                        found = np.vstack([found, read(trial, usage, itertools.islice(frames, more))])
-                    errors = usage.scale.errors(found[:, 0], part.truth, shown)
-                    pulls = errors / np.sqrt(found[:, 1]) / abs(usage.scale.factor)
-                    information = study.scene_information(context, scenes[0].pixels, noise)
-                    bound = part.bound(slopes, information, context.white)
-                    errors, pulls = errors[: len(scenes)], pulls[np.isfinite(pulls)]
-                    seen.append(Seen(shown, noise, part.truth, errors, pulls, bound))
+        context, usage, seen = trial.context, self.first.usage, list[Seen]()
+        # A true claim needs about 450 pulls at each noise level to be shown true.
+        more = context.by_effort(18, 4, 0)
+        views = _views(context, usage, self.first.seed)
+        view, wanted = next(views), max(more - 2 * (len(usage.shown) - 1), 0) * self.audited
+        found = read(trial, usage, itertools.islice(view.frames, view.scored, view.scored + wanted))
+        seen.append(view.seen(usage, found, 0))
+        for view in views:
+            found = read(trial, usage, itertools.islice(view.frames, view.scored))
+            if view.shown == usage.shown[0] and np.isfinite(found[:, 1]).any():
+                found = np.vstack([found, read(trial, usage, itertools.islice(view.frames, more))])
+            seen.append(view.seen(usage, found, view.scored))
         return seen
 
 
@@ -104,10 +148,13 @@ class Accuracy(study.OnDrawnScenes):
         for usage in usable(context, done):
             for index in range(context.by_effort(20, 64, 256)):
                 yield Measure(f"part-{index}", context.seed("part", index), usage)
+        for step, seen in done.of(Measure):
+            yield MeasureMore(step.scene, context.seed(step.seed, "more"), step, bool(seen.pulls.size))
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
-        columns = list(zip(*done.require(Measure), strict=True))
-        scenes, (usage,) = done.scenes(Measure), usable(context, done)
+        first, (usage,) = tuple(done.require(Measure)), usable(context, done)
+        columns = [(done.scenes(Measure), first)]
+        columns += [(done.scenes(MeasureMore), own) for own in zip(*done.seen(MeasureMore), strict=True)]
         shown, stated = usage.shown[0], Stated.of(context.subject.traits, context.options)
         summary = study.Summary(
             method=(
@@ -121,14 +168,16 @@ class Accuracy(study.OnDrawnScenes):
         )
         units = {shown.unit: 1.0} | ({stated.unit: stated.pixel_size} if shown.unit == "px" else {})
         units = {unit: size for unit, size in units.items() if size}
-        for column in columns:
+        for scenes, column in columns:
+            if not column[0].errors.size:  # it serves the audit alone
+                continue
             for unit, size in units.items():
                 found = figures(scenes, column, unit, size)
-                if column is columns[0] and unit == [*units][-1]:
+                if column is first and unit == [*units][-1]:
                     found = _headlined(summary, found)
                 summary.add(found)
-        _judge(summary, scenes, columns)
-        summary.charts.append(_chart(columns[0]))
+        _judge(summary, columns)
+        summary.charts.append(_chart(first))
         return summary
 
 
@@ -172,9 +221,9 @@ def _headlined(summary: study.Summary, found: list[study.Figure]) -> list[study.
     return [error, bias, scatter, missed, *found[len(names) :]]
 
 
-def _judge(summary: study.Summary, scenes: list[str], columns: list[tuple[Seen, ...]]) -> None:
+def _judge(summary: study.Summary, columns: list[tuple[list[str], tuple[Seen, ...]]]) -> None:
     """Its nearness to the bound and, if it states variances, their audit at each noise level."""
-    first = columns[0][0]
+    first = columns[0][1][0]
     for efficiency in summary.select(EFFICIENCY, noise=first.noise, **first.shown.condition):
         if efficiency.value >= _EFFICIENT:
             summary.say(
@@ -184,7 +233,7 @@ def _judge(summary: study.Summary, scenes: list[str], columns: list[tuple[Seen, 
             sentence = "Its errors are {times:.1f} times the least that these images allow."
             summary.say("weakness", sentence, times=efficiency.value**-0.5, cites=efficiency)
     pulls: dict[float, dict[str, list[float]]] = {}
-    for column in columns:
+    for scenes, column in columns:
         for scene, seen in zip(scenes, column, strict=True):
             if seen.pulls.size:
                 pulls.setdefault(seen.noise, {}).setdefault(scene, []).extend(seen.pulls)

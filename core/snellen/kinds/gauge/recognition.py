@@ -21,7 +21,7 @@ from snellen.study.summaries import listed
 
 # Sizes and directions that span their ranges, unrelated to each other. Two directions are nearly along an axis.
 _TRIED = np.column_stack([np.linspace(0, 1, 8), np.array([4.9, 0.1, 14.5, 7.5, 1.3, 12.1, 10.2, 2.4]) / 16])
-_LEAST_ANSWERS = 5
+_LEAST_ANSWERS, _MOST_WRONG = 5, 1
 # A reading fits within so many pixels or radians, plus this share of a length. The share keeps a disc's
 # diameter apart from the side of a square of its area, 11% less.
 _NEAR, _SHARE = {"px": 2.5, "rad": math.radians(3)}, 0.04
@@ -136,6 +136,11 @@ def examples(shown: Presentation) -> Iterator[tuple[Image, float]]:
         yield add_noise(part.lit(cover, shown.polarity, 255), 1, rng), attrs.evolve(part, shown=shown).truth
 
 
+def _tolerance(shown: Presentation, truths: Array) -> Array:
+    near = _NEAR[shown.unit] * (math.pi if shown.quantity == "circumference" else 1)
+    return near + _SHARE * truths * (shown.unit == "px")
+
+
 class _Search:
     """One gauge's readings of the examples."""
 
@@ -151,20 +156,31 @@ class _Search:
             self.error = self.error or error
         return self.readings[key]
 
-    def fits(self, names: list[str], centred: bool, pixels: str) -> Iterator[_Fit]:
+    def fits(self, names: list[str], centred: bool, pixels: str, screened: bool) -> Iterator[_Fit]:
+        """If ``screened``, a presentation is left out as soon as no further readings could make it hold."""
         for name in names:
             for pose, polarity in itertools.product(Presentation(name).poses, POLARITIES):
                 shown = Presentation(name, polarity, pose, centred)
-                key = shown.part, shown.quantity == "direction", pixels
-                tried = [(self._read((key, i), own, pixels), t) for i, (own, t) in enumerate(examples(shown))]
-                readings, truths = np.transpose(tried)
-                if (answered := np.isfinite(readings)).sum() >= _LEAST_ANSWERS:
-                    yield from self._scored(shown, readings[answered], truths[answered])
+                key, tried = (shown.part, shown.quantity == "direction", pixels), []
+                for index, (image, truth) in enumerate(examples(shown)):
+                    tried.append((self._read((key, index), image, pixels), truth))
+                    readings, truths = np.transpose(tried)
+                    if screened and self._hopeless(shown, readings, truths):
+                        break
+                else:
+                    if (answered := np.isfinite(readings)).sum() >= _LEAST_ANSWERS:
+                        yield from self._scored(shown, readings[answered], truths[answered])
+
+    def _hopeless(self, shown: Presentation, readings: Array, truths: Array) -> bool:
+        tolerance = _tolerance(shown, truths)
+        return np.isnan(readings).sum() > len(_TRIED) - _LEAST_ANSWERS or all(
+            np.sum(np.abs(scale.errors(readings, truths, shown)) > tolerance) > _MOST_WRONG
+            for scale in self.stated.scales(shown)
+        )
 
     def _scored(self, shown: Presentation, readings: Array, truths: Array) -> Iterator[_Fit]:
-        tolerance, ratio = np.full(len(truths), _NEAR[shown.unit]), math.nan
+        tolerance, ratio = _tolerance(shown, truths), math.nan
         if shown.unit == "px":
-            tolerance = tolerance * (math.pi if shown.quantity == "circumference" else 1) + _SHARE * truths
             ratio = float(np.median(readings / truths))
             if ratio > 0 and np.all(np.abs(readings / ratio - truths) < tolerance / 2):
                 self.proportional.setdefault(shown.measures, ratio)
@@ -172,7 +188,9 @@ class _Search:
             sizes = np.abs(scale.errors(readings, truths, shown)) / tolerance
             wrong = int(np.sum(sizes > 1))
             lapses = wrong + len(_TRIED) - len(sizes)
-            yield _Fit(shown, scale, float(np.median(sizes)), lapses, wrong <= 1, ratio * scale.factor)
+            yield _Fit(
+                shown, scale, float(np.median(sizes)), lapses, wrong <= _MOST_WRONG, ratio * scale.factor
+            )
 
 
 def recognise(
@@ -191,13 +209,12 @@ def recognise(
         return Usage(
             obstacle=f"It needs {traits.smallest_image} pixels a side, and the simulated parts have fewer."
         )
-    search, tried = _Search(measure, traits, stated), list[tuple[_Fit, str]]()
+    search = _Search(measure, traits, stated)
     # Whatever finds an edge's direction finds a bar's too.
     groups = [[stated.measures]] if stated.measures else [list(MEASURES[:-1]), list(MEASURES[-1:])]
-    for pixels, centred, names in itertools.product(
-        dict.fromkeys([traits.pixels, "uint8"]), (False, True), groups
-    ):
-        fits = list(search.fits(names, centred, pixels))
+    ways = list(itertools.product(dict.fromkeys([traits.pixels, "uint8"]), (False, True), groups))
+    for pixels, centred, names in ways:
+        fits = search.fits(names, centred, pixels, screened=True)
         if holding := [fit for fit in fits if fit.holds]:
             usage = _chosen(holding, pixels)
             return (
@@ -205,7 +222,12 @@ def recognise(
                 if stated.measures or stated.returns or stated.pixel_size
                 else _unless_scaled(usage, name)
             )
-        tried += [(fit, pixels) for fit in fits]
+    search.proportional.clear()  # so that they are named in the order of the whole search
+    tried = [
+        (fit, pixels)
+        for pixels, centred, names in ways
+        for fit in search.fits(names, centred, pixels, screened=False)
+    ]
     if not tried:
         cause = f"It gave too few readings of simulated parts to tell what it measures. {search.error}"
         obstacle = _why_not(search) if search.proportional else f"{cause.rstrip('. ')}. {_YOUR_OWN}"
