@@ -164,6 +164,7 @@ def test_the_weakest_change_is_named_at_a_tested_level_and_its_numbers_are_its_f
     assert all(p.text == numbers.quantity(p.cites.value, p.cites.unit) for p in worst.parts if p.cites)
     assert [line.strip.name for line in own.weakest[:2]] == ["blur", "jpeg"] and len(own.weakest) == 5
     assert [cell.level.label for cell in own.lines[0].shown(3)] == ["0.5 px", "2 px", "5 px"]
+    assert [cell.level.label for cell in own.lines[1].shown(3)] == ["75", "20", "3"]  # its worst is its last
 
 
 def test_changes_that_hurt_alike_are_a_tie_and_harmless_ones_are_no_weak_point():

@@ -123,8 +123,8 @@ class Line:
         """At most so many levels: the telling one, the last, and others spread evenly."""
         last = len(self.cells) - 1
         spread = [round(last * step / max(1, most - 1)) for step in range(most)]
-        telling = self.cells.index(self.telling)
-        spread[min(range(most - 1), key=lambda i: abs(spread[i] - telling), default=0)] = telling
+        if (telling := self.cells.index(self.telling)) != last:
+            spread[min(range(most - 1), key=lambda i: abs(spread[i] - telling), default=0)] = telling
         return self.cells if len(self.cells) <= most else [self.cells[i] for i in sorted({*spread, last})]
 
 
