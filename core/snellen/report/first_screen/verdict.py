@@ -93,10 +93,12 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         return _of(
             row, "It {verb} on {name}: {figure}, where the usual pass mark is {mark}.", verb=verb, mark=mark
         )
-    sound = [row for row in _scored(rows) if row.standing.praiseworthy and not _undermined(row, rows)]
+    working = [row for row in _scored(rows) if row.standing.praiseworthy and not _undermined(row, rows)]
     # A refuted claim takes nothing from a distance to the truth that was measured beside it.
     sound = [
-        row for row in sound if not row.disputed or (row.figure.source == "yours" and row.figure.unit == "px")
+        row
+        for row in working
+        if not row.disputed or (row.figure.source == "yours" and row.figure.unit == "px")
     ]
     ahead = sorted((row for row in sound if row.standing.outcome == "better"), key=lambda r: -r.standing.lead)
     if limited := [
@@ -123,11 +125,10 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         if row.standing.near_perfect and row.standing.outcome != "worse" and not spoilt:
             tie = ", tied with {other}." if row.standing.outcome == "tied" else "."
             return _of(row, "It is near perfect on {name}: {figure}" + tie)
-    return _without_strength(rows, sound)
+    return _without_strength(rows, sound, bool(working))
 
 
-def _without_strength(rows: list[Row], sound: list[Row]) -> Sentence:
-    works = any(row.standing.praiseworthy and not _undermined(row, rows) for row in _scored(rows))
+def _without_strength(rows: list[Row], sound: list[Row], works: bool) -> Sentence:
     for row in rows:
         if works and row.standing.metric.timing and row.standing.outcome == "better":
             return _of(row, "It is faster than {other}: {figure} against {theirs}.")
