@@ -1,4 +1,8 @@
-"""A run's working files: artefacts, and the journal of observations."""
+"""A run's working files: artefacts, and the journal of observations.
+
+On resuming, a half-written line is dropped, and an artefact counts only once its job is in the journal. A job
+in which a worker died is tried again, as whatever stopped the run may have killed it.
+"""
 
 import hashlib
 import json

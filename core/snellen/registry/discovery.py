@@ -1,4 +1,8 @@
-"""Finding entry points, and probing each in a child process unless its answer is remembered."""
+"""Finding entry points, and probing each in a child process unless its answer is remembered.
+
+A plugin is broken if it raises, exits, crashes, hangs, misspells a hook, needs another API version, repeats a
+name or has malformed metadata. One that prints on import only gets a warning.
+"""
 
 import contextlib
 import json

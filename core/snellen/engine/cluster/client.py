@@ -1,4 +1,7 @@
-"""Running jobs on a Dask cluster whose workers need share no disk with this machine."""
+"""Running jobs on a Dask cluster whose workers need share no disk with this machine.
+
+Each worker is sent the files once, apart from data that it already sees at the same path, size and time.
+"""
 
 import contextlib
 import functools

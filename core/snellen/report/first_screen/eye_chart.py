@@ -1,4 +1,7 @@
-"""The eye chart: each sweep's scores, the most harmful sweep first."""
+"""The eye chart: each sweep's scores, the most harmful sweep first.
+
+Perturbations are ranked by the mean share that they leave of the unchanged image's lead over chance.
+"""
 
 import math
 import statistics

@@ -1,4 +1,9 @@
-"""From two algorithms' measurements of one thing to their paired difference."""
+"""From two algorithms' measurements of one thing to their paired difference.
+
+What is tested is the pooled figure that the report shows, through the jackknife: errors by their ratio, and
+biases by their sizes. Rates that never disagree in n cases may still differ by 3.7/n. Where a study widens a
+rate's interval, as for cross-validation, the difference's widens as much.
+"""
 
 import math
 from collections.abc import Sequence

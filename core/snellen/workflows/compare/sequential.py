@@ -1,4 +1,8 @@
-"""``compare --budget``: look at more and more of each study that has an open question, until none has."""
+"""``compare --budget``: look at more and more of each study that has an open question, until none has.
+
+A question is settled when it has a winner or its leaders tie. If time ends within a look, every algorithm is
+cut back to the jobs that all of them finished.
+"""
 
 import math
 import re
