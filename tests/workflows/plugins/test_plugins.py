@@ -157,24 +157,26 @@ def test_install_reports_a_broken_plugin_and_keeps_to_its_budget(with_uv, tmp_pa
     with_uv.run("snellen", "uninstall", "broken", "slow", cwd=tmp_path)
 
 
-def test_the_tutorial_runs_and_builds_the_example_plugin(with_pip, tmp_path):
+def test_the_tutorial_quotes_the_example_plugin_and_runs(with_pip, tmp_path):
+    example = shutil.copytree(ROOT / "contrib/example-plugin", tmp_path / "contrib/example-plugin")
     text, said = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), ""
-    for language, path, body in re.findall(
+    for language, name, body in re.findall(
         r'^```(\w+)(?: title="(.*)")?\n((?:.*\n)*?)```', text, re.MULTILINE
     ):
-        if path:
-            (tmp_path / path).write_text(body, encoding="utf-8")
+        if name:
+            assert body in (example / "src/acme_vision" / name).read_text(encoding="utf-8")
         elif language == "sh":
-            said = with_pip.run("sh", "-ec", body, cwd=tmp_path, status=int("# exits 1" in body))
+            said = with_pip.run("sh", "-ec", body, cwd=tmp_path)
         else:  # an excerpt of what the last commands printed
             assert all(" ".join(line.split()) in " ".join(said.split()) for line in body.splitlines()), said
-    example = ROOT / "contrib" / "example-plugin"
-    for file in [*example.glob("*.*"), *example.glob("src/*/*.py"), *example.glob("tests/*.py")]:
-        if file.is_file():
-            assert file.read_bytes() == (tmp_path / "acme-vision" / file.relative_to(example)).read_bytes(), (
-                file
-            )
     assert "acme-vision/report.html" in (tmp_path / "snellen-results/catalogue/index.html").read_text()
+    shared = """
+        pytest -q
+        pip wheel --no-deps --wheel-dir dist .
+        snellen install dist/acme_vision-0.1.0-py3-none-any.whl --no-characterise
+        snellen uninstall acme-vision
+    """
+    assert "acme-vision, block-matching" in with_pip.run("sh", "-ec", shared, cwd=example)
 
 
 @pytest.mark.parametrize(
