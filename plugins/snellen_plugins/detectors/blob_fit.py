@@ -1,4 +1,8 @@
-"""Blobs of any size by maximum likelihood."""
+"""Blobs of any size by maximum likelihood.
+
+A Gaussian is fitted within 2.2 standard deviations and then, if it fits there, within 4.5. Large blobs are fitted
+on binned pixels. A dot's rim must lie inside the image, and its covariance comes from its own residuals.
+"""
 
 import math
 

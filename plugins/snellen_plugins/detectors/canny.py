@@ -1,4 +1,10 @@
-"""Canny's edges, between pixels and with their errors."""
+"""Canny's edges, between pixels and with their errors.
+
+The gradient's stencil is (−1, 0, 1) weighted (1, 4, 1) across, which cancels the plain difference's leading error
+of angle. Along the edge the variance is 1/12. The score is √(m·M/(L + 10σ)), for a point with gradient m on a
+contour of L points whose gradients sum to M, so long contours outrank texture. The errors assume white, even noise:
+unlike a fit, this has no residuals that would show more.
+"""
 
 import math
 

@@ -1,4 +1,10 @@
-"""Corners and junctions by maximum likelihood."""
+"""Corners and junctions by maximum likelihood.
+
+One corner cannot tell a blur that is wider one way from a shift of its tip, so that stretch is estimated from the
+clean fits among the 64 strongest candidates. Residual variance beyond the noise, the misfit, counts four times in
+the covariance, as it is alike in neighbouring pixels. As misfit grows from 7% to 20% of the window's variance, the
+point moves back to its candidate, and its error grows to a sixth of the window or more.
+"""
 
 import math
 

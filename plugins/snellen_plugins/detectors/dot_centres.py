@@ -2,6 +2,8 @@
 
 For a smooth map f with Jacobian J, the image of a disc of radius r has its middle at
 f + r²·(∇²f/8 + J·∇ln|det J|/4). One dot cannot tell f, but many can.
+
+The shift is 0.06 px for a radius of 11 px at a tilt of 35°, with a focal length of 600 px.
 """
 
 import numpy as np

@@ -1,4 +1,7 @@
-"""Straight lines y = intercept + slope·x, by a loss or by Hough voting."""
+"""Straight lines y = intercept + slope·x, by a loss or by Hough voting.
+
+Any two points lie on a line, so the robust fits give no estimate if only two points agree.
+"""
 
 import math
 

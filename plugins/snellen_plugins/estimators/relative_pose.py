@@ -1,4 +1,9 @@
-"""The pose of one calibrated camera from another, by ``stats.fit_pose``, in the parameters of its problem."""
+"""The pose of one calibrated camera from another, by ``stats.fit_pose``, in the parameters of its problem.
+
+A row may have six more columns: xx, xy and yy of the covariance of a and then of b, which ``sigma``² multiplies. An
+inlier is within 3 standard deviations, so ``sigma`` sets the threshold. More than eight matches that share a point
+are left out.
+"""
 
 import math
 

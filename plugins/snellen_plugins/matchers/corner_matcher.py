@@ -1,4 +1,9 @@
-"""Matching corners by the correlation of their patches."""
+"""Matching corners by the correlation of their patches.
+
+The inequalities c < ρ and c₁ − c₂ < δ, often printed as the rule for accepting a pair, are those for rejecting it.
+The defaults of ``patch`` and ``gradient_limit`` were chosen on synthetic scenes and on the bundled Motorcycle pair,
+so the default datasheet's figure for that pair is not held out. ρ, δ and ω were not tuned.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Matching any detector's features by their descriptors."""
+"""Matching any detector's features by their descriptors.
+
+Its candidates are each feature's 16 nearest in the other image, both ways round, scored by −ln(distance). So an
+advised δ is ``ratio`` = exp(−δ), except that the ratio test heeds only the rivals of the first image's feature.
+"""
 
 from typing import Any
 

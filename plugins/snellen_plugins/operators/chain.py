@@ -1,4 +1,8 @@
-"""Operators one after another."""
+"""Operators one after another.
+
+A chain states a variance if every stage is built in. A stage that asks for ``uint8`` gets its input times 255,
+rounded and clipped, and a ``uint8`` output is divided by 255.
+"""
 
 import functools
 from typing import Any

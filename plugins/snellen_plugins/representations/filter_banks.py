@@ -1,4 +1,8 @@
-"""Texture by Gabor filters and by wavelets: every coefficient, or each band's energy."""
+"""Texture by Gabor filters and by wavelets: every coefficient, or each band's energy.
+
+A Gabor bank is often said to have no inverse. Undecimated and with a low-pass filter it has one: the dual filters
+conj(G)/Σ|G|².
+"""
 
 import math
 from collections.abc import Sequence

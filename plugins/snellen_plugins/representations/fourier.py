@@ -1,4 +1,7 @@
-"""Fourier descriptors of a closed contour (Granlund 1972; Zahn & Roskies 1972)."""
+"""Fourier descriptors of a closed contour (Granlund 1972; Zahn & Roskies 1972).
+
+Taking square roots of the magnitudes was chosen on MPEG-7, so its score there is a little optimistic.
+"""
 
 import math
 from collections.abc import Sequence

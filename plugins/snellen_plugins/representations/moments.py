@@ -1,4 +1,7 @@
-"""Geometric moments, their inverse, and Hu's invariants."""
+"""Geometric moments, their inverse, and Hu's invariants.
+
+The last term of Hu's M6 has η₃₀ + η₁₂. The common misprint η₃₀ + 3η₁₂ is not invariant.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,7 @@
-"""A silhouette as the pairwise geometric histograms of its outlines."""
+"""A silhouette as the pairwise geometric histograms of its outlines.
+
+The code is not exactly invariant, as resampling changes where an outline is cut into segments.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""Triangle coding (Coates, Lee & Ng 2011): a descriptor adds to every word that is nearer than the average one."""
+"""Triangle coding (Coates, Lee & Ng 2011): a descriptor adds to every word that is nearer than the average one.
+
+The dot products are taken in 16-bit integers, which err by about 10⁻⁵ of the lengths' product.
+"""
 
 import numpy as np
 

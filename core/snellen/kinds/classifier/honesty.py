@@ -1,4 +1,13 @@
-"""Does a classifier's "90%" mean nine times in ten?"""
+"""Does a classifier's "90%" mean nine times in ten?
+
+The usual expected calibration error is biased upwards: an honest classifier shows 0.03 on 1,000 samples. So it
+appears only beside its value under honesty. The binned test has a degree of freedom for each bin: two fewer is
+right only for a logistic model on its own training data, and here would double the false alarms. An honest
+classifier's outputs need not be uniform, though ``randomised_transform``'s are.
+
+Each class's probability is audited too, as a rare class is seldom the likeliest; a table with only a confidence is
+judged on that alone. With both built-in sets, the worse verdict stands.
+"""
 
 import math
 from typing import Any

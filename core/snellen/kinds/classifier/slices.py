@@ -1,4 +1,8 @@
-"""Where does a classifier fail?"""
+"""Where does a classifier fail?
+
+Text is tried value by value, numbers by ranges, and times by their date and by ranges of hours. A group is one
+unit, so a single bad patient or lot is no slice. Of over 100 features, only the categories are searched.
+"""
 
 import itertools
 from typing import Any

@@ -1,4 +1,10 @@
-"""Do a detector's edges lie where people draw the boundaries of objects?"""
+"""Do a detector's edges lie where people draw the boundaries of objects?
+
+There are two departures from Berkeley's program. The thresholds are quantiles of the detector's own scores, and the
+matching is exact: one Hungarian search is kept optimal from each threshold to the next. Chance is the score of some
+images' edges against the drawings of others. The intervals are the jackknife's over images, widened for the skew of
+their false detections.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,4 +1,8 @@
-"""How much time and memory does a detector take?"""
+"""How much time and memory does a detector take?
+
+Both depend on what the image shows, so the interval is over images. Where an image is timed several times, the
+fastest call counts. A detector that sets ``separate_process = True`` gets no ``memory``.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -1,4 +1,10 @@
-"""Is a detector as invariant as its traits claim?"""
+"""Is a detector as invariant as its traits claim?
+
+Where the copy shrinks, its own points are sought in the original: detail that is gone is not held against the
+detector, but a point that drifts with the scale is. A claim that names another installed perturbation is tested at
+the middle of its default levels, on each side, and any other claim is inconclusive. Levels given with ``--perturb``
+are measured too, and do not change the verdict.
+"""
 
 import itertools
 import math

@@ -1,4 +1,11 @@
-"""What the detector studies show a detector."""
+"""What the detector studies show a detector.
+
+A scene has 24 features at random sub-pixel positions and angles, drawn exactly as Fourier transforms and integrated
+over each pixel. Corners and junctions open by 60° to 120°, and blobs have widths of 2 to 4 px. By default the blur
+is within 20% of 1 px and is Gaussian, a defocus disc, a halo or a motion streak, and the light changes by up to 10%
+from centre to corner. Noise is added, rounded and clipped once. Every stimulus keeps the data's depth, up to 16
+bits, except under JPEG and for a detector that asks for ``uint8``.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,4 +1,8 @@
-"""How large are an estimator's errors, how much of them is bias, and how near are they to the bound?"""
+"""How large are an estimator's errors, how much of them is bias, and how near are they to the bound?
+
+Efficiency is K over the mean of eᵀIe, for errors e in K parameters with Fisher information I. The usual ratio of
+traces would add pixels to radians.
+"""
 
 import math
 from collections.abc import Iterator

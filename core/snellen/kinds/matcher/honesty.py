@@ -1,4 +1,10 @@
-"""Do a matcher's probabilities and covariances hold, and the covariances that follow from them?"""
+"""Do a matcher's probabilities and covariances hold, and the covariances that follow from them?
+
+Covariances are judged on scenes whose two views are rendered separately. There are more planes than stereo scenes,
+as each gives its homography only four errors to judge. Noise levels are pooled, but a claim that is refuted at any
+one is refuted. A detector's bias that is the same in both views cancels in a match, which makes the sum of its two
+covariances underconfident.
+"""
 
 import math
 from collections.abc import Iterable, Sequence

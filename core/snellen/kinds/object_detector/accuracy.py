@@ -1,4 +1,9 @@
-"""What are its mAP and COCO's other figures, and what would they be on a large set of such images?"""
+"""What are its mAP and COCO's other figures, and what would they be on a large set of such images?
+
+A bootstrap centred on a small set's mAP usually misses the large-set value, so the interval is that of
+``stats.boxes``. ``compare`` and gates pair the jackknife's values. They widen the difference by the two models'
+unequal optimism, and for absent classes, which are taken to behave roughly as the rare ones do.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Do images of one class have the nearest codes?"""
+"""Do images of one class have the nearest codes?
+
+Ties score their expectation. Where the images query one another, two near neighbours err together, so the interval
+is widened as a cross-validated one is.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""With the code's own noise as the kernel, which classes can be told apart?"""
+"""With the code's own noise as the kernel, which classes can be told apart?
+
+The kernel is at least 1% of each component's spread. Where the representation has its own distance, the kernel is
+round in that. Leave-one-out drops an image's whole scene. It is never averaged with leave-all-in, as is often
+advised: two identical classes would then score 75%.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,10 @@
-"""Which images a representation is shown, and which it may learn from."""
+"""Which images a representation is shown, and which it may learn from.
+
+The studies that alter images use one frame: crops of the images' usual size, at most 128×128, or silhouettes
+redrawn with a radius of 40 px. A silhouette's background is whichever level holds most of its border. Unlabelled
+crops of one scene count as one class, unless there is no other scene. The test split, or half of the scenes, is
+tested on, and the rest is learnt from.
+"""
 
 import functools
 import math

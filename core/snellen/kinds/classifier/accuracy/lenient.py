@@ -1,4 +1,7 @@
-"""Accuracies that forgive something: a near miss, a class that the data lacks, or an abstention."""
+"""Accuracies that forgive something: a near miss, a class that the data lacks, or an abstention.
+
+Top-5 accuracy needs more than five classes, and a tie counts against the true class.
+"""
 
 import numpy as np
 

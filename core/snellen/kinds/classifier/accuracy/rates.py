@@ -1,4 +1,13 @@
-"""A classifier's rates, from its answers on every fold's test rows."""
+"""A classifier's rates, from its answers on every fold's test rows.
+
+A rate over independent samples has Clopper and Pearson's interval. Other figures have the jackknife's over groups
+(DeLong's, for the ROC area), with one more sample supposed at either extreme. Without that sample, which stands for
+the rare mistake that a test set lacks, the interval would shrink to nothing for a perfect score.
+
+Under cross-validation each of two samples trains the model that scores the other, so near chance the variance is up
+to twice the binomial one: intervals are √(1 + min(1, 2 × error rate)) times as wide. The ROC area then compares
+only samples of one fold, as two models' scores are on different scales.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""Which data a classifier is given, and which rows it learns from and is scored on."""
+"""Which data a classifier is given, and which rows it learns from and is scored on.
+
+Validation rows count as training unless there are no test rows. Without a split, every sample is tested once, by
+stratified cross-validation. A subsample grows until each class has 30 samples or all of its own, but a stray class
+of under five does not enlarge it.
+"""
 
 import functools
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Figures over a task's samples, which keep the scenes by which they are paired and tuned for."""
+"""Figures over a task's samples, which keep the scenes by which they are paired and tuned for.
+
+The headline accuracy keeps each group's own value. Beyond 100 groups the other figures keep those of 50 bundles of
+whole groups, which are the same for every figure, classifier and seed.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""What can be read from a classifier's answers, beyond whether they are right."""
+"""What can be read from a classifier's answers, beyond whether they are right.
+
+Without probabilities, a sample is ranked by the class's lead over the best other class, so distances, votes and
+unnormalised likelihoods serve as well.
+"""
 
 import functools
 

@@ -1,4 +1,9 @@
-"""Signs in the data that the answers reach the test. Each is the finding ``leak``, which is shown first."""
+"""Signs in the data that the answers reach the test. Each is the finding ``leak``, which is shown first.
+
+A column gives the label away if a category or a numeric code tells it in 97% of the rows; or if the column alone
+does so by being missing, by being constant, by rounding to the class's number, or by rising with every row of a
+table that is stored class by class. A measurement that parts the classes well is not a sign.
+"""
 
 import functools
 from collections.abc import Sequence

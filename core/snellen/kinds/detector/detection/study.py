@@ -1,4 +1,9 @@
-"""How many features does a detector find, for how many false alarms?"""
+"""How many features does a detector find, for how many false alarms?
+
+Each scene lies at a random place in its frame, so that no fixed grid of points fits its features. The ROC's
+negatives are empty places, judged just as a feature's place is, and chance is the share of those that the detector
+accepts. The interval of the rate at the budget includes the threshold's own.
+"""
 
 import itertools
 

@@ -1,4 +1,14 @@
-"""How far will a detector's points err between views, and which will be found again under noise?"""
+"""How far will a detector's points err between views, and which will be found again under noise?
+
+The model of views is learnt from the 1,000 strongest points, in copies tilted by 5° to 35°, turned by up to 15°,
+zoomed by up to 1.25, blurred by 0.4 to 0.7 px, and noisy; if the detector has descriptors, from those that they
+match. No real pair is learnt from. The noise is even, from 1 to 20 grey levels or ``--noise``, whatever ``--gain``
+is, since the model is applied at each point's own noise. For edges only the move across counts, and its variance is
+stated in every direction.
+
+A model records its detector's 50 strongest points in one bundled photograph, by which ``with-errors`` refuses
+another detector. Models of 0.3.0 and of random detectors have no such record.
+"""
 
 import functools
 from collections.abc import Sequence

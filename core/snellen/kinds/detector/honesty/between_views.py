@@ -1,4 +1,8 @@
-"""The figures for errors between different views: on warps of photographs, and on real pairs."""
+"""The figures for errors between different views: on warps of photographs, and on real pairs.
+
+The claim is supported at a scale from 0.7 to 1.4, unless a quarter of the stated errors lies surely outside 0.5 to
+2. That judges the median alone, as the tails are heavier than a Gaussian's.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

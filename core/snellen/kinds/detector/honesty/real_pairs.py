@@ -1,4 +1,10 @@
-"""Covariances against the distances of real matches from their epipolar lines, with or without true cameras."""
+"""Covariances against the distances of real matches from their epipolar lines, with or without true cameras.
+
+Points are matched by their own descriptors, or else by ``sift``'s, and distances up to 3 px count. The pairs are
+those listed with cameras, a sequence's, or else neighbours by name in each scene. A pair counts if 30 of its
+matches, and a fifth, lie that near. Frames that do not move are no pair, and if the first two pairs without cameras
+fail, no more are tried. Edges and whole targets are not tested so.
+"""
 
 import functools
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Can a detector's own covariances be believed?"""
+"""Can a detector's own covariances be believed?
+
+Each feature at each noise level, and each quarter of the stated errors, is judged apart, since one scale can hide
+opposite faults. Edges are judged along their normal, and ``orientation_variance`` is a claim of its own. Where a
+mean bias alone raises the scale by more than 1.25, the finding gives that bias and the scale without it.
+"""
 
 import itertools
 from collections.abc import Sequence

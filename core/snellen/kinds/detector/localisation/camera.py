@@ -1,4 +1,9 @@
-"""The blur, contrast and noise of the user's own images, so that synthetic scenes can match them."""
+"""The blur, contrast and noise of the user's own images, so that synthetic scenes can match them.
+
+The noise is read in 8 bands of level, and taken from a line through those at the median level. It reads too high on
+fine texture. Where the data has bursts, up to 8 are measured as a camera, and the matched scenes get their noise,
+its correlation, their sharpening and their JPEG.
+"""
 
 import math
 from collections.abc import Collection, Sequence

@@ -1,4 +1,8 @@
-"""Position errors as sentences, findings and charts."""
+"""Position errors as sentences, findings and charts.
+
+The error is a strength within twice the bound, and a weakness from 0.5 px or a tenth missed. Findings come from the
+least noise: a bias whose whole interval lies beyond 0.1 px, or an efficiency whose interval lies above 1.1.
+"""
 
 import math
 

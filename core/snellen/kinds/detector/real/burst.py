@@ -1,4 +1,8 @@
-"""How far do a detector's points scatter over real frames of a still scene?"""
+"""How far do a detector's points scatter over real frames of a still scene?
+
+Half of the frames choose the rank at which points become weak, for counting the other half's misses. A compressed
+video repeats parts of each frame in the next, so its points scatter less than those of separate images.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""How far are a detector's points from the true ones in the user's table?"""
+"""How far are a detector's points from the true ones in the user's table?
+
+The table's convention for x and y is checked against the corners and dots that the images show, without the
+detector, so that a detector's own offset cannot pass for it.
+"""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""Repeatability under perturbation, as charts and as sentences."""
+"""Repeatability under perturbation, as charts and as sentences.
+
+The envelope is half-way from 1 to chance, and not at one half: a shrinking image crowds its points until luck alone
+pairs half of them. Sentences read a sweep at its tested levels, on the scale from chance to 1. It has failed under
+0.4, has held from 0.6, and in between is neither a strength nor a weakness.
+"""
 
 from snellen import Chart, Finding, Series, study
 from snellen.kinds.detector.repeatability.protocols import COUNTS

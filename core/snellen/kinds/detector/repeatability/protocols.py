@@ -1,4 +1,12 @@
-"""How the points of two images with a known homography are scored against each other."""
+"""How the points of two images with a known homography are scored against each other.
+
+A region is the point's ``shape``, else a circle of its ``scale``, else one of 5 px.
+
+For chance, the original's points are replaced by those found in a copy turned by 45°, left where they lie. That is
+the detector's own output for a scene that is unrelated at every place, so points in a clump, on a fixed grid or
+along the border score no more than chance. With ``--real-only`` the second image's own points stand in, where the
+homography moves nine tenths of the image by over 15 px; otherwise chance is not stated.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""Telling apart the cameras that took a set of views, as one calibration cannot fit two."""
+"""Telling apart the cameras that took a set of views, as one calibration cannot fit two.
+
+They are split by size, by file name, or else by their residuals.
+"""
 
 import re
 from collections import defaultdict

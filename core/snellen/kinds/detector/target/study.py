@@ -1,4 +1,9 @@
-"""How often does a finder find its whole target, how precisely, and how good a calibration follows?"""
+"""How often does a finder find its whole target, how precisely, and how good a calibration follows?
+
+A finder is shown no crop and no lone feature, so ``localisation``, ``detection``, ``honesty`` and ``invariance``
+are skipped, and ``repeatability`` leaves out rotation, zoom and tilt. Drawn views pass through a distorting lens
+and any ``--camera``, with a blur of at least 0.6 px.
+"""
 
 from typing import Any
 

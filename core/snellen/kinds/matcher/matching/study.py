@@ -1,4 +1,9 @@
-"""How many of a matcher's pairs are right, on real pairs and as a photograph changes?"""
+"""How many of a matcher's pairs are right, on real pairs and as a photograph changes?
+
+Recall is usually divided by the correspondences among the detected points, but a matcher need not show those. In
+stereo the error is that in disparity, or in the row if larger. In a synthetic pair, a match of an occluded point is
+wrong. A match whose two ends each lie within 0.5 px of those of a better one is a repeat, and counts once.
+"""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence

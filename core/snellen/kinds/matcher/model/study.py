@@ -1,4 +1,18 @@
-"""How many mismatches and rejections will a matcher make on another pair, and which thresholds are best?"""
+"""How many mismatches and rejections will a matcher make on another pair, and which thresholds are best?
+
+The classical model takes the laws P_S and P_N of true and wrong scores, the detection probability P_d, and the
+number n of rivals in a search region. For each scene corner::
+
+    V(s) = exp(−2 n P_d (1 − F_N(s − δ)))        no wrong rival blocks the score s
+    B(s) = 1 − P_d + P_d F_S(s − δ)              nor does a corner's true partner
+    correct     C = P_d² ∫ P_S V ds              from ρ upwards
+    rejected    R = P_d² − C
+    mismatched  M = n P_d² ∫ P_N B² V ds         the three terms of B² are the cases
+
+The commonly printed form is the first order of this in n. It counts each mismatch twice, which ``first_order``
+undoes. Three of its usual misprints are mended too: the weight of rejection b is 2P_d³(1 − P_d); raising δ raises
+rejection; and a wrong pair also wins where the true one fails ρ.
+"""
 
 import itertools
 import math

@@ -1,4 +1,7 @@
-"""What repeated outputs for one scene say about their noise. A stack is (draws, height, width, channels)."""
+"""What repeated outputs for one scene say about their noise. A stack is (draws, height, width, channels).
+
+Non-uniformity, gain and correlation leave out a margin of a quarter of the shorter side.
+"""
 
 import math
 

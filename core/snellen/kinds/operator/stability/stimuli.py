@@ -1,4 +1,8 @@
-"""What the stability study shows an operator: scenes that span the grey scale, under two laws of noise."""
+"""What the stability study shows an operator: scenes that span the grey scale, under two laws of noise.
+
+Scenes are squeezed to stay 4.5σ, and at least 28 grey levels, from black and white, so that nothing is clipped.
+Poisson noise has the Gaussian's level at mid-grey.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Is an operator's stated variance right, on every kind of scene and in every part of it?"""
+"""Is an operator's stated variance right, on every kind of scene and in every part of it?
+
+The verdict is that of the worst set of pixels and scene. Photographs can refute the claim, but too few of them do
+not leave it inconclusive.
+"""
 
 import numpy as np
 

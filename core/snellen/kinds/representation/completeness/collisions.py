@@ -1,4 +1,10 @@
-"""Searching for clearly different inputs that have the same code, with the algorithm as a black box."""
+"""Searching for clearly different inputs that have the same code, with the algorithm as a black box.
+
+Twins differ by at least 30% (shapes) or 50% (images), and their codes are nearer than noise of 2 grey levels moves
+them, a limit kept between 1% and 10% of the usual distance. Two images must also differ by a fifth of the usual
+difference between inputs, so that a nearly blank one proves nothing. Images have their phases scrambled, or are
+shuffled, negated or flipped. Two outlines are bent by Levenberg–Marquardt until their codes agree.
+"""
 
 import itertools
 import math

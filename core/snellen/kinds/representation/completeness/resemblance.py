@@ -1,4 +1,7 @@
-"""How like an input a rebuilt picture is, once the changes that a representation claims to ignore are undone."""
+"""How like an input a rebuilt picture is, once the changes that a representation claims to ignore are undone.
+
+In an image only shifts, mirroring, quarter turns, gain and offset are undone.
+"""
 
 import math
 from collections.abc import Collection

@@ -2,6 +2,9 @@
 
 An input is first faded to its background outside a disc. Nothing then enters or leaves the image as the
 disc turns, moves or grows, so a code that moves is the algorithm's doing and not the frame's.
+
+Occlusion hides a share of the area behind a straight edge. Clutter is four pieces with 30% of the object's area,
+which may touch it. A level at which the disc leaves the frame is measured, but judges no claim.
 """
 
 import cmath

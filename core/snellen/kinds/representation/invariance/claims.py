@@ -1,4 +1,8 @@
-"""From what each change does to a code: the measurements, the verdicts on its claims and what it is good for."""
+"""From what each change does to a code: the measurements, the verdicts on its claims and what it is good for.
+
+The tolerance is a convention. Silhouettes get half of it, as blending outlines, through their signed distances,
+erases thin parts early.
+"""
 
 import math
 from collections.abc import Container

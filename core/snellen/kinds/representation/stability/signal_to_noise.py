@@ -1,4 +1,9 @@
-"""Each component's spread between inputs over its change under noise, and what scenes can show of that."""
+"""Each component's spread between inputs over its change under noise, and what scenes can show of that.
+
+The change includes bias. The interval of the ratio is the jackknife's over scenes, widened for an RMS being usually
+too low. That of the usable components runs from those shown to be usable to those not shown to be unusable, by
+Benjamini and Hochberg's rule, and at least one either way.
+"""
 
 import math
 from typing import Any
