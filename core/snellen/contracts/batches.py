@@ -23,7 +23,7 @@ def weight(item: Any) -> int:
 
 
 def batches(items: Iterable[T], most: int | None = None, most_bytes: int = MOST_BYTES) -> Iterator[list[T]]:
-    """The items in order, in lists of at most ``most`` that take at most ``most_bytes`` as float32 colour.
+    """The ``items`` in order, in lists of at most ``most`` that take at most ``most_bytes`` as float32 colour.
 
     An item is an image, an array or a tuple of them. One that is larger than the limit comes alone. Given an
     iterator, it reads at most one item beyond the batch.

@@ -69,7 +69,10 @@ class Features(Data, Protocol):
 
 @frozen
 class DataRequest:
-    """A path to open. A slow layout calls ``progress(done, total)``, which also shows that it is alive."""
+    """A ``path`` to open, with the run's ``settings`` and the number of ``workers`` that may read it.
+
+    A slow layout calls ``progress(done, total)``, which also shows that it is alive.
+    """
 
     path: Path
     settings: Settings = Settings()

@@ -12,6 +12,9 @@ class Series:
 
     A ``"limit"`` (a ceiling) or ``"chance"`` (a floor) is drawn dashed, in the colour of the data
     series with the same label. ``"points"`` are not joined.
+
+    ``label`` names it in the legend, ``x`` and ``y`` are lists of equal length, and ``role`` says how it is
+    drawn.
     """
 
     label: str
@@ -40,7 +43,14 @@ class Series:
 
 @frozen
 class Chart:
-    """Series on shared axes. ``dashes`` gives the legend other names for ``"limit"`` and ``"chance"``."""
+    """Series on shared axes. ``dashes`` gives the legend other names for ``"limit"`` and ``"chance"``.
+
+    Attributes:
+        title, x_title, y_title, caption: The words above it, on its axes, and under it.
+        series: A list of :class:`Series`.
+        x_log, y_log: Whether each axis is logarithmic.
+        y_range: (least, greatest), in place of the range that fits the data.
+    """
 
     title: str
     x_title: str
@@ -58,6 +68,11 @@ class Marks:
     """Points drawn on a picture, in its pixel coordinates. With ``to``, each has a line to its partner.
 
     ``boxes`` are rectangles, each as (left, top, right, bottom) from the picture's corner.
+
+    Attributes:
+        label: Their name in the legend.
+        role: ``"truth"``, ``"found"`` or ``"lost"``, which decides how they look.
+        xy: A list of (x, y).
     """
 
     label: str
@@ -69,7 +84,14 @@ class Marks:
 
 @frozen
 class Picture:
-    """A small image, as base64 of a PNG or JPEG file, with marks on it."""
+    """A small image for the report. :func:`snellen.data.picture` makes one.
+
+    Attributes:
+        caption: The words under it.
+        width, height: In pixels.
+        format, base64: ``"png"`` or ``"jpeg"``, and the file's bytes in base64.
+        marks: A list of :class:`Marks`.
+    """
 
     caption: str
     width: int
@@ -110,7 +132,13 @@ class Strip:
 
 @frozen
 class Grid:
-    """A labelled matrix, such as a confusion matrix. Larger values are shaded darker."""
+    """A labelled matrix, such as a confusion matrix. Larger values are shaded darker.
+
+    Attributes:
+        title, caption: The words above and under it.
+        rows, columns: Their labels.
+        values: A list for each row, in ``unit``. None leaves a cell empty.
+    """
 
     title: str
     rows: list[str]
@@ -122,7 +150,7 @@ class Grid:
 
 @frozen
 class Listing:
-    """Lines shown as they are, in a fixed-width font: a decision tree, for one.
+    """Lines of ``text`` under a ``title``, shown as they are in a fixed-width font: a decision tree, for one.
 
     A ``private`` one names samples in ways that no pseudonym covers, and is left out wherever pictures are.
     """

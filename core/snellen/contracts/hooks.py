@@ -41,6 +41,7 @@ class Method:
     """One method of a :class:`Kind`'s algorithms.
 
     Attributes:
+        name: The method's, such as ``"detect"``.
         inputs: What each argument is. ``snellen check`` can make an ``"image"`` and a list of ``"images"``.
         check: As ``"module:Name"``, the class of its result; or a function of ``(method, result, arguments)``
             that returns the result in the form that studies get, or raises :class:`ContractError`.
@@ -84,6 +85,7 @@ class Kind:
     """A kind of algorithm, such as the detector. Only its name and one method are needed.
 
     Attributes:
+        name, summary: What users call it, and a line about it.
         methods: Each a :class:`Method`, or only its name. The first is required, and the others optional.
         traits: A subclass of :class:`Traits` that declares the kind's own.
         checks: A subclass of :class:`snellen.study.Exerciser`, through which ``snellen check`` calls it.
@@ -137,6 +139,7 @@ class Algorithm:
     """An algorithm's entry in the registry.
 
     Attributes:
+        name, kind, summary: What users call it, its kind's name, and a line about it.
         target: A class, or a plain function with the signature of the kind's method.
         parameters: Values that this name presets, which the user may still override.
         requires: The modules or distributions that it needs beyond Snellen's own requirements, such as ``"cv2"``.
@@ -144,6 +147,7 @@ class Algorithm:
         install: What to give pip to get those modules.
         wraps: The full name of a class. An instance of it that lacks the kind's method is given to the target as
             its first argument; with no ``--kind``, only if the target's ``suits(instance)`` is true.
+        citation, licence: The work to cite for it, and the terms of its code.
     """
 
     name: str = field(validator=_NAME)
@@ -163,6 +167,7 @@ class Study:
     """A study's entry in the registry. One name may serve several kinds, with an entry for each.
 
     Attributes:
+        name, summary: What ``--study`` calls it, and a line about it.
         kind: The kind of algorithm that it tests, or ``"*"`` for every kind.
         target: A class that follows :class:`Experiment` and is built without arguments.
         title: What the report calls it, where its name would tell a newcomer little.
@@ -194,6 +199,7 @@ class Dataset:
     """A data layout's entry in the registry.
 
     Attributes:
+        name, summary: What it is called, and a line about it.
         target: A class that follows :class:`Layout` and is built without arguments.
         kinds: The kinds of algorithm that it feeds; by default, all.
         fallback: Whether to try it only after every other layout has declined.
@@ -218,6 +224,7 @@ class Perturbation:
     """A way of making an image worse, which every study that sweeps perturbations then tries.
 
     Attributes:
+        name: What ``--perturb`` calls it.
         apply: A function of ``(image, level, rng)``, where ``image`` is a :class:`snellen.Image`. It returns
             the changed counts, which are then rounded and clipped; or, if it ``moves`` the image's points,
             those and the 3×3 homography from the original.
@@ -226,10 +233,10 @@ class Perturbation:
         neutral: The level that changes nothing. Levels on either side of it make two sweeps, named ``sides``.
         limits: The least and the greatest level that a user may ask for.
         phrase: Names a level in a sentence, as in ``"{:g} px of blur"``, once multiplied by ``shown``.
+        log: Whether levels are interpolated and drawn by their logarithms.
         title, axis: Those of its chart.
         label: Names a level under a picture of the eye chart, as in ``"{:g} px"``.
         plain: The name there of each of its sweeps, if ``title`` or ``sides`` will not do.
-        log: Whether levels are interpolated and drawn by their logarithms.
     """
 
     name: str = field(validator=_NAME)

@@ -12,7 +12,10 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 @frozen(eq=False)
 class Image:
-    """Pixels in the data's own counts: (H, W) grey or (H, W, 3) RGB, from 0 to ``white``."""
+    """An image's ``pixels`` in the data's own grey levels: (H, W) grey or (H, W, 3) RGB, from 0 to ``white``.
+
+    A trial converts it to the range and the channels that the algorithm's traits ask for.
+    """
 
     pixels: Array
     white: int = 255

@@ -39,6 +39,7 @@ def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) ->
     """As ``numba.njit(cache=True)``, but compiled afresh when anything that its module imports has changed.
 
     Args:
+        function: The function to compile. Use it as ``@kernel``, or as ``@kernel(fastmath=True)``.
         signature: If given, it is compiled at once, for these types alone.
         options: Those of ``numba.njit``.
     """

@@ -10,7 +10,7 @@ from snellen.contracts.arrays import Array
 
 @frozen(eq=False)
 class Instance:
-    """One case of a problem: noise-free ``measurements``, a row each, and the true parameters."""
+    """One case of a problem: noise-free ``measurements``, a row each, and the (K,) parameters that are the ``truth``."""
 
     measurements: Array
     truth: Array

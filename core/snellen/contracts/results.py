@@ -16,6 +16,10 @@ class Measurement:
     """One number, with its 95% interval over ``n`` independent scenes.
 
     Attributes:
+        algorithm, study, metric: The names of what was tested, by which study, and of the figure.
+        condition: What was varied, such as ``{"noise": 2}``.
+        value, low, high: The figure and its interval, in ``unit``, or None where undefined. A rate is a
+            fraction.
         chance, limit: The floor and the ceiling, where they exist.
         headline: Whether it belongs on the first screen, and so what to call it there.
         column: Its heading in the table for a paper, if it belongs there.
@@ -67,6 +71,9 @@ class Metric:
     ``where_found`` marks a figure that exists only in the scenes where the
     algorithm succeeded: two algorithms are then compared on the scenes that both have. A ``technical`` metric
     takes more than a gloss to explain, so its headlines are compared and gated, but give way on the scorecard.
+
+    ``name`` is the one that measurements carry, ``meaning`` is a sentence that defines it, and ``unit`` is
+    such as ``"px"``. ``better`` is ``"higher"``, ``"lower"``, ``"zero"``, ``"one"`` or ``"neither"``.
     """
 
     name: str
@@ -105,7 +112,11 @@ class Metric:
 
 @frozen(kw_only=True)
 class Verdict:
-    """The audit of one claim. ``where`` is the condition that decided it, such as "at noise 2", if one did."""
+    """The audit of one claim. ``where`` is the condition that decided it, such as "at noise 2", if one did.
+
+    ``claim`` names what the ``algorithm`` said of itself, and ``study`` what tested it. The ``verdict`` is
+    ``"supported"``, ``"refuted"`` or ``"inconclusive"``, and ``reason`` says why in words.
+    """
 
     algorithm: str = ""
     study: str = ""
@@ -117,7 +128,7 @@ class Verdict:
 
 @frozen(kw_only=True)
 class Finding:
-    """Something that a user should know, under a stable code.
+    """Something that a ``study`` found about an ``algorithm``: a ``message`` for the user, under a stable ``code``.
 
     ``brief`` is its line on the first screen: a dozen words that end in what to do. A ``breach`` of the
     contract fails ``snellen check``, and opens the verdict. ``private`` repeats the end of the message if that
@@ -135,7 +146,12 @@ class Finding:
 
 @frozen(kw_only=True)
 class Failure:
-    """``count`` trials that failed in the same way. ``replay`` is a command that repeats the first."""
+    """``count`` trials that failed in the same way. ``replay`` is a command that repeats the first.
+
+    Attributes:
+        algorithm, study, job: Where the first happened.
+        kind, message, traceback: How it failed, and what was said.
+    """
 
     algorithm: str
     study: str
@@ -210,9 +226,11 @@ class Section:
 
 @frozen(kw_only=True)
 class Summary(Section):
-    """A study's answer. It leaves the ``algorithm`` and ``study`` of every record to the engine.
+    """A study's answer: its ``measurements``, ``verdicts`` and ``findings``, with its method, sentences and exhibits.
 
     ``models`` holds what the study learnt, by name, as plain data.
+
+    It leaves the ``algorithm`` and ``study`` of every record to the engine.
     """
 
     measurements: list[Measurement] = field(factory=list)
@@ -394,7 +412,19 @@ class Decision:
 
 @frozen(kw_only=True)
 class Results:
-    """Everything that a run found: the content of ``results.json``."""
+    """Everything that a run found: the content of ``results.json``.
+
+    Attributes:
+        format: The version of the file's format.
+        provenance: What was run, on what data, with which settings and versions.
+        measurements, verdicts, findings, failures: Lists of :class:`Measurement`, :class:`Verdict`,
+            :class:`Finding` and :class:`Failure`.
+        skipped: The studies that did not apply, each with its reason.
+        sections: Each study's method, sentences and exhibits.
+        models: What the studies learnt, for :func:`snellen.predict`.
+        decisions: The outcomes of requirements, comparisons, gates and searches.
+        references: The reference algorithm's figures.
+    """
 
     format: int = FORMAT
     provenance: Provenance = field(factory=Provenance)

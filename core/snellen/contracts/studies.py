@@ -26,6 +26,7 @@ class Subject:
     """The algorithm under test, as far as a study may know it without calling it.
 
     Attributes:
+        name, kind, traits: What it is called, its kind's name, and its :class:`snellen.Traits`.
         methods: Those of its kind's methods that it has, the required one included.
         parameters: Every parameter's value, as plain data.
     """
@@ -46,6 +47,7 @@ class Context:
     """One study of one algorithm.
 
     Attributes:
+        subject, settings: The algorithm's :class:`Subject`, and the run's :class:`Settings`.
         data: What ``--data`` named, or None, for which the study uses its own default.
         options: The study's options, with the user's choices in place of their defaults.
         perturbations: Those that are installed, by name.
@@ -104,6 +106,7 @@ class Job:
 
     Attributes:
         key: Unique within the study.
+        seed: For its stimuli, from :meth:`Context.seed`.
         arguments: Plain data.
         needs: The keys of the artefacts that it reads.
         alone: Whether every other job waits while it runs, as a timing needs.

@@ -228,7 +228,7 @@ def _labels(value: Any, count: int) -> Array:
 
 @frozen(init=False, eq=False)
 class Estimate:
-    """An estimator's answer: the problem's (K,) parameters and, as a claim, their (K, K) covariance.
+    """An estimator's answer: the problem's (K,) parameters as ``value`` and, as a claim, their (K, K) ``covariance``.
 
     A gauge's is one number and its variance, as in ``Estimate(12.5, 0.01)``.
     """

@@ -37,7 +37,13 @@ class CalibrationTests(NamedTuple):
 def calibration_tests(
     probability: ArrayLike, correct: ArrayLike, bins: int = BINS, draws: int = 199, seed: int = 0
 ) -> CalibrationTests:
-    """Test ``correct`` against ``probability``, with ``draws`` simulations of an honest forecaster."""
+    """Test whether independent cases come true as often as was stated.
+
+    Args:
+        probability, correct: (N,) each case's stated probability, and whether it came true.
+        bins: The most bins. Each holds about as many cases as the others.
+        draws, seed: The number of simulations of a forecaster whose probabilities are right, and their seed.
+    """
     stated = np.clip(np.asarray(probability, float), _CLIP, 1 - _CLIP)
     residuals, group = np.asarray(correct, float) - stated, equal_count_bins(stated, bins)
     counts, excess = np.bincount(group), np.bincount(group, residuals)
@@ -62,7 +68,12 @@ def calibration_tests(
 
 
 def randomised_transform(probabilities: Array, labels: Array, seed: int = 0) -> Array:
-    """A value for each case, which is uniform from 0 to 1 if its (N, K) ``probabilities`` are honest."""
+    """A value for each case, which is uniform from 0 to 1 if its (N, K) ``probabilities`` are honest.
+
+    Args:
+        labels: (N,) each case's true class, numbered from 0.
+        seed: For the random place within that class's probability.
+    """
     rows = np.arange(len(labels))
     own = probabilities[rows, labels]
     below = probabilities.cumsum(axis=1)[rows, labels] - own

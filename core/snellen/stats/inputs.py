@@ -23,7 +23,7 @@ def finite(value: ArrayLike, name: str, shape: tuple[int | None, ...] | None = N
 
 
 def positive(value: ArrayLike, name: str, *, or_zero: bool = False) -> Array:
-    """As :func:`finite`, for numbers that must be above 0, or with ``or_zero`` at least 0."""
+    """As :func:`finite` of ``value`` and ``name``, for numbers above 0, or with ``or_zero`` at least 0."""
     array = finite(value, name)
     if (array < 0 if or_zero else array <= 0).any():
         raise UsageError(f"{name} must be {'0 or more' if or_zero else 'above 0'}, not {array.min():g}.")

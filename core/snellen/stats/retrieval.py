@@ -30,6 +30,9 @@ def recall_at(distances: Array, relevant: Array, counts: Sequence[int]) -> Array
 
     That is the Recall@k of metric learning. Ties and queries with nothing to find are as for :func:`rank`.
 
+    Args:
+        distances, relevant: (Q, N) from each query to each item, and whether that item is a right answer.
+
     >>> recall_at(np.array([[1.0, 2, 2, 3]]), np.array([[False, True, False, True]]), [1, 2, 3]).tolist()
     [[0.0, 0.5, 1.0]]
     """
@@ -48,7 +51,7 @@ def recall_at(distances: Array, relevant: Array, counts: Sequence[int]) -> Array
 
 
 def rank(distances: Array, relevant: Array) -> Ranking:
-    """Score (N,) distances against which items are ``relevant``. (Q, N) tables give arrays of Q scores.
+    """Score (N,) ``distances`` against which items are ``relevant``. (Q, N) tables give arrays of Q scores.
 
     Ties are scored by their expectation over every order, so that the order of the files decides nothing.
 

@@ -43,7 +43,7 @@ CALIBRATION_ERROR = Metric(
 
 
 class Audit(NamedTuple):
-    """A claim's figures, the one that it was judged by first, with the verdict and what is wrong."""
+    """A claim's ``measurements``, the one that it was judged by first, with the ``verdict`` and any ``findings``."""
 
     measurements: list[Figure]
     verdict: Verdict
@@ -91,6 +91,15 @@ def audit_covariance(
     Heavy tails leave less of a true variance to the median, so a scale below the tolerance passes too if the
     95% regions are not too large. Where that is not settled, the 98% regions, in which a tail shows sooner, may
     settle it.
+
+    Args:
+        pulls: By each scene's name, its (N, d) errors divided by their stated standard deviations.
+        condition: What was varied, such as ``{"noise": 2}``.
+        claim: The verdict's name for the claim.
+        headline: The error scale's name on the first screen, if it belongs there.
+
+    Returns:
+        An :class:`Audit` with the error scale and the coverage. Report it with ``add_to(summary)``.
     """
     scenes = list(pulls.values())
     scale, covered = stats.error_scale(scenes), stats.coverage(scenes)
@@ -137,7 +146,7 @@ def audit_covariance(
 
 
 def worst_audit(audits: Mapping[str, Audit]) -> Audit:
-    """A covariance's audits as one: all their figures, with the verdict and the findings of the worst.
+    """A covariance's ``audits`` as one :class:`Audit`: all their figures, with the verdict and findings of the worst.
 
     Each key is a phrase such as ``"at noise 2"``.
     """
@@ -166,7 +175,11 @@ def _lower(sentence: str) -> str:
 
 
 def pull_chart(pulls: Mapping[str, Sequence[Array]], title: str = "Errors against their error bars") -> Chart:
-    """The density of the pulls' components under each label, beside the unit Gaussian of an honest claim."""
+    """A chart, with this ``title``, of errors against their error bars, beside the unit Gaussian that they claim.
+
+    Args:
+        pulls: By each curve's label, an array for each scene from :func:`snellen.stats.standardise`.
+    """
     edges = np.linspace(-5, 5, 31)
     centres = (edges[1:] + edges[:-1]) / 2
     series = [Series("", list(centres), list(np.diff(special.ndtr(edges)) / np.diff(edges)), role="limit")]
@@ -190,8 +203,14 @@ def audit_probability(
     """Judge stated probabilities by whether each case came true.
 
     Args:
+        probability, correct: (N,) each case's stated probability, and whether it came true.
         scenes: Each case's unit, by the name under which it is paired. Without it, each is its own.
+        condition: What was varied, such as ``{"noise": 2}``.
+        headline: The calibration error's name on the first screen, if it belongs there.
         widen: The factor on the interval's width, where the cases trained one another's models.
+
+    Returns:
+        An :class:`Audit` with the calibration error. Report it with ``add_to(summary)``.
     """
     labels = np.arange(len(probability)) if scenes is None else np.asarray(scenes)
     error = stretched(stats.calibration_error(probability, correct, labels), widen)
@@ -216,7 +235,7 @@ def audit_probability(
 
 
 def reliability_chart(curves: Mapping[str, Sequence[Any]]) -> Chart:
-    """The diagram of each label's bins, as :func:`snellen.stats.reliability` gives them."""
+    """A reliability diagram. ``curves`` has each label's bins, as :func:`snellen.stats.reliability` gives them."""
     series = [Series("", [0.0, 1.0], [0.0, 1.0], role="limit")]
     for label, bins in curves.items():
         series += Series.of(label, [entry.stated for entry in bins], [entry.observed for entry in bins])

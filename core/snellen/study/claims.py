@@ -16,13 +16,16 @@ _REASON = "{Where} its {metric} is {figure}, against a tolerance of {tolerance}.
 
 
 def worst(cases: Mapping[Key, tuple[str, float]]) -> Key:
-    """The case with the worst verdict and, among those, the least room. Each is (verdict, room to spare)."""
+    """The key of the worst of ``cases``, each a (verdict, room to spare): the worst verdict, then the least room."""
     return min(cases, key=lambda key: (WORST_FIRST.index(cases[key][0]), cases[key][1]))
 
 
 @frozen
 class Claim:
-    """Something that an algorithm says of itself, which holds if a figure lies from ``least`` to ``most``."""
+    """Something that an algorithm says of itself, which holds if a figure lies from ``least`` to ``most``.
+
+    ``name`` is what its verdict calls it.
+    """
 
     name: str
     least: float = -math.inf

@@ -28,7 +28,10 @@ _SHORT = 0.25  # s. A longer call is not repeated for its least time
 
 
 def timing(name: str, meaning: str, unit: str = "ms") -> Metric:
-    """A metric of time, in ``"ms"`` or ``"s"``, or of memory, in ``"MB"``."""
+    """A metric with this ``name`` and ``meaning``, whose ``unit`` is ``"ms"`` or ``"s"``, or ``"MB"`` for memory.
+
+    Lower is better, and a difference of less than 20% does not matter.
+    """
     return Metric(name, meaning, unit, "lower", 0.2, relative=True, timing=True, pool=Mean(positive=True))
 
 
@@ -62,6 +65,9 @@ class Call(NamedTuple):
     """A call to time. Within a scene, the times of different methods under one metric are added.
 
     Attributes:
+        scene: The independent unit that it belongs to, such as one of :func:`repeats`.
+        method, arguments: The name of the algorithm's method, and what it is given.
+        condition: What was varied, such as the image's size.
         items: How many inputs it handles. The time is that for one.
         repeats: The least of this many times counts, as a short call is easily disturbed.
         metric: The name of one of the study's ``times``.

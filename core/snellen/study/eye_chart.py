@@ -20,7 +20,11 @@ _LARGEST_LOSSLESS = 48 * 48  # pixels; a run stores some sixty pictures
 
 
 def specimen(context: Context, image: Image | None = None) -> Callable[[Change | None], Image]:
-    """A function that shows a telling part of ``image``, or of a sample photograph, under any change."""
+    """A function that shows a telling part of ``image``, or of a sample photograph, under any change.
+
+    The function takes a :class:`Change` or None, and is the ``show`` of :meth:`Summary.strips_of`.
+    ``context`` is the study's.
+    """
     around = _surroundings(image) if image else photographs(context.white).load(*_PORTRAIT)
 
     def show(change: Change | None) -> Image:

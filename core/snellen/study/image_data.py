@@ -23,14 +23,14 @@ _latest: dict[object, tuple[object, object, object]] = {}
 
 
 def given_images(context: Context) -> ImageSet | None:
-    """The user's images, or None if there is no data or it is of another sort."""
+    """The user's images in a study's ``context``, or None if there is no data or it is of another sort."""
     if isinstance(context.data, ImageSet):
         return context.data
     return _kept(adapted.image_set, context) if isinstance(context.data, Images) else None
 
 
 def labelled(context: Context) -> LabelledImages | LabelledFeatures | None:
-    """The user's labelled images or table of features, or None if there is no data or it has no labels."""
+    """The user's labelled images or table of features in a study's ``context``, or None if it has no such data."""
     if isinstance(context.data, LabelledImages | LabelledFeatures):
         return context.data
     if isinstance(context.data, Features):
@@ -48,7 +48,11 @@ def _kept(adapt: Callable[[Any, Settings], T], context: Context) -> T:
 
 
 def images(context: Context) -> ImageSet:
-    """The user's images, or else the bundled photographs. With data of another sort the study is skipped."""
+    """The user's images in a study's ``context``, in whatever layout, or else the bundled photographs.
+
+    Raises:
+        Skip: If the data is of another sort.
+    """
     if context.data is None:
         return photographs(context.white)
     if (given := given_images(context)) is None:
@@ -57,7 +61,7 @@ def images(context: Context) -> ImageSet:
 
 
 def source(context: Context) -> str:
-    """What :func:`images` gives, as a phrase."""
+    """What :func:`images` gives for this ``context``, as a phrase such as "your images"."""
     return "photographs bundled with scikit-image" if context.data is None else "your images"
 
 
@@ -67,6 +71,13 @@ def views(
     """A seeded crop each of at most ``most`` scenes, and further ones until there are ``least``.
 
     ``label`` seeds the choice. The study is skipped if a crop is too small for the algorithm.
+
+    Args:
+        context: The study's, whose :func:`images` are used.
+        crop: The greatest (width, height) of a view, in pixels.
+
+    Returns:
+        A list of :class:`snellen.data.View`, which a step can hold, and then :func:`load`.
     """
     side = context.subject.traits.smallest_image
     chosen = images(context).views(least, most, context.seed(label), crop)
@@ -76,12 +87,15 @@ def views(
 
 
 def load(context: Context, view: View) -> Image:
-    """A view's pixels, in colour if the algorithm asks for that."""
+    """The :class:`snellen.Image` of one ``view`` of the data in ``context``, in colour if the algorithm asks for that."""
     return images(context).load(view.image, view.box, colour=context.subject.traits.colour)
 
 
 def in_fair_order(context: Context, chosen: list[View]) -> list[tuple[int, View]]:
-    """The views with their numbers: one of each scene, the scenes shuffled, before a second of any."""
+    """The ``chosen`` views with their numbers: one of each scene, the scenes shuffled, before a second of any.
+
+    A run that is cut short has then seen a fair sample. ``context`` seeds the shuffle.
+    """
     turns: dict[str, int] = {}
     ranks = []
     for view in chosen:

@@ -22,6 +22,10 @@ class Figure(results.Measurement):
 
     In a sentence ``{figure}`` is its value with its interval, as in "12.0% (9.5% to 15.1%)", and
     ``{figure:.0%}`` is the value alone in that format.
+
+    Attributes:
+        value, low, high: The figure, and its 95% interval.
+        about: Its :class:`Metric`.
     """
 
     value: float

@@ -16,14 +16,14 @@ _DISTINCT = 1.25  # times the camera's own noise, from which a usual level is wo
 
 
 class Photograph(NamedTuple):
-    """A frame, and where the ``points`` that were given lie in it."""
+    """A frame as an ``image``, and where the ``points`` that were given lie in it."""
 
     image: Image
     points: Array
 
 
 def drawn_noise(context: Context, *usual: float) -> tuple[float, ...]:
-    """The noise levels at which to show drawn scenes, least first, in the data's counts.
+    """The noise levels at which a study with this ``context`` shows drawn scenes, least first, in grey levels.
 
     They are those of ``--noise``, or else ``usual`` (grey levels of 255). A camera that states its noise puts
     its own in place of the first, and of any others that are not well above it.
@@ -35,7 +35,7 @@ def drawn_noise(context: Context, *usual: float) -> tuple[float, ...]:
 
 
 def lens_blur(context: Context, usual: float) -> float:
-    """The camera's blur in pixels, or else ``usual``: for a study that draws its scenes with their blur."""
+    """The blur in pixels of the camera in ``context``, or else ``usual``: for a study that draws blurred scenes."""
     camera = context.settings.camera
     return (camera and camera.blur) or usual
 
@@ -54,12 +54,17 @@ def photograph(
     A study that calls this lists ``"camera"`` and ``"gain"`` in its entry's ``follows``.
 
     Args:
+        context: The study's, which has the camera.
         scene: Free of noise, grey or RGB, in fractional counts from 0 to ``context.white``.
         noise: One of :func:`drawn_noise`'s levels: the sensor's temporal noise at mid-grey. A camera's own noise
             is scaled to it. None gives that noise as it is, or else none.
+        rng: The source of the temporal noise.
         points: (..., 2) true positions. Only if they are given is the lens's distortion applied, to the image
             and to them, so that it never makes a study's truth wrong.
         blurred: Whether the scene was drawn with :func:`lens_blur`, which is more exact than blurring its pixels.
+
+    Returns:
+        A :class:`Photograph`.
 
     >>> from snellen import Camera, Settings, Subject
     >>> context = Context(Subject("mine", "detector"), Settings(camera=Camera(vignetting=0.5)))
@@ -83,7 +88,10 @@ def photograph(
 
 
 def describe_camera(context: Context, distorts: bool = False) -> list[str]:
-    """A note on the run's camera, if it has one. ``distorts`` says whether :func:`photograph` got ``points``."""
+    """A list with a note on the camera in ``context``, or an empty one if it has none.
+
+    ``distorts`` says whether :func:`photograph` was given ``points``.
+    """
     if not (camera := context.settings.camera):
         return []
     keys = [key for key in camera.stated() if key != "noise_at" and (distorts or key != "distortion")]
@@ -102,6 +110,8 @@ def scene_information(context: Context, means: Array, noise: float) -> Array:
 
     ``means`` are the scene's noise-free counts, drawn with their blur. The result has their shape. It is NaN,
     and so is the bound, under a camera whose pixels are not independent and linear.
+
+    ``context`` and ``noise`` are those given to :func:`photograph`.
     """
     if camera := context.settings.camera:
         return sensor.information(camera, means, context.white, noise)

@@ -24,6 +24,10 @@ def scene_sums(scenes: Scenes, *columns: ArrayLike) -> tuple[list[str], Array]:
 
     An item that is NaN in any column is left out of all.
 
+    Args:
+        scenes: (N,) each item's scene.
+        columns: Each is (N,) amounts, or one amount for all the items.
+
     >>> scene_sums(["b", "a", "b"], [1, 2, 4])
     (['b', 'a'], array([[5., 2.]]))
     """
@@ -54,6 +58,10 @@ def skewed_interval(statistic: Callable[..., Array], sums: Array, sizes: Array) 
 
     The jackknife alone then covers about 91%, as a sample that lacks the worst scenes also scatters too
     little. So each arm grows by twice what the scene that pulls hardest that way adds to the value.
+
+    Args:
+        statistic, sums: As for that function.
+        sizes: (scenes,) each one's weight in the statistic.
     """
     value, low, high, n = over_scenes.pooled_interval(statistic, *sums, sizes=sizes)
     if n < 2:

@@ -33,6 +33,7 @@ def add_slices(
     """Search ``columns`` for where a rate is low, and add the figures, sentences and ``weak-slice`` findings.
 
     Args:
+        summary: The study's :class:`Summary`, which is added to.
         metric: The rate, such as accuracy or recall, whose pool is :class:`Rate`.
         columns: (N,) numbers or text about the items, such as those of :func:`image_properties`. Times
             are searched by their hour and their date.

@@ -8,7 +8,7 @@ from snellen.study.steps import Procedure
 
 
 def data_source(context: Context) -> str:
-    """The source of a figure from the user's data or, without any, from the bundled samples."""
+    """A figure's ``source``: ``"yours"`` if ``context`` has the user's data, and otherwise ``"sample"``."""
     return "sample" if context.data is None else "yours"
 
 

@@ -133,7 +133,7 @@ class Summary(results.Summary):
 
 
 def listed(phrases: Iterable[str], last: str = "and") -> str:
-    """Phrases as a list in a sentence.
+    """One or more ``phrases`` as a list in a sentence, with the word ``last`` before the final one.
 
     >>> listed(["blur", "noise", "tilt"], "or")
     'blur, noise or tilt'

@@ -25,7 +25,7 @@ _LEAST_TURN = 0.25  # rad
 
 
 class Change(NamedTuple):
-    """One perturbation at one level. As text it is a phrase, such as "2 px of blur"."""
+    """One ``perturbation`` at one ``level``. As text it is a phrase, such as "2 px of blur"."""
 
     perturbation: Perturbation
     level: float
@@ -57,7 +57,10 @@ UNCHANGED: dict[str, float | str] = {"perturbation": "none", "level": 0.0, "nois
 
 @frozen
 class Sweep:
-    """One perturbation on one side of its neutral level, mildest first."""
+    """One ``perturbation`` at its ``levels`` on one side of the neutral one, mildest first.
+
+    ``name`` is the perturbation's or, if it has two sides, the side's, such as ``"zoom-out"``.
+    """
 
     name: str
     perturbation: Perturbation
@@ -104,7 +107,14 @@ def sweeps(context: Context, **usual: Sequence[float]) -> list[Sweep]:
     Otherwise each has its own default levels, of which a quick run takes every other one, to the same end.
 
     Args:
+        context: The study's, which has the perturbations and the user's levels.
         usual: By name, the study's default levels in place of a perturbation's own; ``()`` leaves it out.
+
+    Returns:
+        A list of :class:`Sweep`.
+
+    Raises:
+        UsageError: If the user named an unknown perturbation, or a level beyond its limits.
     """
     given = dict(context.settings.perturbations)
     for name, asked in given.items():
@@ -136,7 +146,7 @@ def sides(entry: Perturbation, levels: Sequence[float]) -> dict[str, tuple[float
 
 
 def unrelating_turn(chosen: Iterable[Sweep]) -> Change | None:
-    """The rotation that best makes an unrelated scene of an image, to measure chance by, if any tested does."""
+    """Of the ``chosen`` sweeps' rotations, the one that best makes an unrelated scene, to measure chance by; or None."""
     turns = [change for own in chosen if own.name == "rotation" for change in own.changes]
     usable = [turn for turn in turns if _LEAST_TURN <= turn.level <= math.pi - _LEAST_TURN]
     return min(usable, key=lambda turn: abs(turn.level - TURN), default=None)
@@ -149,7 +159,18 @@ def sweep(
     chosen: Iterable[Sweep],
     score: Callable[[Change, Perturbed], T],
 ) -> dict[str, list[T]]:
-    """``score`` of ``image`` at each level of each sweep, by the sweep's name."""
+    """Score an image at each level of each sweep.
+
+    Args:
+        context: The study's.
+        image: The unchanged :class:`snellen.Image`.
+        seed: For the perturbations' random numbers, usually the step's own.
+        chosen: From :func:`sweeps`.
+        score: A function of the :class:`Change` and the :class:`snellen.data.Perturbed` image.
+
+    Returns:
+        By each sweep's name, the scores at its levels.
+    """
     return {
         own.name: [score(change, change.apply(context, image, seed)) for change in own.changes]
         for own in chosen
@@ -159,7 +180,12 @@ def sweep(
 def sweep_charts(
     unchanged: Mapping[str, Figure], table: Mapping[Sweep, Sequence[Mapping[str, Figure]]], y_title: str
 ) -> list[Chart]:
-    """A chart for each perturbation. ``table`` has each sweep's figures at each level, by their curves' labels."""
+    """A chart for each perturbation, with the level along x and ``y_title`` on the other axis.
+
+    Args:
+        unchanged: By each curve's label, its figure with no perturbation.
+        table: For each sweep, the same at each of its levels.
+    """
     charts = []
     for entry in dict.fromkeys(own.perturbation for own in table):
         sides = (zip(own.levels, table[own], strict=True) for own in table if own.perturbation == entry)

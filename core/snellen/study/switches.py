@@ -9,6 +9,8 @@ def switch_for(context: Context, words: str) -> str:
     """A sentence, after a space, on each parameter that is off and has one of ``words`` in its name; or nothing.
 
     ``words`` is a regular expression, as in ``Skip("It states no errors." + switch_for(context, "error|covar"))``.
+
+    The parameters are those of the algorithm in ``context``.
     """
     subject = context.subject
     off = [

@@ -23,7 +23,7 @@ CHECKS = {name: own.meaning for name, own in {**checks.CHECKS, **PointsExerciser
 
 
 def checks_for(kind: str) -> list[str]:
-    """The names of the checks for one kind of algorithm.
+    """The names of the checks for one ``kind`` of algorithm, such as ``"detector"``.
 
     >>> "inside-image" in checks_for("detector"), "inside-image" in checks_for("operator")
     (True, False)
@@ -32,7 +32,13 @@ def checks_for(kind: str) -> list[str]:
 
 
 def check(algorithm: Any, name: str | None = None, *, kind: str | None = None, seed: int = 0) -> None:
-    """Make one check, or all of them, on a class, an instance, a function or a registered name.
+    """Make one check of an algorithm's contract, or all of them, in this process.
+
+    Args:
+        algorithm: A class, an instance, a function or a registered name.
+        name: One of :func:`checks_for`. None makes them all.
+        kind: What a plain function is, such as ``"detector"``.
+        seed: Decides the inputs.
 
     Raises:
         AssertionError: With the evidence, the smallest input that shows it, and what to change.
@@ -55,6 +61,12 @@ def check(algorithm: Any, name: str | None = None, *, kind: str | None = None, s
 
 def diagnose(algorithm: Any, *, kind: str | None = None, seed: int = 0) -> list[Finding]:
     """The mistakes that ``snellen check`` would name, such as ``axes-swapped`` and ``pixel-locking``.
+
+    Args:
+        algorithm, kind, seed: As for :func:`check`.
+
+    Returns:
+        A list of :class:`snellen.Finding`, which is empty if nothing is wrong.
 
     Raises:
         AssertionError: If a call fails before anything is found.

@@ -24,7 +24,12 @@ from snellen.workflows.run.folders import writing_to
 
 @frozen(kw_only=True, repr=False)
 class Datasheet(Results):
-    """A run's results. They display as the report in a notebook, and as the summary elsewhere."""
+    """A run's results. They display as the report in a notebook, and as the summary elsewhere.
+
+    Its attributes are those of :class:`Results`, and ``folder``, where it was written or read, if anywhere.
+    Use :meth:`read` to open a finished run, :meth:`select` to find figures, and :attr:`passed` for the
+    outcome.
+    """
 
     folder: Path | None = field(default=None, eq=False)
 
@@ -34,7 +39,7 @@ class Datasheet(Results):
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Datasheet":
-        """The results of a finished run, from its folder or its ``results.json``."""
+        """The results of a finished run, from the ``path`` of its folder or of its ``results.json``."""
         place = arguments.path("A finished run", path)
         return cls.of(files.read_results(place), files.results_file(place).parent)
 
@@ -55,7 +60,12 @@ class Datasheet(Results):
         study: str | None = None,
         **condition: Any,
     ) -> list[Measurement]:
-        """The measurements with this metric and these conditions, as in ``select("rms_error", noise=2)``."""
+        """A list of the measurements that match, as in ``select("rms_error", noise=2)``. It may be empty.
+
+        Args:
+            metric, algorithm, study: The names that they must have. None takes any.
+            condition: Values that their conditions must include.
+        """
         if algorithm and all(record.name != algorithm for record in self.provenance.algorithms):
             algorithm = masked(algorithm)
         wanted = {"metric": metric, "algorithm": algorithm, "study": study}
@@ -69,7 +79,11 @@ class Datasheet(Results):
         ]
 
     def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
-        """Write the JSON, the CSV and the report, and return the report's path."""
+        """Write the JSON, the CSV and the report into the folder ``out``, and return the report's path.
+
+        Raises:
+            UsageError: If it holds a finished run, unless ``overwrite`` is set.
+        """
         folder = arguments.path("out", out)
         with claimed(folder, overwrite, decides=bool(self.decisions)), writing_to(folder):
             return files.write_run(bare(self), folder)
@@ -88,7 +102,12 @@ class Datasheet(Results):
         return pandas.DataFrame(rows, columns=[*fields[:3], *conditions, *fields[3:]])
 
     def export(self, out: str | os.PathLike[str], *formats: str) -> list[Path]:
-        """Write the charts as ``"svg"`` or ``"pdf"`` and the tables as ``"latex"``, ``"markdown"`` or ``"paper"``."""
+        """Write the charts and the tables into the folder ``out``, and return the files' paths.
+
+        Args:
+            formats: ``"svg"`` or ``"pdf"`` for the charts; ``"latex"``, ``"markdown"`` or ``"paper"`` for the
+                tables.
+        """
         if not formats or not all(isinstance(name, str) for name in formats):
             raise UsageError('Name the formats after the folder, as in export("figures", "svg", "latex").')
         with writing_to(folder := arguments.path("out", out)):

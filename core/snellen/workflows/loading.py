@@ -78,6 +78,13 @@ def load(algorithm: str, kind: str | None = None) -> Any:
 
     Its methods take images as its ``traits`` ask: float32 from 0 to 1 unless they say otherwise.
 
+    Args:
+        algorithm: A name as on the command line, such as ``"harris,sigma=2"`` or ``"file.py:Name"``.
+        kind: What a plain function is, such as ``"detector"``.
+
+    Raises:
+        UsageError: If the name or a parameter is unknown.
+
     >>> load("harris,sigma=2").sigma
     2
     """

@@ -36,12 +36,17 @@ def predict(
 
     Args:
         run: A finished run, or its folder.
+        images: The paths of image files.
         algorithm: Needed if the run has several, or one that is not registered: a stored file never
             decides which code is run.
         noise: The images' noise, in their own counts; estimated from each if not given.
+        timeout: The seconds that one call may take.
 
     Returns:
         For each input its ``images``, ``sentences``, ``values`` and, by column, ``points``.
+
+    Raises:
+        UsageError: If the run learnt no model, or the algorithm has changed since.
     """
     paths = [arguments.path("Each image", image) for image in images]
     if not paths:

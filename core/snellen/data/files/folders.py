@@ -100,7 +100,11 @@ def encoding_of(content: bytes) -> str:
 
 
 def read_text(path: Path, largest: int) -> str:
-    """A text file in any usual encoding, with any line ends."""
+    """The text of the file at ``path``, in any usual encoding and with any line ends.
+
+    Raises:
+        UsageError: If it cannot be read, or has more than ``largest`` bytes.
+    """
     try:
         check_file(path, largest)
         return path.read_text(encoding=encoding_of(path.read_bytes()))

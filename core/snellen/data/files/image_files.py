@@ -35,7 +35,11 @@ PIL.Image.MAX_IMAGE_PIXELS = MOST_PIXELS
 
 
 def read_image(path: str | os.PathLike[str]) -> Raw:
-    """The first frame of an image file, upright. Its alpha is used only if it holds the picture.
+    """The first frame of the image file at ``path``, upright and at its full depth.
+
+    Returns:
+        A record whose ``pixels`` are the file's own numbers, (H, W) or (H, W, 3) RGB, and whose ``white`` is
+        the full scale that the file declares, or None. Alpha is used only if it holds the picture.
 
     Raises:
         UsageError: If it is damaged, too large, or no image.

@@ -8,7 +8,11 @@ _AREA_SAMPLES = 96  # along each side
 
 
 def transform(homography: Array, xy: Array) -> Array:
-    """The (N, 2) points ``xy`` mapped by a 3×3 homography of any scale and sign."""
+    """The (N, 2) points ``xy`` mapped by a 3×3 ``homography`` of any scale and sign.
+
+    >>> transform(translation(3, -1), np.array([[10.0, 20.0]]))
+    array([[13., 19.]])
+    """
     mapped = xy @ homography[:, :2].T + homography[:, 2]
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(mapped[:, :2] / mapped[:, 2:])
@@ -22,18 +26,21 @@ def transform_grid(homography: Array, x: Array, y: Array) -> Array:
 
 
 def translation(x: float, y: float) -> Array:
-    """The homography that shifts every point by (x, y)."""
+    """The 3×3 homography that shifts every point by ``x`` pixels to the right and ``y`` down."""
     return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
 
 
 def inside(xy: Array, size: tuple[int, int]) -> Array:
-    """Which points lie on an image of ``size`` = (width, height)."""
+    """(N,) which of the (N, 2) points ``xy`` lie on an image of ``size`` = (width, height)."""
     x, y = xy.T
     return np.asarray((x >= -0.5) & (x <= size[0] - 0.5) & (y >= -0.5) & (y <= size[1] - 0.5))
 
 
 def shared_area(homography: Array, size_a: tuple[int, int], size_b: tuple[int, int]) -> float:
-    """The area of image b, in its pixels, that image a covers when ``homography`` maps a to b."""
+    """The area of image b, in its pixels, that image a covers when ``homography`` maps a to b.
+
+    ``size_a`` and ``size_b`` are (width, height). The area is estimated on a grid of points.
+    """
     x, y = ((np.arange(_AREA_SAMPLES) + 0.5) * side / _AREA_SAMPLES - 0.5 for side in size_b)
     covered = inside(transform_grid(np.linalg.inv(homography), x, y).reshape(2, -1).T, size_a)
     return np.count_nonzero(covered) / covered.size * size_b[0] * size_b[1]

@@ -22,9 +22,13 @@ def picture(
     marks: Sequence[tuple[str, Literal["truth", "found", "lost"], Array]] = (),
     lossless: int = _LARGEST_LOSSLESS,
 ) -> Picture:
-    """``image`` at 8 bits, with each (label, role, points) of ``marks`` that falls on it.
+    """A :class:`snellen.Picture` for the report: ``image`` at 8 bits, with its ``caption``.
 
     It is a PNG if it has at most ``lossless`` pixels, and otherwise a JPEG.
+
+    Args:
+        marks: Each is (label, role, (N, 2) points), where the role is ``"truth"``, ``"found"`` or ``"lost"``.
+            Points outside the image are left out.
     """
     width, height = image.size
     kind: Literal["png", "jpeg"] = "png" if width * height <= lossless else "jpeg"

@@ -12,7 +12,7 @@ _SPAN = 9  # px, of the filter that blurs it further
 
 
 def image_properties(image: Image) -> dict[str, float]:
-    """An image's ``brightness``, ``contrast``, ``blur`` and ``size``, as columns for :func:`add_slices`.
+    """The ``brightness``, ``contrast``, ``blur`` and ``size`` of an ``image``, as columns for ``study.add_slices``.
 
     The first two are the mean and the standard deviation of its grey levels, where white is 1. Blur is the
     share of the differences between neighbouring pixels that survives further blurring (Crété-Roffet et al.,

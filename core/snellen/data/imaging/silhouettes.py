@@ -13,7 +13,7 @@ _DRAWING_STEP = 0.25  # pixels
 
 
 def coverage(image: Array) -> Array:
-    """A grey image rescaled so that its background is 0 and its shape 1. Noise is kept, not clipped.
+    """An (H, W) grey ``image`` rescaled so that its background is 0 and its shape 1. Noise is kept, not clipped.
 
     The background is whichever of the two levels holds most of the border. A flat image has no shape.
     """
@@ -70,7 +70,7 @@ def outlines(cover: Array, smoothing: float = 0.7) -> list[Array]:
 
 
 def area(polygon: Array) -> float:
-    """The signed area, positive if the polygon turns from +x towards +y."""
+    """The signed area of a ``polygon`` of (N, 2) points, positive if it turns from +x towards +y."""
     x, y = polygon.T
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
@@ -81,19 +81,19 @@ def _distances_along(polygon: Array) -> tuple[Array, Array]:
 
 
 def perimeter(polygon: Array) -> float:
-    """The length round a closed polygon of (N, 2) points."""
+    """The length round a closed ``polygon`` of (N, 2) points."""
     return float(_distances_along(polygon)[1][-1])
 
 
 def resample(polygon: Array, count: int) -> Array:
-    """``count`` points at equal steps along a closed polygon, from its first."""
+    """(``count``, 2) points at equal steps along a closed ``polygon`` of (N, 2) points, from its first."""
     closed, along = _distances_along(polygon)
     steps = np.linspace(0, along[-1], count, endpoint=False)
     return np.column_stack([np.interp(steps, along, closed[:, axis]) for axis in (0, 1)])
 
 
 def fill(polygon: Array, size: tuple[int, int]) -> Array:
-    """The share of each pixel of a ``size`` = (width, height) image that a closed polygon covers.
+    """The share of each pixel of a ``size`` = (width, height) image that a closed (N, 2) ``polygon`` covers.
 
     Each short step of the boundary changes the cover of all that lies to its right by its own height.
     """

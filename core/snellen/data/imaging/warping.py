@@ -21,6 +21,11 @@ def warp(image: Image, homography: Array, size: tuple[int, int] | None = None) -
 
     Interpolation is cubic, and where the image shrinks each pixel averages its whole footprint. Beyond
     its border the source is mirrored and fades to its mean, as a sudden end would add features of its own.
+
+    Args:
+        image: A :class:`snellen.Image`, as the result is too.
+        homography: 3×3, in pixels.
+        size: The result's (width, height); by default the original's.
     """
     width, height = size or image.size
     inverse = tuple(np.linalg.inv(homography).ravel())

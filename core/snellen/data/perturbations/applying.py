@@ -19,14 +19,33 @@ _function = functools.cache(pkgutil.resolve_name)
 
 
 class Perturbed(NamedTuple):
-    """The changed image, and the homography that maps the original's points into it."""
+    """The changed ``image``, and the 3×3 ``homography`` that maps the original's points into it."""
 
     image: Image
     homography: Array
 
 
 def perturb(image: Image, name: str | Perturbation, level: float, rng: np.random.Generator) -> Perturbed:
-    """``image``, whose pixels are whole counts, under one of :data:`PERTURBATIONS` or a plugin's entry."""
+    """An image made worse in one way, such as by blur, noise or a rotation.
+
+    Args:
+        image: A :class:`snellen.Image` whose pixels are whole grey levels.
+        name: One of :data:`PERTURBATIONS`, or a plugin's :class:`snellen.Perturbation`.
+        level: Grey levels of standard deviation for noise; photons at full scale for poisson; pixels for blur
+            and translation; a factor for contrast and scale; a fraction of full scale for brightness; the
+            exponent for gamma; the quality for jpeg; and radians for rotation and viewpoint.
+        rng: The source of any random numbers.
+
+    Returns:
+        ``(image, homography)``, where the homography maps the original's points into the changed image.
+
+    Raises:
+        UsageError: If the name is unknown.
+
+    >>> flat = Image(np.full((2, 2), 100, np.uint8))
+    >>> perturb(flat, "brightness", 0.2, np.random.default_rng(0)).image.pixels.tolist()
+    [[151, 151], [151, 151]]
+    """
     if isinstance(name, str) and name not in BUILT_IN:
         raise unknown("perturbation", name, BUILT_IN)
     entry = BUILT_IN[name] if isinstance(name, str) else name

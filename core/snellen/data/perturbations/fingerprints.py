@@ -30,6 +30,10 @@ def is_learnt_for(model: ErrorModel, detect: Detect) -> bool:
     """Whether ``detect`` finds the points that the model's own detector found in a bundled photograph.
 
     A limit on their number makes no difference, nor do descriptors. It is true of a model that recorded none.
+
+    Args:
+        model: A :class:`snellen.stats.ErrorModel`.
+        detect: A function from a :class:`snellen.Image` to its :class:`snellen.Features`.
     """
     return model.fingerprint is None or _alike(model.fingerprint, _strongest(detect, model.white))
 

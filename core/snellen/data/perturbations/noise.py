@@ -35,10 +35,18 @@ def _whole_counts(sigma: float) -> Array:
 
 
 def add_noise(image: Image, sigma: float, rng: np.random.Generator, gain: float = 0.0) -> Image:
-    """``image`` with Gaussian noise of ``sigma`` counts. Its pixels may be fractional; the result's are not.
+    """An image with a sensor's noise added, and then rounded and clipped once.
 
-    The channels of a colour image get the same noise, so that its grey version has ``sigma`` too. With a
-    ``gain``, in counts for each photo-electron, it gets shot noise first.
+    The channels of a colour image get the same noise, so that its grey version has ``sigma`` too.
+
+    Args:
+        image: A :class:`snellen.Image`, as the result is too. Its pixels may be fractional.
+        sigma: The Gaussian noise's standard deviation, in the image's grey levels.
+        rng: The source of the random numbers.
+        gain: Grey levels for each photo-electron. Above 0, shot noise is added first.
+
+    Raises:
+        ValueError: If ``sigma`` is negative or not finite.
     """
     if not 0 <= sigma < math.inf:
         raise ValueError(f"sigma must be 0 or more, not {sigma}")
@@ -95,7 +103,7 @@ def _add(pixels: Array, key: np.uint64, table: Array, white: int, out: Array) ->
 
 
 def add_poisson_noise(image: Image, photons: float, rng: np.random.Generator) -> Image:
-    """``image`` as a sensor would record it if full scale were ``photons`` photons."""
+    """``image`` as a sensor would record it if full scale were ``photons`` photons, with shot noise from ``rng``."""
     return Image.quantised(_photon_counts(image, image.white / photons, rng), image.white)
 
 

@@ -163,10 +163,16 @@ def found_again(trials: Iterable[NoiseTrial], between: str) -> int:
 def learn_error_model(
     detect: Callable[[Image], Features], images: Iterable[Image], edges: bool = False, between: str = "views"
 ) -> ErrorModel | None:
-    """A detector's error model, from warps, blur and noise of 8-bit ``images``. None if it finds too few points.
+    """Learn how far a detector's points move, from warped, blurred and noisy copies of some images.
 
-    On ``edges`` only the move across counts. With
-    ``between="frames"`` the model is that of the scatter which noise alone causes.
+    Args:
+        detect: A function from a :class:`snellen.Image` to its :class:`snellen.Features`.
+        images: 8-bit images like those on which it will be used.
+        edges: Whether the points lie on edges, so that only the move across an edge counts.
+        between: ``"views"``, or ``"frames"`` for the scatter that noise alone causes.
+
+    Returns:
+        A :class:`snellen.stats.ErrorModel`, or None if the detector finds too few points.
     """
     if between not in BETWEEN:
         raise unknown("between", between, BETWEEN)

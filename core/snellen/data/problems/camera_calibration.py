@@ -18,6 +18,8 @@ class Calibration:
     """Rows (view, X, Y, x, y): a corner's exact place on a 9×6 board, in mm, and its place in the image.
 
     The parameters are OpenCV's, in its order. The board's poses are unknown too, but are not scored.
+
+    ``views`` is the number of views of the board.
     """
 
     views: int = 8

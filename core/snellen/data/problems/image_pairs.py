@@ -20,7 +20,11 @@ _MOVEMENT = 0.25  # of that between point pairs, as intensities guide a fit only
 
 
 def images_of(measurements: Array) -> tuple[Array, Array]:
-    """The two images in rows of (x, y, a, b)."""
+    """The two (H, W) images a and b in an :class:`ImagePair` problem's ``measurements``, rows of (x, y, a, b).
+
+    Raises:
+        UsageError: Unless the rows list every pixel, in reading order.
+    """
     rows = inputs.finite(measurements, "The pixels (x, y, a, b)", (None, 4))
     width, height = (rows[:, :2].max(axis=0, initial=0) + 1).astype(int)
     if len(rows) != width * height or (rows[:, 1] * width + rows[:, 0] != np.arange(len(rows))).any():

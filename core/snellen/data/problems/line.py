@@ -9,7 +9,10 @@ from snellen.contracts.problems import Instance
 
 @frozen
 class Line:
-    """Rows (x, y) on y = intercept + slope·x, where x is exact and lies from 0 to 100."""
+    """Rows (x, y) on y = intercept + slope·x, where x is exact and lies from 0 to 100.
+
+    ``points`` is the number of rows.
+    """
 
     points: int = 100
 

@@ -39,7 +39,10 @@ class _Mapping:
 
 @frozen
 class Translation(_Mapping):
-    """b = a + (tx, ty)."""
+    """b = a + (tx, ty).
+
+    Each of the ``points`` rows is a pair (x_a, y_a, x_b, y_b) in 640×480 images, with noise on all four.
+    """
 
     points: int = 100
 
@@ -59,7 +62,10 @@ class Translation(_Mapping):
 
 @frozen
 class Rigid(_Mapping):
-    """b = R(angle)·a + (tx, ty), with the angle from +x towards +y."""
+    """b = R(angle)·a + (tx, ty), with the angle from +x towards +y.
+
+    Each of the ``points`` rows is a pair (x_a, y_a, x_b, y_b) in 640×480 images, with noise on all four.
+    """
 
     points: int = 100
 
@@ -82,7 +88,10 @@ class Rigid(_Mapping):
 
 @frozen
 class Homography(_Mapping):
-    """The first eight entries of H, row by row, where H takes a to b and its last entry is 1."""
+    """The first eight entries of H, row by row, where H takes a to b and its last entry is 1.
+
+    Each of the ``points`` rows is a pair (x_a, y_a, x_b, y_b) in 640×480 images, with noise on all four.
+    """
 
     points: int = 100
 
@@ -109,6 +118,8 @@ class Fundamental:
 
     That suits cameras which stand roughly side by side, as these do: a baseline apart, within 0.1 rad
     of parallel, and facing points from 2 to 20 baselines away.
+
+    Each of the ``points`` rows is a pair (x_a, y_a, x_b, y_b) in 640×480 images, with noise on all four.
     """
 
     points: int = 100

@@ -39,6 +39,8 @@ class RelativePose:
     which ``sigma``² multiplies. A match is an inlier within 3 standard deviations of Sampson's distance, so
     ``sigma`` sets the threshold too.
 
+    ``points`` is the number of matches that are drawn.
+
     >>> problem = RelativePose()
     >>> rows, sigma = problem.arguments([[0.1, 0.2]], [[0.3, 0.2]], threshold=1.5 / 500)  # 1.5 px
     >>> rows.shape, round(sigma, 6)  # for estimator.estimate(rows, sigma)

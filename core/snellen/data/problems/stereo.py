@@ -17,7 +17,10 @@ def _rays(rng: np.random.Generator, count: int) -> Array:
 
 @frozen
 class Triangulation:
-    """One pair, and the point (X, Y, Z) that it shows, from the middle of the baseline."""
+    """One pair, and the point (X, Y, Z) that it shows, from the middle of the baseline.
+
+    The row is (x_left, y_left, x_right, y_right), in pixels from the principal points of the stereo ``rig``.
+    """
 
     rig: StereoRig = StereoRig()
 
@@ -37,7 +40,11 @@ class Triangulation:
 
 @frozen
 class Plane:
-    """Pairs that show the plane aX + bY + cZ = 1, which crosses the axis at ``depth``."""
+    """Pairs that show the plane aX + bY + cZ = 1, which crosses the axis at ``depth``.
+
+    Each of the ``points`` rows is (x_left, y_left, x_right, y_right), in pixels from the principal points of
+    the stereo ``rig``.
+    """
 
     rig: StereoRig = StereoRig()
     points: int = 200

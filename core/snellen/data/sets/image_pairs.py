@@ -17,6 +17,7 @@ class ImagePair:
     """A planar pair, which has a ``homography``, or else a rectified stereo pair.
 
     Attributes:
+        a, b: The two images.
         locate: Gives the partners in ``b`` of (N, 2) points of ``a``, or NaN where they are unknown.
         offset: What to add to a disparity, x in ``a`` less x in ``b``, to make it inverse to depth.
         row_error: The most, in pixels, by which imperfect rectification puts a partner off its row.

@@ -23,7 +23,12 @@ _LARGE = 2 * 10**6  # pixels, from which decoding costs more than the trials on 
 
 
 class View(NamedTuple):
-    """A part of one image of one scene. As plain data in a job it is a list, so use ``View(*view)``."""
+    """A part of one image of one scene. As plain data in a job it is a list, so use ``View(*view)``.
+
+    Attributes:
+        scene, image: Their names in an :class:`ImageSet`.
+        box: (x, y, width, height), in pixels.
+    """
 
     scene: str
     image: str
@@ -32,7 +37,10 @@ class View(NamedTuple):
 
 @frozen(eq=False)
 class Pair:
-    """Two images of one sequence, and the homography from the first to the second."""
+    """The names ``first`` and ``second`` of two images of one ``sequence``, and the ``homography`` between them.
+
+    That 3×3 matrix maps the first to the second. ``label`` tells the pair from the sequence's others.
+    """
 
     sequence: str
     label: str
@@ -48,6 +56,8 @@ class ImageSet:
     Attributes:
         scenes: The images that may be perturbed, by scene. The frames of a scene count as one unit.
         regions: The part of each image that may be used: all of it, or the region of interest.
+        depth: How the files' own numbers become grey levels from 0 to ``white``.
+        digest, notes: As in :class:`snellen.Data`.
         pairs: Real pairs with known geometry, if the layout has them.
         series: For each DICOM image, a key that the slices of its scan share.
         reader: Gives an image by its name, where they are not files.

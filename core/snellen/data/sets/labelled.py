@@ -56,12 +56,14 @@ class LabelledImages:
     """N images, known by their row. :meth:`of` builds one.
 
     Attributes:
+        source: What reads the images, by their rows.
         names: What to call each image in a report.
         labels: (N,) indices into ``classes``.
         groups: (N,) the independent unit of each image, which is the first row of that unit. Frames of
             one scene share a group, as do copies of one image.
         test: (N,) whether each image is held out for testing, or None if the data has no split.
         copies: The rows of each set of images with identical pixels.
+        white, digest, notes: As in :class:`snellen.Data`.
         frames: The rows of each set of near-identical images of one class.
         details: (N,) numbers or text from each further column of the table that lists the images.
     """

@@ -79,8 +79,15 @@ def stereo_scene(
 ) -> ImagePair:
     """A rectified pair: slanted objects that occlude a slanted wall and each other. One has a repeated texture.
 
-    ``noise`` and ``gain`` are those of :func:`add_noise`. ``record`` takes its place, and turns a noise-free
-    view into a frame. Without a ``blur`` in pixels, one is drawn. Disparities lie from 0 to 64 px.
+    Args:
+        rng: Decides the scene and its noise.
+        noise, gain: The ``sigma`` and the ``gain`` of :func:`add_noise`.
+        white: The grey level of full scale.
+        blur: The lens's, in pixels. At 0, one is drawn at random.
+        record: In place of that noise, a function that turns a noise-free view into a frame.
+
+    Returns:
+        An :class:`ImagePair` of 384×288 images, with exact truth. Disparities lie from 0 to 64 px.
     """
     leaves = _dead_leaves(rng)
     middle = np.array(SIZE) / 2
@@ -113,7 +120,10 @@ def planar_scene(
     blur: float = 0.0,
     record: Record | None = None,
 ) -> ImagePair:
-    """One textured plane, seen twice through a mild :func:`random_homography`."""
+    """One textured plane seen twice, as an :class:`ImagePair` with a mild random ``homography`` between the views.
+
+    ``rng``, ``noise``, ``white``, ``gain``, ``blur`` and ``record`` are as for :func:`stereo_scene`.
+    """
     layer = _Layer(_dead_leaves(rng), random_homography(rng, SIZE, 0.04))
     return ImagePair.planar(
         *_views([layer], rng, white, blur, record or _noisy(noise, rng, gain)), layer.homography

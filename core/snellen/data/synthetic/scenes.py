@@ -36,13 +36,15 @@ class Scene:
     are not under test: a detection there is neither right nor wrong.
 
     Attributes:
+        feature: ``"corner"``, ``"junction"``, ``"blob"`` or ``"edge"``.
         image: Fractional counts, to be rounded by :func:`add_noise`.
         xy: (N, 2) true positions.
         axis: (N, 2) unit vectors: into a corner, along a junction's bisector, across an edge into its disc.
         contrast: (N,) in counts; negative for a dark feature.
+        size: (N,) each sector's opening in radians, or each blob's standard deviation in pixels.
         sides: (M, 2, 2) the ends of every straight side, the rims' included.
         clear: The radius around each feature within which there is nothing else.
-        size: (N,) each sector's opening in radians, or each blob's standard deviation in pixels.
+        derivatives: Those that :meth:`bound` needs, if they were kept.
     """
 
     feature: str
@@ -126,11 +128,16 @@ def feature_scene(
 
     Args:
         feature: ``"corner"``, ``"junction"``, ``"blob"`` or ``"edge"``.
+        rng: Decides the scene.
         contrast: In counts; several values are dealt out at random. All are bright or all dark.
         optics: Drawn at random if not given.
         shading: The most by which the light changes from the centre to a corner, as a fraction.
+        white: The grey level of full scale.
         bounds: Whether to keep the derivatives that :meth:`Scene.bound` needs.
         play: Pixels added to each side's length, within which the rows of features are moved at random.
+
+    Returns:
+        A :class:`Scene` without noise. Give its ``image`` to :func:`add_noise`.
     """
     if feature not in (*_OPENINGS, "blob"):
         raise unknown("feature", feature, (*_OPENINGS, "blob"))

@@ -31,6 +31,7 @@ class TargetView:
     """A target before a camera.
 
     Attributes:
+        target: The :class:`Target` that it shows.
         intrinsics: OpenCV's fx, fy, cx, cy, k1, k2, p1, p2 and k3. Only k1 and k2 distort.
         rotation, translation: From the picture's pixels to the camera's frame.
         size: The frame's width and height.
@@ -98,7 +99,15 @@ class TargetView:
 
 
 def draw_lens(rng: np.random.Generator, size: tuple[int, int] = TARGET_FRAME) -> Array:
-    """The intrinsics of a lens that sees about 55° across, with a barrel's distortion of up to 7% in the corners."""
+    """The intrinsics of a lens that sees about 55° across, with a barrel's distortion of up to 7% in the corners.
+
+    Args:
+        rng: Decides the lens.
+        size: The frame's (width, height), in pixels.
+
+    Returns:
+        (9,) OpenCV's fx, fy, cx, cy, k1, k2, p1, p2 and k3.
+    """
     focal, centre = size[0] * rng.uniform(0.9, 1.05), np.multiply(size, rng.uniform(0.48, 0.52, 2))
     return np.array([focal, focal, *centre, rng.uniform(-0.15, 0), rng.uniform(0, 0.05), 0, 0, 0])
 

@@ -47,7 +47,7 @@ class Target:
 
 @functools.lru_cache(8)
 def flat_target(name: str) -> Target:
-    """The target that a detector's trait ``target`` names.
+    """The :class:`Target` of this ``name``, written as in a detector's trait ``target``.
 
     ============================  ==================================================================
     ``chessboard 9x6``            inner corners across and down
@@ -59,6 +59,9 @@ def flat_target(name: str) -> Target:
     ``unknown``                   neither picture nor points
     ``card.png``                  any picture, with its points as the columns x and y of ``card.csv``
     ============================  ==================================================================
+
+    Raises:
+        UsageError: If the name is none of these, or the pattern's size is out of range.
 
     >>> flat_target("chessboard 3x2").xy[:4].tolist()
     [[1.5, 1.5], [2.5, 1.5], [3.5, 1.5], [1.5, 2.5]]
@@ -104,7 +107,11 @@ def _dots(columns: int, rows: int, share: float, *_: Any, staggered: bool = Fals
 
 
 def marker_dictionary(name: str, count: int) -> Any:
-    """OpenCV's dictionary of that name, such as ``"4X4_50"``, which must have ``count`` markers."""
+    """OpenCV's dictionary of markers with that ``name``, such as ``"4X4_50"``.
+
+    Raises:
+        UsageError: If OpenCV is not installed, the name is unknown, or it has fewer than ``count`` markers.
+    """
     try:
         import cv2
     except ImportError:

@@ -28,6 +28,7 @@ class CameraFit:
     """The nine ``INTRINSICS``, and their covariance with every pose, and any shape of the board, unknown.
 
     Attributes:
+        value, covariance: (9,) and (9, 9), for OpenCV's fx, fy, cx, cy, k1, k2, p1, p2 and k3.
         rotations, translations: (V, 3, 3) and (V, 3), from the board to the camera, by rising view number.
             They mean nothing for a view whose corners are all outliers.
         residuals: (N, 2) measured less projected, in pixels.
@@ -72,6 +73,9 @@ def calibrate_camera(
             factor on those errors.
         board: ``"auto"`` fits the board's true shape too, if the residuals show that it is bent or misprinted.
         reject: Whether to leave out the corners whose residuals are too long for chance.
+
+    Returns:
+        A :class:`CameraFit`, whose ``value`` is OpenCV's fx, fy, cx, cy, k1, k2, p1, p2 and k3.
 
     Raises:
         Undetermined: If the views are too few or too much alike.

@@ -89,6 +89,7 @@ class ErrorModel:
     Noise is a fraction of full scale, except in ``sensor``, which is in counts up to ``white``.
 
     Attributes:
+        weights: Those of its small network.
         scaling: (4, inputs) each input's mean, spread, least and greatest value in the training data.
         noise_range: The least and the most noise that it was learnt at.
         whole_pixels: Whether the detector returns whole pixels.

@@ -27,11 +27,20 @@ class Edges(NamedTuple):
 
 
 def measure_edges(image: ArrayLike, noise: float = 0.0) -> Edges:
-    """The medians over the steeper half of a grey image's step edges, or NaN if it has too few.
+    """The blur and the contrast of a grey image's step edges, as medians over the steeper half of them.
 
     A step of height C under a blur b has the peak gradient C/√(2π(b² + σ²)) after smoothing by σ, so 1/peak²
     is a line in σ². Two scales give the line, and a third rejects thin lines, corners and texture. An edge
     that is soft in the scene itself reads as blur.
+
+    Args:
+        image: (H, W) grey levels.
+        noise: The noise's standard deviation in the same units. Edges that are not well clear of it are left
+            out.
+
+    Returns:
+        ``(blur, contrast)``: the blur's standard deviation in pixels, apart from the pixel's own width, and
+        the step's height. Both are NaN if there are too few edges.
     """
     pixels = np.asarray(image, np.float32)
     edges = _measured(pixels, noise, _SCALES)

@@ -28,6 +28,13 @@ def estimate_noise(image: ArrayLike, white: float = math.inf) -> float:
     bias. Blocks that are constant, or that touch 0 or ``white``, are left out. Texture everywhere reads as
     noise, and noise that JPEG or demosaicing has smoothed reads too low.
 
+    Args:
+        image: (H, W) grey levels.
+        white: The level at which the image saturates.
+
+    Returns:
+        The standard deviation, or 0 if no block can be used.
+
     >>> round(estimate_noise(np.random.default_rng(0).normal(100, 5, (240, 320))))
     5
     """
@@ -95,10 +102,18 @@ def estimate_sensor(image: ArrayLike, white: float) -> SensorNoise:
 
 
 def measure_burst(frames: ArrayLike, white: float) -> SensorNoise:
-    """The photon transfer line of (N, H, W) frames of a still scene, in counts.
+    """A sensor's gain and read noise, from the photon transfer line of frames of a still scene.
 
     Each frame's brightness and place are fitted to the common mean, and pixels on steep slopes do not
     count, so that flicker and a little shake do no harm. If the scene has one brightness only, the gain is 0.
+
+    Args:
+        frames: (N, H, W) grey levels.
+        white: The level of full scale, such as 255.
+
+    Returns:
+        ``(gain, offset)``: a pixel at the level L has the variance offset + gain·L. The record also has
+        ``read_noise``, and ``at(level)`` for the standard deviation.
     """
     return transfer_line(*StillFrames.of(frames, white).transfer(), white)
 

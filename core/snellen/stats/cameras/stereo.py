@@ -16,7 +16,16 @@ _TO_DISPARITY_SPACE = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [1, 0, -1, 0]]) / ma
 
 
 def disparity_space(pairs: ArrayLike) -> Array:
-    """(u, v, w) = (x_l + x_r, y_l + y_r, x_l − x_r)/√2, where the noise is σ²I at every depth."""
+    """(u, v, w) = (x_l + x_r, y_l + y_r, x_l − x_r)/√2, where the noise is σ²I at every depth.
+
+    Only the mean of both images' coordinates has that property: the left image's alone, or X and Y, do not.
+
+    Args:
+        pairs: (N, 4) rows of (x_left, y_left, x_right, y_right), in pixels from each principal point.
+
+    Returns:
+        (N, 3) rows of (u, v, w).
+    """
     return np.asarray(inputs.finite(pairs, "The stereo pairs", (None, 4)) @ _TO_DISPARITY_SPACE.T)
 
 

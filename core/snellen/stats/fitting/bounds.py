@@ -18,6 +18,14 @@ def pixel_information(mean: ArrayLike, sigma: float | Array, white: float, gain:
     Rounding adds 1/12 to the variance. Clipping at 0 and ``white`` censors the Gaussian, which leaves
     the share Φ(b) − Φ(a) + aφ(a) − bφ(b) + φ(a)²/Φ(a) + φ(b)²/Φ(−b) of the information, where a and b
     are the standardised limits. Shot noise of ``gain`` counts for each electron adds gain × mean.
+
+    Args:
+        mean: Noise-free grey levels, in any shape.
+        sigma: The added Gaussian noise's standard deviation, in grey levels.
+
+    Returns:
+        The information in the shape of ``mean``, in 1/grey levels². It is NaN where the noise is below half a
+        grey level, as rounding is then no longer like noise.
     """
     means = np.asarray(mean, float)
     added = sigma**2 + gain * np.maximum(means, 0)
@@ -33,7 +41,7 @@ def pixel_information(mean: ArrayLike, sigma: float | Array, white: float, gain:
 
 
 def cramer_rao(derivatives: Array, information: Array, wanted: int) -> Array:
-    """The bound on the first ``wanted`` parameters, when all the others are unknown too.
+    """The Cramér–Rao bound on the first ``wanted`` parameters, when all the others are unknown too.
 
     Args:
         derivatives: (..., parameters, samples) of the noise-free signal.

@@ -52,7 +52,16 @@ class Components:
 
 
 def pca(samples: ArrayLike, components: int | None = None) -> Components:
-    """The principal components of (N, D) samples: all min(N, D) of them, or at most ``components``.
+    """The principal components of (N, D) ``samples``: all min(N, D) of them, or at most ``components``.
+
+    A component's variance is w²/(N − 1), where w is its singular value. The 1/w² that is often printed is a
+    fit's parameter covariance.
+
+    Returns:
+        :class:`Components`, which can project, reconstruct and whiten.
+
+    Raises:
+        UsageError: If there are fewer than 2 samples, or a value is not finite.
 
     >>> pca([[1, 1], [-1, -1], [0, 0]]).variances.round(6)
     array([2., 0.])
@@ -78,5 +87,8 @@ def pca(samples: ArrayLike, components: int | None = None) -> Components:
 
 
 def whiten(samples: ArrayLike) -> Array:
-    """The samples' principal components, each with unit variance."""
+    """The (N, min(N, D)) principal components of (N, D) ``samples``, each with unit variance.
+
+    For ZCA whitening, or to treat other samples alike, use :meth:`Components.whiten` of :func:`pca`'s result.
+    """
     return pca(samples).whiten(samples)

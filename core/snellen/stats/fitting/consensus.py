@@ -114,10 +114,24 @@ def fit_model(
     rough_sigma: float = 1.0,
     seed: int | None = 0,
 ) -> Consensus:
-    """The maximum-likelihood fit to the rows that agree or, unless ``robust``, to all.
+    """Fit a geometric model of your own to rows of which many may be wrong, with its covariance.
+
+    The method and its limits are those of :func:`fit_homography`.
 
     Args:
+        model: An object that holds its N rows of data, and describes a model by P numbers of order 1, of
+            which K are free. It has ``rows``, which is N; ``sample``, the number of rows that determine a
+            model; ``solve(samples)``, (B, P) models from (B, M) row numbers, for any M from ``sample`` up;
+            ``residuals(values)``, (B, N, d) for (B, P) models, with unit covariance at unit noise;
+            ``tangents(value)``, the (K, P) directions in which a model is free; and ``project(value)``, the
+            nearest valid model.
         sigma: The data's noise. None estimates it from the inliers, starting from ``rough_sigma``.
+        robust: Whether to find and leave out wrong rows.
+        seed: For the random samples.
+
+    Returns:
+        A record of the (P,) ``value``, its ``covariance``, (N,) which rows are ``inliers``, the (N, d)
+        ``pulls`` (residuals divided by the noise), and the noise ``sigma``.
 
     Raises:
         Undetermined: If there are too few rows, or those that agree do not determine the model.

@@ -62,6 +62,9 @@ class Fit:
 def aic(chi_square: float, parameters: int) -> float:
     """Akaike's criterion χ² + 2k: the χ² to expect on fresh data. The model with the least is preferred.
 
+    ``chi_square`` is the fit's Σz² under a known noise, and ``parameters`` is k. The χ² + k that is often
+    printed estimates the χ² of the true parameters, and the fitted ones cost k more on fresh data.
+
     >>> aic(3.0, 2)
     7.0
     """
@@ -69,7 +72,16 @@ def aic(chi_square: float, parameters: int) -> float:
 
 
 def parameter_covariance(jacobian: Array) -> Array:
-    """(JᵀJ)⁻¹ for the (N, K) derivatives of residuals with unit noise, without squaring J's condition."""
+    """The (K, K) covariance (JᵀJ)⁻¹ of a least-squares fit, found without squaring J's condition number.
+
+    It goes with χ² = Σz². A ½ in χ² and another in its Hessian, as often printed, would double it.
+
+    Args:
+        jacobian: J, the (N, K) derivatives of residuals that have unit noise.
+
+    Raises:
+        Undetermined: If the columns are not independent.
+    """
     root = _whitening(jacobian)
     return np.asarray(root.T @ root)
 
@@ -91,6 +103,16 @@ def sandwich_covariance(jacobian: Array, residuals: Array, loss: Loss) -> Array:
     A fit draws its own residuals in, so each ψ in B is divided by one less its leverage, as in the jackknife.
     A robust loss takes both arguments in standard deviations. Where its residuals cannot show the noise, as the
     data are exact or one point alone sets a parameter, that noise is taken to be 1.
+
+    The result is itself noisy below about 20 residuals for each parameter.
+
+    Args:
+        jacobian: J, the (N, K) derivatives of the residuals.
+        residuals: (N,) at the fitted parameters.
+        loss: The :class:`Loss` that was minimised. ψ is its derivative.
+
+    Returns:
+        The parameters' (K, K) covariance.
 
     Raises:
         Undetermined: If no more points agree than there are parameters, as any such points would fit.
@@ -125,10 +147,23 @@ def least_squares(
     """The parameters near ``start`` that minimise the total loss of ``residuals(parameters) / sigma``.
 
     Args:
+        residuals: A function from the (K,) parameters to the N residuals.
+        start: (K,) the first guess.
         sigma: The noise of all the residuals, or of each. None estimates one level from the fit.
         loss: Any but ``"quadratic"`` gets the sandwich covariance. The truncated and Cauchy losses have
             local minima, so ``start`` must be good.
         jacobian: The (N, K) derivatives of the residuals. By default they are found numerically.
+
+    Returns:
+        A :class:`Fit`. Check that it ``converged``. Without ``sigma``, an interval needs Student's t with the
+        fit's ``degrees_of_freedom``.
+
+    Raises:
+        Undetermined: If the residuals are too few, or do not determine every parameter.
+        UsageError: If an input, or a residual at the start, is not finite.
+
+    >>> least_squares(lambda p: np.array([1.0, 2, 3, 6]) - p[0], [0], sigma=1).value.round(6)
+    array([3.])
     """
     chosen = loss if isinstance(loss, Loss) else Loss(loss)
     value = inputs.finite(np.atleast_1d(start), "start", (None,))
@@ -166,7 +201,14 @@ def fit_curve(
     *,
     loss: str | Loss = "quadratic",
 ) -> Fit:
-    """Fit ``y = model(x, *parameters)``. The other arguments are those of :func:`least_squares`.
+    """Fit ``y = model(x, *parameters)``, and return a :class:`Fit` with the parameters' covariance.
+
+    Args:
+        model: A function of all of ``x`` and the K parameters, which gives an array in the shape of ``y``.
+        x, y: The exact inputs, and the noisy observations.
+        start: (K,) the first guess.
+        sigma: The standard deviation of all of ``y``, or of each element. None estimates it from the fit.
+        loss: A :class:`Loss` or its name. See :func:`least_squares`, which also says what is raised.
 
     >>> fit_curve(lambda x, a, b: a + b * x, np.arange(5), [1, 3, 5, 7, 9], [0, 0], 1).covariance.round(6)
     array([[ 0.6, -0.2],
@@ -189,7 +231,17 @@ def fit_linear(
     loss: str | Loss = "quadratic",
     start: ArrayLike | None = None,
 ) -> Fit:
-    """Fit ``y = design @ parameters``. Without ``start``, a robust fit starts from the least absolute one."""
+    """Fit ``y = design @ parameters``, and return a :class:`Fit` with the parameters' covariance.
+
+    Args:
+        design: (N, K), with a column for each parameter.
+        y: (N,) the observations.
+        sigma, loss: As for :func:`least_squares`, which also says what is raised.
+        start: (K,) a first guess. Without it, a robust fit starts from the fit of least absolute residuals.
+
+    >>> fit_linear([[1, 0], [1, 1], [1, 2]], [1, 3, 5], sigma=0.1).value.round(6)
+    array([1., 2.])
+    """
     matrix = inputs.finite(design, "design", (None, None))
     observed = inputs.finite(y, "y", (len(matrix),))
     if start is None:

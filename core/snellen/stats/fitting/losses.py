@@ -18,7 +18,7 @@ _MEDIAN_SIZE = float(special.ndtri(0.75))  # of a unit Gaussian
 
 
 def robust_sigma(residuals: Array) -> float:
-    """The standard deviation of Gaussian residuals about 0, from their median size."""
+    """The standard deviation of Gaussian ``residuals`` about 0: their median size divided by 0.6745."""
     return float(np.median(np.abs(residuals))) / _MEDIAN_SIZE
 
 
@@ -30,9 +30,19 @@ def _variance_within(width: float) -> float:
 
 @frozen(init=False)
 class Loss:
-    """z²/2, min(z², c²)/2, |z| or ln(1 + (z/c)²), where c is ``width``.
+    """A loss ρ(z) of a residual z that is measured in its own standard deviations.
 
-    ``"absolute"`` is the loss of two-sided exponential noise, and answers to ``"exponential"`` too.
+    The truncated and Cauchy losses have local minima, so they need a good start. On Gaussian data, with the
+    default widths, the efficiency is 0.971 for the truncated loss, 0.637 for the absolute and 0.950 for
+    Cauchy's.
+
+    ψ′ includes the jumps of ψ = ρ′. Leaving them out would understate a truncated fit's variance by 5%, and
+    make an absolute fit's covariance singular.
+
+    Attributes:
+        name: ``"quadratic"``, z²/2; ``"truncated"``, min(z², c²)/2; ``"absolute"`` or ``"exponential"``, |z|,
+            which suits two-sided exponential noise; or ``"cauchy"``, ln(1 + (z/c)²).
+        width: c, by default 3 for the truncated loss and 2.385 for Cauchy's.
     """
 
     name: str

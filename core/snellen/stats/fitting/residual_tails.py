@@ -24,7 +24,15 @@ def gaussian_tail(threshold: float) -> float:
 
 
 def residual_tail(pulls: ArrayLike, threshold: float = 3.0) -> Tail:
-    """Count the standardised residuals beyond ±``threshold``, and compare with Binomial(N, 2Φ(−threshold))."""
+    """Whether more residuals lie beyond ±``threshold`` than Gaussian noise would put there.
+
+    Args:
+        pulls: N residuals, each divided by its standard deviation.
+
+    Returns:
+        A record of the count ``beyond``, the ``total``, the count ``expected``, and the ``p_value`` of at
+        least so many under Binomial(N, 2Φ(−threshold)).
+    """
     sizes, chance = (
         np.abs(inputs.finite(pulls, "pulls")),
         gaussian_tail(float(inputs.positive(threshold, "threshold"))),

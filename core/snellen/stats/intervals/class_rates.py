@@ -25,7 +25,18 @@ def scene_totals(values: ArrayLike, scenes: ArrayLike | None) -> tuple[Array, Ar
 
 
 def case_rate(hits: ArrayLike, scenes: ArrayLike | None = None) -> Interval:
-    """The share of the cases that are hits: Clopper–Pearson's interval where the cases are independent."""
+    """The share of the cases that are hits: Clopper–Pearson's interval where the cases are independent.
+
+    Args:
+        hits: (N,) whether each case succeeded.
+        scenes: (N,) a label for each case. Cases with equal labels count as one independent unit.
+
+    Returns:
+        The rate as an :class:`Interval`.
+
+    >>> case_rate([True] * 18 + [False] * 2).as_share()
+    '90.0% (68.3% to 98.8%)'
+    """
     totals, counts = scene_totals(hits, scenes)
     if not len(counts):
         return Interval(math.nan, math.nan, math.nan, 0)
@@ -103,10 +114,15 @@ def accuracy_under_priors(
     scenes: ArrayLike | None = None,
     cases: ArrayLike | None = None,
 ) -> Interval:
-    """The accuracy if the classes came in the proportions ``priors``; by default, equally often.
+    """The accuracy, as an :class:`Interval`, if the classes came in given proportions.
 
-    ``labels`` index ``priors``. Classes without a case are left out. With ``cases``, each entry stands for
-    that many, of which ``correct`` were right.
+    Args:
+        correct: (N,) whether each case was classified rightly.
+        labels: (N,) each case's true class, numbered from 0. Classes without a case are left out.
+        priors: A weight for each class. By default they are equal, which gives the balanced accuracy.
+        scenes: (N,) a label for each case. Cases with equal labels count as one independent unit.
+        cases: (N,) how many cases each entry stands for, of which ``correct`` then counts those that were
+            right.
 
     >>> accuracy_under_priors([1, 1, 1, 0], [0, 0, 0, 1]).value
     0.5
@@ -168,7 +184,12 @@ def shown_below(interval: Interval, level: float, among: int) -> bool:
 
 
 def confusion(labels: ArrayLike, predicted: ArrayLike, classes: int) -> Array:
-    """(classes, classes + 1) counts, a row for each true class. The last column holds every other answer."""
+    """The confusion matrix of the (N,) true ``labels`` and the ``predicted`` ones, both numbered from 0.
+
+    Returns:
+        (``classes``, ``classes`` + 1) counts, with a row for each true class. The last column holds every
+        answer that is no class.
+    """
     answers = np.asarray(predicted)
     answers = np.where((answers >= 0) & (answers < classes), answers, classes)
     cells = np.asarray(labels) * (classes + 1) + answers

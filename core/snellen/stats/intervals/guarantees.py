@@ -33,10 +33,18 @@ class Promise(NamedTuple):
 def threshold_for_error(
     scores: ArrayLike, wrong: ArrayLike, most: float, groups: ArrayLike | None = None
 ) -> Promise | None:
-    """The laxest threshold at which at most the share ``most`` of the accepted samples is ``wrong``.
+    """The laxest threshold on a score that keeps the error rate of the accepted samples low, with 95% confidence.
 
-    For a precision of p, ``most`` is 1 − p. A score of NaN or −∞ is never accepted. ``groups`` labels each
-    sample's independent unit. The result is None if these samples cannot show that any threshold will do.
+    The method is Learn then Test (Angelopoulos et al., 2021), so the promise holds on fresh data.
+
+    Args:
+        scores: (N,) higher is surer. NaN and −∞ are never accepted.
+        wrong: (N,) whether each sample is an error.
+        most: The greatest share of the accepted samples that may be wrong. For a precision of p, it is 1 − p.
+        groups: (N,) a label for each sample. Samples with equal labels count as one independent unit.
+
+    Returns:
+        A :class:`Promise`, or None if these samples cannot show that any threshold will do.
 
     >>> threshold_for_error(np.arange(400), np.arange(400) < 100, 0.05).threshold
     93.0
@@ -65,10 +73,14 @@ def threshold_for_error(
 
 
 def threshold_for_recall(scores: ArrayLike, least: float, groups: ArrayLike | None = None) -> Promise | None:
-    """The strictest threshold that at least the share ``least`` of the true cases reach.
+    """The strictest threshold that at least the share ``least`` of the true cases reach, with 95% confidence.
 
-    ``scores`` has one entry for each true case: NaN or −∞ if it was not found at all. The rest is as for
-    :func:`threshold_for_error`.
+    Args:
+        scores: (N,) one for each true case: NaN or −∞ if it was not found at all.
+        groups: (N,) a label for each case. Cases with equal labels count as one independent unit.
+
+    Returns:
+        A :class:`Promise`, or None if these cases cannot show that any threshold will do.
 
     >>> threshold_for_recall(np.arange(100), 0.9).threshold
     4.0
@@ -88,6 +100,8 @@ def threshold_for_recall(scores: ArrayLike, least: float, groups: ArrayLike | No
 
 def samples_to_promise(error: float, risk: float = RISK) -> int:
     """The fewest independent samples that can show so low an ``error``, which they do if none is wrong.
+
+    ``error`` is a fraction, and ``risk`` is the accepted chance that the promise is false.
 
     >>> samples_to_promise(0.05)
     59

@@ -27,7 +27,11 @@ _withheld = ContextVar("withheld", default=0.0)
 
 
 class Interval(NamedTuple):
-    """A value and its 95% interval over ``n`` scenes. What cannot be told is NaN."""
+    """A ``value`` and its 95% interval from ``low`` to ``high``, over ``n`` independent scenes.
+
+    What cannot be told is NaN, as the ends are if there is only one scene. The functions that give intervals
+    do not check their input.
+    """
 
     value: float
     low: float
@@ -90,7 +94,13 @@ def student_factor(sizes: Array) -> float:
 
 
 def mean_interval(values: ArrayLike) -> Interval:
-    """The mean, with Student's interval. Scenes whose value is NaN are left out, and out of ``n``."""
+    """The mean of ``values``, one for each independent scene, with Student's 95% interval.
+
+    Scenes whose value is NaN are left out, and are not counted in ``n``.
+
+    >>> [round(x, 2) for x in mean_interval([1.0, 2.0, 3.0])]
+    [2.0, -0.48, 4.48, 3]
+    """
     kept = np.asarray(values, float)
     kept = kept[~np.isnan(kept)]
     if len(kept) < 2:
@@ -109,6 +119,12 @@ def pooled_interval(
         statistic: Takes one total for each of ``sums``, and must work elementwise on arrays of them.
         sums: Each scene's contribution. A scene that contributes only zeros is left out of ``n``.
         sizes: Each scene's weight in the statistic, if they are unequal, which costs degrees of freedom.
+
+    Returns:
+        An :class:`Interval`.
+
+    >>> pooled_interval(lambda hits, misses: hits / (hits + misses), [8, 9, 7], [2, 1, 3]).value
+    0.8
     """
     table = np.array(sums, float)
     used = table.any(axis=0)
@@ -131,8 +147,12 @@ def ratio_interval(numerators: ArrayLike, denominators: ArrayLike, *, exact: boo
     that the sample lacks. If it is the denominator that has such a tail, invert the ratio and map it back.
 
     Args:
+        numerators, denominators: One of each for each independent scene.
         exact: Whether 0 in every scene means 0 always, as for an invariant code's movement. If not, such
             a total has no upper end. For events that are counted, see :func:`count_interval`.
+
+    Returns:
+        An :class:`Interval`.
     """
     return skewed_ratio(numerators, denominators, exact, _UNSEEN)
 
@@ -157,12 +177,20 @@ def skewed_ratio(numerators: ArrayLike, denominators: ArrayLike, exact: bool, re
 
 
 def rms_interval(sums_of_squares: ArrayLike, counts: ArrayLike, *, exact: bool = False) -> Interval:
-    """The root mean square over all items of all scenes. ``exact`` is as for :func:`ratio_interval`."""
+    """The root mean square over all items of all scenes, as an :class:`Interval`.
+
+    Args:
+        sums_of_squares, counts: For each independent scene, the sum of its items' squares and their number.
+        exact: As for :func:`ratio_interval`, which gives the interval.
+
+    >>> rms_interval([30, 50], [10, 10]).value
+    2.0
+    """
     return ratio_interval(sums_of_squares, counts, exact=exact).map(np.sqrt)
 
 
 def clopper_pearson(hits: float, trials: float) -> tuple[float, float]:
-    """The exact interval of a rate from independent trials. The counts may be fractional.
+    """The exact 95% interval (low, high) of a rate, from ``hits`` in independent ``trials``. Both may be fractional.
 
     >>> [round(end, 4) for end in clopper_pearson(3, 300)]
     [0.0021, 0.0289]
@@ -180,7 +208,14 @@ def rate_interval(hits: ArrayLike, trials: ArrayLike, *, equal_scenes: bool = Fa
     reaches further on the side to which the scenes are skewed, and away from 0 or 1 if most scenes lie there.
 
     Args:
+        hits, trials: For each independent scene, its successes and its number of trials.
         equal_scenes: Average the scenes' own rates, in place of pooling their trials.
+
+    Returns:
+        An :class:`Interval`.
+
+    >>> rate_interval([45, 38, 49, 28], [50, 50, 50, 50]).value
+    0.8
     """
     return _rate(hits, trials, equal_scenes, _HIDDEN_CORRELATION)
 
@@ -189,6 +224,12 @@ def count_interval(events: ArrayLike, exposures: ArrayLike) -> Interval:
     """Events for each unit of exposure, such as false detections for each pixel or each image.
 
     It is Poisson's exact interval, widened for the scenes' scatter as :func:`rate_interval` is.
+
+    Args:
+        events, exposures: For each independent scene, its count and its exposure, such as its area or 1.
+
+    Returns:
+        An :class:`Interval`, in events for each unit of exposure.
 
     >>> round(count_interval([0, 0], [0.5, 0.5]).high, 3)
     3.689

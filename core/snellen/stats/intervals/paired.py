@@ -56,6 +56,13 @@ def paired_gap(a: ArrayLike, b: ArrayLike) -> Gap:
     Where every value is 0 or 1, no p-value is smaller than that of McNemar's exact test. Where every scene
     differs by the same amount, none is smaller than the sign test's.
 
+    Args:
+        a, b: Two algorithms' values on the same scenes, in the same order. NaN leaves a scene out.
+
+    Returns:
+        A record of the ``mean``, its standard ``error``, the scenes ``n`` and the 95% ``interval``. Its
+        ``p_above(level)`` is the one-sided p-value for a true difference above that level.
+
     >>> round(2 * paired_gap([1] * 15 + [0] * 5, [0] * 15 + [1] * 5).p_above(0), 5)
     0.04139
     """
@@ -103,7 +110,7 @@ def weighed(gap: Gap, values: Array, power: float, weights: Array | None = None)
 
 
 def holm(p_values: ArrayLike) -> Array:
-    """P-values adjusted so that the chance of any false discovery stays at the level used.
+    """The (N,) ``p_values`` under Holm's correction, so that the chance of any false discovery is the level used.
 
     >>> holm([0.01, 0.04, 0.03]).round(2)
     array([0.03, 0.06, 0.06])

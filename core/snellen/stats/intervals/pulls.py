@@ -11,7 +11,18 @@ from snellen.stats.intervals.over_scenes import Interval, rate_interval
 
 
 def standardise(errors: Array, covariances: Array) -> Array:
-    """The pulls L⁻¹e of (N, d) errors, where LLᵀ are their (N, d, d) stated covariances."""
+    """Errors in units of their stated standard deviations ("pulls"), which are unit Gaussians if those are right.
+
+    Args:
+        errors: (N, d) estimates less the truth.
+        covariances: (N, d, d) as stated. Each must be positive definite.
+
+    Returns:
+        (N, d) L⁻¹e, where LLᵀ is the covariance of the error e.
+
+    >>> standardise(np.array([[1.0, 1.0]]), np.diag([4.0, 0.25])[None])
+    array([[0.5, 2. ]])
+    """
     lower = np.linalg.cholesky(covariances)
     pulls = np.empty(np.broadcast_shapes(errors.shape, lower.shape[:-1]))
     for i in range(lower.shape[-1]):  # by substitution, as LAPACK is slow on many small matrices
@@ -32,7 +43,11 @@ def _share(pulls: Sequence[Array], chosen: Array) -> Interval:
 
 
 def coverage(pulls: Sequence[Array], level: float = 0.95) -> Interval:
-    """The share of the (N, d) pulls inside the ellipsoid that should hold ``level`` of them."""
+    """The share of errors inside the stated region that should hold ``level`` of them, as an :class:`Interval`.
+
+    Args:
+        pulls: For each independent scene, an (N, d) array from :func:`standardise`.
+    """
     return _share(pulls, squared_lengths(pulls) <= special.chdtri(pulls[0].shape[1], 1 - level))
 
 
@@ -42,6 +57,12 @@ def error_scale(pulls: Sequence[Array]) -> Interval:
     The median, so that heavy tails cannot spoil the interval; :func:`coverage` watches the tails. The
     interval is that of the share of pulls below the median, with scenes as the units, carried through
     the pulls' quantiles (Woodruff 1952). It holds for any number of pulls in a scene.
+
+    Args:
+        pulls: For each independent scene, an (N, d) array from :func:`standardise`.
+
+    Returns:
+        An :class:`Interval`. At 1 the stated errors are right, and above 1 they are too small.
     """
     squares = squared_lengths(pulls)
     if len(squares) == 0:

@@ -20,6 +20,8 @@ def _check(**fractions: float) -> None:
 def trials_to_bound(rate: float, confidence: float = 0.95) -> int:
     """The trials that, if none fails, show the error rate to be at most ``rate``.
 
+    It is ln(1 − ``confidence``)/ln(1 − ``rate``), rounded up. Both must lie between 0 and 1.
+
     >>> trials_to_bound(0.01)
     299
     """
@@ -34,6 +36,11 @@ def trials_to_measure(
 
     It uses the Gaussian approximation or, if ``conservative``, Chernoff's bound. The rule of thumb
     100/rate lies between the two.
+
+    Args:
+        rate: The error rate that is expected.
+        margin: The share by which the observed rate may fall short of the true one.
+        confidence: The chance that it falls no further short. All three must lie between 0 and 1.
 
     >>> trials_to_measure(0.01), trials_to_measure(0.01, conservative=True)
     (6697, 14979)

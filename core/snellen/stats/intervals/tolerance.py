@@ -30,7 +30,12 @@ class Judgement(NamedTuple):
 
 
 def judge(interval: Interval, least: float, most: float) -> Judgement:
-    """Supported if the whole interval lies from ``least`` to ``most``; refuted if none of it does.
+    """Whether a figure's ``interval`` lies within a tolerance from ``least`` to ``most``, which may be infinite.
+
+    Returns:
+        A record whose ``verdict`` is ``"supported"`` if all of the interval lies inside, ``"refuted"`` if
+        none of it does, and otherwise ``"inconclusive"``. ``needed`` is then about how many scenes in all
+        would settle it, or None if that cannot be told.
 
     >>> judge(Interval(1.15, 0.95, 1.35, 10), 0.8, 1.25).verdict
     'inconclusive'

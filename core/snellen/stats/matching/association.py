@@ -81,6 +81,11 @@ def chance_repeatability(count_a: int, count_b: int, radius: float, area: float)
 
     As the radius grows, pairs m form at the rate dm/dt = (N − m)(M − m), with t = π·radius²/area. For
     equal counts the share is Nt/(1 + Nt). The usual 1 − exp(−Nt) lets a point be used twice, and so is higher.
+
+    Args:
+        count_a, count_b: N and M, the numbers of points in the two sets.
+        radius: The greatest distance within a pair, in pixels.
+        area: That over which both sets are scattered evenly, in px².
     """
     fewer, more = sorted((count_a, count_b))
     if fewer == 0 or area <= 0:

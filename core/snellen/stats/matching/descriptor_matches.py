@@ -13,6 +13,15 @@ def mutual_matches(a: Features, b: Features, distance: str = "auto") -> Matches:
 
     ``distance`` is as for :func:`mutual_neighbours`. If the features have covariances, a match's is C_b + J·C_a·Jᵀ,
     where J is the turn and zoom between its two features, as far as they state them.
+
+    Args:
+        a, b: The two images' :class:`snellen.Features`, with descriptors.
+
+    Returns:
+        :class:`snellen.Matches`. Filter them with :func:`passes_ratio`.
+
+    Raises:
+        ValueError: If the features have no descriptors.
     """
     if not (len(a) and len(b)):
         return Matches([], [])
@@ -39,7 +48,7 @@ def paired_features(a: Features, b: Features, ratio: float = 0.8) -> tuple[Featu
 
 
 def passes_ratio(matches: Matches, ratio: float) -> Array:
-    """Which of :func:`mutual_matches` pass Lowe's test at this ratio. At 1, all do."""
+    """(N,) which of the ``matches`` from :func:`mutual_matches` pass Lowe's test at this ``ratio``. At 1, all do."""
     return np.asarray((matches.score > 1 - ratio) | (ratio >= 1))
 
 

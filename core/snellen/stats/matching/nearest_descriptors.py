@@ -39,11 +39,20 @@ class Neighbours(NamedTuple):
 
 
 def mutual_neighbours(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Neighbours:
-    """The mutual nearest neighbours of (N, D) and (M, D) descriptors.
+    """The mutual nearest neighbours of the (N, D) descriptors ``a`` and the (M, D) descriptors ``b``.
+
+    The search is exact. Its first use loads numba.
 
     Args:
         distance: ``"euclidean"``; ``"hamming"``, for bits packed in uint8 or given as bool; or ``"auto"``,
             which is Hamming for those two types and Euclidean for any other.
+
+    Returns:
+        A record with an entry for each pair: its indices ``a`` and ``b``, its ``distance``, and Lowe's
+        ``ratio`` of that to the distance from the first descriptor to its second nearest.
+
+    Raises:
+        ValueError: If the shapes do not agree, or the distance is unknown.
 
     >>> found = mutual_neighbours([[0.0], [10.0], [12.0]], [[9.0], [1.0]])
     >>> found.a.tolist(), found.b.tolist(), found.ratio.round(2).tolist()
@@ -83,9 +92,13 @@ def mutual_neighbours(a: ArrayLike, b: ArrayLike, distance: str = "auto") -> Nei
 
 
 def near_pairs(a: ArrayLike, b: ArrayLike, count: int, distance: str = "auto") -> tuple[Array, Array, Array]:
-    """Both indices and the distance of every pair in which one is among the other's ``count`` nearest.
+    """Every pair of descriptors in which one is among the other's ``count`` nearest.
 
-    The descriptors and ``distance`` are as for :func:`mutual_neighbours`, but neither set may be empty.
+    Args:
+        a, b, distance: As for :func:`mutual_neighbours`, but neither set may be empty.
+
+    Returns:
+        Three arrays: each pair's index in ``a``, its index in ``b``, and its distance.
     """
     first, second = np.asarray(a), np.asarray(b)
     if hamming := _is_hamming(first, second, distance):

@@ -6,7 +6,11 @@ from snellen.contracts.arrays import Array
 
 
 def best_rivals(a: Array, b: Array, score: Array) -> Array:
-    """For each pair (a[k], b[k]) of indices, the best score of any other pair that shares one; −∞ if none.
+    """For each candidate pair, the best score of any other pair that shares a point with it; −∞ if none does.
+
+    Args:
+        a, b: (N,) each pair's index in the first and in the second set of points.
+        score: (N,) higher is better.
 
     >>> best_rivals(np.array([0, 0, 1, 2]), np.array([0, 1, 1, 2]), np.array([0.9, 0.5, 0.7, 0.1]))
     array([ 0.5,  0.9,  0.5, -inf])
@@ -24,7 +28,7 @@ def _best_other(owner: Array, score: Array) -> Array:
 
 
 def accepted(score: Array, rival: Array, rho: float, delta: float, *, prethreshold: bool = False) -> Array:
-    """Which pairs score at least ``rho``, and beat their best rival by more than ``delta``.
+    """(N,) which pairs have a ``score`` of at least ``rho``, and beat their best rival by more than ``delta``.
 
     ``rival`` is from :func:`best_rivals`. With ``prethreshold``, a rival below ``rho`` does not count.
     """

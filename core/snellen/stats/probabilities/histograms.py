@@ -13,7 +13,10 @@ from snellen.stats.probabilities.reliability import equal_count_bins
 
 
 class ChiSquare(NamedTuple):
-    """A statistic that follows the χ² law if there is no difference, and the chance of a larger one."""
+    """A ``statistic`` that follows the χ² law with these ``degrees_of_freedom`` if there is no difference.
+
+    ``p_value`` is the chance of a larger one.
+    """
 
     statistic: float
     degrees_of_freedom: int
@@ -37,9 +40,11 @@ def _occupied(first: ArrayLike, second: ArrayLike, equal_exposure: bool) -> tupl
 
 
 def chi_square_test(first: ArrayLike, second: ArrayLike, *, equal_exposure: bool = True) -> ChiSquare:
-    """Whether two histograms of raw counts, about 5 or more in a bin, have the same expectation.
+    """Whether two histograms have the same expectation, by Pearson's χ². It returns a :class:`ChiSquare`.
 
-    Without ``equal_exposure`` only their shapes are compared, which costs a degree of freedom.
+    Args:
+        first, second: Raw counts in the same bins, about 5 or more in each.
+        equal_exposure: If False, only their shapes are compared, which costs a degree of freedom.
 
     >>> chi_square_test([10, 20, 30], [30, 20, 10])[:2]
     (20.0, 3)
@@ -50,9 +55,16 @@ def chi_square_test(first: ArrayLike, second: ArrayLike, *, equal_exposure: bool
 
 
 def poisson_test(first: ArrayLike, second: ArrayLike, *, equal_exposure: bool = True) -> ChiSquare:
-    """As :func:`chi_square_test`, by twice the logarithm of the Poisson likelihood ratio.
+    """Whether two histograms have the same expectation, by twice the logarithm of the Poisson likelihood ratio.
 
-    That runs high at low counts, so the p-value has Williams' correction.
+    That statistic runs high at low counts, so the p-value has Williams' correction. Without it, a test at 5%
+    would give 9% false alarms at 5 counts a bin.
+
+    Args:
+        first, second, equal_exposure: As for :func:`chi_square_test`.
+
+    Returns:
+        A :class:`ChiSquare`.
     """
     h, j, share = _occupied(first, second, equal_exposure)
     halves = special.kl_div(h, share * (h + j)) + special.kl_div(j, (1 - share) * (h + j))
@@ -63,7 +75,7 @@ def poisson_test(first: ArrayLike, second: ArrayLike, *, equal_exposure: bool = 
 
 
 def bhattacharyya(first: ArrayLike, second: ArrayLike) -> Array:
-    """Σ√(pq) of histograms along the last axis, once each is normalised: 1 if equal, 0 if disjoint.
+    """Σ√(pq) of the histograms ``first`` and ``second``, once each is normalised: 1 if equal, 0 if disjoint.
 
     Two stacks, (N, bins) and (M, bins), give the (N, M) coefficients of every pair. An empty histogram
     overlaps nothing.
@@ -87,6 +99,12 @@ def independence_test(x: ArrayLike, y: ArrayLike, bins: int | None = None) -> Ch
 
     Each variable is cut at its quantiles into ``bins`` groups: by default as many, up to 10, as leave
     5 samples expected in a cell. A variable with no more values than that keeps a group for each.
+
+    Args:
+        x, y: (N,) the two variables.
+
+    Returns:
+        A :class:`ChiSquare`. A small ``p_value`` is evidence that they depend on each other.
     """
     first = inputs.finite(x, "x", (None,))
     second = inputs.finite(y, "y", (len(first),))

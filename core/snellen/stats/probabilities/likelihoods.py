@@ -34,7 +34,7 @@ def posterior(priors: ArrayLike, likelihoods: ArrayLike, *, log: bool = False) -
 
 
 def binary_log_likelihood(bits: ArrayLike, probabilities: ArrayLike) -> Array:
-    """ln P of independent ``bits``, along the last axis, that are each 1 with the given probability.
+    """ln P of independent ``bits``, summed along the last axis, where ``probabilities`` gives each one's chance of 1.
 
     >>> round(float(binary_log_likelihood([0, 1, 0, 1], [0.1, 0.2, 0.05, 0.9])), 5)
     -1.87145

@@ -43,7 +43,17 @@ def _sums(probability: ArrayLike, correct: ArrayLike, scenes: ArrayLike | None, 
 def reliability(
     probability: ArrayLike, correct: ArrayLike, scenes: ArrayLike | None = None, bins: int = BINS
 ) -> list[Bin]:
-    """The reliability diagram: each bin's mean stated probability, and how often it came true."""
+    """The reliability diagram: each bin's mean stated probability, and how often it came true.
+
+    Args:
+        probability: (N,) as stated, from 0 to 1.
+        correct: (N,) whether each case came true.
+        scenes: (N,) a label for each case. Cases with equal labels count as one independent unit.
+        bins: The most bins. Each holds about as many cases as the others.
+
+    Returns:
+        For each bin that has cases, ``(stated, observed)``: a number and an :class:`Interval`.
+    """
     cases, stated, successes = _sums(probability, correct, scenes, bins)
     return [
         Bin(float(p.sum() / n.sum()), rate_interval(hits, n))
@@ -59,6 +69,12 @@ def calibration_error(
 
     Each bin's squared gap is estimated from products of residuals of different scenes, so that it is 0
     on average for an honest forecaster.
+
+    Args:
+        probability, correct, scenes, bins: As for :func:`reliability`.
+
+    Returns:
+        An :class:`Interval`, from 0 to 1.
     """
     cases, stated, successes = _sums(probability, correct, scenes, bins)
     if cases.shape[1] == 1:  # one scene: its cases stand in for units, and there is no interval

@@ -15,7 +15,9 @@ _ALIKE = 0.25  # less than for a rate, as a scene seldom scores below all the ot
 
 
 def roc_area(positives: ArrayLike, negatives: ArrayLike) -> float:
-    """The chance that a positive outscores a negative, with ties counted as half.
+    """The area under the ROC curve: the chance that a positive outscores a negative, with ties counted as half.
+
+    ``positives`` and ``negatives`` are the scores of the two classes. If either is empty, the area is NaN.
 
     >>> roc_area([0.35, 0.8], [0.1, 0.4])
     0.75
@@ -42,6 +44,13 @@ def roc_interval(
     With (N, K) arguments it is the mean area of the columns that have both positives and negatives.
     ``scenes`` labels each case's independent unit (Obuchowski 1997). ``folds`` labels the model that
     scored each case: two models' scores are on different scales, so only cases of one fold are compared.
+
+    Args:
+        scores: (N,) or (N, K); higher is more likely positive, and −∞ was never reported.
+        positive: In the same shape, whether each case is truly positive.
+
+    Returns:
+        An :class:`Interval`, for which one more case is supposed at either extreme.
     """
     return roc_with_influences(scores, positive, scenes, folds)[0]
 
@@ -104,7 +113,15 @@ def placements(scores: Array, positive: Array, folds: Array) -> Array:
 
 
 def roc_curve(scores: ArrayLike, positive: ArrayLike, points: int = 50) -> tuple[Array, Array]:
-    """The false-alarm and hit rates at up to ``points`` thresholds, evenly spaced along the curve."""
+    """The false-alarm and hit rates at up to ``points`` thresholds, evenly spaced along the curve.
+
+    Args:
+        scores: (N,) higher is more likely positive.
+        positive: (N,) whether each case is truly positive.
+
+    Returns:
+        Two arrays that rise from 0: the false positive rates and the true positive rates.
+    """
     _, hits, alarms = _tallies(np.asarray(scores, float), np.asarray(positive, bool))
     x, y = (np.append(0, counts[::-1].cumsum()) / max(1, counts.sum()) for counts in (alarms, hits))
     kept = np.unique(np.searchsorted(x + y, np.linspace(0, x[-1] + y[-1], points)))
@@ -112,7 +129,7 @@ def roc_curve(scores: ArrayLike, positive: ArrayLike, points: int = 50) -> tuple
 
 
 def count_above(scores: ArrayLike, thresholds: ArrayLike) -> Array:
-    """How many scores exceed each threshold."""
+    """How many of the (N,) ``scores`` exceed each of the ``thresholds``, in the shape of those."""
     ordered = np.sort(np.asarray(scores, float))
     return np.asarray(len(ordered) - np.searchsorted(ordered, np.asarray(thresholds, float), "right"))
 
@@ -122,6 +139,13 @@ def threshold_for_count(scores: Sequence[Array], allowed: float) -> Interval:
 
     It is −∞ if there are no more scores than that. The interval comes from the order statistics,
     widened by how unevenly the scores above the threshold fall between the scenes.
+
+    Args:
+        scores: An array for each independent scene, such as the scores of its false detections.
+        allowed: A count over all the scenes together.
+
+    Returns:
+        An :class:`Interval`.
     """
     ordered = np.append(np.sort(np.concatenate(scores))[::-1], -np.inf)
 

@@ -22,7 +22,7 @@ def log_losses(probabilities: Array, labels: Array) -> Array:
 
 
 def with_temperature(probabilities: Array, temperature: float) -> Array:
-    """Probabilities raised to the power 1 / ``temperature`` and normalised: above 1 softens them.
+    """(N, classes) ``probabilities`` raised to the power 1/``temperature`` and normalised. Above 1 softens them.
 
     >>> with_temperature(np.array([[0.9, 0.1]]), 2).round(2)
     array([[0.75, 0.25]])
@@ -62,7 +62,15 @@ class _Slopes:
 
 
 def fit_temperature(probabilities: Array, labels: Array) -> float:
-    """The temperature with the least log loss."""
+    """The temperature with the least log loss, for :func:`with_temperature` (Guo et al., ICML 2017).
+
+    Args:
+        probabilities: (N, classes) as the classifier stated them.
+        labels: (N,) each true class, numbered from 0.
+
+    Returns:
+        A number from 0.02 to 200. Above 1, the classifier was overconfident.
+    """
     return 1 / _Slopes(probabilities, labels).reaching(0, *_INVERSES)
 
 

@@ -44,7 +44,10 @@ def _separable(image: Any, kernels: dict[int, Array], mode: str) -> Any:
 
 
 def correlate1d(image: Any, weights: ArrayLike, axis: int = -1, mode: str = "reflect") -> Any:
-    """As ``scipy.ndimage.correlate1d``, for plain or uncertain arrays."""
+    """Correlate ``image`` with the 1-D ``weights`` along one ``axis``, as ``scipy.ndimage.correlate1d`` does.
+
+    The image, the border ``mode`` and the result are as for :func:`gaussian_filter`.
+    """
     kernel = inputs.finite(weights, "weights", (None,))
     if not len(kernel):
         raise UsageError("weights must not be empty.")
@@ -54,7 +57,22 @@ def correlate1d(image: Any, weights: ArrayLike, axis: int = -1, mode: str = "ref
 def gaussian_filter(
     image: Any, sigma: ArrayLike, order: int | Sequence[int] = 0, mode: str = "reflect"
 ) -> Any:
-    """A Gaussian blur of width ``sigma`` pixels, or its derivative. Both may differ between the axes."""
+    """A Gaussian blur or its derivative, with the values of ``scipy.ndimage.gaussian_filter``.
+
+    Args:
+        image: A plain array, or an :class:`Uncertain` one, whose noise is then carried through the filter.
+        sigma: The Gaussian's standard deviation in pixels, for all the axes or for each.
+        order: That of the derivative, for all the axes or for each. 0 only blurs.
+        mode: How the image continues beyond its border, as in ``scipy.ndimage``.
+
+    Returns:
+        An array of the same shape and sort. A plain float32 array stays so, and any other becomes float64.
+
+    >>> from snellen.stats import uncertain
+    >>> blurred = gaussian_filter(uncertain(np.zeros((21, 21)), 1.0), 2)
+    >>> round(float(blurred.sigma[10, 10]), 3)  # 1/(2√π·2)
+    0.141
+    """
     axes = (np.ndim(image),)
     widths = inputs.spread_over(inputs.positive(sigma, "The blur's sigma", or_zero=True), "sigma", axes)
     kernels = {}
@@ -65,12 +83,18 @@ def gaussian_filter(
 
 
 def uniform_filter(image: Any, size: int = 3, mode: str = "reflect") -> Any:
-    """As ``scipy.ndimage.uniform_filter``, for plain or uncertain arrays."""
+    """The mean of ``image`` over ``size`` pixels along each axis, as ``scipy.ndimage.uniform_filter`` gives it.
+
+    The image, the border ``mode`` and the result are as for :func:`gaussian_filter`.
+    """
     return _separable(image, dict.fromkeys(range(np.ndim(image)), np.full(size, 1 / size)), mode)
 
 
 def sobel(image: Any, axis: int = -1, mode: str = "reflect") -> Any:
-    """As ``scipy.ndimage.sobel``, for plain or uncertain arrays."""
+    """Sobel's derivative of ``image`` along one ``axis``, unnormalised, as ``scipy.ndimage.sobel`` gives it.
+
+    The image, the border ``mode`` and the result are as for :func:`gaussian_filter`.
+    """
     kernels = dict.fromkeys(range(np.ndim(image)), np.array([1.0, 2, 1]))
     return _separable(
         image, kernels | {normalize_axis_index(axis, np.ndim(image)): np.array([-1.0, 0, 1])}, mode
@@ -78,7 +102,11 @@ def sobel(image: Any, axis: int = -1, mode: str = "reflect") -> Any:
 
 
 def correlate(image: Any, weights: ArrayLike, mode: str = "reflect") -> Any:
-    """Correlation with any kernel. An uncertain array may have one or two axes."""
+    """Correlate ``image`` with ``weights`` that have as many axes, as ``scipy.ndimage.correlate`` does.
+
+    The image, the border ``mode`` and the result are as for :func:`gaussian_filter`, but an uncertain array
+    may have only one or two axes.
+    """
     kernel = inputs.finite(weights, "weights", (None,) * np.ndim(image))
     if kernel.ndim == 1:
         return correlate1d(image, kernel, mode=mode)
@@ -98,7 +126,7 @@ def correlate(image: Any, weights: ArrayLike, mode: str = "reflect") -> Any:
 
 
 def convolve(image: Any, weights: ArrayLike, mode: str = "reflect") -> Any:
-    """As ``scipy.ndimage.convolve``, for plain or uncertain arrays."""
+    """Convolve ``image`` with ``weights``, as ``scipy.ndimage.convolve`` does. For ``mode``, see :func:`correlate`."""
     flipped = np.flip(inputs.finite(weights, "weights", (None,) * np.ndim(image)))
     return correlate(image, np.pad(flipped, [(1 - length % 2, 0) for length in flipped.shape]), mode)
 
@@ -108,6 +136,12 @@ def equalise(image: Any, bins: int = 256) -> Any:
 
     The noise is multiplied by the density of the values, taken over the spread that the noise gives
     them. The histogram's own sampling noise, which falls as 1/pixels, is left out.
+
+    For K output levels and a density f, the variance is so K²f²σ², and not the Kf²σ² that is often printed.
+
+    Args:
+        image: A plain or :class:`Uncertain` array. The result has its shape and sort.
+        bins: Those of the histogram, at least 2.
     """
     value = _values(image)
     if bins < 2 or not value.size:

@@ -19,7 +19,7 @@ _u = np.uint64  # an unsigned index spares a test for wrapping, which would stop
 
 
 def correlate_separably(pixels: Array, down: Array, across: Array, mode: str) -> Array:
-    """Images (..., H, W) under one kernel down their columns and one across their rows, as float32.
+    """(..., H, W) ``pixels`` correlated with the 1-D weights ``down`` the columns and ``across`` the rows, as float32.
 
     ``mode`` is the border's, as in ``scipy.ndimage``: reflect, nearest, mirror or wrap.
     """
@@ -40,7 +40,10 @@ def _filled(kernel: Array) -> Array:
 
 
 def smooth(pixels: Array, sigma: float, cut: float = 3.0) -> Array:
-    """Images (..., H, W) under a Gaussian that ends at ``cut`` σ. Beyond its border an image repeats its edge."""
+    """(..., H, W) ``pixels`` under a Gaussian of ``sigma`` pixels that ends at ``cut`` times that, as float32.
+
+    Beyond its border an image repeats its edge. It is compiled, and takes plain arrays only.
+    """
     taps = gaussian_taps(float(sigma), 0, cut)
     return correlate_separably(pixels, taps, taps, "nearest")
 

@@ -14,26 +14,39 @@ from snellen.stats.propagation.uncertain_arrays import Uncertain
 
 
 def root_transform(counts: Any) -> Any:
-    """2√x, for large Poisson counts. Like the other transforms, it takes uncertain arrays too."""
+    """2√x of large Poisson ``counts`` x, which then have unit noise. They may be an :class:`Uncertain` array.
+
+    The variance of √x is σ²/4x, as its slope is 1/(2√x), and not the σ²/x that is often printed.
+    """
     return 2 * np.sqrt(np.maximum(counts, 0))
 
 
 def anscombe(counts: Any, gain: float = 1.0, read_noise: float = 0.0) -> Any:
-    """2√(x + 3/8), for Poisson counts from about 4 up.
+    """Anscombe's transform 2√(x + 3/8), which gives unit noise to Poisson counts x from about 4 up.
 
-    For a sensor that records ``gain`` counts a photon and adds Gaussian ``read_noise``, it is the
-    generalised form.
+    With a gain or read noise it is the generalised form, 2√(x/gain + 3/8 + (read_noise/gain)²).
+
+    Args:
+        counts: A number, or a plain or :class:`Uncertain` array.
+        gain: The grey levels that the sensor records for each photon.
+        read_noise: The standard deviation of its added Gaussian noise, in grey levels.
+
+    >>> round(float(anscombe(100)), 3)
+    20.037
     """
     return root_transform(np.divide(counts, inputs.positive(gain, "gain")) + 3 / 8 + (read_noise / gain) ** 2)
 
 
 def inverse_anscombe(stabilised: Any, gain: float = 1.0, read_noise: float = 0.0) -> Any:
-    """The algebraic inverse. Applied to a mean of stabilised values, it is a quarter of a photon too low."""
+    """The counts from which :func:`anscombe`, with this ``gain`` and ``read_noise``, gives the ``stabilised`` values.
+
+    It is the algebraic inverse. Applied to a mean of stabilised values, it is a quarter of a photon too low.
+    """
     return gain * (np.square(stabilised) / 4 - 3 / 8 - (read_noise / gain) ** 2)
 
 
 def log_transform(values: Any, relative_noise: float = 1.0) -> Any:
-    """ln(x)/k, for noise whose standard deviation is k·x."""
+    """ln(x)/k of positive ``values`` x, which gives unit noise where it was k·x. ``relative_noise`` is k."""
     return np.log(values) / inputs.positive(relative_noise, "relative_noise")
 
 

@@ -49,6 +49,8 @@ class Propagation:
     """Both answers, and whether the first order's can be trusted.
 
     Attributes:
+        first_order, monte_carlo: Each method's :class:`Moments`.
+        holds, reason: Whether first order is good enough at the given noise, and why, in words.
         limit: The multiple of the given noise at which first order stops holding: 0 if it never holds,
             and infinity if it always does.
         limit_sigma: Each input's standard deviation at that limit.
@@ -166,7 +168,16 @@ def first_order(
     *,
     covariance: ArrayLike | None = None,
 ) -> Moments:
-    """G·C·Gᵀ, with the Jacobian G by central differences.
+    """The variance of a function's output to first order: G·C·Gᵀ, with the Jacobian G by central differences.
+
+    Args:
+        function, x, sigma, covariance: As for :func:`propagate`. Each input costs two calls.
+
+    Returns:
+        :class:`Moments`.
+
+    Raises:
+        UsageError: If there are more than 16,384 inputs, or 2²⁴ inputs × outputs.
 
     >>> float(first_order(lambda p: p[0] / p[1], [100, 50], [2, 1]).variance.round(6))
     0.0032
@@ -184,7 +195,13 @@ def monte_carlo(
     samples: int = 20_000,
     seed: int | None = 0,
 ) -> Moments:
-    """The moments over noisy draws. A standard deviation is good to about 1/√(2·samples) of itself."""
+    """The mean and the variance of a function's output over noisy draws, as :class:`Moments`.
+
+    Args:
+        function, x, sigma, covariance: As for :func:`propagate`, with no limit on their size.
+        samples: The number of draws. A standard deviation is good to about 1/√(2·samples) of itself.
+        seed: For the draws. None gives different ones each time.
+    """
     noisy = _Noisy(function, x, sigma, covariance)
     tally = _Tally(noisy.value)
     for units in noisy.draws(samples, seed):
@@ -202,12 +219,32 @@ def propagate(
     tolerance: float = 0.05,
     seed: int | None = 0,
 ) -> Propagation:
-    """Both methods, a verdict on first order, and the noise level at which it stops holding.
+    """Carry Gaussian noise through a function, to first order and by Monte Carlo, and say whether they agree.
 
     First order holds if the function is defined at every draw and, for each output and each principal
     axis of their correlations, the spread is right to within ``tolerance`` and the mean moves by at most
     three times that share of the spread. The function and its tangent get the same draws, so sampling
     noise hardly enters the comparison.
+
+    The principal axes catch a thin ellipse that bends while each output alone looks right. The noise at which
+    the verdict changes is searched for up to 65,536 times either way.
+
+    Args:
+        function: It takes one number or array, shaped like ``x``, and returns one.
+        x: The input's value.
+        sigma: The standard deviation of all the inputs, or of each, if they are independent.
+        covariance: In its place, the (N, N) covariance of the flattened inputs.
+        samples, seed: The number of Monte Carlo draws, and their seed.
+
+    Returns:
+        A :class:`Propagation`, which prints as its verdict.
+
+    Raises:
+        UsageError: If the noise does not fit ``x``, or the problem is too large for :func:`first_order`.
+
+    >>> depth = propagate(lambda disparity: 50 / disparity, 25, sigma=0.3, samples=200)
+    >>> depth.holds, round(float(depth.first_order.sigma), 3)
+    (True, 0.024)
     """
     noisy, allowed = _Noisy(function, x, sigma, covariance), float(inputs.positive(tolerance, "tolerance"))
     slopes = noisy.slopes()

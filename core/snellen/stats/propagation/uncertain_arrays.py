@@ -65,6 +65,17 @@ class Uncertain(np.lib.mixins.NDArrayOperatorsMixin):
 
     It remembers how it depends on each noisy input, so the correlations that filters and reuse create
     are kept. Where a derivative is infinite, as for the root of 0, the variance is infinite or NaN.
+
+    It takes ``+ - * / **``, ``abs``, comparisons and slices; this package's filters and :func:`equalise`; and
+    numpy's sqrt, cbrt, square, reciprocal, exp, expm1, log, log2, log10, log1p, hypot, sin, cos, tan, tanh,
+    arctan, arctan2, maximum, minimum, clip, where, gradient, diff, roll, sum and mean. Anything else is
+    refused, ``scipy.ndimage`` included, as it would drop the noise in silence. A choice that noise would
+    flip, as in ``where``, is not seen. The array keeps its axes: it takes no integer index, and a sum leaves
+    axes of length 1.
+
+    A variance map usually costs a few separable filters. Where a filter follows a nonlinear step that itself
+    follows a filter, as in Harris's response, it costs one pass for each pixel of the combined footprint.
+    Past 2·10¹⁰ passes × pixels it is refused.
     """
 
     def __init__(self, value: Array, error: Linear) -> None:
@@ -158,6 +169,9 @@ class Uncertain(np.lib.mixins.NDArrayOperatorsMixin):
 
 def uncertain(value: ArrayLike, sigma: ArrayLike) -> Uncertain:
     """``value`` with independent noise, of one standard deviation ``sigma`` or one for each element.
+
+    Returns:
+        An :class:`Uncertain` array, whose docstring lists what can be done with it.
 
     >>> x = uncertain([100.0], 2)
     >>> np.log(x).variance, (x - x).variance

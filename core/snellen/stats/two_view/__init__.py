@@ -1,15 +1,6 @@
 """Robust fits of a homography, a rigid motion or a fundamental matrix to point pairs, with covariances.
 
-All three minimise Sampson's distance, so noise in both images is allowed for, and share their arguments:
-
-    xy_a, xy_b     (N, 2) each pair's position in the first and the second image
-    sigma          the noise of every coordinate, in pixels; None estimates it from the inliers
-    covariance     (N, 2, 2) the error of each ``xy_b``, which ``sigma``² then multiplies: 1 trusts it
-    covariance_a   the same for ``xy_a``. If only one of the two is given, the other image is exact
-    robust         whether to find and leave out wrong pairs
-    threshold      without ``sigma``, about how many pixels a right pair may be off
-
-They raise :class:`Undetermined`, a :class:`UsageError`, if the pairs are too few, or do not determine the model.
+All three share the method and the arguments of :func:`fit_homography`.
 """
 
 import functools
@@ -61,10 +52,33 @@ class TwoViewFit:
 def fit_homography(
     xy_a: ArrayLike, xy_b: ArrayLike, sigma: float | None = None, **options: Unpack[Options]
 ) -> TwoViewFit:
-    """The homography from a to b, scaled so that its last entry is 1.
+    """The homography from a to b, with its covariance, from point pairs of which many may be wrong.
+
+    It draws up to 4,096 minimal samples, which is enough down to about 22% inliers. It then minimises
+    Sampson's distance, which allows for noise in both images, over the pairs inside the 99.73% gate, and
+    widens the covariance by the information that the gate costs. Its first use compiles it, and that is
+    cached.
 
     Covariances without a ``sigma`` are only weights. They are evened out if neighbours' residuals show an error in
     common, as from lens distortion, since the most precise pairs suffer that as much as the rest.
+
+    Args:
+        xy_a, xy_b: (N, 2) each pair's position in the first and in the second image, in pixels.
+        sigma: The noise of every coordinate, in pixels. None estimates it from the inliers.
+        options: Any of the keywords below.
+        covariance, covariance_a: (N, 2, 2) the error of each of ``xy_b`` and of ``xy_a``, which ``sigma``²
+            then multiplies, so 1 trusts them. If only one of the two is given, the other image is exact.
+        robust: Whether to find and leave out wrong pairs, as it does by default.
+        threshold: Without ``sigma``, about how many pixels a right pair may be off; by default 3.
+        seed: For the random samples; by default 0.
+
+    Returns:
+        A :class:`TwoViewFit`, whose ``matrix`` is scaled so that its last entry is 1.
+
+    Raises:
+        Undetermined: If there are fewer than 4 pairs; if at most half agree, and luck would give as many; or
+            if the points lie exactly on one line. Noise hides that case, and the covariance cannot then be
+            trusted.
     """
     rows = _side_by_side(xy_a, xy_b)
     fit = fit_pairs(HOMOGRAPHY, rows, sigma, **options)
@@ -84,19 +98,36 @@ def fit_homography(
 def fit_rigid(
     xy_a: ArrayLike, xy_b: ArrayLike, sigma: float | None = None, **options: Unpack[Options]
 ) -> TwoViewFit:
-    """The rotation and translation from a to b, as a homography."""
+    """The rotation and translation from a to b, as a :class:`TwoViewFit` whose ``matrix`` is a homography.
+
+    ``xy_a``, ``xy_b``, ``sigma``, the ``options`` and the method are those of :func:`fit_homography`. It
+    needs 2 pairs or more.
+    """
     return fit_pairs(RIGID, _side_by_side(xy_a, xy_b), sigma, **options)
 
 
 def fit_fundamental(
     xy_a: ArrayLike, xy_b: ArrayLike, sigma: float | None = None, **options: Unpack[Options]
 ) -> TwoViewFit:
-    """The matrix F of rank 2 with bᵀFa = 0, scaled so that its largest entry is 1."""
+    """The fundamental matrix F of rank 2 with bᵀFa = 0, as a :class:`TwoViewFit`. Its largest entry is 1.
+
+    ``xy_a``, ``xy_b``, ``sigma``, the ``options`` and the method are those of :func:`fit_homography`. It
+    needs 8 pairs or more, and about 47% inliers.
+
+    Raises:
+        Undetermined: If the pairs are too few, agree only as luck would have them, or lie exactly on one
+            plane. Noise hides that case, and the covariance cannot then be trusted.
+    """
     return fit_pairs(FUNDAMENTAL, _side_by_side(xy_a, xy_b), sigma, **options)
 
 
 def transfer_covariance(matrix: ArrayLike, covariance: ArrayLike, xy: ArrayLike) -> Array:
-    """The (N, 2, 2) error of a fitted homography or rigid motion at any (N, 2) points of the first image."""
+    """The (N, 2, 2) covariance, in px², that a fitted mapping's own error gives to the points that it maps.
+
+    Args:
+        matrix, covariance: 3×3 and (9, 9), from :func:`fit_homography` or :func:`fit_rigid`.
+        xy: (N, 2) any points of the first image.
+    """
     points = _homogeneous(inputs.finite(xy, "xy", (None, 2)))
     mapped = points @ inputs.finite(matrix, "matrix", (3, 3)).T
     slopes = _transfer_rows(points, mapped[:, :2] / mapped[:, 2:]) / mapped[:, 2, None, None]
@@ -104,7 +135,12 @@ def transfer_covariance(matrix: ArrayLike, covariance: ArrayLike, xy: ArrayLike)
 
 
 def sampson_residuals(fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike) -> Array:
-    """Each pair's signed distance, in pixels and to first order, from satisfying bᵀFa = 0."""
+    """(N,) each pair's signed distance, in pixels and to first order, from satisfying bᵀFa = 0.
+
+    Args:
+        fundamental: The 3×3 matrix F, at any scale.
+        xy_a, xy_b: (N, 2) each pair's position in the first and in the second image.
+    """
     errors, slopes = _epipolar(fundamental, xy_a, xy_b)
     return np.asarray(errors / np.sqrt((slopes**2).sum(axis=(0, 2))))
 
@@ -112,7 +148,12 @@ def sampson_residuals(fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike) 
 def sampson_deviations(
     fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike, covariance_a: ArrayLike, covariance_b: ArrayLike
 ) -> Array:
-    """The standard deviation of each of ``sampson_residuals``, if the points have these (N, 2, 2) covariances."""
+    """(N,) the standard deviation of each of :func:`sampson_residuals`, in pixels.
+
+    Args:
+        fundamental, xy_a, xy_b: As for that function.
+        covariance_a, covariance_b: (N, 2, 2) the errors of the points in each image, in px².
+    """
     errors, slopes = _epipolar(fundamental, xy_a, xy_b)
     shape = len(errors), 2, 2
     stated = [
@@ -124,7 +165,10 @@ def sampson_deviations(
 
 
 def epipolar_distances(fundamental: ArrayLike, xy_a: ArrayLike, xy_b: ArrayLike) -> Array:
-    """(N, 2) the distance of each a, and of each b, from the epipolar line of its partner."""
+    """(N, 2) the distance in pixels of each of ``xy_a``, and of each of ``xy_b``, from its partner's epipolar line.
+
+    The points are (N, 2), and ``fundamental`` is the 3×3 matrix F with bᵀFa = 0.
+    """
     errors, slopes = _epipolar(fundamental, xy_a, xy_b)
     return np.asarray(np.abs(errors) / np.linalg.norm(slopes, axis=2)).T
 

@@ -161,10 +161,12 @@ class Check:
     """One clause of the contract.
 
     Attributes:
+        meaning, remedy: What it asks for, and what to change if it fails, in words.
         fault: A function of the exerciser and a sample, which returns the evidence of a failure or None.
         samples: The sort that are searched for a failure, or None if one look decides.
         likely: The samples that are tried however slow it is, from an ordinary one and its shortest side.
         builds: Whether each example needs a new copy of the algorithm.
+        about_images: Whether it applies only to an algorithm that takes images.
         of_results: Whether it judges what is found, and so is skipped if nothing is.
         finding: The code of a finding without which it cannot fail, so that its calls are not made twice.
     """

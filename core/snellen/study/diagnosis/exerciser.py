@@ -60,6 +60,7 @@ class Exerciser:
         working: What the mean of those marks is called.
         finds: What it returns any number of, such as ``"point"``, if that may be none.
         seeks: What :meth:`findings` looks for, as the start of a list in a sentence.
+        kind, traits, seed: The algorithm's kind and traits, and the seed of its samples.
         build: Makes a new copy, with the same seed each time.
         seeded: Whether it takes a seed, and so may draw random numbers from it.
         watch: Makes a call of the named method, under a time limit if there is one.

@@ -31,6 +31,7 @@ class Sample:
     An estimator's problem is drawn from ``seed`` alone.
 
     Attributes:
+        height, width: In pixels.
         pattern: Bright rectangles; bright and dark rectangles and discs on grey; parts of four photographs, in
             colour; one bright polygon; white noise; or nothing.
         level: The background's grey level, from 0 to 255.

@@ -68,12 +68,6 @@ def try_suspicions(
 ) -> Tried[S]:
     """The simplest remedies that clearly mend ``suspect`` in every test, and that no others clearly beat.
 
-    >>> from_one = Suspicion("from-one", "", lambda said: [Remedy("Subtract 1.", said - 1)])
-    >>> truth = np.arange(20)
-    >>> tests = {"on your data": lambda said: said == truth}
-    >>> try_suspicions(truth + 1, [from_one], tests, "its accuracy").findings[0].message
-    'Subtract 1. When that was tried, its accuracy went from 0% to 100% on your data.'
-
     Args:
         suspect: Whatever the remedies change: an :class:`Exerciser`, :class:`Coordinates`, or stored answers.
         suspicions: In the order in which several are undone. Of equal ranks, the earlier is the simpler.
@@ -82,6 +76,16 @@ def try_suspicions(
             fitted to one test's data need another test to confirm them.
         figure: What the mean of the marks is called.
         together: The most mistakes that are undone at once.
+
+    Returns:
+        ``(findings, mended)``: a finding for each suspicion that held, and the suspect with their remedies
+        made.
+
+    >>> from_one = Suspicion("from-one", "", lambda said: [Remedy("Subtract 1.", said - 1)])
+    >>> truth = np.arange(20)
+    >>> tests = {"on your data": lambda said: said == truth}
+    >>> try_suspicions(truth + 1, [from_one], tests, "its accuracy").findings[0].message
+    'Subtract 1. When that was tried, its accuracy went from 0% to 100% on your data.'
     """
 
     @functools.cache

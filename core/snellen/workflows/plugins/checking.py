@@ -42,7 +42,16 @@ def check(
 ) -> list[Checkup]:
     """Check each algorithm's contract and look for the usual mistakes, in a worker process.
 
-    The arguments are those of :func:`snellen.characterise`.
+    Args:
+        algorithms: Names, classes, instances or functions, as for :func:`snellen.characterise`.
+        kind: What a plain function is, such as ``"detector"``.
+        seed: Decides the inputs.
+        jobs: How many workers. None gives one for each core.
+        timeout, memory: The seconds that one call may take, and the gigabytes of one worker.
+
+    Returns:
+        For each algorithm a record with ``passed``; its ``checks``, each a :class:`Verdict`; its ``findings``
+        and ``failures``; and ``skipped``, the reason if it was not examined at all.
     """
     results = characterise(
         *algorithms,

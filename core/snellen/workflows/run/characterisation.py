@@ -50,6 +50,10 @@ def characterise(
         progress: Whether to show a forecast and a progress bar.
         {settings}
 
+    Returns:
+        A :class:`Datasheet`. For example, ``characterise("harris", effort="quick").select("rms_error")`` is a
+        list of :class:`Measurement`.
+
     Raises:
         UsageError: If the request or the data is wrong. An algorithm's failures are results.
     """

@@ -56,6 +56,7 @@ def tune(
     """Search for the parameters that do best at ``objective``, under any ``requirements``.
 
     Args:
+        algorithm: One of whatever :func:`characterise` takes.
         vary: For each parameter, (low, high) or a list of choices.
         objective: A metric, such as ``"repeatability at noise 5"``.
         trials: How many settings to try.

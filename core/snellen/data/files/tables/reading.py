@@ -33,7 +33,12 @@ def tables_named(folder: Path, *stems: str) -> list[Path]:
 
 
 def read_table(path: str | Path, threads: int = 1) -> Table:
-    """The table in a text file, a workbook or a Parquet file. Anything unclear raises :class:`UsageError`."""
+    """The :class:`Table` in the text file, workbook or Parquet file at ``path``, read with up to so many ``threads``.
+
+    Raises:
+        UsageError: If anything is unclear, such as a missing header, a repeated heading or a last row of
+            totals.
+    """
     from snellen.data.files.tables.formats import read_columns  # pyarrow takes a third of a second to import
 
     table = read_columns(Path(path), threads)

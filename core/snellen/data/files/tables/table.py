@@ -25,8 +25,11 @@ class Table:
     """A table's cells, which are given without the spaces around them.
 
     Attributes:
+        path: The file that it was read from.
         names: The header, as written. A column without a heading has the name ``""``.
+        columns: The cells. Read them through :meth:`text`, :meth:`numbers` or :meth:`matrix`.
         lines: Each row's line in the file, for messages.
+        delimiter: What parted the cells in a text file.
         decimal: The decimal mark, if the first rows show it.
         notes: What the user should know of how it was read.
     """

@@ -70,9 +70,18 @@ def read_boxes(
     """Stored detections of the images of ``truth``: a COCO results file, a table, or a folder of text files.
 
     Args:
+        path: The file or the folder.
+        truth: The data set of boxes that they are scored against, as a study gets it in ``context.data``.
         format: ``xyxy``, ``xywh`` or ``cxcywh``, with a final ``n`` for fractions of the image. Without it,
             COCO's is ``xywh``, and any other's is the one that clearly fits the truth.
         names: A file that lists the names for which the results' class numbers stand, counting from 0.
+
+    Returns:
+        A record with each box's ``image`` number, ``label``, ``xywh`` in pixels and ``score``. A label
+        indexes ``labels``, and ``notes`` says how the file was read.
+
+    Raises:
+        UsageError: If the file, its format or its classes are unclear.
     """
     path = Path(path)
     if format and format not in FORMATS:

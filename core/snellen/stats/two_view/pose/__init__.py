@@ -46,6 +46,10 @@ def fit_pose(
         covariances: The (N, 2, 2) errors of ``xy_a`` and of ``xy_b``, which ``sigma``² multiplies: 1 trusts them.
         seed: Of the random samples.
 
+    Returns:
+        A :class:`PoseFit`, in which a point at x_a in the first camera's frame is at x_b = R·x_a + t in the
+        second's.
+
     Raises:
         Undetermined: If no more matches agree than would by luck, or they show too little parallax.
     """
@@ -89,6 +93,8 @@ def _crowded(keys: Array) -> Array:
 def essential_matrix(rotation: ArrayLike, translation: ArrayLike) -> Array:
     """E = [t]×·R, for which bᵀEa = 0 in normalised camera coordinates. In pixels, F = K_b⁻ᵀ·E·K_a⁻¹.
 
+    ``rotation`` is the 3×3 matrix R and ``translation`` the (3,) vector t, where x_b = R·x_a + t.
+
     >>> essential_matrix(np.eye(3), [1, 0, 0]) + 0
     array([[ 0.,  0.,  0.],
            [ 0.,  0., -1.],
@@ -105,6 +111,10 @@ def pose_error(
 
     A true translation of 0 has no direction, so the rotation alone counts. Otherwise an estimate of 0 is a
     failure, and its error is infinite.
+
+    Args:
+        rotation, true_rotation: 3×3 matrices.
+        translation, true_translation: (3,) vectors of any length.
 
     >>> round(math.degrees(pose_error(np.eye(3), [-2, -2, 0], np.eye(3), [1, 0, 0])), 6)
     45.0
