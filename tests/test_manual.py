@@ -102,7 +102,7 @@ def test_the_api_page_has_every_public_name():
     assert [name for name in names if not re.search(rf"\b{name}\b", spans)] == []
 
 
-def test_the_functions_page_is_the_docstrings():
+def test_the_functions_page_has_the_public_names():
     assert PAGES["functions.md"] == functions_page.page(), f"It is out of date. Run: {functions_page.COMMAND}"
 
 

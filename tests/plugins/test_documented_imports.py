@@ -12,7 +12,7 @@ import snellen_contrib
 import snellen_plugins
 
 # tests/test_manual.py holds the manual to these lists.
-MODULES = {module.__name__: module.__all__ for module in (snellen, snellen.study, *functions_page.MODULES)}
+MODULES = {module.__name__: module.__all__ for module in (snellen, *functions_page.MODULES)}
 
 
 def used(source):
