@@ -246,6 +246,12 @@ class Trial(Protocol):
     def artefact(self, key: str) -> Any:
         """An artefact that the job ``needs``."""
 
+    def once(self, key: str, make: Callable[[], Any]) -> Any:
+        """What ``make`` returns, kept for every algorithm of this run: a stimulus that is dear to draw.
+
+        It must be picklable, and the same whenever ``key`` is, as two workers may both make it.
+        """
+
 
 class Experiment(Protocol):
     """The code of a study. Every method runs in a worker, and keeps nothing on the instance.

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import attrs
 import numpy as np
 import PIL.Image
@@ -101,7 +103,8 @@ def test_one_exact_scene_does_not_hide_the_errors_of_another(listed, tmp_path):
 def test_the_gain_adds_shot_noise_to_the_synthetic_scenes():
     def first_view(gain):
         context = snellen.Context(snellen.Subject("any", "matcher"), snellen.Settings(noise=2, gain=gain))
-        ((_, pair),) = stimuli.pairs(context, matched_pairs.MatchPairs("any", 0, stimuli.PLANES, 0))
+        trial = mock.Mock(context=context, once=lambda key, make: make())
+        ((_, pair),) = stimuli.pairs(trial, matched_pairs.MatchPairs("any", 0, stimuli.PLANES, 0))
         return pair.a.pixels.astype(float)
 
     plain = first_view(0)

@@ -4,6 +4,7 @@ Each view is rendered on its own at twice the resolution, blurred, integrated ov
 own noise, so neither is a resampled copy of the other.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -102,13 +103,9 @@ def stereo_scene(
         outline = _Outline.draw(rng, centre)
         layers.append(_Layer(texture, _slanted(rng, centre, disparity, 0.05), outline))
 
-    def locate(xy: Array) -> Array:
-        seen = _topmost(layers, [xy] * len(layers))
-        mapped = np.array([transform(layer.homography, xy) for layer in layers])[seen, np.arange(len(xy))]
-        behind = [transform(np.linalg.inv(layer.homography), mapped) for layer in layers]
-        return np.where((_topmost(layers, behind) > seen)[:, None], FAR, mapped)
-
-    return ImagePair(*_views(layers, rng, white, blur, record or _noisy(noise, rng, gain)), locate)
+    views = _views(layers, rng, white, blur, record or _noisy(noise, rng, gain))
+    bare = [layer._replace(texture=np.empty(0)) for layer in layers]  # so that the pair is small to keep
+    return ImagePair(*views, functools.partial(_partners, bare))
 
 
 def planar_scene(
@@ -222,6 +219,14 @@ def _topmost(layers: list[_Layer], points: list[Array]) -> Array:
     for index, (layer, xy) in enumerate(zip(layers, points, strict=True)):
         seen[layer.covers(xy)] = index
     return seen
+
+
+def _partners(layers: list[_Layer], xy: Array) -> Array:
+    """Where the second view shows each point of the first."""
+    seen = _topmost(layers, [xy] * len(layers))
+    mapped = np.array([transform(layer.homography, xy) for layer in layers])[seen, np.arange(len(xy))]
+    behind = [transform(np.linalg.inv(layer.homography), mapped) for layer in layers]
+    return np.where((_topmost(layers, behind) > seen)[:, None], FAR, mapped)
 
 
 def _noisy(noise: float, rng: Rng, gain: float) -> Record:

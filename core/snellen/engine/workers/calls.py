@@ -4,7 +4,7 @@ import enum
 import itertools
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -91,6 +91,12 @@ class Calls(ABC):
         if key not in self._job.needs:
             raise KeyError(f"the job must list the artefact {key!r} in its needs")
         return self._read(key)
+
+    def once(self, key: str, make: Callable[[], Any]) -> Any:
+        if self._artefacts.path(key).exists():
+            return self._artefacts.get(key)
+        self.keep(key, made := make())
+        return made
 
     def _read(self, key: str) -> Any:
         return self._artefacts.get(key)

@@ -63,7 +63,7 @@ class Pulls(NamedTuple):
 @frozen
 class ExactScene(stimuli.Showing[Pulls]):
     def run(self, trial: Trial) -> Pulls:
-        ((_, pair),) = stimuli.pairs(trial.context, self)
+        ((_, pair),) = stimuli.pairs(trial, self)
         (found,) = subjects.Matcher(trial).each(pair.a, [pair.b])
         claims = [name for name in ("probability", "covariance") if getattr(found, name) is not None]
         rows = np.flatnonzero(pair.errors(found.xy_a, found.xy_b) <= RIGHT)

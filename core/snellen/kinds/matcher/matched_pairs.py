@@ -114,7 +114,7 @@ class MatchPairs(stimuli.Showing[list[Matched]]):
     def run(self, trial: Trial) -> list[Matched]:
         context, matcher, records = trial.context, Matcher(trial, self.answers), []
         kept: Origin | Matches | None = None
-        pairs: Iterable[tuple[str, ImagePair]] = stimuli.pairs(context, self)
+        pairs: Iterable[tuple[str, ImagePair]] = stimuli.pairs(trial, self)
         if self.view:
             noisy = changed_pairs.pairs(context, self.number, self.view, [changed_pairs.headline(context)])
             pairs = itertools.chain(noisy, pairs if self.group in stimuli.groups_for(context) else [])

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from attrs import frozen
 
-from snellen import Context, Image, Skip, UsageError, data, study
+from snellen import Context, Image, Skip, Trial, UsageError, data, study
 from snellen.data import pair_sets
 from snellen.data.pair_sets import StereoPair
 from snellen.data.sets.image_pairs import ImagePair
@@ -111,8 +111,9 @@ def fits_synthetic(context: Context) -> bool:
     return context.subject.traits.smallest_image <= min(layered_scenes.SIZE)
 
 
-def pairs(context: Context, step: Showing[Any]) -> Iterator[tuple[str, ImagePair]]:
+def pairs(trial: Trial, step: Showing[Any]) -> Iterator[tuple[str, ImagePair]]:
     """Each pair of a step's scene, with its label."""
+    context = trial.context
     rng, gain = np.random.default_rng(step.seed), context.settings.gain
     sigma = _first_noise(context, step.group) if step.noise is None else step.noise
     if step.group == REAL:
@@ -135,7 +136,8 @@ def pairs(context: Context, step: Showing[Any]) -> Iterator[tuple[str, ImagePair
             yield f"warp {strength:g}", ImagePair.planar(image, warped, homography)
     else:
         draw = layered_scenes.stereo_scene if step.group == STEREO else layered_scenes.planar_scene
-        yield "1-2", draw(rng, **through_camera(context, sigma, rng))
+        key = f"{step.group} {step.seed} {sigma}"
+        yield "1-2", trial.once(key, lambda: draw(rng, **through_camera(context, sigma, rng)))
 
 
 def through_camera(context: Context, noise: float, rng: np.random.Generator) -> dict[str, Any]:

@@ -84,7 +84,7 @@ class DrawPair(stimuli.Showing[Picture]):
         return (self.matches,)
 
     def run(self, trial: Trial) -> Picture:
-        pair = next(pair for label, pair in stimuli.pairs(trial.context, self) if label == self.label)
+        pair = next(pair for label, pair in stimuli.pairs(trial, self) if label == self.label)
         return exhibits.picture(pair, trial.artefact(self.matches), f"{self.scene}, {self.label}")
 
 

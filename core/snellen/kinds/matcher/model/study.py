@@ -55,7 +55,7 @@ class LabelCandidates(stimuli.Showing[Labelled]):
     def run(self, trial: Trial) -> Labelled:
         mildest = 1 if self.group == stimuli.WARPS else None
         rng, records, oversized, largest = np.random.default_rng(self.seed), [], 0, 0
-        for _, pair in itertools.islice(stimuli.pairs(trial.context, self), mildest):
+        for _, pair in itertools.islice(stimuli.pairs(trial, self), mildest):
             scored: Matches = trial.call("candidates", pair.a, pair.b)
             oversized += len(scored) > MOST_CANDIDATES
             if 0 < len(scored) <= MOST_CANDIDATES:

@@ -115,7 +115,9 @@ class DrawnPair(study.Step[list[Scored]]):
     def run(self, trial: Trial) -> list[Scored]:
         context, rng = trial.context, np.random.default_rng(self.seed)
         look = stimuli.through_camera(context, study.drawn_noise(context, 2)[0], rng)
-        a, b, truth = posed_scene(rng, self.angle, **look)
+        a, b, truth = trial.once(
+            f"posed {self.seed} {self.angle}", lambda: posed_scene(rng, self.angle, **look)
+        )
         estimator = context.build(self.estimator.name, self.seed)
         return [score(context, _matched(trial, a, b), truth, estimator, self.estimator.thresholds)]
 
