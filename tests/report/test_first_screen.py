@@ -106,7 +106,7 @@ def test_a_steady_lead_on_shared_scenes_is_seen_through_wide_intervals():
 
 
 def test_a_high_score_with_nothing_beside_it_is_no_strength():
-    assert verdict(figure(READ, 0.9)) == "It scores 90.0% for codes read, with nothing to judge that against."
+    assert verdict(figure(READ, 0.9)) == "It scores 90.0% for codes read, where 100% is perfect."
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_error_bars_are_not_on_target_beside_a_refuted_claim_of_them():
         algorithm="scanner", study="reading", claim="covariance", verdict="refuted", reason=""
     )
     assert screen(results(true)).rows[0].grade == ("about right", "good")
-    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("wrong in other cases", "level")
+    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("not always right", "level")
 
 
 @pytest.mark.parametrize(
@@ -286,3 +286,8 @@ def test_two_figures_of_one_wording_are_told_apart():
 
     text = verdict(*pair((0.9, 0.6)), theirs=pair((0.7, 0.8)))
     assert "beats classic on codes read on cans" in text and "trails classic on codes read on boxes" in text
+
+
+@pytest.mark.parametrize(("read", "word"), [(0.93, "Good"), (0.7, "Fair"), (0.2, "Weak")])
+def test_without_a_reference_the_word_is_by_the_distance_from_perfection(read, word):
+    assert screen(results(figure(READ, read))).overall[0] == word

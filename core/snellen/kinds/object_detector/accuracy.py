@@ -29,7 +29,7 @@ MAP = _share(
     "mAP",
     "COCO's mean average precision",
 )
-MAP50 = _share("map50", "The same at an overlap of 0.5 alone.", "mAP50", "where a rough box will do")
+MAP50 = _share("map50", "The same at an overlap of 0.5 alone.", "mAP50", "where 50% overlap will do")
 MAP75 = _share("map75", "The same at an overlap of 0.75 alone.")
 PRESENT = _share("map_present", "mAP, with an interval for only those classes that have objects here.")
 BY_SIZE = {

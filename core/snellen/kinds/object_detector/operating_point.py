@@ -17,20 +17,20 @@ PRECISION, RECALL, F1 = (
             "precision",
             "Share of its boxes that are right.",
             "Precision",
-            "boxes that are right, at a score of $threshold",
+            "boxes that are right, above confidence $threshold",
         ),
         (
             "recall",
             "Share of the objects that it finds.",
             "Recall",
-            "objects found, at a score of $threshold",
+            "objects found, above confidence $threshold",
         ),
-        ("f1", "The harmonic mean of precision and recall.", "F1", "precision and recall in one"),
+        ("f1", "The harmonic mean of precision and recall.", "F1 score", "precision and recall in one"),
     )
 )
 FALSE_BOXES = study.Metric(
     "false_boxes", "False boxes in an image.", "", "lower", 0.05, pool=study.Count()
-).known_as("False boxes", "in an image, at a score of $threshold")
+).known_as("False boxes", "per image, above confidence $threshold")
 THRESHOLD = study.Metric(
     "threshold", "The least score to accept, so that the promise holds with 95% confidence."
 )

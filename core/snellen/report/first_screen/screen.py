@@ -89,10 +89,11 @@ class FirstScreen:
                 row.source,
                 row.grade[0],
                 value,
-                "range",
-                "its two ends" * bool(row.bar),
+                numbers.interval(row.figure) if (row.figure.low or 0) < 0 else "range",
+                *((bar.left, bar.right) if (bar := row.bar) else ()),
             ]
         for line in self.weakest:
+            texts += [line.name] * (len({own.name for own in self.weakest}) > 1)
             texts += [line.strip.title, *(f"{c.level.label} {c.score}" for c in line.shown(self.levels))]
             texts += ["original", line.before] * bool(line.original)
         for curve in self.curves:

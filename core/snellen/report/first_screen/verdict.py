@@ -11,6 +11,7 @@ from snellen.report.first_screen.standing import Standing
 from snellen.report.overview import FAILURES, REQUIREMENTS, Overview
 
 _LONGEST_WEAKNESS = 28  # words
+_GOOD = 0.9  # of the way from chance to perfection, for figures that stand beside no reference
 
 
 def alarm(overview: Overview) -> Sentence | None:
@@ -147,6 +148,8 @@ def _without_strength(rows: list[Row], sound: list[Row], works: bool) -> Sentenc
             least, most = (numbers.setting(end, row.figure.unit) for end in row.standing.tolerance)
             return _of(row, f"It scores {{figure}} for {{name}}, where {least} to {most} is about right.")
         limit = "" if row.figure.limit is None else ", where the best possible is about {figure:limit}"
+        if not limit and (ends := row.standing.ends):
+            limit = f", where {numbers.setting(ends[1], row.figure.unit)} is perfect"
         return _of(
             row, "It scores {figure} for {name}" + (limit or ", with nothing to judge that against") + "."
         )
@@ -162,8 +165,10 @@ def overall(rows: list[Row], alarmed: bool) -> tuple[str, str]:
         )
     if "good" in tones:
         return "Good", "good"
-    other = next((row.standing.reference for row in _scored(rows) if row.standing.outcome), None)
-    return f"Much like {other.algorithm}" if other else "", "level"
+    if other := next((row.standing.reference for row in _scored(rows) if row.standing.outcome), None):
+        return f"Much like {other.algorithm}", "level"
+    shares = [share for row in _scored(rows) if (share := row.standing.share) is not None]
+    return ("", "level") if not shares else ("Good", "good") if min(shares) >= _GOOD else ("Fair", "level")
 
 
 def _weakest_row(rows: list[Row], shown: list[Row]) -> Sentence | None:

@@ -75,10 +75,10 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
     few = all(contest.gap.n < 2 for contest, _ in pairs)
     if few:
         return attrs.evolve(question, answer="Too few scenes")
-    for name, other, place in (front[0], front[1], "ahead"), (front[-1], front[-2], "last"):
+    for name, other, text in (front[0], front[1], "Perhaps {}"), (front[-1], front[-2], "{} seems worst"):
         closest = next(c for c, d in among if {d.algorithm, d.other} == {name, other})
         if 0 < _VISIBLE * closest.margin < abs(closest.gap.mean) > closest.gap.error:
-            return attrs.evolve(question, answer=f"Unproven: {name} {place}")
+            return attrs.evolve(question, answer=text.format(name))
     return question
 
 

@@ -39,7 +39,7 @@ from snellen.stats.cameras.local_structure import POINTS, local_structure
 MODEL = "error-model"
 _EVIDENT = 0.75  # of the noise given: an image that shows this much has it already
 _LIKELY = 0.9
-_NAME = "Learnt error bars"
+_PLAINLY = "Predictable errors", "actual ÷ what our model predicts, on $data"
 
 
 class Followed(NamedTuple):
@@ -260,7 +260,7 @@ def _report_views(context: Context, done: study.Done, summary: study.Summary) ->
     pairs, scale = real_pairs.seen(done), None
     if pairs:
         figures = between_views.on_pairs(pairs)
-        figures.add_to(summary, _NAME)
+        figures.add_to(summary, *_PLAINLY)
         figures.say(summary, "its error model states", " Give with-errors rescale=true, to fit these pairs.")
         note = " The model was learnt from single images, and from no pair."
         summary.notes.extend(
@@ -271,7 +271,7 @@ def _report_views(context: Context, done: study.Done, summary: study.Summary) ->
     else:
         summary.notes.append("No real pair was at hand, so the error between views is tested on warps alone.")
     if warps := between_views.on_warps(warp for fitted in done.seen(Fit) for warp in fitted.warps):
-        warps.add_to(summary, _NAME, headline=not pairs)
+        warps.add_to(summary, *_PLAINLY, headline=not pairs)
         if not pairs:
             warps.say(summary, "its error model states", judged=False)
     return scale

@@ -37,6 +37,7 @@ VIEW_COVERAGE = attrs.evolve(
     meaning="Share of the errors between views inside their stated 95% region.",
 )
 _REASON = "{Where}, actual over stated error between views is {figure}, against a tolerance of {tolerance}."
+_GLOSS = "actual ÷ stated between views, on $data"
 _QUARTERS = 4
 
 
@@ -61,9 +62,11 @@ class Figures(NamedTuple):
         code, size = ("overconfident", "small") if self.scale.value > 1 else ("underconfident", "large")
         return [audits.misstated(code, size, self.scale.value)]
 
-    def add_to(self, summary: study.Summary, name: str, headline: bool = True) -> None:
+    def add_to(
+        self, summary: study.Summary, name: str, gloss: str = _GLOSS, *, headline: bool = True
+    ) -> None:
         """``name`` is what the scorecard calls the error bars that were judged."""
-        about = VIEW_SCALE.known_as(name, "actual ÷ stated between views, on $data")
+        about = VIEW_SCALE.known_as(name, gloss)
         scale = attrs.evolve(self.scale, about=about)
         title = f"{name}: actual over stated error between views, on {scale.condition['data']}"
         summary.add(scale.headlined(title if headline else None), self.coverage, self.parts.values())

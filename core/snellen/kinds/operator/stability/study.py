@@ -25,7 +25,7 @@ NON_UNIFORMITY = study.Metric(
     "lower",
     0.02,
     power=2,
-).known_as("", "how much noise strength varies between pixels")
+).known_as("", "its spread across the output")
 BORDER = study.Metric(
     "border_ratio",
     "Noise at the outermost pixels over that in the middle.",
