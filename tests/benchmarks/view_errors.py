@@ -20,8 +20,8 @@ from strecha_pose import DATA, FEATURES, extracted
 import snellen
 from snellen import data, stats
 from snellen.data.problems import RelativePose
+from snellen.stats.descriptor_matches import paired_features
 from snellen.stats.inputs import Undetermined
-from snellen.stats.matching.descriptor_matches import paired_features
 
 DEVELOPED_ON, SEEDS, PROBLEM = ("fountain-P11", "Herz-Jesus-P8"), 3, RelativePose()
 SPLITS = 10

@@ -6,7 +6,7 @@ from skimage.feature import blob
 
 import snellen
 from snellen.contracts.image import Image
-from snellen.stats.cameras.local_structure import local_structure
+from snellen.stats.local_structure import local_structure
 from snellen_contrib.detectors.edge_maps import edge_features
 
 Y, X = np.indices((120, 200))

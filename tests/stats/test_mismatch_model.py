@@ -6,8 +6,8 @@ from snellen import Matches
 from snellen.data.sets.image_pairs import ImagePair
 from snellen.kinds.matcher.model import candidate_records
 from snellen.stats.candidate_odds import CandidateOdds, Candidates
-from snellen.stats.matching.uniqueness import accepted, best_rivals
 from snellen.stats.mismatch_model import Law, MismatchModel
+from snellen.stats.uniqueness import accepted, best_rivals
 
 DETECTION = 0.85
 TRUE_GAP, WRONG_GAP = stats.gamma(2, scale=0.005), stats.gamma(3, scale=0.03)  # each is 1 less a score

@@ -1,11 +1,16 @@
 from .cameras.calibrating import CameraFit as CameraFit
 from .cameras.calibrating import calibrate_camera as calibrate_camera
-from .cameras.error_model import ErrorModel as ErrorModel
 from .cameras.image_blur import measure_edges as measure_edges
 from .cameras.image_noise import estimate_noise as estimate_noise
 from .cameras.image_noise import measure_burst as measure_burst
 from .cameras.stereo import StereoRig as StereoRig
 from .cameras.stereo import disparity_space as disparity_space
+from .class_rates import accuracy_under_priors as accuracy_under_priors
+from .class_rates import case_rate as case_rate
+from .class_rates import confusion as confusion
+from .descriptor_matches import mutual_matches as mutual_matches
+from .descriptor_matches import passes_ratio as passes_ratio
+from .error_model import ErrorModel as ErrorModel
 from .fitting.bounds import cramer_rao as cramer_rao
 from .fitting.bounds import pixel_information as pixel_information
 from .fitting.components import Components as Components
@@ -28,9 +33,6 @@ from .fitting.residual_tails import residual_tail as residual_tail
 from .inputs import Undetermined as Undetermined
 from .inputs import finite as finite
 from .inputs import positive as positive
-from .intervals.class_rates import accuracy_under_priors as accuracy_under_priors
-from .intervals.class_rates import case_rate as case_rate
-from .intervals.class_rates import confusion as confusion
 from .intervals.crossing import first_crossing as first_crossing
 from .intervals.guarantees import Promise as Promise
 from .intervals.guarantees import samples_to_promise as samples_to_promise
@@ -56,12 +58,8 @@ from .intervals.slice_search import weak_slices as weak_slices
 from .intervals.tolerance import judge as judge
 from .matching.association import associate as associate
 from .matching.association import chance_repeatability as chance_repeatability
-from .matching.descriptor_matches import mutual_matches as mutual_matches
-from .matching.descriptor_matches import passes_ratio as passes_ratio
 from .matching.nearest_descriptors import mutual_neighbours as mutual_neighbours
 from .matching.nearest_descriptors import near_pairs as near_pairs
-from .matching.uniqueness import accepted as accepted
-from .matching.uniqueness import best_rivals as best_rivals
 from .probabilities.histograms import ChiSquare as ChiSquare
 from .probabilities.histograms import bhattacharyya as bhattacharyya
 from .probabilities.histograms import chi_square_test as chi_square_test
@@ -77,8 +75,6 @@ from .probabilities.roc import roc_area as roc_area
 from .probabilities.roc import roc_curve as roc_curve
 from .probabilities.roc import roc_interval as roc_interval
 from .probabilities.roc import threshold_for_count as threshold_for_count
-from .probabilities.temperature import fit_temperature as fit_temperature
-from .probabilities.temperature import with_temperature as with_temperature
 from .propagation.filters import convolve as convolve
 from .propagation.filters import correlate as correlate
 from .propagation.filters import correlate1d as correlate1d
@@ -101,6 +97,8 @@ from .propagation.through_functions import monte_carlo as monte_carlo
 from .propagation.through_functions import propagate as propagate
 from .propagation.uncertain_arrays import Uncertain as Uncertain
 from .propagation.uncertain_arrays import uncertain as uncertain
+from .temperature import fit_temperature as fit_temperature
+from .temperature import with_temperature as with_temperature
 from .two_view import TwoViewFit as TwoViewFit
 from .two_view import epipolar_distances as epipolar_distances
 from .two_view import fit_fundamental as fit_fundamental
@@ -113,3 +111,5 @@ from .two_view.pose import PoseFit as PoseFit
 from .two_view.pose import essential_matrix as essential_matrix
 from .two_view.pose import fit_pose as fit_pose
 from .two_view.pose import pose_error as pose_error
+from .uniqueness import accepted as accepted
+from .uniqueness import best_rivals as best_rivals

@@ -14,8 +14,8 @@ from scipy.spatial import KDTree
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.values import Matches
-from snellen.stats.matching.uniqueness import best_rivals
 from snellen.stats.mismatch_model import Law
+from snellen.stats.uniqueness import best_rivals
 
 RADIUS = 3.0  # px: a pair this near to the truth joins the right corners
 _NEIGHBOURS, _RANKS = 8, (0, 2, 4)  # of a candidate's neighbours, those that agree best, third and fifth best

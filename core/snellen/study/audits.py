@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from snellen import Array, Chart, Finding, Series, Verdict, stats
-from snellen.stats.intervals.class_rates import stretched
+from snellen.stats.class_rates import stretched
 from snellen.stats.intervals.pulls import by_scene, squared_lengths
 from snellen.stats.intervals.tolerance import Judgement
 from snellen.stats.probabilities.reliability import calibration_by_scene

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from snellen.contracts.arrays import Array
 from snellen.contracts.results import Finding
 from snellen.data.sets.tabular.times import with_times_parted
-from snellen.stats.intervals.class_rates import stretched
+from snellen.stats.class_rates import stretched
 from snellen.stats.intervals.slice_search import Slice, weak_slices
 from snellen.study.metrics import Condition, Figure, Metric
 from snellen.study.pools import Scenes

@@ -15,8 +15,8 @@ from races.detectors import opencv_corners
 from races.inputs import descriptors, photograph
 from snellen import data, stats
 from snellen.stats.matching.nearest_descriptors import mutual_neighbours
-from snellen.stats.matching.pixel_matching import match_sweep
-from snellen.stats.probabilities.parzen import parzen
+from snellen.stats.parzen import parzen
+from snellen.stats.pixel_matching import match_sweep
 from snellen.stats.probabilities.roc import roc_area, roc_interval
 from snellen_plugins.representations.kmeans import kmeans
 

@@ -12,9 +12,9 @@ import snellen
 from snellen import data, stats
 from snellen.data.layouts.folder import Folder
 from snellen.data.perturbations import noise_trials
-from snellen.stats.cameras import error_model
-from snellen.stats.cameras.error_model import ErrorModel
-from snellen.stats.cameras.local_structure import local_structure
+from snellen.stats import error_model
+from snellen.stats.error_model import ErrorModel
+from snellen.stats.local_structure import local_structure
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.detectors.with_errors import WithErrors
 

@@ -7,7 +7,7 @@ import snellen
 from snellen import data
 from snellen.data.layouts.pairs.sequences import Sequences
 from snellen.kinds.detector.repeatability import protocols
-from snellen.stats.matching.region_overlap import intersection_over_union
+from snellen.stats.region_overlap import intersection_over_union
 
 
 def sighting(xy, **rest):

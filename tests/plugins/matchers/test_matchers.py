@@ -11,7 +11,7 @@ from snellen.data.layouts.pairs.middlebury import Middlebury
 from snellen.data.pair_sets import load_pair
 from snellen.data.sets.image_pairs import ImagePair
 from snellen.data.synthetic.layered_scenes import planar_scene, stereo_scene
-from snellen.stats.matching.uniqueness import best_rivals
+from snellen.stats.uniqueness import best_rivals
 from snellen_plugins.detectors.harris import Harris
 from snellen_plugins.matchers.corner_matcher import CornerMatcher
 from snellen_plugins.matchers.descriptor_matcher import DescriptorMatcher

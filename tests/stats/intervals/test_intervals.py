@@ -5,7 +5,7 @@ import pytest
 import scipy.stats
 
 from snellen import stats
-from snellen.stats.intervals.class_rates import case_mean
+from snellen.stats.class_rates import case_mean
 
 REPEATS = 600
 LEAST_COVERAGE = 0.95 - 3 * math.sqrt(0.95 * 0.05 / REPEATS)

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from snellen import Features
-from snellen.stats.matching.descriptor_matches import mutual_matches
+from snellen.stats.descriptor_matches import mutual_matches
 from snellen.stats.matching.nearest_descriptors import mutual_neighbours, near_pairs
 
 

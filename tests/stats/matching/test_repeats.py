@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import snellen
-from snellen.stats.matching.descriptor_matches import mutual_matches, passes_ratio
+from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
 from snellen.stats.matching.repeats import HAIR, distinct_descriptions, unrepeated
 
 

@@ -5,10 +5,10 @@ from sklearn import metrics
 
 from snellen.data.mixtures import Mixture
 from snellen.stats.calibration_tests import calibration_tests, randomised_transform
-from snellen.stats.intervals.class_rates import accuracy_under_priors, case_mean, case_rate, confusion
+from snellen.stats.class_rates import accuracy_under_priors, case_mean, case_rate, confusion
 from snellen.stats.probabilities.reliability import calibration_error
 from snellen.stats.probabilities.roc import roc_curve, roc_interval
-from snellen.stats.probabilities.temperature import fit_temperature, temperature_interval, with_temperature
+from snellen.stats.temperature import fit_temperature, temperature_interval, with_temperature
 
 
 def forecasts(shortfall, runs):

@@ -13,7 +13,7 @@ from snellen.kinds.classifier import honesty
 from snellen.kinds.classifier.scoring.figures import Sample
 from snellen.stats.probabilities.class_calibration import check_classes
 from snellen.stats.probabilities.reliability import equal_count_bins
-from snellen.stats.probabilities.temperature import temperature_interval
+from snellen.stats.temperature import temperature_interval
 from snellen.study import audits
 
 GROUP = "Classifiers"

@@ -16,7 +16,7 @@ from snellen.kinds.classifier.preparing.splits import cross_validation
 from snellen.kinds.classifier.scoring.answers import Answers
 from snellen.kinds.classifier.scoring.figures import Sample
 from snellen.kinds.depth_labeller import accuracy as body_parts
-from snellen.stats.intervals.class_rates import accuracy_under_priors
+from snellen.stats.class_rates import accuracy_under_priors
 
 GROUP = "Classifiers"
 SHARE = 0.3  # of the second class

@@ -15,7 +15,7 @@ from snellen.kinds.representation.invariance import claims as invariance_claims
 from snellen.kinds.representation.retrieval import query_scores
 from snellen.kinds.representation.stability import redundancy
 from snellen.kinds.representation.stability.signal_to_noise import USABLE, Ratios
-from snellen.stats.probabilities.parzen import parzen
+from snellen.stats.parzen import parzen
 from snellen.stats.retrieval import recall_at
 
 GROUP = "Representations"

@@ -8,8 +8,8 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.image import Image
 from snellen.contracts.values import Features
 from snellen.data.sets.sample_photographs import photographs
-from snellen.stats.cameras.error_model import ErrorModel
-from snellen.stats.cameras.local_structure import distinct_places
+from snellen.stats.error_model import ErrorModel
+from snellen.stats.local_structure import distinct_places
 
 Detect = Callable[[Image], Features]
 

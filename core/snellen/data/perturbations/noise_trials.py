@@ -13,8 +13,8 @@ from snellen.contracts.values import Features
 from snellen.data.imaging.geometry import inside, transform
 from snellen.data.perturbations.noise import add_noise
 from snellen.data.perturbations.other_views import other_view
-from snellen.stats.cameras.error_model import BETWEEN, LEAST_POINTS, RADIUS, ErrorModel, Repeats
-from snellen.stats.cameras.local_structure import POINTS, distinct_places, local_structure
+from snellen.stats.error_model import BETWEEN, LEAST_POINTS, RADIUS, ErrorModel, Repeats
+from snellen.stats.local_structure import POINTS, distinct_places, local_structure
 from snellen.stats.matching.association import associate
 from snellen.stats.matching.nearest_descriptors import mutual_neighbours
 

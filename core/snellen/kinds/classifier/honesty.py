@@ -28,9 +28,9 @@ from snellen.kinds.classifier.scoring.steps import (
     fold_answers,
     remarks_on,
 )
+from snellen.stats import temperature as scaling
 from snellen.stats.calibration_tests import calibration_tests
-from snellen.stats.intervals.class_rates import case_mean, stretched
-from snellen.stats.probabilities import temperature as scaling
+from snellen.stats.class_rates import case_mean, stretched
 from snellen.stats.probabilities.class_calibration import ClassCheck, check_classes
 
 

@@ -25,7 +25,7 @@ from snellen.kinds.classifier.scoring.steps import (
     remarks_on,
     share_right,
 )
-from snellen.stats.intervals.class_rates import shown_below
+from snellen.stats.class_rates import shown_below
 
 CORRECTED = share("corrected_accuracy", "Accuracy once its probabilities are reweighted by the new priors.")
 SHUFFLED = share(

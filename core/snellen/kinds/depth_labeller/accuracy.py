@@ -10,7 +10,7 @@ from attrs import frozen
 from snellen import Array, Context, Grid, Image, Picture, Skip, Trial, TrialFailed, data, stats, study
 from snellen.data.synthetic.depth_figures import FOCAL, PARTS, SIZE, Figure
 from snellen.kinds.depth_labeller.training import training, unseen_figure, use_trained
-from snellen.stats.intervals.class_rates import accuracy_under_priors, confusion
+from snellen.stats.class_rates import accuracy_under_priors, confusion
 
 
 @frozen

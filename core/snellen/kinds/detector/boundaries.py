@@ -15,7 +15,7 @@ from attrs import frozen
 from snellen import Array, Chart, Context, Features, Image, Picture, Series, Skip, Trial, data, study
 from snellen.data.layouts.boundary_drawings import BoundarySet
 from snellen.kinds.detector.stimuli import WHOLE
-from snellen.stats.matching import boundary_benchmark as benchmark
+from snellen.stats import boundary_benchmark as benchmark
 
 THRESHOLDS = 99
 _SAMPLED = 12  # images whose scores place the thresholds, and from which chance is found

@@ -10,7 +10,7 @@ from snellen import Context, Skip, stats, study
 from snellen.kinds.estimator.honesty import scale_chart
 from snellen.kinds.estimator.outcomes import Condition, Outcomes
 from snellen.kinds.estimator.trials import FEWEST_ROWS, Describe, Setting, gathered
-from snellen.stats.intervals.class_rates import case_mean
+from snellen.stats.class_rates import case_mean
 
 SHARES = (0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 

@@ -6,7 +6,7 @@ from snellen import Context, Grid, study
 from snellen.kinds.estimator.outcomes import Condition, Outcomes, clear_bias
 from snellen.kinds.estimator.stimuli import CORRELATION, LAWS
 from snellen.kinds.estimator.trials import Describe, Setting, gathered
-from snellen.stats.intervals.class_rates import shown_below
+from snellen.stats.class_rates import shown_below
 
 DRAWS = (3, 4, 8)
 

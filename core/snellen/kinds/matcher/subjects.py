@@ -10,7 +10,7 @@ from attrs import define, frozen
 
 from snellen import Context, Features, Image, Matches, Skip, Trial, study
 from snellen.kinds.matcher import presets
-from snellen.stats.matching.descriptor_matches import mutual_matches, passes_ratio
+from snellen.stats.descriptor_matches import mutual_matches, passes_ratio
 from snellen.stats.matching.repeats import distinct_descriptions, distinct_matches
 from snellen.study.posed_views import portable
 from snellen.study.real_sequences import ShowSequence, recalled

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from snellen import Array, Context, Skip, Trial, stats, study
 from snellen.data.sets.labelled import LabelledImages
 from snellen.kinds.representation import codes, stimuli
-from snellen.stats.intervals.class_rates import case_mean, case_rate, reuse_factor, stretched
+from snellen.stats.class_rates import case_mean, case_rate, reuse_factor, stretched
 
 _FEWEST_A_STEP, _MOST_A_STEP = 30, 128  # images; an eighth of a set, between these
 _GOOD = 0.85

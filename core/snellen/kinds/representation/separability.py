@@ -12,7 +12,7 @@ from attrs import frozen
 
 from snellen import Array, Chart, Context, Grid, Series, Skip, Trial, data, study
 from snellen.kinds.representation import codes, exhibits, gallery, stimuli
-from snellen.stats.probabilities.parzen import parzen, parzen_from_distances
+from snellen.stats.parzen import parzen, parzen_from_distances
 
 _MEANING = "The mean probability that a Parzen classifier gives to an image's class."
 SEPARABILITY = study.Metric(

@@ -1,1 +1,1 @@
-"""A camera's geometry, blur and noise, and what the noise does to a detector's points."""
+"""A camera's geometry, blur and noise."""

@@ -1,1 +1,1 @@
-"""Pairing points, descriptors, regions and boundary pixels."""
+"""Pairing points by their positions or their descriptors."""

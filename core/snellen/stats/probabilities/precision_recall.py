@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snellen.contracts.arrays import Array
-from snellen.stats.intervals.class_rates import influence_interval
+from snellen.stats.class_rates import influence_interval
 from snellen.stats.intervals.over_scenes import Interval
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from snellen.contracts.arrays import Array
-from snellen.stats.intervals.class_rates import influence_interval
+from snellen.stats.class_rates import influence_interval
 from snellen.stats.intervals.over_scenes import TAIL, Interval, clopper_pearson, student_factor
 
 _ALIKE = 0.25  # less than for a rate, as a scene seldom scores below all the others. It is set by simulation.

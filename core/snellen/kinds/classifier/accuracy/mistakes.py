@@ -8,7 +8,7 @@ from snellen import Array, Chart, Grid, Image, Listing, Picture, Series, Summary
 from snellen.data.sets.labelled import LabelledImages
 from snellen.kinds.classifier.preparing.splits import Task
 from snellen.kinds.classifier.scoring.answers import FAILED, Answers
-from snellen.stats.intervals.class_rates import confusion
+from snellen.stats.class_rates import confusion
 from snellen.stats.probabilities.roc import roc_curve
 
 _MOST_CLASSES, _MOST_CURVES, _MOST_MISTAKES = 30, 6, 8

@@ -16,7 +16,7 @@ from snellen.kinds.classifier.preparing.splits import Task
 from snellen.kinds.classifier.scoring.answers import Answers
 from snellen.kinds.classifier.scoring.figures import ACCURACY, Sample, share
 from snellen.kinds.classifier.scoring.grades import Grades
-from snellen.stats.intervals.class_rates import shown_below
+from snellen.stats.class_rates import shown_below
 from snellen.stats.probabilities.roc import leads, roc_with_influences
 
 BALANCED = share("balanced_accuracy", "The mean of the classes' recalls.")

@@ -23,7 +23,7 @@ from snellen.data.sets.tabular.features import LabelledFeatures
 from snellen.data.sets.tabular.row_keys import in_key_order
 from snellen.kinds.classifier import DATA_OPTIONS
 from snellen.kinds.classifier.preparing.copies import with_copies_joined
-from snellen.stats.intervals.class_rates import reuse_factor
+from snellen.stats.class_rates import reuse_factor
 
 Labelled = LabelledFeatures | LabelledImages
 

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from snellen import Array, stats, study
 from snellen.kinds.classifier.preparing.splits import Task
-from snellen.stats.intervals.class_rates import accuracy_under_priors, case_mean, case_rate, stretched
+from snellen.stats.class_rates import accuracy_under_priors, case_mean, case_rate, stretched
 
 
 def share(name: str, meaning: str, better: Any = "higher", margin: float | None = 0.01) -> study.Metric:

@@ -26,15 +26,15 @@ from snellen.kinds.detector.error_model import validation
 from snellen.kinds.detector.error_model.validation import Tested
 from snellen.kinds.detector.honesty import between_views, real_pairs
 from snellen.kinds.detector.pairing import distinct
-from snellen.stats.cameras.error_model import (
+from snellen.stats.cameras.image_noise import SensorNoise, estimate_sensor
+from snellen.stats.error_model import (
     BETWEEN,
     LEAST_POINTS,
     RADIUS,
     ErrorModel,
     constant_log_likelihood,
 )
-from snellen.stats.cameras.image_noise import SensorNoise, estimate_sensor
-from snellen.stats.cameras.local_structure import POINTS, local_structure
+from snellen.stats.local_structure import POINTS, local_structure
 
 MODEL = "error-model"
 _EVIDENT = 0.75  # of the noise given: an image that shows this much has it already

@@ -18,8 +18,8 @@ from snellen import Array, Context, Features, Image, Trial, data, stats, study
 from snellen.data.imaging.resizing import NATIVE
 from snellen.data.perturbations.noise_trials import unit_grey
 from snellen.data.sets.posed_pairs import TwoCameras
+from snellen.stats.descriptor_matches import paired_features
 from snellen.stats.inputs import Undetermined
-from snellen.stats.matching.descriptor_matches import paired_features
 from snellen.stats.matching.repeats import distinct_descriptions
 from snellen.study import posed_views
 

@@ -19,7 +19,7 @@ from scipy.spatial import KDTree
 from snellen import Array, Context, Features, Image, Skip, data, stats
 from snellen.kinds.detector.pairing import distinct
 from snellen.kinds.detector.sightings import POINTS, RADIUS, Sighting, shared_points
-from snellen.stats.matching import region_overlap
+from snellen.stats import region_overlap
 
 COUNTS = (30, 100, 300, 1000, 3000)  # of the points kept, for the curve against their number
 

@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 from snellen import Array, Matches
 from snellen.data.sets.image_pairs import ImagePair
 from snellen.stats.candidate_odds import RADIUS, Candidates
-from snellen.stats.matching.uniqueness import best_rivals
 from snellen.stats.mismatch_model import Law, MismatchModel
+from snellen.stats.uniqueness import best_rivals
 
 MOST_CANDIDATES = 5_000_000  # of one pair
 AREAS = (0.125, 0.25, 0.5, 1.0)  # as shares of the matcher's own search region

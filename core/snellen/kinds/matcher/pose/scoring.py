@@ -27,7 +27,7 @@ from snellen.data.synthetic.layered_scenes import posed_scene
 from snellen.kinds.matcher import presets, stimuli
 from snellen.kinds.matcher.estimators import Estimator, estimated
 from snellen.kinds.matcher.subjects import by_descriptors
-from snellen.stats.matching.descriptor_matches import paired_features
+from snellen.stats.descriptor_matches import paired_features
 from snellen.stats.matching.repeats import distinct_descriptions, distinct_matches
 from snellen.study import posed_views
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from snellen import Array, Verdict, stats, study
 from snellen.kinds.representation.invariance.changes import HARDEST
-from snellen.stats.intervals.class_rates import case_mean
+from snellen.stats.class_rates import case_mean
 
 _MOVEMENT = "How far the code moves, over the mean distance between different inputs."
 _BLEND = "How far an input must be blended into a different one to move its code as far as the change does."

@@ -5,8 +5,8 @@ from scipy import optimize, spatial
 from skimage import morphology
 
 from snellen.data.layouts.boundary_drawings import read_drawings
-from snellen.stats.matching import boundary_benchmark as benchmark
-from snellen.stats.matching.pixel_matching import match_sweep
+from snellen.stats import boundary_benchmark as benchmark
+from snellen.stats.pixel_matching import match_sweep
 
 
 def best_matching(a, b, radius):

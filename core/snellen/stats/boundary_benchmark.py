@@ -11,7 +11,7 @@ import numpy as np
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.kernels import kernel
-from snellen.stats.matching.pixel_matching import match_sweep
+from snellen.stats.pixel_matching import match_sweep
 
 TOLERANCE = 0.0075  # of the image's diagonal
 _BETWEEN = 100  # points tried between two thresholds

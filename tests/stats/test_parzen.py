@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import spatial, special
 
-from snellen.stats.probabilities.parzen import parzen, parzen_from_distances
+from snellen.stats.parzen import parzen, parzen_from_distances
 
 rng = np.random.default_rng(0)
 POINTS, LABELS, GROUPS = rng.normal(size=(900, 5)), rng.integers(0, 4, 900), rng.integers(0, 400, 900)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from snellen.contracts.arrays import Array
-from snellen.stats.intervals.class_rates import scene_totals
+from snellen.stats.class_rates import scene_totals
 from snellen.stats.intervals.over_scenes import Interval, student_factor
 
 FLOOR = 1e-15  # a stated 0 counts as this, or one mistake would make the loss infinite

@@ -17,7 +17,8 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.contracts.values import Features
 from snellen.stats.cameras.image_noise import SensorNoise, estimate_sensor
-from snellen.stats.cameras.local_structure import (
+from snellen.stats.intervals.pulls import error_scale, standardise
+from snellen.stats.local_structure import (
     AMONG_OTHERS,
     INPUTS,
     MATRICES,
@@ -25,7 +26,6 @@ from snellen.stats.cameras.local_structure import (
     distinct_places,
     local_structure,
 )
-from snellen.stats.intervals.pulls import error_scale, standardise
 
 FORMAT, _FIRST_FORMAT = "snellen detector error model 2", "snellen detector error model 1"
 BETWEEN = {

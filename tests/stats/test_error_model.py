@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from snellen.stats.cameras import error_model
-from snellen.stats.cameras.error_model import ErrorModel, Repeats
-from snellen.stats.cameras.local_structure import INPUTS, MATRICES
+from snellen.stats import error_model
+from snellen.stats.error_model import ErrorModel, Repeats
+from snellen.stats.local_structure import INPUTS, MATRICES
 
 
 def drawn(rng, count):
