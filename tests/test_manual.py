@@ -20,6 +20,7 @@ import snellen
 from snellen import cli
 from snellen.engine.building.targets import missing_requirement
 from snellen.kinds import snellen_kinds
+from snellen.report.glossary import TERMS
 from snellen.workflows import choices, loading
 from snellen.workflows.compare.selection import Selector
 from snellen.workflows.run import characterisation
@@ -35,9 +36,10 @@ FENCED = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 MINE = """
 from snellen_plugins.detectors.harris import Harris as MyCorners
 
-Mine = MyNet = Name = Old = New = MyCorners
+Mine = MyNet = Name = Old = New = Spots = MyCorners
 find = denoise = measure = lambda image: image
 """
+GUIDE = ["choose.md", "qualify.md", "benchmark.md", "audit.md", "guard.md", "publish.md"]
 PLACEHOLDERS = {"ALGORITHM": "corner-matcher", "NAME": "harris", "K": "detector", "STUDY": "cost"}
 
 
@@ -86,7 +88,28 @@ def test_every_link_has_its_file_and_its_heading(page):
 
 def test_every_page_is_linked_from_another():
     linked = {Path(link.partition("#")[0]).name for page in PAGES for link in links(page)}
-    assert PAGES.keys() - linked == {"README.md"}
+    assert PAGES.keys() - linked <= {"README.md"}
+
+
+def test_the_guide_is_short():
+    assert sum(len(PAGES[page].split()) for page in ["README.md", *GUIDE, "glossary.md"]) < 6000
+
+
+@pytest.mark.parametrize("page", GUIDE)
+def test_each_job_is_in_the_readme_with_a_command_its_output_and_a_picture(page):
+    assert f"docs/{page}" in links("README.md")
+    assert commands(page) and blocks(page, "text")
+    assert any(link.startswith("pictures/") for link in links(page))
+
+
+def test_every_picture_is_shown():
+    shown = {Path(link).name for page in PAGES for link in links(page)}
+    assert {picture.name for picture in ROOT.glob("docs/pictures/*")} - shown == set()
+
+
+def test_the_glossary_has_every_term_that_a_report_explains():
+    entries = " ".join(re.findall(r"\*\*(.*?)\*\*", PAGES["glossary.md"])).lower()
+    assert [term for term in TERMS if term.lower().removeprefix("the ") not in entries] == []
 
 
 def test_the_api_page_has_every_public_name():
@@ -142,8 +165,12 @@ def two_views():
 
 
 # What a page's examples take the reader to have, and what they must print.
-GIVEN = {"detectors.md": a_chessboard, "estimators.md": two_views}
-PRINTED = {"README.md": "Brightest", "api.md": "1.6 px", "walkthroughs.md": "Accuracy"}
+GIVEN = {
+    "benchmark.md": lambda: {"cv2": pytest.importorskip("cv2")},
+    "detectors.md": a_chessboard,
+    "estimators.md": two_views,
+}
+PRINTED = {"api.md": "1.6 px", "audit.md": "Accuracy"}
 RUN_ELSEWHERE = ("command.md", "matchers.md")  # below, and with the matchers' own tests
 
 
@@ -159,6 +186,8 @@ def test_a_page_s_python_examples_run(page, desk, capsys):
     if page == "plugins.md":
         names["test_contract"]("runs")
         names["test_no_mistake"]()
+    if page in ("benchmark.md", "publish.md"):
+        snellen.testing.check(names.get("MyFeatures") or names["AcmeCorners"], "axis-order")
 
 
 def test_the_program_that_starts_slowly_takes_part(desk):
@@ -197,8 +226,8 @@ def is_ours(text, known):
     return not (
         lacking
         or is_experiment(text)
-        or "mine.py:module" in text  # which needs torch
-        or re.fullmatch(r"[\w./-]*/[\w-]*|acme-vision|block-matching.*|\w+\.csv|DIR", text)
+        or re.match(r"mine.py:module|net.py:net", text)  # which need torch
+        or re.fullmatch(r"[\w./-]*/[\w-]*|acme-\w+|block-matching.*|\w+\.csv|DIR", text)
     )
 
 
@@ -211,7 +240,8 @@ def resolve(given, known):
     ]
     named = [text for text in named if is_ours(text, known)]
     for file in re.findall(r"\w+\.py(?=:)", " ".join(named)):
-        Path(file).write_text(MINE)
+        if not Path(file).exists():
+            Path(file).write_text(MINE)
     built = [loading.factory_for(text, given.get("kind")) for text in named]
     if named and "effort" in given:
         settings = {name: given[name] for name in choices.SETTINGS} | {"data": given["data"] and "."}
@@ -230,8 +260,12 @@ def resolve(given, known):
 def test_a_page_s_commands_parse_and_name_what_exists(page, desk, monkeypatch):
     for module in characterisation, loading:
         monkeypatch.setattr(module, "inventory", installed)
-    if page == "cameras.md":
-        (desk / "camera.toml").write_text(*blocks(page, "toml"), encoding="utf-8")
+    (desk / "camera.toml").write_text(*blocks("cameras.md", "toml"), encoding="utf-8")
+    if page == "benchmark.md":
+        pytest.importorskip("cv2")
+    for block in blocks(page, "python"):
+        if file := re.match(r"# (\w+\.py)\n", block):
+            (desk / file[1]).write_text(block, encoding="utf-8")
     for (name, *words), inline in commands(page):
         print("snellen", name, *words)  # shown if it fails
         with contextlib.suppress(*[click.MissingParameter] * inline):
