@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -6,6 +7,14 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+collect_ignore = ["support"]  # it has no doctests, and some of it needs extras
+
+# The cores are shared between pytest's processes, so more threads would only spin. This precedes numpy's import.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+# pytest-xdist's processes inherit these, with which glibc keeps image buffers, as it does in a worker.
+os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=str(512 << 20))
+gc.set_threshold(50_000)  # imports and numba's compiler make millions of objects that live on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

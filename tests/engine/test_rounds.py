@@ -82,7 +82,8 @@ def run(install, tmp_path):
     return lambda name, **settings: snellen.characterise(name, data=tmp_path / "x.number", jobs=2, **settings)
 
 
-def test_a_model_fitted_in_one_round_serves_the_next(run):
+def test_a_model_fitted_in_one_round_serves_the_next(run, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
     results = run("rounds:Mean", study=["fit", "declines", "breaks"], options={"shift": 4})
     values = {row.metric: row.value for row in results.measurements}
     assert (values["mean"], values["threads"], values["undefined"]) == (7, 1, None)

@@ -10,13 +10,30 @@ import snellen
 from snellen.contracts.serialisation import plain, structure
 from snellen.contracts.spec import parse
 from snellen.engine import observations
-from snellen.engine.messages import Assignment
+from snellen.engine.messages import Assignment, FileUse
 from snellen.engine.store import Artefacts
 from snellen.engine.workers.heartbeat import Heartbeat
 from snellen.engine.workers.tasks import Tasks
 from snellen.registry.inventory import inventory
 
 installed = functools.cache(inventory)
+
+
+class _NoWatch:
+    """A worker's watch on files adds an audit hook, which cannot be removed and would slow every later test."""
+
+    def __init__(self):
+        self.revisions = {}
+
+    def take(self, factory, algorithm, called):
+        return FileUse()
+
+
+def tasks_in(folder):
+    """A worker's tasks, to be called in this process."""
+    tasks = Tasks(Heartbeat(folder / "heartbeat"))
+    tasks._watch = _NoWatch()
+    return tasks
 
 
 def run_study(algorithm, study, *, data=None, effort="quick", **settings):
@@ -48,7 +65,7 @@ def _run(algorithm, study, data, settings):
         spec = parse(f"{__name__}:subject")
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder)
-        tasks = Tasks(Heartbeat(store / "heartbeat"))
+        tasks = tasks_in(store)
         subject = tasks.describe(spec, known).subject
         entry = next(s for s in installed().studies if (s.name, s.kind) == (study, subject.kind))
         Artefacts(store).put("data", data)

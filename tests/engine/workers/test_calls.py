@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from harness import installed
+from harness import installed, tasks_in
 
 import snellen
 from snellen import study
@@ -13,10 +13,9 @@ from snellen.contracts.spec import parse
 from snellen.engine.messages import Assignment
 from snellen.engine.store import Artefacts
 from snellen.engine.workers import memory
-from snellen.engine.workers.heartbeat import Beat, Heartbeat, Phase
+from snellen.engine.workers.heartbeat import Beat, Phase
 from snellen.engine.workers.limits import Limits
 from snellen.engine.workers.stopwatch import Spent, discounted
-from snellen.engine.workers.tasks import Tasks
 
 SEEN = []
 
@@ -55,7 +54,7 @@ def trial_of(tmp_path):
     def trial_of(algorithm):
         SEEN.clear()
         spec, known = parse(f"{__name__}:{algorithm.__name__}"), installed().lookup()
-        tasks = Tasks(Heartbeat(tmp_path / "heartbeat"))
+        tasks = tasks_in(tmp_path)
         subject = tasks.describe(spec, known).subject
         assignment = Assignment(spec, known, snellen.Settings(), tmp_path, subject)
         return tasks._trial(assignment, snellen.Job("job"), snellen.Context(subject), Artefacts(tmp_path), ())
