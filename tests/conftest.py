@@ -35,9 +35,9 @@ def public_data():
 def cli(tmp_path):
     """Runs the command line in a scratch folder."""
 
-    def run(*arguments):
+    def run(*arguments, seconds=300):
         command = [sys.executable, "-m", "snellen", *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=300)
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=seconds)
 
     return run
 

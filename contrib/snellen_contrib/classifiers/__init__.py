@@ -17,7 +17,7 @@ ALGORITHMS = [
         target=f"{__name__}.image_classifier:ImageClassifier",
         summary="A trained network: a Hugging Face model, an ONNX file or a torch module.",
         requires=("transformers or onnxruntime",),
-        install="'torch>=2.4' 'transformers>=4.45' 'onnxruntime>=1.18'",
+        install="'torch>=2.4' 'transformers>=4.45' 'onnxruntime>=1.19'",
         wraps="torch.nn.modules.module.Module",
     ),
     Algorithm(
