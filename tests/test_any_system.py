@@ -1,5 +1,6 @@
 """What must work on every system, through the command line. `.ci/wine` runs this file on Windows' Python."""
 
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import pytest
 
 import snellen
 from snellen.contracts.system import command_lines
+from snellen.engine.workers import memory
 
 # Only a console can send Ctrl-C on Windows, so the run sends it to itself.
 INTERRUPTED = """
@@ -106,6 +108,14 @@ def test_an_interrupted_run_resumes(cli, tmp_path):
     assert subprocess.run([sys.executable, "-c", INTERRUPTED, *words], cwd=tmp_path).returncode == 130
     assert cli(*words, "--resume").returncode == 0
     assert (tmp_path / "run/report.html").exists() and not (tmp_path / "run/.run").exists()
+
+
+def test_memory_counts_where_a_process_s_pages_may_not_be_read(monkeypatch):
+    def refuse(process):
+        raise psutil.AccessDenied(process.pid)
+
+    monkeypatch.setattr(psutil.Process, "memory_full_info", refuse)
+    assert memory.held_together([os.getpid()]) > 0
 
 
 def test_a_programs_path_is_read_as_this_system_writes_it(tmp_path):

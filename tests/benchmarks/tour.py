@@ -1,6 +1,6 @@
 """Every kind and every command once, for another system or other versions. It is too slow for the usual tests.
 
-    .ci/wine -m pytest -n0 tests/benchmarks/tour.py tests/test_any_system.py
+.ci/wine -m pytest -n0 tests/benchmarks/tour.py tests/test_any_system.py
 """
 
 import contextlib
@@ -121,5 +121,16 @@ def test_camera(run, tmp_path):
 
 
 def test_a_budget_cuts_a_run_short(run, tmp_path):
-    run("characterise", "gaussian-blur", "--effort", "thorough", "--budget", "30", "--jobs", "1", "--out", "run")
+    run(
+        "characterise",
+        "gaussian-blur",
+        "--effort",
+        "thorough",
+        "--budget",
+        "30",
+        "--jobs",
+        "1",
+        "--out",
+        "run",
+    )
     assert snellen.Datasheet.read(tmp_path / "run").measurements

@@ -17,7 +17,7 @@ ALGORITHMS = [
         target=f"{__name__}.image_classifier:ImageClassifier",
         summary="A trained network: a Hugging Face model, an ONNX file or a torch module.",
         requires=("transformers or onnxruntime",),
-        install="'torch>=2.4' 'transformers>=4.45' 'onnxruntime>=1.19'",
+        install="'torch>=2.5.1' 'transformers>=5.18' 'onnxruntime>=1.19'",
         wraps="torch.nn.modules.module.Module",
     ),
     Algorithm(
@@ -26,7 +26,7 @@ ALGORITHMS = [
         target=f"{__name__}.convnet:ConvNet",
         summary="A small convolutional network, trained end to end.",
         requires=("torch",),
-        install="'torch>=2.4'",
+        install="'torch>=2.5.1'",
     ),
     Algorithm(
         name="fine-tuned",
@@ -34,6 +34,6 @@ ALGORITHMS = [
         target=f"{__name__}.fine_tuned:FineTuned",
         summary="A pretrained Hugging Face vision model, fine-tuned.",
         requires=("torch", "transformers"),
-        install="'torch>=2.4' 'transformers>=4.45'",
+        install="'torch>=2.5.1' 'transformers>=5.18'",
     ),
 ]

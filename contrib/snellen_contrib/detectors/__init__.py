@@ -49,7 +49,7 @@ ALGORITHMS: list[Algorithm] = [
         target=f"{__name__}.aliked:Aliked",
         summary="ALIKED's learned points and descriptors, through kornia.",
         requires=("torch", "kornia"),
-        install="'torch>=2.4' 'kornia>=0.10'",
+        install="'torch>=2.5.1' 'kornia>=0.10'",
         citation="Zhao et al., IEEE TIM 2023",
         licence="BSD-3-Clause",
     ),

@@ -9,6 +9,6 @@ ALGORITHMS = [
         target=f"{__name__}.hugging_face:HuggingFaceDetector",
         summary="Any Hugging Face object detector: object-detector,model=OWNER/NAME.",
         requires=("torch", "transformers"),
-        install="'torch>=2.4' 'transformers>=4.45'",
+        install="'torch>=2.5.1' 'transformers>=5.18'",
     )
 ]

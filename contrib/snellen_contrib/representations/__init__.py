@@ -13,7 +13,7 @@ def _pretrained(
         summary=summary,
         parameters=parameters,
         requires=("torch", "transformers"),
-        install="'torch>=2.4' 'transformers>=4.45'",
+        install="'torch>=2.5.1' 'transformers>=5.18'",
         citation=citation,
         licence=licence,
     )

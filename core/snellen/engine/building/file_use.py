@@ -37,6 +37,7 @@ _SYSTEM = (
     "/etc/",
     "/usr/lib/",
     "/usr/lib64/",
+    "/System/Library/",
     sysconfig.get_path("stdlib") + os.sep,
 )
 _SCRATCH = (".log", ".lock", ".tmp", ".pid", ".heartbeat", ".pyc", ".nbi", ".nbc")

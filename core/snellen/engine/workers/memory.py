@@ -44,10 +44,12 @@ def held_together(family: Sequence[int]) -> int:
     """The bytes of a process and its children, with those that they share counted once. It walks their pages."""
     total = 0
     for pid in family:
-        with contextlib.suppress(psutil.Error):
+        try:
             held = psutil.Process(pid).memory_full_info()
             # Only Linux divides a page between its sharers. Elsewhere a child counts for what is its alone.
             total += getattr(held, "pss", held.rss if pid == family[0] else held.uss)
+        except psutil.Error:  # macOS shows another process's pages to root alone
+            total += resident([pid])
     return total
 
 
