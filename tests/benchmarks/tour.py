@@ -7,6 +7,7 @@ import contextlib
 import importlib
 import os
 import pkgutil
+import sys
 import time
 
 import numpy as np
@@ -18,6 +19,14 @@ import snellen
 
 QUICK = ["--effort", "quick", "--jobs", "1"]
 BRIEF = ["--study", "stability", *QUICK]
+STUCK = """
+import os, sys, time
+for count, line in enumerate(sys.stdin):
+    if count == 1 and not os.path.exists("stuck"):
+        open("stuck", "w").close()
+        time.sleep(600)
+    print("x,y\\n3,4\\n", flush=True)
+"""
 KINDS = {
     "detector": "harris",
     "operator": "gaussian-blur",
@@ -134,3 +143,10 @@ def test_a_budget_cuts_a_run_short(run, tmp_path):
         "run",
     )
     assert snellen.Datasheet.read(tmp_path / "run").measurements
+
+
+def test_a_program_that_hangs_leaves_no_image_behind(run, tmp_path):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    words = ["--study", "localisation", "--upto", "localisation=1", "--timeout", "3", *QUICK, "--out", "run"]
+    run("characterise", f"command,run='\"{sys.executable}\" -S stuck.py',persistent=true", *words, status=1)
+    assert [own.kind for own in snellen.Datasheet.read(tmp_path / "run").failures] == ["timeout"]

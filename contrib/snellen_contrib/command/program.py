@@ -68,7 +68,8 @@ class Program:
 
     def ask(self, *images: Array) -> Table | None:
         """Its table for these images, or None if it has no rows."""
-        with tempfile.TemporaryDirectory(prefix="snellen-command-") as folder:
+        scratch = os.environ.get("SNELLEN_SCRATCH")  # in a worker, so that a hang leaves no image behind
+        with tempfile.TemporaryDirectory(prefix="snellen-command-", dir=scratch) as folder:
             paths = {
                 name: self._write(image, Path(folder, name.strip("{}")))
                 for name, image in zip(self._inputs, images, strict=True)

@@ -80,6 +80,9 @@ class WorkerProcess:
         self, files: Path, limits: Limits, cwd: Path | None = None, environment: dict[str, str] | None = None
     ) -> None:
         self._limits, self._cwd, self._environment = limits, cwd, _ENVIRONMENT | (environment or {})
+        self._environment["SNELLEN_SCRATCH"] = str(
+            files.parent
+        )  # which is removed even if the worker is killed
         self._log, self._heartbeat_file = files.with_suffix(".log"), files.with_suffix(".heartbeat")
         self._heartbeat = Heartbeat(self._heartbeat_file)
         self._process: Leashed | None = None
