@@ -221,7 +221,7 @@ def commands(page):
 
 def is_ours(text, known):
     """Whether it names installed code, and not a finished run, an experiment or the reader's plugin."""
-    names = re.findall(r"(?:^|[+(])([\w-]+)", text)
+    names = re.findall(r"(?:^|[+(=])([\w-]+)", text)
     lacking = any(name in known and missing_requirement(known[name]) for name in names)
     return not (
         lacking

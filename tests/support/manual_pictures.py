@@ -44,12 +44,13 @@ RUNS = {
     "guard": ["baseline", "gate"],
     "publish": ["sheet"],
 }
-# Where the first screen ends: at a datasheet's list of studies, a comparison's charts, or the end of a gate's answer.
+# Where the first screen ends: at a datasheet's list of studies, or at the charts of a comparison or a gate.
 _BOTTOM = """() => {
-  const article = document.querySelector("main article"), first = article.querySelector(".first-screen") ?? article;
-  return first.querySelector("nav:not(.names)")?.getBoundingClientRect().top ?? first.getBoundingClientRect().bottom + 16;
+  const first = document.querySelector("main article"), screen = first.querySelector(".first-screen");
+  const next = screen ? screen.querySelector("nav:not(.names)") ?? screen.nextElementSibling : first.querySelector("figure");
+  return next.getBoundingClientRect().top;
 }"""
-_TILE, _GAP, _CAPTION = (240, 180), 10, 26  # px
+_GAP, _CAPTION = 10, 26  # px
 
 
 def run(folder, words):
@@ -93,10 +94,10 @@ def screenshot(name, folder):
     picture = PIL.Image.open(io.BytesIO(shot)).convert("RGB")
     inked = PIL.ImageOps.invert(picture).getbbox()[3]
     picture = picture.crop((0, 0, picture.width, min(inked + _GAP, picture.height)))
-    return picture.quantize(256, PIL.Image.Quantize.FASTOCTREE)
+    return picture.quantize(256, PIL.Image.Quantize.MAXCOVERAGE, dither=PIL.Image.Dither.NONE)
 
 
-def sheet(tiles, columns, size):
+def sheet(tiles, size, columns=4):
     """Grey pictures in rows, each above its caption."""
     step = np.add(size, [_GAP, _GAP + _CAPTION])
     whole = PIL.Image.new("L", tuple(step * [columns, -(-len(tiles) // columns)] + [_GAP, 0]), 255)
@@ -106,7 +107,7 @@ def sheet(tiles, columns, size):
         tile = PIL.Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8))
         whole.paste(PIL.ImageOps.fit(tile, size, PIL.Image.Resampling.LANCZOS), (x, y))
         pen.text((x, y + size[1] + 4), caption, 0, font)
-    return whole.quantize(32)
+    return whole
 
 
 def classes(kind):
@@ -133,17 +134,18 @@ def scenes():
     ).pixels
     depth = depth_figures.figure(rng, 3.0).depth
     tiles["A depth image"] = np.where(depth > 0, np.interp(depth, (2.6, 3.4), (255, 80)), 0)
-    return sheet(tiles, 4, _TILE)
+    return sheet(tiles, (240, 180))
 
 
 def perturbations():
     rng, original = np.random.default_rng(0), data.photographs().load("chelsea.png").grey()
-    tiles = {"Unchanged": original.pixels[60:240, 100:340]}
+    tiles = {"Unchanged": original.pixels[80:220, 140:340]}
     for name, entry in BUILT_IN.items():
         level = entry.levels[{"contrast": 1, "rotation": 1, "scale": 1, "brightness": 1}.get(name, -1)]
-        caption = f"{name}: {round(level, 2):g} {entry.unit}"
-        tiles[caption] = data.perturb(original, name, level, rng).image.pixels[60:240, 100:340]
-    return sheet(tiles, 4, _TILE)
+        amount = f"{np.degrees(level):.0f}°" if entry.unit == "rad" else f"{level:g}"
+        caption = f"{name}: {amount} {entry.unit if entry.unit in ('px', 'photons') else ''}"
+        tiles[caption] = data.perturb(original, name, level, rng).image.pixels[80:220, 140:340]
+    return PIL.ImageOps.posterize(sheet(tiles, (200, 140)), 6)  # which shrinks the file
 
 
 def main():
