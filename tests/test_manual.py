@@ -187,7 +187,8 @@ def test_a_page_s_python_examples_run(page, desk, capsys):
         names["test_contract"]("runs")
         names["test_no_mistake"]()
     if page in ("benchmark.md", "publish.md"):
-        snellen.testing.check(names.get("MyFeatures") or names["AcmeCorners"], "axis-order")
+        for check in snellen.testing.checks_for("detector"):
+            snellen.testing.check(names.get("MyFeatures") or names["AcmeCorners"], check)
 
 
 def test_the_program_that_starts_slowly_takes_part(desk):

@@ -47,8 +47,8 @@ RUNS = {
 # Where the first screen ends: at a datasheet's list of studies, or at the charts of a comparison or a gate.
 _BOTTOM = """() => {
   const first = document.querySelector("main article"), screen = first.querySelector(".first-screen");
-  const next = screen ? screen.querySelector("nav:not(.names)") ?? screen.nextElementSibling : first.querySelector("figure");
-  return next.getBoundingClientRect().top;
+  const next = screen?.querySelector("nav:not(.names)") ?? screen?.nextElementSibling;
+  return (next ?? first.querySelector("figure")).getBoundingClientRect().top;
 }"""
 _GAP, _CAPTION = 10, 26  # px
 
