@@ -139,13 +139,13 @@ def scenes():
 
 def perturbations():
     rng, original = np.random.default_rng(0), data.photographs().load("chelsea.png").grey()
-    tiles = {"Unchanged": original.pixels[80:220, 140:340]}
+    tiles = {"Unchanged": original.pixels[84:216, 146:334]}
     for name, entry in BUILT_IN.items():
         level = entry.levels[{"contrast": 1, "rotation": 1, "scale": 1, "brightness": 1}.get(name, -1)]
         amount = f"{np.degrees(level):.0f}°" if entry.unit == "rad" else f"{level:g}"
         caption = f"{name}: {amount} {entry.unit if entry.unit in ('px', 'photons') else ''}"
-        tiles[caption] = data.perturb(original, name, level, rng).image.pixels[80:220, 140:340]
-    return PIL.ImageOps.posterize(sheet(tiles, (200, 140)), 6)  # which shrinks the file
+        tiles[caption] = data.perturb(original, name, level, rng).image.pixels[84:216, 146:334]
+    return PIL.ImageOps.posterize(sheet(tiles, (188, 132)), 6)  # which shrinks the file
 
 
 def main():
