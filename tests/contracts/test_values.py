@@ -97,3 +97,16 @@ def test_an_estimate_of_any_size_needs_finite_numbers_and_a_positive_definite_co
 def test_a_target_that_is_no_text_names_its_field():
     with pytest.raises(ValueError, match='The check of a Method must be "module:Name"'):
         snellen.Method("meter", check=float)
+
+
+def test_boxes_may_come_as_torchvision_gives_them():
+    found = {"boxes": np.array([[1, 2, 5, 8]]), "scores": [0.5], "labels": [3]}
+    for value in found, [found]:
+        boxes = snellen.Boxes.recognised(value)
+        assert (boxes.xyxy.tolist(), boxes.score.tolist(), boxes.label.tolist()) == (
+            [[1, 2, 5, 8]],
+            [0.5],
+            [3],
+        )
+    with pytest.raises(snellen.ContractError, match="needs the keys boxes, scores and labels"):
+        snellen.Boxes.recognised({"boxes": found["boxes"], "score": [0.5]})

@@ -6,6 +6,7 @@ import torch
 import transformers
 
 from snellen_contrib.classifiers.networks import Network
+from snellen_contrib.pretrained import load, warn_of_random
 
 # ImageNet's statistics, with which DINOv2 and the ResNets were trained.
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -36,13 +37,14 @@ class FineTuned(Network):
         self.model, self.rate, self.head_rate = model, rate, head_rate
 
     def _build(self, classes: int) -> tuple[Any, list[dict[str, Any]]]:
-        module = transformers.AutoModelForImageClassification.from_pretrained(
+        module, missing = load(
+            transformers.AutoModelForImageClassification,
             self.model,
             num_labels=classes,
             ignore_mismatched_sizes=True,
-            use_safetensors=True,
-            trust_remote_code=False,
         )
+        body = f"{module.base_model_prefix}."  # the head is meant to be new
+        warn_of_random(self.model, [name for name in missing if name.startswith(body)])
         settings = transformers.ImageProcessingMixin.get_image_processor_dict(self.model)[0]
         self.mean, self.deviation = (
             torch.tensor(settings.get(name, usual), device=self.device).reshape(-1, 1, 1)

@@ -7,6 +7,7 @@ import torch
 from transformers import AutoConfig, AutoImageProcessor, AutoModelForObjectDetection, ResNetConfig
 
 from snellen import Array, Boxes, Traits, UsageError
+from snellen_contrib import pretrained
 
 _RESNETS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}  # the blocks in each stage
 
@@ -50,16 +51,10 @@ class HuggingFaceDetector:
         )
         try:
             self._processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
-            network, report = AutoModelForObjectDetection.from_pretrained(
-                model,
-                trust_remote_code=False,
-                use_safetensors=True,
-                output_loading_info=True,
-                **_without_timm(model),
-            )
+            network, missing = pretrained.load(AutoModelForObjectDetection, model, **_without_timm(model))
         except (OSError, ValueError, ImportError) as error:
             raise UsageError(f"The object detector {model!r} cannot be loaded: {error}") from None
-        if missing := sorted(report["missing_keys"]):
+        if missing:
             raise UsageError(f"{model!r} is no trained object detector: it has no weights for {missing[0]}.")
         self._network = network.float().eval().to(device)
         self.classes = {int(number): name for number, name in network.config.id2label.items()}

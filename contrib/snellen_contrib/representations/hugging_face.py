@@ -9,6 +9,7 @@ import torch
 from transformers import AutoImageProcessor, AutoModel
 
 from snellen import Array, Traits, UsageError
+from snellen_contrib import pretrained
 
 
 class HuggingFace:
@@ -39,14 +40,13 @@ class HuggingFace:
         self.pool, self.size, self.unit, self.batch, self.device = pool, size, unit, batch, device
         try:
             self._processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
-            network, report = AutoModel.from_pretrained(
-                model, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-            )
+            network, missing = pretrained.load(AutoModel, model)
         except (OSError, ValueError) as error:
             raise UsageError(f"The vision model {model!r} cannot be loaded: {error}") from None
         self._network = getattr(network, "vision_model", network).float().eval().to(device)
         # A classifier's checkpoint may lack the pooling layer, whose weights are then random.
-        self._own_pool = not any("pooler" in name for name in report["missing_keys"])
+        self._own_pool = not any("pooler" in name for name in missing)
+        pretrained.warn_of_random(model, [name for name in missing if "pooler" not in name])
 
     def encode(self, images: Sequence[Array]) -> Array:
         parts = [

@@ -11,9 +11,7 @@ from snellen.report.text import printable
 @click.command("predict", short_help="Predict an algorithm's errors on new images.")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
-@click.option(
-    "--noise", type=click.FloatRange(0), metavar="N", help="In the images' counts.  [default: estimated]"
-)
+@click.option("--noise", type=click.FloatRange(0), metavar="N", help="In grey levels.  [default: estimated]")
 @click.option("--algorithm", metavar="ALGORITHM", help="Needed if the run has several, or one from a file.")
 @click.option("--json", "as_json", is_flag=True, help="Print everything as JSON.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print a row for each point.")

@@ -20,6 +20,7 @@ import click
 )
 def command(folder: Path, export: tuple[str, ...], data: Path | None) -> None:
     """Rebuild the report and the CSV from DIR/results.json, or write those of what an unfinished run has done."""
+    from snellen.contracts.wording import counted
     from snellen.report import exports, files, terminal, text
     from snellen.report.ownership import locked
     from snellen.workflows.run.folders import writing_to
@@ -42,7 +43,7 @@ def command(folder: Path, export: tuple[str, ...], data: Path | None) -> None:
     if export:
         with writing_to(home / files.EXPORTS):
             written |= (exported := exports.export(results, home / files.EXPORTS, export))
-        click.echo(text.printable(f"\nExported {len(exported)} files to {home / files.EXPORTS}"))
+        click.echo(text.printable(f"\nExported {counted(len(exported), 'file')} to {home / files.EXPORTS}"))
     for name, path in written.items():
         if path.name != name:
             kept = f"{path.with_name(name)} is yours, or has been changed, so it stays. The new one is {path.name}."

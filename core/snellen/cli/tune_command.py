@@ -13,7 +13,13 @@ from snellen.contracts.settings import DEFAULT_TRIALS
 @click.argument("algorithm")
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--vary", multiple=True, required=True, metavar="NAME=LOW:HIGH...", help="Or NAME='A|B|C'.")
-@click.option("--for", "objective", required=True, metavar="METRIC", help="As in 'repeatability at noise 5'.")
+@click.option(
+    "--for",
+    "objective",
+    required=True,
+    metavar="METRIC",
+    help="As in 'repeatability at noise 5'. A run's summary ends with the names.",
+)
 @click.option(
     "--trials",
     type=click.IntRange(2),

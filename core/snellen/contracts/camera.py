@@ -77,8 +77,8 @@ class Camera:
     full_well: float | None = _key(10, 1e8, "electrons")
     prnu: float | None = _key(0, 0.1, "a fraction")
     dsnu: float | None = _key(0, 1e4, "electrons")
-    noise: float | None = _key(0, 2**14, "counts")
-    noise_at: float | None = _key(0, 2**16, "the level in counts at which it has that noise")
+    noise: float | None = _key(0, 2**14, "grey levels")
+    noise_at: float | None = _key(0, 2**16, "the grey level at which it has that noise")
     noise_correlation: tuple[tuple[float, ...], ...] | None = field(default=None, converter=_table)
     bayer: str | None = None
     gamma: float | None = _key(1, 4, "2.2 for sRGB")
@@ -99,7 +99,7 @@ class Camera:
                 raise UsageError(f"The camera's {name} ({span and span.unit}) needs its {_NEEDS[name]} too.")
         if self.read_noise is not None and self.noise is not None:
             raise UsageError(
-                "Give the camera's read_noise (electrons) or its noise (counts), and not both: to use a data "
+                "Give the camera's read_noise (electrons) or its noise (grey levels), and not both: to use a data "
                 "sheet's read_noise, remove noise and noise_at."
             )
         if self.bayer not in (None, "RGGB", "BGGR", "GRBG", "GBRG"):

@@ -86,6 +86,7 @@ class Kind:
 
     Attributes:
         name, summary: What users call it, and a line about it.
+        case: What sentences call one of the independent things that its figures are measured on.
         methods: Each a :class:`Method`, or only its name. The first is required, and the others optional.
         traits: A subclass of :class:`Traits` that declares the kind's own.
         checks: A subclass of :class:`snellen.study.Exerciser`, through which ``snellen check`` calls it.
@@ -108,6 +109,7 @@ class Kind:
     name: str = field(validator=_NAME)
     methods: tuple[Method, ...] = field(converter=_methods, validator=validators.min_len(1))
     summary: str = ""
+    case: str = "scene"
     traits: str = field(default="", validator=_target)
     checks: str = field(default="", validator=_target)
     template: str = field(default="", validator=_target)

@@ -7,6 +7,7 @@ from typing import Any
 
 from snellen.contracts.errors import ContractError
 from snellen.contracts.hooks import Method
+from snellen.contracts.wording import counted
 
 _resolve = functools.cache(pkgutil.resolve_name)
 
@@ -33,8 +34,10 @@ def check_batch(method: Method, values: Any, calls: Sequence[Sequence[Any]]) -> 
     """As :func:`check_return`, for what the batched form of ``method`` returned for the arguments of ``calls``."""
     listed = isinstance(values, Sequence) or len(getattr(values, "shape", ())) > 0
     if not listed or len(values) != len(calls):
-        given = f"{len(values)} results" if listed else type(values).__name__
-        raise ContractError(f"{method.batched}() returned {given}, not a list of {len(calls)} results.")
+        given = counted(len(values), "result") if listed else type(values).__name__
+        raise ContractError(
+            f"{method.batched}() returned {given}, not a list of {counted(len(calls), 'result')}."
+        )
     return [check_return(method, value, arguments) for value, arguments in zip(values, calls, strict=True)]
 
 

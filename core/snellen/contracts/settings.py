@@ -93,7 +93,7 @@ class Settings:
     effort: str = setting("standard", "More scenes give narrower intervals.", choices=EFFORTS)
     seed: int = setting(0, "Decides every stimulus.")
     noise: tuple[float, ...] | None = setting(
-        None, "Noise levels: standard deviations in the data's counts.", "N,...", converter=_levels
+        None, "Noise levels: standard deviations in grey levels.", "N,...", converter=_levels
     )
     gain: float = setting(0.0, "Counts for each photo-electron, which adds shot noise.", "COUNTS")
     camera: Camera | None = setting(

@@ -1,6 +1,6 @@
 """What detectors, matchers and estimators return. Each takes any array-like and checks it at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import attrs
@@ -206,6 +206,20 @@ class Boxes(_PerPoint):
             np.ones(n) if score is None else checked(score, "Boxes.score", (n,)),
             _optional(_labels, label, n),
         )
+
+    @classmethod
+    def recognised(cls, value: Any) -> Self | None:
+        """The boxes in a result like torchvision's, if it is one: a dict of boxes, scores and labels."""
+        if isinstance(value, list | tuple) and len(value) == 1:
+            value = value[0]  # a batch of one
+        if not isinstance(value, Mapping):
+            return None
+        if not {"boxes", "scores", "labels"} <= value.keys():  # or a misspelt one would be ignored
+            raise ContractError(
+                f"A dict of boxes needs the keys boxes, scores and labels, and this has {list(value)}. "
+                "Or return snellen.Boxes(xyxy, score, label)."
+            )
+        return cls(value["boxes"], value["scores"], value["labels"])
 
     def within(self, size: tuple[int, int]) -> Self:
         """The boxes that start in an image of that (width, height), cut off at its right and bottom."""

@@ -41,7 +41,7 @@ def answer_of(overview: Overview, section: Section) -> Answer:
         Statement(
             own.verdict,
             own.reason,
-            f"Its claim of {claim_in_words(own.claim)} is {own.verdict}.",
+            f"Its claim of {claim_in_words(own.claim)} is {overview.judged(own)}.",
             own.claim,
         )
         if is_claimed(own)

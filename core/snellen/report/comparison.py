@@ -198,7 +198,7 @@ def _line(question: Question, own: dict[str, Overview]) -> Line:
 
 
 def _measured_on(results: Results, decision: Decision) -> str:
-    given = ", ".join(PurePath(data.path).name or data.path for data in results.provenance.data)
+    given = ", ".join(dict.fromkeys(PurePath(own.path).name or own.path for own in results.provenance.data))
     sources = {row.source for question in decision.questions for row in question.figures}
     named = [
         f"{text} ({given})" if source == "yours" and given else text

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from snellen.contracts.results import Metric
 
 TERMS = {
-    "95% interval": "The range in which the true figure very likely lies, given how many scenes were tested.",
+    "95% interval": "The range in which the true figure very likely lies, given how much was tested.",
     "95% region": "The area around an answer that, by the algorithm's own error bars, holds the truth 95 times in 100.",
     "chance": "What it would score by luck alone, such as with its answers for an unrelated scene.",
     "physical limit": "The smallest error that the noise allows any algorithm, from the pixels that this one uses.",

@@ -29,7 +29,7 @@ def cell(value: float | None, unit: str) -> str:
 
 def unit_name(unit: str) -> str:
     """The unit, unless :func:`number` has written its sign."""
-    return "" if unit in ("fraction", "rad") else unit
+    return {"fraction": "", "rad": "", "counts": "grey levels"}.get(unit, unit)
 
 
 def quantity(value: float | None, unit: str) -> str:
@@ -65,7 +65,7 @@ def setting(value: Any, unit: str = "") -> str:
     if unit and isinstance(value, int | float):
         if unit == "fraction":
             return f"{100 * value:.4g}%"
-        return f"{math.degrees(value):.4g}°" if unit == "rad" else f"{setting(value)} {unit}"
+        return f"{math.degrees(value):.4g}°" if unit == "rad" else f"{setting(value)} {unit_name(unit)}"
     return f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else str(value)
 
 

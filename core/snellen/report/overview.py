@@ -17,6 +17,7 @@ from snellen.contracts.results import (
     Verdict,
 )
 
+_SCOPES = {"drawn": "in simulation", "sample": "on our samples", "yours": "on your data"}
 _LEAK = "leak"  # the finding that puts every figure in doubt, and so is shown before any
 # Parts of an algorithm's page that a sentence may link to as it does to a study, whose name has no space.
 ABOUT, FAILURES, REMARKS, REQUIREMENTS = "its run", "its failures", "its remarks", "its requirements"
@@ -51,6 +52,24 @@ class Overview:
         place = row.study, row.metric, row.condition
         alike = (own for own in self.references if (own.study, own.metric, own.condition) == place)
         return next((own for own in alike if own.scenes.keys() == row.scenes.keys()), None)
+
+    def scope(self, verdict: Verdict) -> str:
+        """Where a claim was judged, such as "in simulation". Two verdicts on it that differ never share this."""
+
+        def source(own: Verdict) -> str:
+            sources = {row.source for row in self.measurements if row.study == own.study} & _SCOPES.keys()
+            return _SCOPES[sources.pop()] if len(sources) == 1 else ""
+
+        own, rivals = source(verdict), [source(rival) for rival in self.rivals(verdict)]
+        return f"in the {verdict.study} study" if rivals and own in ("", *rivals) else own
+
+    def rivals(self, verdict: Verdict) -> list[Verdict]:
+        """Other studies' verdicts on the same claim, where they differ."""
+        return [own for own in self.verdicts if own.claim == verdict.claim and own.verdict != verdict.verdict]
+
+    def judged(self, verdict: Verdict) -> str:
+        """Such as "supported in simulation"."""
+        return f"{verdict.verdict} {self.scope(verdict)}".strip()
 
     @property
     def leak(self) -> Finding | None:

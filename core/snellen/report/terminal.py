@@ -1,30 +1,33 @@
 """The terminal's summary of a run."""
 
+import re
 from collections.abc import Sequence
+from string import ascii_uppercase
 
 from rich.console import Console
 from rich.table import Table
 
 from snellen.contracts.results import Failure, Provenance, Results
 from snellen.report import numbers, words
-from snellen.report.comparison import Comparison
+from snellen.report.comparison import Comparison, Line
 from snellen.report.first_screen.remarks import claim_in_words, is_claimed
 from snellen.report.first_screen.scorecard import Bar
 from snellen.report.first_screen.screen import FirstScreen
+from snellen.report.first_screen.sentences import uncapitalised
 from snellen.report.overview import Overview, leaks, overviews
 from snellen.report.text import literal
 
 _MOST_FAILURES = 3
 _BAR_WIDTH, _WIDE = 11, 100  # characters; a narrower terminal has no room for bars
-_COLUMN_WIDTH = 13  # characters for each algorithm's numbers, in a comparison
+_LEAST_QUESTION, _LEAST_ANSWER, _GAP = 20, 15, 2  # characters, in a comparison's table
 _STYLES = {"good": "green", "bad": "red", "level": "dim"}
 
 
 def print_summary(results: Results, console: Console) -> None:
     results = words.readable(results)
     _print_list(console, "Read this first", "red", leaks(results))
-    for data in results.provenance.data:
-        console.print(literal(f"Data: {data.path}. {' '.join(data.notes)}", "dim"))
+    for line in dict.fromkeys(f"Data: {own.path}. {' '.join(own.notes)}" for own in results.provenance.data):
+        console.print(literal(line, "dim"))
     brief = any(decision.kind != "requirements" for decision in results.decisions)
     for overview in overviews(results):
         if not brief or overview.failures:
@@ -41,37 +44,97 @@ def print_summary(results: Results, console: Console) -> None:
         _print_list(
             console, decision.title, "green" if decision.passed else "red", decision.sentences or ["Nothing."]
         )
-        console.print(literal(" ".join(decision.notes), "dim"))
+        if decision.notes:
+            console.print(literal(" ".join(decision.notes), "dim"))
+    _print_metric_names(results, console)
+
+
+def _print_metric_names(results: Results, console: Console) -> None:
+    """The names that options take, which the page never shows."""
+    names: dict[str, str] = {}
+    for overview in overviews(results):
+        for row in overview.headlines:
+            plain = uncapitalised(overview.metric(row).plain)
+            differs = plain.lower() not in ("", row.metric.replace("_", " "))
+            names.setdefault(row.metric, row.metric + f" ({plain})" * differs)
+    if names:
+        console.print(
+            literal(f"Names for --require, --metric and --for: {', '.join(names.values())}.", "dim")
+        )
+
+
+def _layout(screen: Comparison, width: int) -> tuple[dict[str, str], bool, int]:
+    """What the tables call each algorithm, whether each has a column, and the width left for questions and answers.
+
+    Letters stand for names that would not fit unbroken.
+    """
+    whole = {look.name: screen.short(look.name) for look in screen.looks}
+    letters = {name: ascii_uppercase[n % 26] * (1 + n // 26) for n, name in enumerate(whole)}
+    lines = screen.figures + screen.sweeps
+    for called, columns in (whole, True), (letters, True), (whole, False), (letters, False):
+        used = columns * sum(
+            _GAP + max([len(label), *(len(_cell(line, name)) for line in lines)])
+            for name, label in called.items()
+        )
+        if (room := width - used - _GAP) >= _LEAST_QUESTION + _least_answer(called):
+            break
+    return called, columns, room
+
+
+def _least_answer(called: dict[str, str]) -> int:
+    return max(_LEAST_ANSWER, *(len(f"{label},") for label in called.values()))
+
+
+def _cell(line: Line, name: str) -> str:
+    return line.value(name) + " *" * (name in line.question.winners)
 
 
 def _print_comparison(screen: Comparison, console: Console) -> None:
-    decision, names = screen.decision, [look.name for look in screen.looks]
-    console.print(literal(decision.title, "bold"), literal(decision.sentences[0], "green"), sep="\n")
-    names = names if _COLUMN_WIDTH * (len(names) + 3) <= console.width else []
+    decision, (called, columns, room) = screen.decision, _layout(screen, console.width)
+    title, advice = screen.short(decision.title), screen.short(decision.sentences[0])
+    console.print(literal(title, "bold"), literal(advice, "green"), sep="\n")
+    if key := [f"{label} is {name}" for name, label in called.items() if label != screen.short(name)]:
+        console.print("", *map(literal, key), sep="\n", soft_wrap=True)
+    names = list(called) * columns
+    named = re.compile(
+        rf"(?<!\S)({'|'.join(map(re.escape, sorted(called, key=len, reverse=True)))})(?![^\s,;])"
+    )
     for heading, lines in (
         ("", screen.figures),
         (f"{screen.swept or 'Mean'} as things get harder", screen.sweeps),
     ):
         table = Table(box=None, header_style="dim", pad_edge=False)
-        for name in (heading, *names, "answer"):
-            table.add_column(literal(screen.short(name)), overflow="fold")
-        for line in lines:
+        table.add_column(literal(heading), overflow="fold")
+        for name in names:
+            table.add_column(literal(called[name]), no_wrap=True)
+        asked = [
+            literal(line.name) + literal(f" ({line.gloss})" * bool(line.metric.plain and line.gloss), "dim")
+            for line in lines
+        ]
+        spare = room - max([_LEAST_QUESTION, *map(len, asked)])
+        answer_width = max(_least_answer(called), (room - _LEAST_QUESTION) // 2, spare)
+        answers = [named.sub(lambda found: called[found[0]], line.question.answer) for line in lines]
+        table.add_column(
+            "answer", width=min(answer_width, max(map(len, ["answer", *answers]))), overflow="fold"
+        )
+        for line, question, answer in zip(lines, asked, answers, strict=True):
             won = line.question.winners
             table.add_row(
-                literal(line.name) + literal(f" {line.gloss}" * bool(line.metric.plain), "dim"),
-                *(literal(line.value(name) + " *" * (name in won), "bold" * (name in won)) for name in names),
-                literal(screen.short(line.question.answer), "" if won else "dim"),
+                question,
+                *(literal(_cell(line, name), "bold" * (name in won)) for name in names),
+                literal(answer, "" if won else "dim"),
             )
         if lines:
             console.print("", table, sep="\n")
-    key = ["* marks the best, or those that share the lead."] * bool(names)
+    key = ["* marks the best, or those that share the lead."] * columns
     console.print("", literal(" ".join([*key, screen.measured_on, *decision.notes]), "dim"), sep="\n")
 
 
 def _print_overview(overview: Overview, provenance: Provenance, console: Console) -> None:
     screen = FirstScreen.of(overview, provenance)
     console.print()
-    console.print(literal(overview.algorithm.name, "bold"), literal(overview.algorithm.summary, "dim"))
+    summary = overview.algorithm.summary
+    console.print(literal(overview.algorithm.name + ":" * bool(summary), "bold"), literal(summary, "dim"))
     if (overall := screen.overall)[0]:
         console.print(literal(f"Overall: {overall[0]}.", _STYLES[overall[1]]))
     for sentence in screen.verdict:
@@ -88,7 +151,7 @@ def _print_overview(overview: Overview, provenance: Provenance, console: Console
     ]
     _print_list(console, "What hurts it most", "yellow", weakest)
     claims = [
-        f"{own.claim} ({claim_in_words(own.claim)}): {own.verdict}. {own.reason}"
+        f"{own.claim} ({claim_in_words(own.claim)}): {overview.judged(own)}. {own.reason}"
         for own in overview.verdicts
         if is_claimed(own)
     ]

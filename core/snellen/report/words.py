@@ -92,7 +92,7 @@ def _axis(title: str, values: Iterable[float | None], metrics: Mapping[str, Metr
         unit = "fraction"
     if stated := _AXIS_UNIT.search(title):
         title, unit = title[: stated.start()], stated[1].replace("radians", "rad")
-    shown, factor = _SHOWN_AS.get(unit, (unit, 1.0))
+    shown, factor = _SHOWN_AS.get(unit, (numbers.unit_name(unit), 1.0))
     return _ACRONYMS.sub(lambda found: found[0].upper(), title) + (f" ({shown})" if shown else ""), factor
 
 

@@ -97,9 +97,7 @@ def describe_camera(context: Context, distorts: bool = False) -> list[str]:
     keys = [key for key in camera.stated() if key != "noise_at" and (distorts or key != "distortion")]
     note = f"Drawn scenes pass through a simulation of the camera's {', '.join(keys).replace('_', ' ') or 'lens'}."
     if own := sensor.mid_grey_noise(camera, context.white):
-        note += (
-            f" Its noise at mid-grey is {own:g} counts, before any processing; other noise levels scale it."
-        )
+        note += f" Its noise at mid-grey is {own:g} grey levels, before any processing; other noise levels scale it."
     if camera.distortion and not distorts:
         note += " Its distortion is left out, as this study's truth is for an undistorted image."
     return [note]

@@ -70,12 +70,13 @@ def add_slices(
     rest = figure("the rest", outside)
     summary.add(figures, rest)
     for own, inside in zip(found, figures, strict=True):
-        template = "Where {place}, {rate} is {inside:.0%}, against {rest:.0%} elsewhere."
-        summary.say("weakness", template, place=own.name, rate=rate, inside=inside, rest=rest)
+        template = "{rate} is {inside:.0%} where {place}; elsewhere it is {rest:.0%}."
+        summary.say("weakness", template, place=own.name, rate=rate.capitalize(), inside=inside, rest=rest)
         count = tried[own.inside].sum()
         message = (
-            f"Where {own.name}, {rate} is {inside}, against {rest} elsewhere. That is {count:,.0f} {noun}, "
-            f"{count / tried.sum():.1%} of all, and more than chance explains, allowing for the search."
+            f"{rate.capitalize()} is {inside} where {own.name}; elsewhere it is {rest}. "
+            f"The slice has {count:,.0f} {noun}, {count / tried.sum():.1%} of all. "
+            "The gap is more than chance explains, allowing for the search."
         )
         instances = ""
         if names is not None:

@@ -29,7 +29,11 @@ class Choices:
     studies: tuple[str, ...] = setting((), "Run only these studies.", "NAME,...", keyword="study")
     settings: Settings = Settings()
     requirements: tuple[str, ...] = setting(
-        (), "As in 'repeatability at least 0.7 at noise 5'.", "TEXT", option="require", in_commands=False
+        (),
+        "As in 'repeatability at least 0.7 at noise 5'. A run's summary ends with the names.",
+        "TEXT",
+        option="require",
+        in_commands=False,
     )
     budget: float | None = setting(
         None, "End within this time, with the headline figures first.", "SECONDS", in_commands=False

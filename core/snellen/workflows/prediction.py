@@ -39,7 +39,7 @@ def predict(
         images: The paths of image files.
         algorithm: Needed if the run has several, or one that is not registered: a stored file never
             decides which code is run.
-        noise: The images' noise, in their own counts; estimated from each if not given.
+        noise: The images' noise, in their own grey levels; estimated from each if not given.
         timeout: The seconds that one call may take.
 
     Returns:

@@ -63,13 +63,13 @@ def _pretrained(name: str, device: str) -> Network:
     import torch
     import transformers
 
+    from snellen_contrib import pretrained
+
     try:
-        module, report = transformers.AutoModelForImageClassification.from_pretrained(
-            name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-        )
+        module, untrained = pretrained.load(transformers.AutoModelForImageClassification, name)
     except (OSError, ValueError) as error:
         raise UsageError(f"The image classifier {name!r} cannot be loaded: {error}") from None
-    if untrained := sorted(key for key in report["missing_keys"] if "num_batches_tracked" not in key):
+    if untrained:
         raise UsageError(
             f"{name} is no trained classifier: it has no weights for {untrained[0]}. For its features, "
             f"use hugging-face,model={name}+linear-svm."

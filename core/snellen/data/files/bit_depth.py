@@ -132,7 +132,7 @@ def choose_depth(files: Sequence[Survey], bit_depth: int | None) -> Depth:
         white, shared, _fractions(fractions) if fractions else shared if floats else None, container
     )
 
-    note = f"Read as {bits}-bit data, from 0 to {white}; noise is in these counts."
+    note = f"Read as {bits}-bit data, from 0 to {white}; noise is in these grey levels."
     if shift:
         note += f" The files hold them in their top {bits} bits."
     if measured and as_counts and black:

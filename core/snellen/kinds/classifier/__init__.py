@@ -7,6 +7,7 @@ from snellen.contracts.hooks import Dataset, Kind, Method, Study
 KIND = Kind(
     name="classifier",
     summary="Labels samples, as in scikit-learn.",
+    case="independent sample",
     methods=[
         Method("predict", "samples", check=f"{__name__}.contract:labels", batch=True),
         Method("fit", ("samples", "labels"), batch=True),

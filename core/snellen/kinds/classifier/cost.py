@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from snellen import Context, Image, Skip, Trial, study
+from snellen.contracts.wording import counted
 from snellen.data.sets.labelled import LabelledImages
 from snellen.kinds.classifier.preparing import splits
 from snellen.kinds.classifier.preparing.codes import Codes
@@ -73,7 +74,7 @@ class Cost(study.Cost):
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
         summary, (task, used) = super().conclude(context, done), _rows(context)
-        notes = [f"It classified {len(used.test):,} samples at a time{task.where}."]
+        notes = [f"It classified {counted(len(used.test), 'sample')} at a time{task.where}."]
         if splits.representation(context):
             notes += ["The training time and the memory are the classifier's, without the representation's."]
         return attrs.evolve(summary, notes=notes + summary.notes, subsample=task.subsample_note(used))

@@ -16,6 +16,7 @@ import attrs
 import numpy as np
 
 from snellen import Array, Context, Finding, Skip, Verdict, stats, study
+from snellen.contracts.wording import counted
 from snellen.kinds.classifier.preparing.splits import OnTasks, Task, related
 from snellen.kinds.classifier.scoring.answers import Answers
 from snellen.kinds.classifier.scoring.class_names import listed
@@ -105,7 +106,7 @@ def _audit(
         stated = np.where(grades.abstained[~grades.strangers], np.nan, stated)
     if grades.strangers.any():
         summary.notes.append(
-            f"Left out, as they are of no class that it knows: {grades.strangers.sum():,} samples."
+            f"Left out, being of no class that it knows: {counted(grades.strangers.sum(), 'sample')}."
         )
     if np.isnan(stated).all():
         return None
@@ -134,7 +135,7 @@ def _audit(
     curves[task.name or "as stated"] = stats.reliability(stated, correct, groups)
     if not given.all():
         summary.notes.append(
-            f"It stated nothing for {np.sum(~given):,} samples{task.where}, as it abstained or its calls failed."
+            f"It stated nothing for {counted(np.sum(~given), 'sample')}{task.where}, as it abstained or its calls failed."
         )
     if not related(groups):  # the simulation takes the samples to be independent
         tests = calibration_tests(stated, correct, seed=context.seed("honesty"))

@@ -193,6 +193,12 @@ class Robustness(splits.OnTasks):
         return disclose(summary, context, task, remarks, sampled=True)
 
 
+def _where(sample: Sample) -> str:
+    """Says that these are fewer samples than the scorecard's accuracy is of, as the two will differ."""
+    tested = sum(len(test) for _, test in sample.task.folds)
+    return sample.task.where + " (on a part of the test set)" * (len(sample.rows) < tested)
+
+
 def add_perturbed(
     summary: study.Summary,
     sample: Sample,
@@ -225,7 +231,7 @@ def add_perturbed(
             "{before:.1%} to {after}."
         )
         summary.say(
-            "weakness", sentence, change=worst, where=sample.task.where, before=before, after=figures[worst]
+            "weakness", sentence, change=worst, where=_where(sample), before=before, after=figures[worst]
         )
 
 
@@ -244,7 +250,9 @@ def add_label_noise(summary: study.Summary, sample: Sample, hits: dict[float, Ar
     if 0.2 not in hits:
         return
     gain, parts = sample.gain(hits[0], hits[0.2]), {"before": figures[0], "after": figures[0.2]}
-    change = f"with a fifth of them wrong, its accuracy{sample.task.where} goes from {{before:.1%}} to {{after:.1%}}."
+    change = (
+        f"with a fifth of them wrong, its accuracy{_where(sample)} goes from {{before:.1%}} to {{after:.1%}}."
+    )
     if gain.high < -0.05:
         summary.say("weakness", f"It learns wrong labels: {change}", **parts)
     elif gain.low > -0.05 and figures[0.2].beyond_chance.low > _CLEAR_OF_CHANCE:

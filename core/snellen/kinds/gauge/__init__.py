@@ -5,6 +5,7 @@ from snellen.contracts.hooks import Dataset, Kind, Method, Study
 KIND = Kind(
     name="gauge",
     summary="Measures a length or an angle in an image.",
+    case="part",
     gives_way=True,
     methods=[
         Method("measure", "image", check=f"{__name__}.contract:reading", empty=f"{__name__}.contract:nothing")

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from scipy import special
 
+from snellen.contracts.wording import forecast
 from snellen.stats.intervals.over_scenes import TAIL, Interval
 from snellen.stats.intervals.sample_size import scenes_until
 
@@ -24,9 +25,17 @@ class Judgement(NamedTuple):
 
     @property
     def advice(self) -> str:
+        return self.advice_in("scene")
+
+    def advice_in(self, case: str) -> str:
+        """What would settle it, where each independent ``case`` is such as a "scene" or a "part"."""
         if self.verdict != "inconclusive":
             return ""
-        return f"About {self.needed:,} scenes would settle it." if self.needed else "More scenes are needed."
+        return (
+            f"About {forecast(self.needed, case)} would settle it."
+            if self.needed
+            else f"More {case}s are needed."
+        )
 
 
 def judge(interval: Interval, least: float, most: float) -> Judgement:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from snellen import Array, Features, Matches
+from snellen.contracts.wording import counted
 
 # Sums in another order, as on a GPU, move float32 results by about 1e-6 of their size.
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-6
@@ -66,7 +67,7 @@ def _between_points(one: Features | Matches, other: Features | Matches) -> str |
     """The order of the points does not matter."""
     spare = int(_BORDERLINE * len(one))
     if abs(len(one) - len(other)) > spare:
-        return f"{len(one)} points became {len(other)}"
+        return f"{counted(len(one), 'point')} became {len(other)}"
     if not len(one):
         return None
     columns = []

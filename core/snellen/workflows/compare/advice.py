@@ -1,5 +1,6 @@
 """Which algorithm to choose for what, from the answers to a comparison's questions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from snellen.workflows.compare.topics import Topic
 
 _MOST_CHOICES, _MOST_PURPOSES = 3, 4
 _TOO_SHORT = "The run stopped before they had a figure in common. Give it a larger --budget."
+_PLURAL = re.compile(r"(\w+ )?\w+[^\Waisu]s\b")  # "Points lost" and "False boxes", but not "Bias"
 _FAR_BEHIND = 0.2  # at a share, such as that of the features missed
 
 
@@ -39,6 +41,8 @@ def choices(results: Results, topics: Sequence[Topic], questions: Sequence[Quest
         ]
         kept = own[: _MOST_PURPOSES - min(len(changes), 2)]
         if listed := kept + changes[: _MOST_PURPOSES - len(kept)]:
+            # "Low" goes last, or it would be read as a part of whatever follows.
+            listed.sort(key=lambda purpose: purpose.startswith(("low ", "few ")))
             found.append(Choice(algorithm=name, purposes=listed))
     return sorted(found, key=lambda choice: -wins[choice.algorithm])[:_MOST_CHOICES]
 
@@ -50,7 +54,8 @@ def _purpose(topic: Topic) -> str:
     name = metric.plain if metric.plain and topic.example.headline else topic.title
     if {":", ","} & set(name):
         return f"“{name}”"
-    return ("low " if metric.better == "lower" else "") + uncapitalised(name)
+    less = "few " if _PLURAL.match(name) else "low "
+    return less * (metric.better == "lower") + uncapitalised(name)
 
 
 def _bought(name: str, won: Topic, topics: Sequence[Topic]) -> bool:

@@ -37,6 +37,7 @@ class Contest:
     Attributes:
         apart: The gap by the two intervals alone, with the largest error that any pairing could give it. It tells
             more than ``gap`` only where each scene has many trials, and all scenes differ alike.
+        title, case: What its sentences call the figure, and each of the things that it was measured on.
         unseen: Whether the gap's error is the allowance for disagreements that were never seen.
     """
 
@@ -50,6 +51,8 @@ class Contest:
     unseen: bool = False
     paired: bool = True
     identical: bool = False  # in every scene
+    title: str = ""
+    case: str = "scene"
 
     @classmethod
     def of(cls, first: Measurement, second: Measurement, metric: Metric) -> "Contest":
@@ -134,7 +137,7 @@ class Contest:
             return f"{-math.expm1(-size) if smaller else math.expm1(size):.1%}"
         if self.first.unit == "fraction":
             points = f"{100 * size:.2g}" if abs(size) < 0.1 else f"{100 * size:.0f}"
-            return f"{points} point{'s' * (points != '1')}"
+            return f"{points} point{'s' * (points.lstrip('-') != '1')}"
         return numbers.quantity(size, self.first.unit)
 
     def spread(self, way: float, sign: float) -> str:
@@ -184,7 +187,7 @@ class Contest:
             relative=self.relative,
             p=float(p),
             outcome=outcome,
-            sentence=f"{title(self.first if self.first.headline else self.second)}: {sentence}",
+            sentence=f"{self.title or title(self.first if self.first.headline else self.second)}: {sentence}",
         )
 
 

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from snellen.contracts.results import Difference
+from snellen.contracts.wording import forecast
 from snellen.report import numbers
 from snellen.stats.intervals.over_scenes import TAIL
 from snellen.stats.intervals.paired import holm
@@ -20,11 +21,11 @@ _WITHIN_REACH = 100  # times the scenes that there are; more than that is no adv
 
 def _undecided(contest: Contest, more: int | None) -> str:
     if contest.gap.n < 2:
-        return "it cannot be told, as fewer than two scenes have a figure for both."
+        return f"it cannot be told, as fewer than two {contest.case}s have a figure for both."
     if not more or more > _WITHIN_REACH * contest.n:
         return "it cannot be told from a run of this size."
-    units = ("repeat" if contest.metric.timing else "scene") + "s" * (more > 1)
-    return f"it cannot be told yet; about {more:,} more {units} would settle it."
+    case = "repeat" if contest.metric.timing else contest.case
+    return f"it cannot be told yet; about {forecast(more, f'more {case}')} would settle it."
 
 
 def rank(contests: Sequence[Contest]) -> list[Difference]:
@@ -115,7 +116,7 @@ def guard(contests: Sequence[Contest]) -> list[Difference]:
         sight = f" A steady loss of {contest.amount(detectable)} would have been seen." if gap.n > 1 else ""
         if gap.n == 1 and not contest.metric.timing:  # no interval, so the one scene's figure decides
             lost = gap.mean < -margin
-            text = f"{'worse' if lost else 'held'} in the only scene, from {values}."
+            text = f"{'worse' if lost else 'held'} in the only {contest.case}, from {values}."
             difference = contest.record("worse" if lost else "held", p, text)
         elif (p < TAIL or contest.glaring) and gap.mean < -margin:
             text = f"worse by {contest.amount(-gap.mean, -1)} ({contest.spread(-1, -1)}), from {values}."

@@ -7,16 +7,25 @@ from collections.abc import Sequence
 import attrs
 
 from snellen.contracts.results import Decision, Difference, Measurement, Question, Results, TextTable
+from snellen.contracts.wording import forecast
 from snellen.report import numbers
+from snellen.study.summaries import listed
 from snellen.workflows.compare import advice, looks, overlays, rankings, topics
 from snellen.workflows.compare.contests import Contest
 from snellen.workflows.compare.differences import LEVEL, guard, rank_all
-from snellen.workflows.compare.selection import Selector, identity, metric_of, title
+from snellen.workflows.compare.naming import Naming
+from snellen.workflows.compare.selection import Selector, identity, metric_of
 
-_METHOD = (
-    "Differences are paired by scene. Ranges are 95% intervals; decisions use Holm's correction over {} {}."
-)
 _NAMED = 3  # algorithms, in a title
+
+
+def _method(questions: int) -> str:
+    """In a newcomer's words: differences are paired, and p-values have Holm's correction."""
+    many = f", even with {questions} figures compared at once" * (questions > 1)
+    return (
+        "They are compared on the same inputs. Ranges are 95% intervals. "
+        f"A difference counts only if luck is unlikely to explain it{many}."
+    )
 
 
 def _chosen(results: Results, metrics: Sequence[Selector]) -> dict[str, dict[tuple[str, ...], Measurement]]:
@@ -35,10 +44,10 @@ def _chosen(results: Results, metrics: Sequence[Selector]) -> dict[str, dict[tup
     }
 
 
-def _table(chosen: dict[str, dict[tuple[str, ...], Measurement]]) -> TextTable:
+def _table(chosen: dict[str, dict[tuple[str, ...], Measurement]], naming: Naming) -> TextTable:
     examples = {key: row for own in reversed(chosen.values()) for key, row in own.items()}
     rows = [
-        [title(row), *(numbers.in_full(own.get(key)) for own in chosen.values())]
+        [naming.title(row), *(numbers.in_full(own.get(key)) for own in chosen.values())]
         for key, row in examples.items()
     ]
     return TextTable(title="Side by side", columns=["", *chosen], rows=rows)
@@ -57,10 +66,12 @@ def _sweep_table(names: Sequence[str], asked: Sequence[topics.Topic]) -> list[Te
 
 def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
     """Answer a question for each figure named, or else for each headline figure and each sweep."""
-    chosen = _chosen(results, metrics)
-    names, figures = list(chosen), topics.of_figures(results, chosen)
+    chosen, naming = _chosen(results, metrics), Naming.of(results)
+    names, figures = list(chosen), topics.of_figures(results, chosen, naming)
     asked = [
-        topic for topic in figures + ([] if metrics else topics.of_sweeps(results)) if len(topic.rows) > 1
+        topic
+        for topic in figures + ([] if metrics else topics.of_sweeps(results, naming.case))
+        if len(topic.rows) > 1
     ]
     contests = [topic.contests() for topic in asked]
     shares = [looks.share(results, topic.study) for topic in asked]
@@ -75,9 +86,10 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
         questions.append(attrs.evolve(question, chart=overlays.drawing(question, charts)))
     cut_short = any(record.upto for record in results.provenance.algorithms)
     choices = advice.choices(results, asked, questions)
-    notes = [_METHOD.format(len(asked), "questions")] + [looks.NOTE] * (min(shares, default=1) < 1)
-    notes += _to_settle(questions, decided)
+    notes = [_method(len(asked))] + [looks.NOTE] * (min(shares, default=1) < 1)
+    notes += _to_settle(questions, decided, naming.case)
     notes += ["A figure that only one of them has is not compared."] * any(len(t.rows) < 2 for t in figures)
+    notes += _gaps(results, names, figures + asked)
     return Decision(
         kind="comparison",
         title=f"{', '.join(names[:-1])} or {names[-1]}?"
@@ -89,14 +101,16 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
         ],
         notes=notes,
         differences=differences,
-        tables=[_table(chosen)] * bool(figures) + _sweep_table(names, asked),
+        tables=[_table(chosen, naming)] * bool(figures) + _sweep_table(names, asked),
         charts=charts,
         questions=questions,
         choices=choices,
     )
 
 
-def _to_settle(questions: Sequence[Question], decided: Sequence[Sequence[Difference]]) -> list[str]:
+def _to_settle(
+    questions: Sequence[Question], decided: Sequence[Sequence[Difference]], case: str
+) -> list[str]:
     """For two algorithms, what would answer the first question if that is open."""
     if (
         not questions
@@ -105,14 +119,30 @@ def _to_settle(questions: Sequence[Question], decided: Sequence[Sequence[Differe
         or not (more := decided[0][0].more_scenes)
     ):
         return []
-    return [f"About {more:,} more scene{'s' * (more > 1)} would settle {questions[0].title}."]
+    return [f"About {forecast(more, f'more {case}')} would settle {questions[0].title}."]
+
+
+def _gaps(results: Results, names: Sequence[str], asked: Sequence[topics.Topic]) -> list[str]:
+    """Why an algorithm has a dash in place of a figure."""
+    skipped = {(own.algorithm, own.study): own.reason for own in results.skipped}
+    gaps: dict[tuple[str, str], dict[str, None]] = {}
+    for name, topic in itertools.product(names, asked):
+        if name not in topic.rows or topic.rows[name].value is None:
+            reason = skipped.get((name, topic.study), "")
+            gaps.setdefault((name, reason), {})[topic.study if reason else f"“{topic.title}”"] = None
+    return [
+        f"{name} has a dash where it skipped {listed(what)}: {reason}"
+        if reason
+        else f"{name} has a dash for {listed(what)}, which could not be measured for it."
+        for (name, reason), what in gaps.items()
+    ]
 
 
 def gate(
     results: Results, metrics: Sequence[Selector] = (), *, strict: bool = False, timings: bool = False
 ) -> Decision:
     """Judge the first algorithm of ``results`` against the second, its baseline."""
-    chosen = _chosen(results, metrics)
+    chosen, naming = _chosen(results, metrics), Naming.of(results)
     (new_name, new), (old_name, old) = chosen.items()
     broken, doubtful, contests = [], [], []
     for key, row in old.items():
@@ -120,9 +150,10 @@ def gate(
         if row.value is None or (metric.timing and not timings):
             continue
         if key in new and new[key].value is not None:
-            contests.append(Contest.of(new[key], row, metric))
+            contest = Contest.of(new[key], row, metric)
+            contests.append(attrs.evolve(contest, title=naming.title(row), case=naming.case))
         else:
-            broken.append(f"{title(row)}: the baseline has this figure, and now there is none.")
+            broken.append(f"{naming.title(row)}: the baseline has this figure, and now there is none.")
     differences = guard(contests)
     broken += [d.sentence for d in differences if d.outcome == "worse"]
     doubtful += [d.sentence for d in differences if d.outcome == "inconclusive"]
@@ -150,7 +181,7 @@ def gate(
 
     passed = not broken and not (strict and doubtful)
     heading = "No regression" if not doubtful else "No regression shown, but some figures are inconclusive"
-    notes = [_METHOD.format(len(contests), "tests")] + (
+    notes = [_method(len(contests))] + (
         [] if timings else ["Timings are not gated; --gate-timings adds them."]
     )
     return Decision(
@@ -160,6 +191,6 @@ def gate(
         sentences=broken + doubtful + [d.sentence for d in differences if d.outcome == "held"],
         notes=notes,
         differences=differences,
-        tables=[_table(chosen)],
+        tables=[_table(chosen, naming)],
         charts=overlays.overlaid(results),
     )

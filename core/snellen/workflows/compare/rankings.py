@@ -74,7 +74,7 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
         return attrs.evolve(question, outcome="tie", answer="Tie")
     few = all(contest.gap.n < 2 for contest, _ in pairs)
     if few:
-        return attrs.evolve(question, answer="Too few scenes")
+        return attrs.evolve(question, answer=f"Too few {topic.case}s")
     for name, other, text in (front[0], front[1], "Perhaps {}"), (front[-1], front[-2], "{} seems worst"):
         closest = next(c for c, d in among if {d.algorithm, d.other} == {name, other})
         if 0 < _VISIBLE * closest.margin < abs(closest.gap.mean) > closest.gap.error:

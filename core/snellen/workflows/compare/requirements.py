@@ -13,7 +13,7 @@ from snellen import stats  # loaded on first use, as most runs have no requireme
 from snellen.contracts.errors import UsageError
 from snellen.contracts.results import Decision, Measurement, Metric, Results
 from snellen.report import numbers
-from snellen.workflows.compare.selection import Selector, metric_of, title
+from snellen.workflows.compare.selection import WHERE_NAMED, Selector, metric_of
 
 if TYPE_CHECKING:
     from snellen.stats.intervals.tolerance import Judgement
@@ -38,7 +38,7 @@ class Requirement:
         if not found:
             raise UsageError(
                 f"Cannot read the requirement {text!r}. Write it with a decimal point and no unit, as in: "
-                "repeatability at least 0.7 at noise 5"
+                f"repeatability at least 0.7 at noise 5. {WHERE_NAMED}"
             )
         name, relation, number, sign, conditions = found.groups("")
         level, selector = numbers.stored(float(number), sign), Selector.parse(f"{name} {conditions}")
@@ -73,7 +73,9 @@ WORDS = {"supported": "Holds", "refuted": "Does not hold", "inconclusive": "Not 
 
 def check(requirements: Sequence[Requirement], results: Results) -> Decision:
     """Each requirement holds if the whole interval of every measurement that it names meets it."""
-    sentences, details = [], []
+    from snellen.workflows.compare.naming import Naming  # here, as every run parses its requirements
+
+    sentences, details, naming = [], [], Naming.of(results)
     for algorithm in (record.name for record in results.provenance.algorithms):
         for requirement in requirements:
             try:
@@ -88,8 +90,9 @@ def check(requirements: Sequence[Requirement], results: Results) -> Decision:
                 judgement, row = max(judged, key=lambda pair: _severity(requirement, *pair))
                 verdict = judgement.verdict
                 evidence = (
-                    f"{'The worst of ' + str(len(rows)) + ' figures is ' if len(rows) > 1 else ''}{title(row)}: "
-                    f"{numbers.quantity(row.value, row.unit)} ({numbers.interval(row)}). {judgement.advice}"
+                    f"{'The worst of ' + str(len(rows)) + ' figures is ' if len(rows) > 1 else ''}{naming.title(row)}: "
+                    f"{numbers.quantity(row.value, row.unit)} ({numbers.interval(row)}). "
+                    + judgement.advice_in(naming.case)
                 )
             sentences.append(f"{WORDS[verdict]} for {algorithm}: {requirement.text}. {evidence.strip()}")
             details.append({"algorithm": algorithm, "requirement": requirement.text, "verdict": verdict})

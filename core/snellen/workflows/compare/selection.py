@@ -16,6 +16,7 @@ _NAME = re.compile(r"\s*(?:([\w/-]+)\.)?(\w+)\s*(?:(?:,|\b(?:at|where)\b)(.+))?"
 _CONDITION = re.compile(r"\s*(\w+)(?:\s*=\s*|\s+)(\S.*?)\s*")
 
 _WITH_UNIT = re.compile(r"([+-]?\d*\.?\d+)\s*(%|°|px)")  # a level as the report's tables give it
+WHERE_NAMED = "The figures' names end the summary that a run, or `snellen report DIR`, prints."
 
 
 @frozen
@@ -31,7 +32,9 @@ class Selector:
             [_CONDITION.fullmatch(p) for p in re.split(r",|\band\b", found[3])] if found and found[3] else []
         )
         if not found or not all(parts):
-            raise UsageError(f"Cannot read {text!r}. Name a metric, as in: repeatability at noise 5")
+            raise UsageError(
+                f"Cannot read {text!r}. Name a metric, as in: repeatability at noise 5. {WHERE_NAMED}"
+            )
         return cls(
             found[1], found[2].lower(), {part[1].lower(): parse_value(part[2]) for part in parts if part}
         )

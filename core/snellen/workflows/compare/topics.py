@@ -15,7 +15,8 @@ from snellen.registry.inventory import inventory
 from snellen.stats.intervals.paired import pseudo_values
 from snellen.study.sweeping import Sweep, sides
 from snellen.workflows.compare.contests import Contest, scene_table
-from snellen.workflows.compare.selection import identity, metric_of, title
+from snellen.workflows.compare.naming import Naming
+from snellen.workflows.compare.selection import identity, metric_of
 
 
 @frozen
@@ -27,6 +28,7 @@ class Topic:
     rows: dict[str, Measurement]
     levels: list[Level] = field(factory=list)
     curves: dict[str, list[Measurement]] = field(factory=dict)
+    case: str = "scene"
 
     @property
     def example(self) -> Measurement:
@@ -39,7 +41,8 @@ class Topic:
     def contests(self) -> list[Contest]:
         """One for each pair that has values."""
         rows = [row for row in self.rows.values() if row.value is not None]
-        return [Contest.of(*pair, self._tested) for pair in itertools.combinations(rows, 2)]
+        pairs = (Contest.of(*pair, self._tested) for pair in itertools.combinations(rows, 2))
+        return [attrs.evolve(contest, title=self.title, case=self.case) for contest in pairs]
 
     def over(self, levels: slice, first: str, second: str) -> Contest:
         """The contest of two algorithms over a part of the sweep."""
@@ -51,17 +54,19 @@ class Topic:
         return attrs.evolve(self.metric, power=1.0) if self.curves else self.metric
 
 
-def of_figures(results: Results, chosen: Mapping[str, Mapping[tuple[str, ...], Measurement]]) -> list[Topic]:
+def of_figures(
+    results: Results, chosen: Mapping[str, Mapping[tuple[str, ...], Measurement]], naming: Naming
+) -> list[Topic]:
     """A topic for each figure among those ``chosen`` for each algorithm."""
     topics = []
     for key in dict.fromkeys(key for own in chosen.values() for key in own):
         rows = {name: own[key] for name, own in chosen.items() if key in own}
         named = max(rows.values(), key=lambda row: bool(row.headline))
-        topics.append(Topic(title(named), metric_of(results, named), rows))
+        topics.append(Topic(naming.title(named), metric_of(results, named), rows, case=naming.case))
     return topics
 
 
-def of_sweeps(results: Results) -> list[Topic]:
+def of_sweeps(results: Results, case: str) -> list[Topic]:
     """A topic for each strip, over the levels at which all who have it have a value."""
     known = {(row.algorithm, *identity(row)): row for row in results.measurements if row.value is not None}
     names, topics = [record.name for record in results.provenance.algorithms], []
@@ -77,7 +82,7 @@ def of_sweeps(results: Results) -> list[Topic]:
                 name: attrs.evolve(_mean(own, metric), condition={"sweep": strip.name}, headline=strip.title)
                 for name, own in curves.items()
             }
-            topics.append(Topic(strip.title, metric, rows, [strip.levels[n] for n in shared], curves))
+            topics.append(Topic(strip.title, metric, rows, [strip.levels[n] for n in shared], curves, case))
     titles = [topic.title for topic in topics]
     return [
         attrs.evolve(topic, title=f"{topic.title} ({topic.study})")

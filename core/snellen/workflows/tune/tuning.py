@@ -15,6 +15,7 @@ from snellen.contracts.masking import Mask
 from snellen.contracts.results import Decision, Results, TextTable
 from snellen.contracts.settings import DEFAULT_TRIALS
 from snellen.contracts.spec import format_value
+from snellen.contracts.wording import counted
 from snellen.engine.progress import Observer, Silent
 from snellen.engine.store import StoreError
 from snellen.engine.workers.worker_process import OutOfTime, TaskFailed
@@ -22,6 +23,7 @@ from snellen.report import numbers
 from snellen.workflows import arguments
 from snellen.workflows.compare.contests import Contest
 from snellen.workflows.compare.differences import rank
+from snellen.workflows.compare.naming import Naming
 from snellen.workflows.compare.requirements import WORDS
 from snellen.workflows.compare.selection import Selector
 from snellen.workflows.datasheet import Datasheet
@@ -175,14 +177,15 @@ def conduct(
     after = evaluate(best, True) if best else before
     if after is None or (winner := goal.measure(after, True, "the winner")) is None:
         raise UsageError(f"No setting that was tried gave {goal.selector} without a failure.")
-    name = after.provenance.algorithms[0].name
+    name, naming = after.provenance.algorithms[0].name, Naming.of(after)
     original = before and goal.measure(before, True, "the start")
-    differences = rank([Contest.of(winner, original, goal.metric)]) if best and original else []
+    contests = [Contest.of(winner, original, goal.metric)] if best and original else []
+    differences = rank([attrs.evolve(own, title=naming.title(winner), case=naming.case) for own in contests])
     gained = any(difference.outcome == "better" for difference in differences)
     feasible_start = tried[0][0][0] == 0
     sentences = [
-        f"On {winner.n} scenes kept apart, {name} has {goal.selector} = {numbers.quantity(winner.value, winner.unit)} "
-        f"({numbers.interval(winner)}).",
+        f"On {counted(winner.n, naming.case)} kept apart, {name} has {goal.selector} = "
+        f"{numbers.quantity(winner.value, winner.unit)} ({numbers.interval(winner)}).",
         *(
             d.sentence + ("" if feasible_start else " But the start breaks a constraint.")
             for d in differences
@@ -210,8 +213,9 @@ def conduct(
         passed=shortfall == 0 and "refuted" not in verdicts,
         sentences=sentences + _sensitivities(goal, ranges, evaluate, best, after, affords),
         notes=[
-            f"{len(tried) - 1} settings were tried on half of the scenes. The sentences above use the other half, under "
-            "fresh noise. The datasheet below uses all of them, so it may flatter the winner.",
+            f"It tried {counted(len(tried) - 1, 'setting')} on half of the {naming.case}s. "
+            "The sentences above use the other half, under fresh noise. "
+            "The datasheet below uses all of them, so it may flatter the winner.",
             *[f"The budget ended the search before all {trials} trials."] * (not whole),
         ],
         differences=differences,

@@ -13,6 +13,7 @@ import numpy as np
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
+from snellen.contracts.wording import counted
 from snellen.data.files.folders import Finder, is_stray, natural_order, walk
 from snellen.data.files.image_files import is_image
 from snellen.data.layouts.boxes import coco, voc, yolo
@@ -161,7 +162,7 @@ def _yolo_images(source: Source) -> tuple[Path, list[str]]:
             if len(lacking) == len(stems):
                 continue
             raise UsageError(
-                f"{folder} has no image for {len(lacking)} files of labels, such as {min(lacking)}.txt."
+                f"{folder} has no image for {counted(len(lacking), 'file')} of labels, such as {min(lacking)}.txt."
             )
         # A folder that several splits share holds images that are not this one's.
         shared = folder.name != source.path.name and source.path.parent.name.lower() == "labels"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError
+from snellen.contracts.wording import counted
 from snellen.data.files.image_files import find_images
 from snellen.data.layouts.labelled.folder_roles import SPLITS, Entry, label_images
 from snellen.data.layouts.side_files import unread_files
@@ -34,7 +35,7 @@ class ClassFolders:
         entries, notes = [labelled[name] for name in names if name in labelled], unread_files(request.path)
         if unlabelled := [name for name in names if name not in labelled]:
             named = ", ".join(unlabelled[:_MOST_NAMED]) + (" and others" if unlabelled[_MOST_NAMED:] else "")
-            notes.insert(0, f"Left out for want of a class, {len(unlabelled)} images: {named}.")
+            notes.insert(0, f"Left out for want of a class, {counted(len(unlabelled), 'image')}: {named}.")
         return open_entries(request, request.path, entries, notes)
 
 

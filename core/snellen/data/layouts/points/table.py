@@ -13,6 +13,7 @@ from attrs import field, frozen
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
 from snellen.contracts.errors import UsageError, unknown
+from snellen.contracts.wording import counted
 from snellen.data.files.folders import Finder, is_stray
 from snellen.data.files.image_files import find_images
 from snellen.data.files.tables.reading import read_table, table_stem
@@ -100,7 +101,7 @@ class PointTable:
             else "0 at the edge"
         )
         notes = [
-            f"{table.path.name} gives {sum(map(len, points.values())):,} true points in {len(points):,} images, "
+            f"{table.path.name} gives {sum(map(len, points.values())):,} true points in {counted(len(points), 'image')}, "
             f"read with {conventions.AXES[axes][0]}, and {first}.",
             *table.notes,
             *images.notes,

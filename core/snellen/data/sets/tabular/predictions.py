@@ -14,6 +14,7 @@ from scipy import special
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError, unknown
+from snellen.contracts.wording import counted
 from snellen.data.files.tables.cells import name_key
 from snellen.data.sets.tabular import raw_scores
 from snellen.data.sets.tabular.abstentions import abstention_class, is_abstention, may_be_unknown
@@ -348,7 +349,7 @@ def _require_agreement(table: LabelledFeatures, answer: int, predicted: Array, p
     if contrary > max(1, CONTRARY * len(rows)):
         name = table.columns[answer]
         raise UsageError(
-            f"In {contrary:,} rows the column {name} is not the likeliest class by the probabilities. Check their "
-            f"headings. To score that column all the same, give --set predicted={name}; to score the likeliest "
-            "class, --set predicted=none."
+            f"In {counted(contrary, 'row')} the column {name} is not the likeliest class by the probabilities. "
+            f"Check their headings. To score that column all the same, give --set predicted={name}; to score the "
+            "likeliest class, --set predicted=none."
         )

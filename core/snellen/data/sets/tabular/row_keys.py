@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 
 import attrs
 import numpy as np
@@ -52,7 +53,8 @@ def pairable(table: LabelledFeatures) -> LabelledFeatures:
         for column in table.labels[order], first_rows_of(table.groups[order]):
             digest.update(column.astype(np.int64).tobytes())
         digest.update(b"" if table.test is None else table.test[order].tobytes())
-        notes = table.notes + [_BY_POSITION] * (keys is None)
+        census, *others = table.notes  # a model's answers are not its features
+        notes = [re.sub(r" Features: [\d,]+\.", "", census), *others] + [_BY_POSITION] * (keys is None)
         return attrs.evolve(table, samples_digest=digest.hexdigest(), notes=notes)
     return table
 

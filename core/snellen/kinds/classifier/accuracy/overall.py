@@ -8,6 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from snellen import Context, Listing, Trial, study
+from snellen.contracts.wording import counted, forecast
 from snellen.data.sets.tabular.features import LabelledFeatures
 from snellen.kinds.classifier.accuracy import first_look, mistakes
 from snellen.kinds.classifier.accuracy.lenient import add_lenient
@@ -126,8 +127,9 @@ def _overall(summary: study.Summary, task: Task, rates: Rates) -> None:
             lambda right: trials_to_measure(1 - right) if 0 < right < 1 else math.nan
         )
         summary.add(needed := TEST_SIZE.measure(sizes, task.condition))
-        sentence = "Measuring this error rate{where} to within a fifth of itself takes {needed:,.0f} independent samples."
-        summary.say("note", sentence, where=task.where, needed=needed)
+        sentence = "Measuring this error rate{where} to within a fifth of itself takes about {size}."
+        size = forecast(math.ceil(needed.value), "independent sample")
+        summary.say("note", sentence, where=task.where, size=size, cited=needed)
 
 
 def _by_class(summary: study.Summary, task: Task, rates: Rates) -> None:
@@ -175,7 +177,7 @@ def _notes(context: Context, done: study.Done, task: Task, failed: int) -> Itera
         values = ", ".join(f"{seen.chosen[name]:.3g}" for seen in folds if name in seen.chosen)
         yield f"From its training data alone it chose {name} = {values}{task.where}."
     if failed:
-        yield f"It failed on {failed:,} samples{task.where}, which count as wrong."
+        yield f"It failed on {counted(failed, 'sample')}{task.where}. A failure counts as wrong."
     labels, learnt = task.data.labels, len(task.folds[0].train)
     unseen = sorted({i for train, test in task.folds for i in np.setdiff1d(labels[test], labels[train])})
     if learnt and unseen:

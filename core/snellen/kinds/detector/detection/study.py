@@ -89,7 +89,7 @@ class Detection(study.OnDrawnScenes):
             if level in (levels[0], levels[-1]):
                 _say_faintest(summary, by_contrast)
         rate, false, whole = "detection rate", "false detections per megapixel", (0.0, 1.0)
-        title, axis = "Found with few false detections", "contrast (counts)"
+        title, axis = "Found with few false detections", "contrast (grey levels)"
         summary.curve(
             RATE_AT_BUDGET, "contrast", "noise", title=title, x_title=axis, y_title=rate, x_log=True
         )

@@ -215,7 +215,7 @@ class ErrorLearning(study.OnData):
         least, most = (level * image.white for level in model.noise_range)
         where = "without that noise" if present else "once that noise is added"
         sentences = [
-            f"The noise is {usual:.3g} counts of {image.white}, {origin}.",
+            f"The noise is {usual:.3g} grey levels of {image.white}, {origin}.",
             f"Of its {len(found)} strongest points, {probability.mean():.0%} should be found again {where}, and "
             f"{(probability >= _LIKELY).sum()} have a chance of {_LIKELY:.0%} or more.",
             f"Between frames of a still scene the median point should scatter by {np.median(scatter):.2g} px RMS "

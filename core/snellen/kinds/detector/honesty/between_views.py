@@ -12,6 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from snellen import Array, Chart, Context, Finding, Series, Trial, Verdict, data, stats, study
+from snellen.contracts.wording import counted
 from snellen.data.perturbations.noise_trials import VIEW_POINTS, followed, reprojected
 from snellen.data.perturbations.other_views import other_view
 from snellen.kinds.detector import stimuli
@@ -51,7 +52,7 @@ class Figures(NamedTuple):
     def verdict(self) -> Verdict:
         """It must hold over all, and be refuted in no part."""
         # Few of the data's scenes may give a pair, and the advice on how many are needed counts only those.
-        basis = f" That rests on {self.scale.n} scene{'s' * (self.scale.n != 1)}."
+        basis = f" That rests on {counted(self.scale.n, 'scene')}."
         whole = CLAIM.judge({f"on {self.scale.condition['data']}": self.scale}, _REASON + basis)
         parts = IN_EACH_PART.judge(self.parts, _REASON)
         return parts if parts.verdict == "refuted" != whole.verdict else whole

@@ -124,7 +124,7 @@ def report(
         fault = study.Audit([], verdict, [Finding(code="overconfident", message=advice)])
     chart = Chart(
         "Scatter on photographs",
-        "added noise (counts)",
+        "added noise (grey levels)",
         "scatter over stated error",
         [*Series.of("", levels, scales), Series("", list(levels), [most] * len(levels), role="limit")],
         "Added noise shows neither a photograph's own noise nor bias, so values under 1 are no fault.",

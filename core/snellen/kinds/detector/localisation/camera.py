@@ -29,7 +29,7 @@ CONTRAST = study.Metric("image_contrast", "The height of those edges.", "counts"
 NOISE = study.Metric(
     "image_noise", "Your images' noise at their median level, rounding included.", "counts", pool=_SIZE
 )
-GAIN = study.Metric("gain", "From the burst: the variance that each count of signal adds.", "counts")
+GAIN = study.Metric("gain", "From the burst: the variance that each grey level of signal adds.", "counts")
 READ_NOISE = study.Metric(
     "read_noise", "From a burst in the dark: the temporal noise, without rounding.", "counts"
 )
@@ -175,7 +175,7 @@ def match(context: Context, done: study.Done, summary: study.Summary) -> Likenes
     added = float(f"{max(noise, _LEAST_NOISE):.3g}")
     summary.notes.append(
         f"The matched scenes are simulated, with a blur of {blur:g} px, contrast {context.counts(contrast):.4g} and "
-        f"noise {added:g} before rounding; the least that are drawn are 0.3 px and {_LEAST_NOISE:g} counts."
+        f"noise {added:g} before rounding; the least that are drawn are 0.3 px and {_LEAST_NOISE:g} grey levels."
         + (
             f" They have your frames' {study.listed(_PROCESSING[key] for key in processing)}."
             if processing

@@ -112,7 +112,7 @@ def charts(summary: study.Summary, table: Table) -> None:
         look = {"title": title, "x_title": noise, "y_title": y_title, "y_log": metric.unit != "fraction"}
         summary.curve(metric, "noise", "feature", None, **look)
 
-    noise, biases = "noise (counts)", []
+    noise, biases = "noise (grey levels)", []
     for metric, which in ("bias_x", "x"), ("bias_y", "y"), ("bias_axis", "own axis"):
         for feature, by_noise in table.items():
             if own := [rows[metric] for rows in by_noise if metric in rows]:

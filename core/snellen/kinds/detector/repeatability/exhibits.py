@@ -22,7 +22,7 @@ def charts(summary: study.Summary, unchanged: Rows, table: Table) -> None:
 
     by_sweep = {sweep: list(map(shares, rows)) for sweep, rows in table.items()}
     summary.charts.extend(study.sweep_charts(shares(unchanged), by_sweep, "share of points"))
-    titles = {"title": "Scatter of the repeated points", "x_title": "Gaussian noise (counts)"}
+    titles = {"title": "Scatter of the repeated points", "x_title": "Gaussian noise (grey levels)"}
     summary.curve(
         LOCALISATION_ERROR, "noise", "", {"perturbation": "noise"}, y_title="mean distance (px)", **titles
     )

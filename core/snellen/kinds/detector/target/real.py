@@ -90,7 +90,7 @@ def report(summary: study.Summary, context: Context, done: study.Done) -> None:
     if wrong := np.count_nonzero(returned & ~hits):
         summary.say(
             "weakness",
-            "In {wrong} images its points do not lie as those of the target {name} do, which counts as not found.",
+            "In {wrong} of the images its points do not lie as those of the target {name} do, which counts as not found.",
             wrong=wrong,
             name=name,
         )
