@@ -94,6 +94,8 @@ def test_opposite_verdicts_on_one_claim_say_where_each_was_reached(sources, plac
     )
     for text in printed(run), page.render(run):
         assert f"refuted {places[0]}." in text and f"supported {places[1]}." in text
+    assert f"on its output is refuted {places[0]}." in printed(run)
+    assert all(f"on its output, {place}" in page.render(run) for place in places)
 
 
 def test_counts_are_shown_as_grey_levels():
@@ -101,3 +103,11 @@ def test_counts_are_shown_as_grey_levels():
         "2.50 grey levels",
         "5 grey levels",
     )
+
+
+def test_a_sweep_on_fewer_samples_than_the_scorecard_says_so():
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % 2
+    data = rng.normal(size=(200, 2)) + 6 * labels[:, None], labels
+    options = {"study": ["accuracy", "robustness"], "beside": "none", "jobs": 1, "progress": False}
+    assert ", on only 40 of the test cases." in printed(snellen.characterise("knn,k=1", data=data, **options))

@@ -35,6 +35,7 @@ class Remark:
     study: str
     more: bool = False
     where: str = ""
+    contested: bool = False  # whether another study judged the same claim otherwise
 
     @property
     def label(self) -> str:
@@ -56,19 +57,21 @@ def is_claimed(verdict: Verdict) -> bool:
 
 def claims(overview: Overview) -> list[Remark]:
     """The refuted first. Those of one family that fared alike share a line."""
-    groups: dict[tuple[str, str, bool], list[Verdict]] = {}
+    groups: dict[tuple[str, str, bool, str], list[Verdict]] = {}
     for own in sorted(overview.verdicts, key=lambda own: _ORDER.index(own.verdict)):
         if is_claimed(own):
             family, _, subject = own.claim.partition(":")
-            groups.setdefault((own.verdict, family, bool(subject)), []).append(own)
+            scope = overview.scope(own) if overview.rivals(own) else ""
+            groups.setdefault((own.verdict, family, bool(subject), scope), []).append(own)
     return [
         Remark(
             grade,
             claim_in_words(*dict.fromkeys(own.claim for own in group)),
             group[0].study,
-            where=group[0].where.partition(",")[0] * (len(group) == 1),
+            where=scope or group[0].where.partition(",")[0] * (len(group) == 1),
+            contested=bool(scope),
         )
-        for (grade, *_), group in groups.items()
+        for (grade, _, _, scope), group in groups.items()
     ]
 
 

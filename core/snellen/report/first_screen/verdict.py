@@ -41,7 +41,8 @@ def alarm(overview: Overview) -> Sentence | None:
         )
     if refuted := [remark for remark in claims(overview) if remark.grade == "refuted"]:
         word = Part("refuted", refuted[0].study, strong=True)
-        return say("Its claim of {claim} is {word}.", claim=refuted[0].text, word=word)
+        where = f" {refuted[0].where}" * refuted[0].contested
+        return say("Its claim of {claim} is {word}{where}.", claim=refuted[0].text, word=word, where=where)
     return None
 
 
@@ -198,6 +199,16 @@ def _weakest_changes(lines: list[Line]) -> Sentence:
     return say("{name} ({also} may hurt as much)" if tied else "{name}", name=name, also=also)
 
 
+def _on_a_part(line: Line, rows: list[Row]) -> str:
+    """Why a sweep does not start from the scorecard's figure, where it was measured on fewer cases."""
+    swept = line.telling.figure
+    for whole in (row.figure for row in rows if row.figure.study != swept.study):
+        alike = (whole.metric, whole.source) == (swept.metric, swept.source)
+        if alike and whole.condition.items() <= swept.condition.items() and swept.n < whole.n:
+            return f", on only {swept.n:,} of the test cases"
+    return ""
+
+
 def worst(overview: Overview, rows: list[Row], lines: list[Line]) -> Sentence | None:
     """Its worst figure, and the change that hurts it most. None if no study shows a weak point."""
     hurt = bool(lines) and lines[0].hurts and not _at_chance(rows)
@@ -215,7 +226,7 @@ def worst(overview: Overview, rows: list[Row], lines: list[Line]) -> Sentence | 
         line, change = lines[0], _weakest_changes(lines)
         if row:
             return say("{row}; the change that hurts it most is {change}.", row=row, change=change)
-        fall = "from {before} to {after}." if line.unchanged else "to {after}."
+        fall = "from {before} to {after}{part}." if line.unchanged else "to {after}{part}."
         return say(
             "Its weakest point is {change}: {level} takes {name} " + fall,
             change=change,
@@ -223,6 +234,7 @@ def worst(overview: Overview, rows: list[Row], lines: list[Line]) -> Sentence | 
             name=line.phrase,
             before=line.unchanged or "",
             after=line.telling.figure,
+            part=_on_a_part(line, rows),
         )
     if row:
         return say("{row}.", row=row)
@@ -242,7 +254,7 @@ def _told_by_a_study(overview: Overview) -> Sentence | None:
     for study, text in told:
         if len(text.split()) <= _LONGEST_WEAKNESS:
             return say(
-                "A {point} is that {text}.",
+                "A {point}: {text}.",
                 point=Part("weak point", study, strong=True),
                 text=uncapitalised(text),
             )
