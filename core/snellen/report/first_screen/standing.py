@@ -127,6 +127,11 @@ class Standing:
         return True if least >= good else False if most < poor else None
 
     @property
+    def straddles(self) -> bool:
+        """Whether its value meets the pass mark, though its interval does not show that."""
+        return self.passes is None and self.merit(self.value) >= self.merit(self.metric.marks[0])
+
+    @property
     def lead(self) -> float:
         """How far it is ahead of the reference, on a scale that lets rows be ranked: 1 is a great deal."""
         if self.reference is None or (other := self.reference.value) is None:

@@ -92,9 +92,9 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         row = min(marked, key=lambda own: (False, None, True).index(own.standing.passes))
         verb = {True: "passes", False: "fails", None: "is borderline"}[row.standing.passes]
         mark = numbers.setting(row.standing.metric.marks[0], row.figure.unit)
-        return _of(
-            row, "It {verb} on {name}: {figure}, where the usual pass mark is {mark}.", verb=verb, mark=mark
-        )
+        link = "but its interval reaches past" if row.standing.straddles else "against"
+        template = "It {verb} on {name}: {figure}, {link} the usual pass mark of {mark}."
+        return _of(row, template, verb=verb, link=link, mark=mark)
     working = [row for row in _scored(rows) if row.standing.praiseworthy and not _undermined(row, rows)]
     # A refuted claim takes nothing from a distance to the truth that was measured beside it.
     sound = [
