@@ -1,10 +1,9 @@
 """Whether `--budget 60` ends within 66 s, with an interval for every headline figure.
 
-    python tests/benchmarks/budgets.py [--together] [--repeat] [--built-ins] [KIND or ALGORITHM...]
+    python tests/benchmarks/budgets.py [--together] [--repeat] [KIND or ALGORITHM...]
 
 A kind stands for its algorithm in sleepers.py, and by default all of those run: a minute each or, with
 --together, all at once. --repeat also runs each report's command on three workers, and compares the numbers.
-With --built-ins a kind stands for all our algorithms of that kind, and by default every one runs.
 On a busy machine, STRETCH=3 makes the calls and the budget three times as long, so that the load counts less.
 """
 
@@ -15,7 +14,6 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from datasheets import built_ins
 from processes import command
 
 import snellen
@@ -67,8 +65,7 @@ def measure(name):
 
 
 if __name__ == "__main__":
-    names = [word for word in sys.argv[1:] if not word.startswith("--")]
-    names = built_ins(names) if "--built-ins" in sys.argv else names or KINDS
+    names = [word for word in sys.argv[1:] if not word.startswith("--")] or KINDS
     with ThreadPoolExecutor(len(names) if "--together" in sys.argv else 1) as threads:
         failed = [name for name, good in zip(names, threads.map(measure, names), strict=True) if not good]
     sys.exit(f"Not met: {', '.join(failed)}." if failed else 0)

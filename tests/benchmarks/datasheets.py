@@ -1,20 +1,29 @@
-"""Every built-in's quick and standard datasheet through the command line.
+"""Every built-in's standard datasheet under `--budget 60`: is it on time, and are its sentences founded?
 
-    python tests/benchmarks/datasheets.py [--write] [NAME or KIND...]
+    python tests/benchmarks/datasheets.py [--write] [--keep FOLDER] [NAME or KIND...]
 
---write puts the figures into docs/performance.md. Two workers are used, and all of it takes about 40 minutes.
-The exit status is 1 if a datasheet is over its budget. The first run of an algorithm compiles its kernels.
+--write puts the times into docs/performance.md. Two workers are used, and all of it takes about 20 minutes.
+The exit status is 1 if a datasheet is late, has a failed trial or no headline figure, or has a number in a sentence
+that its figures do not give. The first run of an algorithm compiles its kernels.
 """
 
+import argparse
 import sys
+import tempfile
+from pathlib import Path
 
 import page
 from processes import command
 
+import snellen
 from snellen.engine.building.targets import missing_requirement
 from snellen.registry.inventory import inventory
 
-QUICK, STANDARD, PATIENCE = 15, 60, 120  # seconds: the budgets, and when a run is stopped
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+
+import sentence_check
+
+BUDGET, LATEST = 60, 66  # seconds
 # These have no datasheet until they are given something of the user's.
 INCOMPLETE = (
     *("command", "command-matcher"),  # a program
@@ -24,17 +33,17 @@ INCOMPLETE = (
 )
 
 
-def measure(name):
-    """Its two cells, and whether it keeps to both budgets."""
-    line = "characterise", name, "--jobs", 2, "--effort"
-    quick = command(*line, "quick", patience=PATIENCE)
-    hopeless = not quick or quick.seconds > PATIENCE / 2
-    standard = None if hopeless else command(*line, "standard", patience=PATIENCE)
-    cells = [
-        page.duration(quick.seconds) if quick else f"> {PATIENCE} s",
-        page.duration(standard.seconds) if standard else "" if hopeless else f"> {PATIENCE} s",
-    ]
-    return cells, standard and quick.seconds <= QUICK and standard.seconds <= STANDARD
+def measure(name, folder):
+    """Its cell, and what is wrong with its datasheet."""
+    try:
+        seconds = command("characterise", name, "--jobs", 2, "--budget", BUDGET, "--out", folder).seconds
+    except RuntimeError as error:
+        return "", [str(error)]
+    sheet = snellen.Datasheet.read(folder)
+    faults = [*sentence_check.faults(sheet), *(failure.message for failure in sheet.failures)]
+    faults += ["late"] * (seconds > LATEST)
+    faults += ["no headline figure"] * (not any(row.headline for row in sheet.measurements))
+    return page.duration(seconds) + ", cut" * bool(sheet.provenance.algorithms[0].upto), faults
 
 
 def built_ins(wanted=()):
@@ -50,12 +59,16 @@ def built_ins(wanted=()):
 
 
 if __name__ == "__main__":
-    over = []
-    for name in built_ins([word for word in sys.argv[1:] if not word.startswith("--")]):
-        cells, in_time = measure(name)
-        over += [] if in_time else [name]
-        print(name, *cells, sep="; ", flush=True)
-        if "--write" in sys.argv:
-            page.write_datasheet(name, cells)
-    if over:
-        sys.exit(f"Over budget: {', '.join(over)}.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--write", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a folder for the datasheets")
+    asked, failed = parser.parse_args(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in built_ins(asked.names):
+            cell, faults = measure(name, Path(asked.keep or scratch, name).absolute())
+            failed += [name] * bool(faults)
+            print(f"{name}: {cell}", *faults, sep="\n  ", flush=True)
+            if asked.write:
+                page.write_datasheet(name, cell)
+    sys.exit(f"Not met: {', '.join(failed)}." if failed else 0)

@@ -1,4 +1,4 @@
-"""The table in docs/performance.md. algorithms.py writes its rows, and datasheets.py their last two cells."""
+"""The table in docs/performance.md. algorithms.py writes its rows, and datasheets.py their last cell."""
 
 import re
 from pathlib import Path
@@ -7,8 +7,8 @@ PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 START, END = "<!-- The benchmarks write from here -->\n", "<!-- to here -->\n"
 HEAD = (
     "| Algorithm | Job, and the small input | Small | Large | Growth | Peer | Ratio "
-    "| Outcome, ours and the peer's | `quick` | `standard` |\n"
-    "|---|---|--:|--:|--:|---|--:|---|--:|--:|\n"
+    "| Outcome, ours and the peer's | Datasheet |\n"
+    "|---|---|--:|--:|--:|---|--:|---|--:|\n"
 )
 
 
@@ -40,11 +40,11 @@ def write_races(order, measured):
     """``order`` has each row's first two cells. A row that was not measured stays as it is."""
     rows = {tuple(row[:2]): row for row in read()}
     for row in measured:
-        rows[tuple(row[:2])] = row + rows.get(tuple(row[:2]), [""] * 2)[-2:]
+        rows[tuple(row[:2])] = row + rows.get(tuple(row[:2]), [""])[-1:]
     write(rows[start] for start in order if start in rows)
 
 
-def write_datasheet(name, cells):
+def write_datasheet(name, cell):
     rows = read()
-    next(row for row in rows if f"`{name}`" in row[0])[-2:] = cells
+    next(row for row in rows if f"`{name}`" in row[0])[-1] = cell
     write(rows)

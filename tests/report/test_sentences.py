@@ -1,4 +1,4 @@
-"""Every number in a sentence is one of the figures that it cites. tests/benchmarks/sentences.py tries all built-ins."""
+"""Every number in a sentence is one of the figures that it cites. tests/benchmarks/datasheets.py tries all built-ins."""
 
 import math
 
