@@ -1,4 +1,5 @@
 import gc
+import importlib
 import os
 import subprocess
 import sys
@@ -21,6 +22,20 @@ settings.load_profile("seeded")
 
 # A reference starts workers of its own, so only the tests that ask for one have it.
 os.environ["SNELLEN_BESIDE"] = "none"
+
+COMPILED_ON_IMPORT = [
+    "snellen_plugins.detectors.canny",
+    "snellen_plugins.detectors.harris",
+    "snellen.stats.two_view.fit",
+    "snellen.stats.two_view.pose.refinement",
+]
+
+
+def pytest_sessionstart(session):
+    """Every process imports these as it collects. Each compiles a share first, and finds the rest in the cache."""
+    if own := getattr(session.config, "workerinput", None):
+        for name in COMPILED_ON_IMPORT[int(own["workerid"].removeprefix("gw")) :: own["workercount"]]:
+            importlib.import_module(name)
 
 
 @pytest.fixture(scope="session")

@@ -73,7 +73,7 @@ def test_a_requirement_holds_only_with_its_whole_interval(text, verdict):
 def test_a_requirement_that_does_not_hold_gives_status_1(cli, tmp_path):
     text = "algorithms='harris'\nstudies='localisation'\neffort='quick'\nnoise=2\nrequirements='rms_error at most 0.1'"
     (tmp_path / "e.toml").write_text(text)
-    run = cli("characterise", "e.toml")
+    run = cli("characterise", "e.toml", "--jobs", "1")
     assert run.returncode == 1 and "Does not hold" in run.stdout
 
 
