@@ -13,7 +13,6 @@ from snellen.contracts.hooks import Perturbation
 from snellen.contracts.image import Image
 from snellen.contracts.studies import Context
 from snellen.data.perturbations.applying import Perturbed, perturb
-from snellen.data.perturbations.noise import add_noise
 from snellen.stats.intervals.crossing import first_crossing
 from snellen.stats.intervals.over_scenes import Interval
 from snellen.study.metrics import Figure, Metric
@@ -47,6 +46,8 @@ class Change(NamedTuple):
         rng = np.random.default_rng(context.seed(seed, self.perturbation.name, float(self.level)))
         for image in images:
             if self.perturbation.name == "noise":
+                from snellen.data.perturbations.noise import add_noise  # here, as numba is slow to import
+
                 yield Perturbed(add_noise(image, self.level, rng, context.settings.gain), np.eye(3))
             else:
                 yield perturb(image, self.perturbation, self.level, rng)

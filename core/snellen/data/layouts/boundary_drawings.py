@@ -6,8 +6,8 @@ from pathlib import Path
 
 import attrs
 import numpy as np
+import scipy  # whose parts load when first used
 from attrs import field, frozen
-from scipy import io
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
@@ -38,7 +38,7 @@ def read_drawings(path: Path) -> list[Array]:
     """The ``Boundaries`` of each entry of the cell array ``groundTruth`` in a MATLAB file."""
     try:
         check_file(path, _LARGEST_BYTES)
-        people = io.loadmat(path, variable_names=[_TRUTH])[_TRUTH].ravel()
+        people = scipy.io.loadmat(path, variable_names=[_TRUTH])[_TRUTH].ravel()
         drawings = [np.asarray(person["Boundaries"].item()) > 0 for person in people]
     except Exception as error:  # scipy's reader raises many types on a damaged file
         raise UsageError(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import PIL.Image
-from scipy import fft, ndimage, sparse
+import scipy  # whose parts load when first used
 
 from snellen.contracts.arrays import Array
 
@@ -89,8 +89,8 @@ def linked(count: int, links: Array) -> Array:
     >>> linked(4, np.array([[3, 1]])).tolist()
     [0, 1, 2, 1]
     """
-    graph = sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
-    parts = sparse.csgraph.connected_components(graph, directed=False)[1]
+    graph = scipy.sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
+    parts = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
     return np.asarray(np.unique(parts, return_index=True)[1][parts])
 
 
@@ -104,7 +104,7 @@ def resized(grey: Array, side: int) -> Array:
 def _cosines(side: int) -> tuple[Array, Array]:
     """The lowest rows of the cosine transform, and weights that keep shading from deciding alone."""
     index = np.arange(_FREQUENCIES)
-    basis = fft.dct(np.eye(side), axis=0, norm="ortho")[:_FREQUENCIES]
+    basis = scipy.fft.dct(np.eye(side), axis=0, norm="ortho")[:_FREQUENCIES]
     return basis.astype(np.float32), np.sqrt(np.hypot(index, index[:, None])).astype(np.float32)
 
 
@@ -179,7 +179,7 @@ def _halved(images: Array) -> Array:
 
 @functools.cache
 def _smoothers(side: int) -> list[Array]:
-    return [ndimage.gaussian_filter1d(np.eye(side, dtype=np.float32), sigma, axis=0) for sigma in _BAND]
+    return [scipy.ndimage.gaussian_filter1d(np.eye(side, dtype=np.float32), sigma, axis=0) for sigma in _BAND]
 
 
 def _detail(images: Array) -> Array:
@@ -195,8 +195,9 @@ def _aligned_correlation(a: Array, b: Array, reach: int) -> Array:
     """The greatest correlation, over shifts of under ``reach`` pixels, of the parts of each pair that overlap."""
     side = a.shape[1]
     shifts, each = np.arange(-reach, reach + 1), np.arange(len(a))
-    padded = (fft.next_fast_len(side + reach, real=True),) * 2
-    products = fft.irfft2(fft.rfft2(a, padded) * fft.rfft2(b, padded).conj(), padded)[:, shifts][:, :, shifts]
+    padded = (scipy.fft.next_fast_len(side + reach, real=True),) * 2
+    spectrum = scipy.fft.rfft2(a, padded) * scipy.fft.rfft2(b, padded).conj()
+    products = scipy.fft.irfft2(spectrum, padded)[:, shifts][:, :, shifts]
     moved = np.arange(side) - shifts[:, None]
     overlap = ((moved >= 0) & (moved < side)).astype(np.float32)
     surface = products / np.sqrt(
@@ -229,5 +230,5 @@ def _amount(detail: Array) -> Array:
         return np.asarray(root**2 / (power.mean(axis=(1, 2)) + 1e-12))
 
     coarse = _smoothers(detail.shape[1])[1]
-    area, band = filled(coarse @ detail**2 @ coarse.T), filled(np.abs(fft.fft2(detail)) ** 2)
+    area, band = filled(coarse @ detail**2 @ coarse.T), filled(np.abs(scipy.fft.fft2(detail)) ** 2)
     return np.asarray(detail.shape[1] ** 2 * area**2 * band)

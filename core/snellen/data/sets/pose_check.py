@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import attrs
 import numpy as np
-from scipy import ndimage
+import scipy  # whose parts load when first used
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
@@ -118,9 +118,9 @@ def _corners(images: PosedSet, shot: Shot) -> tuple[Array, Array, int]:
     """Harris's strongest corners, their patches at unit length, and how many times the image was reduced."""
     reduced = Reduced(images.show(shot).pixels)
     dy, dx = np.gradient(reduced.pixels)
-    xx, xy, yy = (ndimage.uniform_filter(product, 5) for product in (dx * dx, dx * dy, dy * dy))
+    xx, xy, yy = (scipy.ndimage.uniform_filter(product, 5) for product in (dx * dx, dx * dy, dy * dy))
     response, border = xx * yy - xy**2 - 0.05 * (xx + yy) ** 2, _PATCH[-1]
-    peaks = (response == ndimage.maximum_filter(response, 5)) & (response > 0)
+    peaks = (response == scipy.ndimage.maximum_filter(response, 5)) & (response > 0)
     y, x = np.add(np.nonzero(peaks[border:-border, border:-border]), border)
     strongest = np.argsort(-response[y, x])[:_POINTS]
     y, x = y[strongest], x[strongest]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import PIL.Image
-from scipy import ndimage
+import scipy  # whose parts load when first used
 
 from snellen.contracts.arrays import Array
 from snellen.data.imaging.geometry import inside, transform, translation
@@ -59,7 +59,9 @@ class Reduced:
         self.size = pixels.shape[1], pixels.shape[0]
         self.step = -(-max(self.size) // _LONGEST)
         grey = (pixels if pixels.ndim == 2 else pixels[..., 1]).astype(np.float32)
-        self.pixels = ndimage.gaussian_filter(np.asarray(PIL.Image.fromarray(grey).reduce(self.step)), 1.0)
+        self.pixels = scipy.ndimage.gaussian_filter(
+            np.asarray(PIL.Image.fromarray(grey).reduce(self.step)), 1.0
+        )
         self.to_file = translation(*[(self.step - 1) / 2] * 2) @ np.diag([self.step, self.step, 1])
 
     @functools.cached_property
@@ -81,7 +83,7 @@ class Reduced:
     def gradients(self, stencils: Array) -> Array:
         """(N,) complex, along the stencils' own axes."""
         where = (np.moveaxis(stencils, -1, 0)[::-1] + 0.5) / self.step - 0.5
-        right, left, below, above = ndimage.map_coordinates(self.pixels, where, order=1, mode="nearest")
+        right, left, below, above = scipy.ndimage.map_coordinates(self.pixels, where, order=1, mode="nearest")
         return np.asarray(right - left + 1j * (below - above))
 
 
@@ -209,7 +211,7 @@ def _fitted(a: Reduced, b: Reduced) -> Array | None:
 
 def _spread(disparity: Array, reach: float) -> Array:
     """A sparse map, as from a laser scanner, with each known value given to the pixels within ``reach`` of it."""
-    distance, nearest = ndimage.distance_transform_edt(~np.isfinite(disparity), return_indices=True)
+    distance, nearest = scipy.ndimage.distance_transform_edt(~np.isfinite(disparity), return_indices=True)
     return np.where(distance <= reach, disparity[tuple(nearest)], np.nan)
 
 

@@ -242,9 +242,11 @@ class Tasks:
         seen = {job.key for job, _ in history}
         if jobs := [attrs.evolve(j, arguments=plain(j.arguments)) for j in planned if j.key not in seen]:
             return Advance(jobs, divisible=bool(getattr(experiment, "divisible", False)))
-        from snellen.stats.intervals.over_scenes import cut_short  # here, as scipy is slow to import
+        with contextlib.ExitStack() as stack:
+            if cut:
+                from snellen.stats.intervals.over_scenes import cut_short  # here, as scipy is slow to import
 
-        with cut_short() if cut else contextlib.nullcontext():
+                stack.enter_context(cut_short())
             summary = experiment.summarise(context, done)
         if not isinstance(summary, Summary):
             raise ContractError(f"summarise() returned {type(summary).__name__}, not snellen.Summary.")

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # whose parts load when first used
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import special
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
@@ -98,7 +99,7 @@ def estimate_sensor(image: ArrayLike, white: float) -> SensorNoise:
     levels, variances = np.array([(level[band].mean(), variance[band].mean()) for band in bands], float).T
     # Relative errors count, which keeps the line low where texture has raised a band.
     terms = np.column_stack([levels, np.ones(_BANDS)]) / np.maximum(variances, 1 / 12)[:, None]
-    return SensorNoise(*map(float, optimize.nnls(terms, np.ones(_BANDS))[0]))
+    return SensorNoise(*map(float, scipy.optimize.nnls(terms, np.ones(_BANDS))[0]))
 
 
 def measure_burst(frames: ArrayLike, white: float) -> SensorNoise:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, optimize
+import scipy  # whose parts load when first used
+from scipy import fft
 
 from snellen.contracts.arrays import Array
 
@@ -105,9 +106,9 @@ def fit_filter(table: Array, stored: Callable[[Array], Array] | None = None) -> 
         here = misfit(values)
         return np.array([(misfit(values + step) - here) / _STEP for step in _STEP * np.eye(len(values))]).T
 
-    def fit(*start: float) -> optimize.OptimizeResult:
+    def fit(*start: float) -> scipy.optimize.OptimizeResult:
         limits = [-3, 0, 0][: len(start)], [12, 8, 5][: len(start)]
-        return optimize.least_squares(misfit, start, slopes, limits, xtol=1e-2, ftol=1e-3)
+        return scipy.optimize.least_squares(misfit, start, slopes, limits, xtol=1e-2, ftol=1e-3)
 
     plain = fit(math.log(max(spectrum_of(table)[0, 0], 1)) / 2, 0.05)
     sharp = fit(plain.x[0], plain.x[1] + 0.05, 0.3)

@@ -8,9 +8,9 @@ import math
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
+import scipy  # whose parts load when first used
 from attrs import frozen
 from numpy.typing import ArrayLike
-from scipy import special
 
 from snellen.contracts.arrays import Array
 from snellen.stats import inputs
@@ -278,5 +278,5 @@ def _lucky(kind: int, rows: Array, fit: TwoViewFit, reach: float) -> bool:
 def is_lucky(sample: int, rows: int, agreeing: int, chance: float) -> bool:
     """Whether some sample's model would gather as many rows, if each other row agreed with it by this ``chance``."""
     spare = agreeing - sample
-    each = special.bdtrc(max(spare - 1, 0), rows - sample, min(chance, 1))
+    each = scipy.special.bdtrc(max(spare - 1, 0), rows - sample, min(chance, 1))
     return bool(spare < 1 or each * min(math.comb(rows, sample), _MODELS_TRIED) > _FALSE_FIT)

@@ -5,7 +5,7 @@ towards wherever they lie.
 """
 
 import numpy as np
-from scipy import special
+import scipy  # whose parts load when first used
 
 from snellen.contracts.arrays import Array
 
@@ -39,6 +39,5 @@ def shared_variance(matrix: Array, rows: Array, noise_a: Array, noise_b: Array) 
     if between < 1 or within < 1 or not scatter > 0:
         return 0.0
     ratio = totals @ (means**2).sum(axis=1) / between / (scatter / within)
-    return (
-        float((ratio - 1) / weights.mean()) if special.fdtrc(between, within, ratio) < _FALSE_ALARM else 0.0
-    )
+    chance = scipy.special.fdtrc(between, within, ratio)
+    return float((ratio - 1) / weights.mean()) if chance < _FALSE_ALARM else 0.0

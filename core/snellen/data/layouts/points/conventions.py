@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy  # whose parts load when first used
 
 from snellen.contracts.arrays import Array
 
@@ -111,7 +111,8 @@ def _feature_at(pixels: Array, point: Array) -> Array | None:
         right, bottom = np.rint(point + 3 * window + _NEAR + 1).astype(int)
         patch, step = pixels[corner[1] : bottom, corner[0] : right].astype(np.float32), 1 + (window > 5)
         gx, gy = (
-            ndimage.gaussian_filter(patch, 1, order)[::step, ::step].ravel() for order in ((0, 1), (1, 0))
+            scipy.ndimage.gaussian_filter(patch, 1, order)[::step, ::step].ravel()
+            for order in ((0, 1), (1, 0))
         )
         places = np.indices(patch.shape)[::-1, ::step, ::step].reshape(2, -1).T + corner
         for normals in np.column_stack([gx, gy]), np.column_stack([-gy, gx]):

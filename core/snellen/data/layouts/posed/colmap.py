@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import PIL.ExifTags
 import PIL.Image
-from scipy import sparse
-from scipy.spatial.transform import Rotation
+import scipy  # whose parts load when first used
 
 from snellen.contracts.arrays import Array
 from snellen.contracts.datasets import DataRequest
@@ -222,7 +221,8 @@ def _placed(
     ):
         turns = _EXIF_TURNS.get(PIL.Image.Image.getexif(file).get(PIL.ExifTags.Base.Orientation, 1), 0)
     camera = Camera(Shot(name), lens.moved(quarter_turns(size, turns)), size[::-1] if turns % 2 else size)
-    return Placed(camera, Rotation.from_quat(image.pose[:4], scalar_first=True).as_matrix(), image.pose[4:])
+    rotation = scipy.spatial.transform.Rotation.from_quat(image.pose[:4], scalar_first=True)
+    return Placed(camera, rotation.as_matrix(), image.pose[4:])
 
 
 def _sharing(images: list[_Image]) -> list[tuple[str, str]]:
@@ -231,8 +231,8 @@ def _sharing(images: list[_Image]) -> list[tuple[str, str]]:
     if not any(map(len, seen)):
         return []
     columns = np.unique(np.concatenate(seen), return_inverse=True)[1]
-    sees = sparse.csr_array((np.ones(len(columns), np.int32), columns, np.cumsum([0, *map(len, seen)])))
-    shared, pairs = sparse.csr_array(sees @ sees.T >= _FEWEST_SHARED), set()
+    sees = scipy.sparse.csr_array((np.ones(len(columns), np.int32), columns, np.cumsum([0, *map(len, seen)])))
+    shared, pairs = scipy.sparse.csr_array(sees @ sees.T >= _FEWEST_SHARED), set()
     for index, image in enumerate(images):
         others = sorted(
             images[i].name for i in shared.indices[slice(*shared.indptr[index : index + 2])] if i != index
