@@ -111,9 +111,11 @@ def test_tune(run):
 
 
 def test_predict_and_report(run, tmp_path):
-    run("characterise", "harris", "--study", "honesty", *QUICK, "--out", "run")
-    PIL.Image.fromarray(snellen.data.photographs().load("coins.png").pixels).save(tmp_path / "é.png")
-    assert len(run("predict", "run", "é.png", "--csv").split()) > 10
+    (tmp_path / "é").mkdir()
+    for name in "astronaut.png", "brick.png", "camera.png", "coffee.png", "coins.png", "gravel.png":
+        PIL.Image.fromarray(snellen.data.photographs().load(name).pixels).save(tmp_path / "é" / name)
+    run("characterise", "harris", "--study", "error-model", "--data", "é", *QUICK, "--out", "run")
+    assert len(run("predict", "run", "é/coins.png", "--csv").split()) > 10
     run("report", "run", *(f"--export={form}" for form in ("svg", "pdf", "latex", "markdown")))
     assert {".svg", ".pdf", ".tex", ".md"} <= {path.suffix for path in (tmp_path / "run/export").rglob("*")}
 

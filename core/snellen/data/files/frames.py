@@ -63,7 +63,7 @@ def _pages(path: Path) -> int:
 
 def _video(path: Path) -> list[Raw]:
     if not importlib.util.find_spec("av"):
-        raise UsageError(f"{path.name} is a video, which needs an extra: pip install 'av>=14'")
+        raise UsageError(f"{path.name} is a video, which needs an extra: pip install 'av>=14.1'")
     try:
         if not path.is_file():
             raise ValueError("it is not a file")
