@@ -36,7 +36,7 @@ def has_signature(start: bytes) -> bool:
 def read_dicom(path: Path) -> Raw:
     """The first frame in the modality's units, such as Hounsfield's, with larger values brighter."""
     if not importlib.util.find_spec("pydicom"):
-        raise UsageError("DICOM needs an extra: pip install 'pydicom>=3'")
+        raise UsageError("DICOM needs an extra: pip install 'pydicom>=3.0.1'")
     try:
         return _read(path)
     except UsageError:
