@@ -291,10 +291,18 @@ def places(content, path=()):
             yield from places(content[key], (*path, key))
 
 
+@pytest.fixture
+def without_vega():
+    """Jinja keeps what a template imports, so the template goes too."""
+    page.template.cache_clear()
+    page.template("datasheet.html").environment.globals["vega"] = str
+    yield
+    page.template.cache_clear()
+
+
 @fuzz
 @given(st.sampled_from(list(places(RESULTS))[1:]), st.sampled_from(ODD))
-def test_damaged_results_are_reported_or_refused(tmp_path, monkeypatch, place, value):
-    monkeypatch.setitem(page.template("datasheet.html").environment.globals, "vega", str)
+def test_damaged_results_are_reported_or_refused(tmp_path, without_vega, place, value):
     parent = content = copy.deepcopy(RESULTS)
     for key in place[:-1]:
         parent = parent[key]
