@@ -1,6 +1,7 @@
 """The studies of a gauge on drawn parts."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -50,6 +51,22 @@ def test_a_planted_bias_and_scale_error_are_found_in_both_units():
 
 def test_an_overconfident_variance_is_refuted():
     assert one(run_study(gauge(simple_gauges.overconfident), "accuracy").verdicts).verdict == "refuted"
+
+
+@pytest.mark.parametrize("scale", [1, 1.01])
+def test_error_bars_are_to_be_widened_only_if_bias_is_not_the_cause(scale):
+    circle = snellen.load("circle-gauge")
+
+    def three_times_too_sure(image):
+        found = circle.measure(image)
+        return snellen.Estimate(scale * found.value, found.covariance / 9)
+
+    options = {"measures": "disc-diameter"}
+    found = one(run_study(gauge(three_times_too_sure), "accuracy", options=options, noise=(8,)).findings)
+    assert found.code == "overconfident"
+    assert ("bias" in found.brief) == (scale != 1)
+    factor = re.search(r"(?:deviations by|would be) ([\d.]+)", found.message)[1]
+    assert float(factor) == pytest.approx(3, rel=0.2)
 
 
 def test_a_quick_run_settles_a_true_variance():

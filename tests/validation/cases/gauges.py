@@ -51,7 +51,7 @@ def simulated_parts(rng, parts, between, tails):
     errors = np.sqrt(2 * bounds)[:, None] * noise + rng.normal(0, between, (parts, 1))
     shown = Presentation("edge-direction")
     column = tuple(
-        accuracy.Seen(shown, 2, 0, own, own, bound) for own, bound in zip(errors, bounds, strict=True)
+        accuracy.Seen(shown, 2, 0, own, own, own, bound) for own, bound in zip(errors, bounds, strict=True)
     )
     own = {figure.metric: figure for figure in accuracy.figures(list(map(str, range(parts))), column, "rad")}
     yield Covers("a gauge's `scatter`", own["scatter"], np.sqrt(2))

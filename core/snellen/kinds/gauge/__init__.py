@@ -36,6 +36,7 @@ STUDIES = [
         title="Accuracy in simulation",
         kind="gauge",
         target=f"{__name__}.accuracy:Accuracy",
+        version=2,
         summary="How large are its bias and its scatter, beside the least possible, and do its error bars hold?",
         options=_READING,
         follows=("gain", "camera"),

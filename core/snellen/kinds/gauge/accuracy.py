@@ -25,6 +25,7 @@ from snellen.kinds.gauge.readings import (
     usable,
 )
 from snellen.kinds.gauge.recognition import Stated, Usage, examples
+from snellen.study.audits import SCALE_TOLERANCE
 
 SCATTER = attrs.evolve(
     RMS_ERROR, name="scatter", meaning="Standard deviation of the readings of one part, put back each time."
@@ -48,6 +49,7 @@ class Seen:
 
     Attributes:
         pulls: Errors over their stated deviations, of these readings and of more that serve the audit alone.
+        centred: The same, with the errors taken about their own mean, so that no bias is in them.
     """
 
     shown: Presentation
@@ -55,6 +57,7 @@ class Seen:
     truth: float
     errors: Array
     pulls: Array
+    centred: Array
     bound: float
 
 
@@ -70,9 +73,13 @@ class _View(NamedTuple):
 
     def seen(self, usage: Usage, found: Array, scored: int) -> Seen:
         errors = usage.scale.errors(found[:, 0], self.truth, self.shown)
-        pulls = errors / np.sqrt(found[:, 1]) / abs(usage.scale.factor)
+        deviations = np.sqrt(found[:, 1]) * abs(usage.scale.factor)
+        stated = np.isfinite(errors / deviations)
+        own, deviations, centred = errors[stated], deviations[stated], np.empty(0)
+        if own.size > 1:
+            centred = (own - own.mean()) / deviations * math.sqrt(own.size / (own.size - 1))
         return Seen(
-            self.shown, self.noise, self.truth, errors[:scored], pulls[np.isfinite(pulls)], self.bound
+            self.shown, self.noise, self.truth, errors[:scored], own / deviations, centred, self.bound
         )
 
 
@@ -233,21 +240,39 @@ def _judge(summary: study.Summary, columns: list[tuple[list[str], tuple[Seen, ..
             sentence = "Its errors are {times:.1f} times the least that these images allow."
             summary.say("weakness", sentence, times=efficiency.value**-0.5, cites=efficiency)
     pulls: dict[float, dict[str, list[float]]] = {}
+    centred: dict[float, list[float]] = {}
     for scenes, column in columns:
         for scene, seen in zip(scenes, column, strict=True):
             if seen.pulls.size:
                 pulls.setdefault(seen.noise, {}).setdefault(scene, []).extend(seen.pulls)
+                centred.setdefault(seen.noise, []).extend(seen.centred)
     audits: dict[str, study.Audit] = {}
     for noise, by_scene in pulls.items():
         arrays = {scene: np.reshape(own, (-1, 1)) for scene, own in by_scene.items()}
         condition: study.Condition = {"quantity": first.shown.quantity, "noise": noise}
-        audits[f"at noise {noise:.3g}"] = study.audit_covariance(
+        audit = study.audit_covariance(
             arrays, condition, claim="variance", headline=None if audits else "Error bars"
         )
+        audits[f"at noise {noise:.3g}"] = _explained(audit, centred[noise])
         if noise == first.noise:
             summary.charts.append(study.pull_chart({"": list(arrays.values())}))
     if audits:
         study.worst_audit(audits).add_to(summary)
+
+
+def _explained(audit: study.Audit, centred: list[float]) -> study.Audit:
+    """``audit``, without the advice to widen the error bars if bias alone is more than they may be out by."""
+    if not centred or [finding.code for finding in audit.findings] != ["overconfident"]:
+        return audit
+    biased, unbiased = audit.measurements[0].value, stats.error_scale([np.reshape(centred, (-1, 1))]).value
+    if biased <= SCALE_TOLERANCE[1] * max(unbiased, 1):
+        return audit
+    message = (
+        "Its stated errors do not cover its bias, so correct that first. Without each part's mean error, "
+        f"actual over stated error would be {unbiased:.3g} and not {biased:.3g}."
+    )
+    brief = "Its error bars do not cover its bias. Correct the bias first."
+    return audit._replace(findings=[attrs.evolve(audit.findings[0], message=message, brief=brief)])
 
 
 def _recognised(usage: Usage, stated: Stated) -> str:
