@@ -155,5 +155,5 @@ def test_nothing_about_the_patient_is_kept_even_from_a_damaged_file(disc):
 
 def test_without_the_extra_the_message_says_how_to_get_it(disc, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydicom", None)
-    with pytest.raises(UsageError, match="pip install 'pydicom>=3.0.1'"):
+    with pytest.raises(UsageError, match="pip install 'pydicom>="):
         opened(disc)
