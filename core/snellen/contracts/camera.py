@@ -1,7 +1,7 @@
 """A camera's profile: what its lens, its sensor and its processing do to a scene."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import attrs
@@ -10,12 +10,15 @@ from attrs import field, frozen
 from snellen.contracts.errors import UsageError
 
 _LEAST_FILL = 8  # full scale over the counts of a full well, at most
+_FILL = (0.5, 1.15)  # the share of the counts that a data sheet's full well takes
+_WELLS = (2_000, 200_000)  # electrons, of the usual sensors
 _MOST_LAG = 8  # px, in the table of the noise's correlation
 # A key means nothing without these: electrons become counts by the gain, and counts have a full scale.
 _NEEDS = {
     "gain": "bit_depth",
     "noise": "bit_depth",
     "black_level": "bit_depth",
+    "gain_confirmed": "gain",
     "read_noise": "gain",
     "full_well": "gain",
     "dsnu": "gain",
@@ -37,6 +40,27 @@ def _table(rows: Iterable[Iterable[float]] | None) -> tuple[tuple[float, ...], .
     return None if rows is None else tuple(tuple(map(float, row)) for row in rows)
 
 
+def doubt_of_gain(keys: Mapping[str, Any]) -> str:
+    """Why a profile's gain seems to be 1/K, which data sheets print beside K; or "" if it does not."""
+    if not (gain := keys.get("gain")):
+        return ""
+    counts, well = 2 ** keys["bit_depth"] - 1 - (keys.get("black_level") or 0), keys.get("full_well")
+    if well:
+        given, other = well * gain, well / gain
+        least, most = (share * counts for share in _FILL)
+        effect = f"its full_well comes to {given:,.0f} of the {counts:,.0f} counts above black"
+    else:
+        given, other, (least, most) = counts / gain, counts * gain, _WELLS
+        effect = f"a pixel saturates at {given:,.0f} electrons"
+    if least <= given <= most or not least <= other <= most:
+        return ""
+    return (
+        f"The camera's gain seems to be upside down. At {gain:g} counts for each electron {effect}, and at "
+        f"{gain:g} electrons for each count, {other:,.0f}. For the second give gain = {1 / gain:.4g}. If the first "
+        "is right, as at a raised gain, add gain_confirmed = true."
+    )
+
+
 @frozen(kw_only=True)
 class Camera:
     """A camera's profile, in the terms of EMVA 1288. What is None is not stated, and is not simulated.
@@ -49,6 +73,7 @@ class Camera:
         vignetting: The fraction of the light that a corner of the frame loses.
         bit_depth: That of the counts in which the other values are given.
         gain: Counts for each electron (K), which sets the shot noise.
+        gain_confirmed: Whether the gain is meant, although its reciprocal would suit the other values better.
         read_noise: The temporal dark noise, in electrons.
         black_level: The counts of a pixel in the dark.
         full_well: The saturation capacity, in electrons.
@@ -72,6 +97,7 @@ class Camera:
     vignetting: float | None = _key(0, 0.9, "a fraction")
     bit_depth: int | None = _key(8, 16, "bits")
     gain: float | None = _key(1e-6, 1e3, "counts for each electron")
+    gain_confirmed: bool | None = field(default=None, eq=False)
     read_noise: float | None = _key(0, 1e4, "electrons")
     black_level: float | None = _key(0, 2**15, "counts")
     full_well: float | None = _key(10, 1e8, "electrons")
@@ -96,7 +122,8 @@ class Camera:
                     f"not {value:g}."
                 )
             if name in _NEEDS and _NEEDS[name] not in stated:
-                raise UsageError(f"The camera's {name} ({span and span.unit}) needs its {_NEEDS[name]} too.")
+                unit = f" ({span.unit})" if span else ""
+                raise UsageError(f"The camera's {name}{unit} needs its {_NEEDS[name]} too.")
         if self.read_noise is not None and self.noise is not None:
             raise UsageError(
                 "Give the camera's read_noise (electrons) or its noise (grey levels), and not both: to use a data "
@@ -104,6 +131,8 @@ class Camera:
             )
         if self.bayer not in (None, "RGGB", "BGGR", "GRBG", "GBRG"):
             raise UsageError(f"The camera's bayer must be RGGB, BGGR, GRBG or GBRG, not {self.bayer!r}.")
+        if not self.gain_confirmed and (doubt := doubt_of_gain(stated)):
+            raise UsageError(doubt)
         if self.bit_depth:
             self._check_counts(2**self.bit_depth - 1)
         if (table := self.noise_correlation) is not None and not (

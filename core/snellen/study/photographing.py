@@ -94,7 +94,8 @@ def describe_camera(context: Context, distorts: bool = False) -> list[str]:
     """
     if not (camera := context.settings.camera):
         return []
-    keys = [key for key in camera.stated() if key != "noise_at" and (distorts or key != "distortion")]
+    unsaid = ("noise_at", "gain_confirmed", *["distortion"] * (not distorts))
+    keys = [key for key in camera.stated() if key not in unsaid]
     note = f"Drawn scenes pass through a simulation of the camera's {', '.join(keys).replace('_', ' ') or 'lens'}."
     if own := sensor.mid_grey_noise(camera, context.white):
         note += f" Its noise at mid-grey is {own:g} grey levels, before any processing; other noise levels scale it."

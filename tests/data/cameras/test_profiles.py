@@ -89,6 +89,30 @@ def test_an_impossible_profile_is_refused_by_its_key(tmp_path, text, cause):
         arguments.settings({"camera": tmp_path / "camera.toml"})
 
 
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        {"bit_depth": 12, "gain": 0.4, "full_well": 10_000},
+        {"bit_depth": 12, "gain": 0.8, "full_well": 4800, "black_level": 100},
+        {"bit_depth": 16, "gain": 6, "full_well": 10_500},
+        {"bit_depth": 12, "gain": 0.125},
+        {"bit_depth": 8, "gain": 0.025},
+    ],
+)
+def test_a_gain_typed_as_its_reciprocal_is_refused_with_both_readings(sheet):
+    assert as_camera(sheet).gain == sheet["gain"]
+    with pytest.raises(
+        snellen.UsageError, match=f"for each electron.*for each count.*gain = {sheet['gain']}\\."
+    ):
+        as_camera(sheet | {"gain": 1 / sheet["gain"]})
+
+
+def test_a_raised_gain_can_be_confirmed_and_stays_so_in_a_command():
+    camera = as_camera({"bit_depth": 12, "gain": 2.5, "full_well": 10_000, "gain_confirmed": True})
+    assert as_camera(one_line(camera)) == as_camera(plain(camera)) == camera
+    assert as_camera({"bit_depth": 12, "gain": 2.5, "full_well": 1600}).gain == 2.5
+
+
 def test_a_profile_is_the_same_from_a_command_a_result_and_an_experiment(tmp_path):
     camera = Camera(bit_depth=10, noise=3, bayer="GRBG", noise_correlation=[[1, 0.4], [0.3, 0.1]])
     assert as_camera(*shlex.split(shlex.quote(one_line(camera)))) == as_camera(plain(camera)) == camera

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.contracts.arrays import Array
-from snellen.contracts.camera import Camera
+from snellen.contracts.camera import Camera, doubt_of_gain
 from snellen.data.cameras.burst_reading import BurstReading
 from snellen.stats.cameras import noise_spectrum
 from snellen.stats.cameras.image_noise import SensorNoise, transfer_line
@@ -114,6 +114,7 @@ def profile_of(readings: Mapping[str, BurstReading], white: int) -> Profile:
     rounded: dict[str, Any] = {
         key: float(f"{v:.4g}") if isinstance(v, float) else v for key, v in keys.items()
     }
+    rounded["gain_confirmed"] = bool(doubt_of_gain(rounded)) or None  # it was measured, not typed
     return Profile(Camera(**rounded), remarks, typical)
 
 

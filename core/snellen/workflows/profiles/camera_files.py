@@ -14,7 +14,8 @@ from snellen.workflows import conversion, toml_text
 
 _FORMS = {field.name: get_args(field.type)[0] for field in attrs.fields(Camera)}
 _FORMS["noise_correlation"] = list[list[float]]
-_WORDS = {int: "a whole number", float: "a number", str: "text"}
+_WORDS = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
+_UNRANGED = {"noise_correlation": "of two pixels, [dy][dx] apart", "gain_confirmed": "it was measured"}
 _ALSO_CALLED = {"depth": "bit_depth", "bits": "bit_depth", "dark_noise": "read_noise"}
 _ALSO_CALLED |= {  # in EMVA 1288
     "temporal_dark_noise": "read_noise",
@@ -61,7 +62,7 @@ def assignments(camera: Camera) -> dict[str, str]:
 
 def unit_of(key: str) -> str:
     span = attrs.fields_dict(Camera)[key].metadata.get(Range)
-    return str(span.unit) if span else "of two pixels, [dy][dx] apart"
+    return str(span.unit) if span else _UNRANGED[key]
 
 
 def one_line(camera: Camera) -> str:
