@@ -28,6 +28,7 @@ KINDS = (
     "operator",
     "estimator",
     "gauge",
+    "undeclared-gauge",
     "object-detector",
 )
 
@@ -40,7 +41,7 @@ def numbers(sheet):
 def measure(name):
     """Print its line, and return whether it kept to the budget with a whole headline."""
     sleeper = f"{Path(__file__).with_name('sleepers.py')}:{name.replace('-', '_')}"
-    named = [sleeper, "--kind", name] if name in KINDS else [name]
+    named = [sleeper, "--kind", name.removeprefix("undeclared-")] if name in KINDS else [name]
     with tempfile.TemporaryDirectory() as folder:
         try:
             cost = command("characterise", *named, "--budget", BUDGET, "--jobs", 2, "--out", f"{folder}/cut")

@@ -39,3 +39,14 @@ operator = slow("gaussian-blur", "apply", "variance")
 estimator = slow("line-fit", "estimate")
 gauge = slow("circle-gauge", "measure")
 object_detector = slow("shape-finder", "find")
+
+
+class UndeclaredGauge(gauge):
+    """It does not say what it measures."""
+
+    def __init__(self):
+        super().__init__()
+        self.traits = snellen.Traits()
+
+
+undeclared_gauge = UndeclaredGauge

@@ -93,6 +93,8 @@ class Kind:
         template: The Jinja file from which ``snellen new`` writes an algorithm, as ``"package:file"``.
         reference: The name of a familiar, fast algorithm of this kind, which its datasheets are set beside.
         reference_for: In its place, a function of ``(context, algorithm)`` that gives such a name, or "" for none.
+        reference_by: ``{condition: {value: name}}``. Where those give none, the reference is chosen after the
+            studies, by a condition of their figures.
         infers: A function of ``(trial)`` that tries an algorithm before its headline studies or checks do, and
             gives the traits that it proves to have without declaring them, by name.
         layouts: The names of layouts that feed it although they do not name it, such as ``"images"``.
@@ -115,6 +117,7 @@ class Kind:
     template: str = field(default="", validator=_target)
     reference: str = ""
     reference_for: str = field(default="", validator=_target)
+    reference_by: dict[str, dict[str, str]] = field(factory=dict, validator=validators.instance_of(dict))
     infers: str = field(default="", validator=_target)
     layouts: tuple[str, ...] = field(default=(), converter=_strings)
     takes_arrays: bool = False

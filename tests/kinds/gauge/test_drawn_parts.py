@@ -100,3 +100,11 @@ def test_the_headlines_take_few_calls(monkeypatch, options, recognising):
     headlines = [row for row in run_study(counted, "accuracy", options=options).measurements if row.headline]
     assert len(headlines) == 4 and all(row.low is not None for row in headlines)
     assert len(calls) <= recognising + 2 * 6
+
+
+def test_the_reference_of_a_gauge_that_declares_nothing_follows_its_figures(monkeypatch):
+    monkeypatch.delenv("SNELLEN_BESIDE", raising=False)
+    sheet = snellen.characterise(
+        f"{simple_gauges.__file__}:middle_row", kind="gauge", study="accuracy", effort="quick", jobs=1
+    )
+    assert sheet.provenance.algorithms[0].reference == "caliper"

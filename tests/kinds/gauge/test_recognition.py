@@ -6,7 +6,7 @@ import pytest
 import simple_gauges
 
 import snellen
-from snellen.kinds.gauge.recognition import recognise
+from snellen.kinds.gauge.recognition import completed, recognise
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # as they are shown parts that are not theirs
 
@@ -14,7 +14,8 @@ MILLIMETRES = {"pixel_size": 0.05, "unit": "mm"}
 
 
 def usage_of(name, **options):
-    return recognise(getattr(simple_gauges, name), snellen.Traits(), options, name)
+    usage = recognise(gauge := getattr(simple_gauges, name), snellen.Traits(), options, name)
+    return completed(gauge, snellen.Traits(), options, usage) if usage.shown and usage.partial else usage
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ def usage_of(name, **options):
         ("diameter", {}, "diameter", ["bright disc"], "px"),
         ("diameter", MILLIMETRES, "diameter", ["bright disc"], "px"),
         ("diameter_mm", MILLIMETRES, "diameter", ["bright disc"], "mm"),
-        ("half_millimetres", {"measures": "disc-radius"}, "radius", ["bright disc"], "px"),
+        ("half_millimetres", {"measures": "disc-radius", "returns": "px"}, "radius", ["bright disc"], "px"),
         (
             "half_millimetres",
             {"measures": "disc-diameter", "pixel_size": 0.5, "unit": "mm"},
@@ -46,7 +47,13 @@ def usage_of(name, **options):
         ),
         ("lean_of_an_edge", {}, "direction", ["bright upright edge", "dark upright edge"], "radians"),
         ("opening", {}, "angle", ["bright V-shaped wedge", "dark V-shaped wedge"], "degrees"),
-        ("side_of_a_square", {"measures": "disc-diameter"}, "diameter", ["bright disc"], "px"),
+        (
+            "side_of_a_square",
+            {"measures": "disc-diameter", "returns": "px"},
+            "diameter",
+            ["bright disc"],
+            "px",
+        ),
     ],
 )
 def test_it_finds_the_quantity_the_parts_and_the_unit(name, options, quantity, parts, unit):
@@ -78,6 +85,34 @@ def test_a_direction_keeps_its_sense():
 def test_what_is_unclear_is_refused_with_the_option_that_settles_it(name, options, words):
     usage = usage_of(name, **options)
     assert not usage.shown and usage.unclear and words in usage.obstacle
+
+
+@pytest.mark.parametrize("gauge", [simple_gauges.diameter, simple_gauges.middle_row])
+@pytest.mark.parametrize("size", [0.95, 1.03])
+def test_millimetres_of_about_a_pixel_are_not_taken_for_pixels(gauge, size):
+    def found(**options):
+        return recognise(lambda image: size * gauge(image), snellen.Traits(), options)
+
+    assert found().unclear and "--set returns=px, or --set returns=mm" in found().obstacle
+    assert found(returns="px").scale.factor == 1
+    assert found(returns="mm", pixel_size=size).scale.factor == 1 / size
+
+
+def test_a_unit_in_the_name_or_the_options_is_not_taken_for_pixels_but_an_offset_is():
+    assert recognise(simple_gauges.diameter, snellen.Traits(), {}, "mine.py:bore_mm").unclear
+    assert usage_of("diameter", unit="mm").unclear
+    assert usage_of("two_pixels_large").scale.name == "px"
+
+
+@pytest.mark.parametrize(
+    ("name", "most"), [("diameter", 24), ("middle_row", 24), ("opening", 24), ("diameter_of_bytes", 32)]
+)
+def test_the_headline_figures_wait_for_few_calls(name, most):
+    calls = []
+    usage = recognise(
+        lambda image: calls.append(1) or getattr(simple_gauges, name)(image), snellen.Traits(), {}
+    )
+    assert usage.shown and len(calls) <= most
 
 
 def test_two_numbers_could_be_a_deviation_or_a_variance():

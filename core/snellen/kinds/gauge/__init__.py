@@ -14,6 +14,14 @@ KIND = Kind(
     checks=f"{__name__}.checks:GaugeExerciser",
     template=f"{__name__}:template.py.jinja",
     reference_for=f"{__name__}.reference:choose",
+    reference_by={
+        "quantity": {
+            "width": "caliper",
+            "diameter": "circle-gauge",
+            "radius": "circle-gauge,quantity=radius",
+            "circumference": "circle-gauge,quantity=circumference",
+        }
+    },
     protocol="Gauge",
     stateless=True,
 )

@@ -19,6 +19,7 @@ from snellen.kinds.gauge.readings import (
     NOISE,
     RMS_ERROR,
     Recognise,
+    TryOtherParts,
     linearity,
     read,
     staged,
@@ -127,6 +128,7 @@ class MeasureMore(study.Step[list[Seen]]):
     """The other readings of the part that ``first`` measured. ``audited`` is whether it stated variances then."""
 
     first: Measure
+    usage: Usage
     audited: bool
 
     @property
@@ -134,7 +136,7 @@ class MeasureMore(study.Step[list[Seen]]):
         return False
 
     def run(self, trial: Trial) -> list[Seen]:
-        context, usage, seen = trial.context, self.first.usage, list[Seen]()
+        context, usage, seen = trial.context, self.usage, list[Seen]()
         # A true claim needs about 450 pulls at each noise level to be shown true.
         more = context.by_effort(18, 4, 0)
         views = _views(context, usage, self.first.seed)
@@ -155,11 +157,14 @@ class Accuracy(study.OnDrawnScenes):
         for usage in usable(context, done):
             for index in range(context.by_effort(20, 64, 256)):
                 yield Measure(f"part-{index}", context.seed("part", index), usage)
+            if usage.partial:
+                yield TryOtherParts("", 0, usage)
         for step, seen in done.of(Measure):
-            yield MeasureMore(step.scene, context.seed(step.seed, "more"), step, bool(seen.pulls.size))
+            usage = next(iter(done.seen(TryOtherParts)), step.usage)
+            yield MeasureMore(step.scene, context.seed(step.seed, "more"), step, usage, bool(seen.pulls.size))
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
-        first, (usage,) = tuple(done.require(Measure)), usable(context, done)
+        first, (usage,) = tuple(done.require(Measure)), done.seen(TryOtherParts) or usable(context, done)
         columns = [(done.scenes(Measure), first)]
         columns += [(done.scenes(MeasureMore), own) for own in zip(*done.seen(MeasureMore), strict=True)]
         shown, stated = usage.shown[0], Stated.of(context.subject.traits, context.options)
@@ -283,8 +288,12 @@ def _recognised(usage: Usage, stated: Stated) -> str:
         unit += f", {sense} on the screen from the {'y' if scale.zero else 'x'} axis"
         unit += f", give or take {math.degrees(scale.period):g}°"
     others = study.listed([own.part for own in usage.shown], "or")
-    how = "It is said to give" if stated.measures else "Tried on parts of every sort, it was found to give"
+    how = "It is said to give" if stated.measures else "Tried on simulated parts, it was found to give"
     sizes = " Those are {:g} to {:g} px across.".format(*parts.LENGTHS) if shown.unit == "px" else ""
+    if unit == "px" and not (stated.returns or stated.pixel_size):
+        sizes += (
+            " Nothing states its unit: if that is another of a pixel's length, give --set pixel_size=LENGTH."
+        )
     return f"{how} the {shown.quantity} of a {others}, in {unit}. It is scored on those alone.{sizes}"
 
 

@@ -12,7 +12,7 @@ from snellen import Array, Context, Image, Skip, Trial, UsageError, stats, study
 from snellen.data.synthetic.optics import Optics
 from snellen.data.synthetic.tiles import TileCamera
 from snellen.kinds.gauge.parts import Part, Presentation, lens_of
-from snellen.kinds.gauge.recognition import Usage, recognise
+from snellen.kinds.gauge.recognition import Usage, completed, recognise
 
 NOISE = 2.0  # grey levels of 255
 
@@ -55,6 +55,16 @@ class Recognise(study.Step[Usage]):
         usage = recognise(watched(trial), context.subject.traits, context.options, context.subject.name)
         trial.keep(usage_key(context), usage)
         return usage
+
+
+@frozen
+class TryOtherParts(study.Step[Usage]):
+    usage: Usage
+
+    headline = False
+
+    def run(self, trial: Trial) -> Usage:
+        return completed(watched(trial), trial.context.subject.traits, trial.context.options, self.usage)
 
 
 def watched(trial: Trial) -> Callable[[Array], object]:

@@ -3,7 +3,8 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -28,6 +29,11 @@ _NEAR, _SHARE = {"px": 2.5, "rad": math.radians(3)}, 0.04
 # A fit this many times worse than another is no rival to it. None counts as better than the floor.
 _WORSE, _FLOOR = 2.5, 0.1
 _OTHER_UNIT = 1.5  # the ratio to the truth from which a reading is in another unit, and not merely wrong
+# A slope against the truth that strays from 1 by this much, and by so many standard errors, may be a unit's.
+_STRAYS, _SURELY = 0.005, 4
+_NAMED_UNIT = re.compile(r"(?<![a-z])(mm|cm|um|µm|millimet|micron|micromet|inch)(re|er|e)?s?(?![a-z])")
+# No gauge measures things of two families. Whatever finds an edge's direction finds a bar's too.
+_FAMILIES = (MEASURES[:4], MEASURES[4:5], MEASURES[5:7], MEASURES[7:])
 ANGLES = {"degrees": math.radians(1), "radians": 1.0}
 _YOUR_OWN = "To test it on your own parts, give --data a table of them."
 _SPELLINGS = {"deg": "degrees", "rad": "radians", "pixels": "px", "pixel": "px"}
@@ -58,6 +64,7 @@ class Usage:
         pixels: The range of grey levels in which it works.
         unclear: Whether the user must settle ``obstacle`` with an option.
         rivals: Where it is unclear, presentations that it answers.
+        partial: Whether it may measure other presentations too, which :func:`completed` tries.
     """
 
     shown: tuple[Presentation, ...] = ()
@@ -66,6 +73,7 @@ class Usage:
     obstacle: str = ""
     unclear: bool = False
     rivals: tuple[Presentation, ...] = ()
+    partial: bool = False
 
     def given(self, image: Image, traits: Traits) -> Array:
         """``image`` as the gauge needs it."""
@@ -116,6 +124,7 @@ class _Fit(NamedTuple):
     lapses: int
     holds: bool
     ratio: float  # of a length's readings to the truth
+    scaled: bool  # whether a factor other than 1 explains them, as no offset does
 
 
 @functools.lru_cache(128)
@@ -156,20 +165,37 @@ class _Search:
             self.error = self.error or error
         return self.readings[key]
 
-    def fits(self, names: list[str], centred: bool, pixels: str, screened: bool) -> Iterator[_Fit]:
+    def fits(self, names: Iterable[str], centred: bool, pixels: str, screened: bool) -> Iterator[_Fit]:
         """If ``screened``, a presentation is left out as soon as no further readings could make it hold."""
         for name in names:
-            for pose, polarity in itertools.product(Presentation(name).poses, POLARITIES):
-                shown = Presentation(name, polarity, pose, centred)
-                key, tried = (shown.part, shown.quantity == "direction", pixels), []
-                for index, (image, truth) in enumerate(examples(shown)):
-                    tried.append((self._read((key, index), image, pixels), truth))
-                    readings, truths = np.transpose(tried)
-                    if screened and self._hopeless(shown, readings, truths):
-                        break
-                else:
-                    if (answered := np.isfinite(readings)).sum() >= _LEAST_ANSWERS:
-                        yield from self._scored(shown, readings[answered], truths[answered])
+            for shown in _presentations(name, centred):
+                yield from self.fits_of(shown, pixels, self._hopeless if screened else lambda *_: False)
+
+    def fits_of(
+        self, shown: Presentation, pixels: str, hopeless: Callable[[Presentation, Array, Array], bool]
+    ) -> list[_Fit]:
+        key, tried = (shown.part, shown.quantity == "direction", pixels), []
+        for index, (image, truth) in enumerate(examples(shown)):
+            tried.append((self._read((key, index), image, pixels), truth))
+            readings, truths = np.transpose(tried)
+            if hopeless(shown, readings, truths):
+                return []
+        if (answered := np.isfinite(readings)).sum() < _LEAST_ANSWERS:
+            return []
+        return list(self._scored(shown, readings[answered], truths[answered]))
+
+    def first_fits(self, names: Sequence[str], pixels: str, lapses: int) -> Iterator[_Fit]:
+        """Of each quantity, those of the first presentation that has no more than so many lapses."""
+
+        def hopeless(shown: Presentation, readings: Array, truths: Array) -> bool:
+            return all(
+                np.sum(~(np.abs(scale.errors(readings, truths, shown)) <= _tolerance(shown, truths))) > lapses
+                for scale in self.stated.scales(shown)
+            )
+
+        for name in names:
+            each = (self.fits_of(shown, pixels, hopeless) for shown in _presentations(name, False))
+            yield from (fit for fit in next(filter(None, each), []) if fit.lapses <= lapses)
 
     def _hopeless(self, shown: Presentation, readings: Array, truths: Array) -> bool:
         tolerance = _tolerance(shown, truths)
@@ -179,18 +205,31 @@ class _Search:
         )
 
     def _scored(self, shown: Presentation, readings: Array, truths: Array) -> Iterator[_Fit]:
-        tolerance, ratio = _tolerance(shown, truths), math.nan
+        tolerance, ratio, scaled = _tolerance(shown, truths), math.nan, False
         if shown.unit == "px":
-            ratio = float(np.median(readings / truths))
+            ratio, scaled = float(np.median(readings / truths)), _is_scaled(readings, truths)
             if ratio > 0 and np.all(np.abs(readings / ratio - truths) < tolerance / 2):
                 self.proportional.setdefault(shown.measures, ratio)
         for scale in self.stated.scales(shown):
             sizes = np.abs(scale.errors(readings, truths, shown)) / tolerance
             wrong = int(np.sum(sizes > 1))
             lapses = wrong + len(_TRIED) - len(sizes)
-            yield _Fit(
-                shown, scale, float(np.median(sizes)), lapses, wrong <= _MOST_WRONG, ratio * scale.factor
-            )
+            misfit, holds = float(np.median(sizes)), wrong <= _MOST_WRONG
+            yield _Fit(shown, scale, misfit, lapses, holds, ratio * scale.factor, scaled)
+
+
+def _presentations(name: str, centred: bool) -> Iterator[Presentation]:
+    for pose, polarity in itertools.product(Presentation(name).poses, POLARITIES):
+        yield Presentation(name, polarity, pose, centred)
+
+
+def _is_scaled(readings: Array, truths: Array) -> bool:
+    """Whether the errors are clearly in proportion to the truth, and a constant offset fits them worse."""
+    errors = readings - truths
+    excess = float(errors @ truths / (truths @ truths))
+    scatter = math.sqrt(np.sum((errors - excess * truths) ** 2) / (len(errors) - 1))
+    clear = abs(excess) > max(_STRAYS, _SURELY * scatter / math.sqrt(truths @ truths))
+    return clear and scatter < float(errors.std(ddof=1))
 
 
 def recognise(
@@ -199,6 +238,8 @@ def recognise(
     """What the readings of ``measure`` follow. ``name`` is the gauge's.
 
     A part off centre is tried first, as a caliper along the middle row also gives a centred disc's diameter.
+    Every figure waits for this, so it stops at the first presentation that is read without a lapse, once no
+    other quantity of that family is a rival.
     """
     stated = Stated.of(traits, options)
     if stated.measures == OTHER:
@@ -210,18 +251,20 @@ def recognise(
             obstacle=f"It needs {traits.smallest_image} pixels a side, and the simulated parts have fewer."
         )
     search = _Search(measure, traits, stated)
-    # Whatever finds an edge's direction finds a bar's too.
-    groups = [[stated.measures]] if stated.measures else [list(MEASURES[:-1]), list(MEASURES[-1:])]
+    for family in [(stated.measures,)] if stated.measures else _FAMILIES:
+        flawless = list(search.first_fits(family, pixels := traits.pixels, 0))
+        if not flawless and len(np.unique([*search.readings.values()])) == 1:  # it sees nothing in floats
+            flawless = list(search.first_fits(family, pixels := "uint8", 0))
+        if flawless:
+            found = {fit.shown.measures for fit in flawless}
+            close = [*flawless, *search.first_fits([own for own in family if own not in found], pixels, 1)]
+            return _in_a_known_unit(attrs.evolve(_chosen(close, pixels), partial=True), close, stated, name)
+    groups = [(stated.measures,)] if stated.measures else [MEASURES[:-1], MEASURES[-1:]]
     ways = list(itertools.product(dict.fromkeys([traits.pixels, "uint8"]), (False, True), groups))
     for pixels, centred, names in ways:
         fits = search.fits(names, centred, pixels, screened=True)
         if holding := [fit for fit in fits if fit.holds]:
-            usage = _chosen(holding, pixels)
-            return (
-                usage
-                if stated.measures or stated.returns or stated.pixel_size
-                else _unless_scaled(usage, name)
-            )
+            return _in_a_known_unit(_chosen(holding, pixels), holding, stated, name)
     search.proportional.clear()  # so that they are named in the order of the whole search
     tried = [
         (fit, pixels)
@@ -237,8 +280,38 @@ def recognise(
     nearest, pixels = next(own for own in tried if own[0].misfit <= 1.2 * least)
     in_its_unit = nearest.shown.unit == "rad" or 1 / _OTHER_UNIT < nearest.ratio < _OTHER_UNIT
     if stated.measures and in_its_unit:  # it is then scored, however poor
-        return Usage((nearest.shown,), nearest.scale, pixels)
+        return _in_a_known_unit(Usage((nearest.shown,), nearest.scale, pixels), [nearest], stated, name)
     return Usage(obstacle=_why_not(search, nearest), unclear=True, rivals=(nearest.shown,))
+
+
+def completed(
+    measure: Callable[[Array], Any], traits: Traits, options: Mapping[str, Any], usage: Usage
+) -> Usage:
+    """A ``partial`` usage, with the later presentations that are read as well as its first."""
+    search, first = _Search(measure, traits, Stated.of(traits, options)), usage.shown[0]
+    fits = [fit for fit in search.fits([first.measures], False, usage.pixels, True) if fit.holds]
+    fits = [fit for fit in fits if fit.scale == usage.scale and not fit.lapses]
+    others = _chosen(fits, usage.pixels).shown if fits else ()
+    return attrs.evolve(usage, shown=tuple(dict.fromkeys([first, *others])), partial=False)
+
+
+def _in_a_known_unit(usage: Usage, fits: list[_Fit], stated: Stated, name: str) -> Usage:
+    """Unless lengths that were taken for pixels may be in a unit of about a pixel's size."""
+    if not usage.shown or usage.shown[0].unit != "px" or stated.returns or stated.pixel_size:
+        return usage
+    if not stated.measures and not (usage := _unless_another_length(usage, name)).shown:
+        return usage
+    fit = next(fit for fit in fits if fit.shown == usage.shown[0])
+    named = _NAMED_UNIT.search(name.rpartition(":")[2].lower())
+    if not (fit.scaled or named or stated.unit not in ("", "px")):
+        return usage
+    size, unit = f"{fit.ratio:.3g}", stated.unit or "mm"
+    message = (
+        f"Its readings are {size} times the {fit.shown.measures} in pixels, so they may be in pixels, or in {unit} at "
+        f"about {size} {unit} a pixel. Say which is meant: --set returns=px, or --set returns={unit} with the true "
+        "length of a pixel, --set pixel_size=LENGTH."
+    )
+    return Usage(pixels=usage.pixels, obstacle=message, unclear=True, rivals=usage.shown)
 
 
 def _chosen(fits: list[_Fit], pixels: str) -> Usage:
@@ -261,12 +334,12 @@ def _chosen(fits: list[_Fit], pixels: str) -> Usage:
     return Usage(tuple(fit.shown for fit in fits if fit.scale == fits[0].scale), fits[0].scale, pixels)
 
 
-def _unless_scaled(usage: Usage, name: str) -> Usage:
+def _unless_another_length(usage: Usage, name: str) -> Usage:
     """A disc's lengths are proportional, so one in pixels is another in some unit. Then its name must agree.
 
     A diameter, as the usual one, needs no name to confirm it.
     """
-    if not usage.shown or usage.shown[0].shape != "disc":
+    if usage.shown[0].shape != "disc":
         return usage
     found, name = usage.shown[0].quantity, name.rpartition(":")[2].lower()
     named = [own for own in parts.OF_DIAMETER if own in name] or ["diameter"]
@@ -292,5 +365,6 @@ def _why_not(search: _Search, nearest: _Fit | None = None) -> str:
         ]
     if nearest and not search.stated.measures and 1 / _OTHER_UNIT < nearest.ratio < _OTHER_UNIT:
         name = nearest.shown.measures
-        sentences.append(f"If they are meant to be the {name}, --set measures={name} scores them as that.")
+        options = f"--set measures={name} --set returns={nearest.scale.name}"
+        sentences.append(f"If they are meant to be the {name}, {options} scores them as that.")
     return " ".join([*sentences, _YOUR_OWN])

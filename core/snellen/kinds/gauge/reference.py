@@ -1,20 +1,14 @@
-"""The familiar gauge of the same quantity."""
+"""The familiar gauge of the quantity that a gauge is said to measure."""
 
 from typing import Any
 
 from snellen import Context
-from snellen.kinds.gauge.recognition import Stated, recognise
-
-_BY_QUANTITY = {
-    "bar-width": "caliper",
-    "disc-diameter": "circle-gauge",
-    "disc-radius": "circle-gauge,quantity=radius",
-    "disc-circumference": "circle-gauge,quantity=circumference",
-}
+from snellen.kinds.gauge import KIND
+from snellen.kinds.gauge.parts import Presentation
+from snellen.kinds.gauge.recognition import Stated
 
 
 def choose(context: Context, algorithm: Any) -> str:
-    if measures := Stated.of(context.subject.traits, context.options).measures:
-        return _BY_QUANTITY.get(measures, "")  # without a call, as every study waits for this
-    usage = recognise(algorithm.measure, context.subject.traits, context.options, context.subject.name)
-    return _BY_QUANTITY.get(usage.shown[0].measures, "") if usage.shown else ""
+    """Without a call, as every study waits for this. Where nothing is said, the kind's ``reference_by`` serves."""
+    measures = Stated.of(context.subject.traits, context.options).measures
+    return KIND.reference_by["quantity"].get(Presentation(measures).quantity, "")

@@ -182,19 +182,22 @@ class Run(RunRecord):
             if any(study.headline or study.kind != subject.kind for study in studies):
                 assignment, faults = self._with_inferred_traits(pool, assignment, until)
             beside = reference.choose(request, pool, assignment, until)
-            self._observer.after = reference.USUAL_SECONDS * bool(beside)
+            possible = {} if beside else reference.candidates(request, assignment)
+            self._observer.after = reference.USUAL_SECONDS * bool(beside or possible)
             states = pool.run(
                 assignment,
                 description,
                 studies,
                 self._journal,
                 self._observer,
-                self._pace(reference.without_its_share(budget) if budget and beside else budget),
+                self._pace(
+                    reference.without_its_share(budget) if budget and (beside or possible) else budget
+                ),
                 only,
                 cluster,
                 self._refuse_changes,
             )
-            if beside:
+            if beside := beside or reference.by_figures(possible, states):
                 theirs = reference.Reference(beside, request, pool, assignment, description, states)
                 found = theirs.run(self._privacy.masked, budget, cluster)
                 self._algorithms[-1] = attrs.evolve(

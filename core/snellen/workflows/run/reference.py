@@ -73,7 +73,7 @@ def choose(request: Request, pool: Pool, assignment: Assignment, until: float) -
     """The reference of the algorithm that ``pool`` serves, if it has one."""
     if not request.with_reference:
         return None
-    if request.beside is None and os.environ.get("SNELLEN_BESIDE") != NO_REFERENCE:
+    if _left_to_the_kind(request):
         try:
             name = pool.ask("reference", assignment, until=until)
             spec = specify(name) if name else None
@@ -82,6 +82,26 @@ def choose(request: Request, pool: Pool, assignment: Assignment, until: float) -
     elif spec := request.chosen_reference():
         spec = spec if spec.name in assignment.known else attrs.evolve(spec, kind=assignment.subject.kind)
     return spec if spec and str(spec) != assignment.subject.name else None
+
+
+def _left_to_the_kind(request: Request) -> bool:
+    return (
+        request.with_reference and request.beside is None and os.environ.get("SNELLEN_BESIDE") != NO_REFERENCE
+    )
+
+
+def candidates(request: Request, assignment: Assignment) -> dict[tuple[str, str], str]:
+    """The references that its figures may yet call for, by a condition and its value."""
+    table = assignment.known.kinds[assignment.subject.kind].reference_by if _left_to_the_kind(request) else {}
+    names = {(key, value): name for key, own in table.items() for value, name in own.items()}
+    return {} if assignment.subject.name in names.values() else names
+
+
+def by_figures(names: dict[tuple[str, str], str], states: Sequence[StudyState]) -> Spec | None:
+    """The one of those :func:`candidates` that the studies' figures call for."""
+    rows = (row for state in states if state.summary for row in state.summary.measurements)
+    called = (name for row in rows for (key, value), name in names.items() if row.condition.get(key) == value)
+    return next(map(specify, called), None)
 
 
 def without_its_share(budget: Budget) -> Budget:
