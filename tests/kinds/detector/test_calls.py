@@ -1,6 +1,7 @@
 """How many calls a run makes, counted by the algorithm itself."""
 
 import collections
+import itertools
 import zlib
 from pathlib import Path
 
@@ -77,7 +78,20 @@ def test_a_quick_datasheet_of_a_detector_that_offers_everything_takes_few_calls(
     assert counts.total() <= 220
 
 
-@pytest.mark.parametrize("own", ["truth", "burst"])
+def test_so_does_one_on_four_sequences_whose_images_its_studies_share(tmp_path):
+    photo = data.photographs().load("gravel.png").pixels
+    for scene, n in itertools.product(range(4), range(6)):
+        (folder := tmp_path / "data" / f"scene{scene}").mkdir(parents=True, exist_ok=True)
+        PIL.Image.fromarray(photo[120 * scene :][:120, 20 * n : 20 * n + 160]).save(folder / f"{n + 1}.ppm")
+        if n:
+            (folder / f"H_1_{n + 1}").write_text(f"1 0 {-20 * n}\n0 1 0\n0 0 1")
+    sheet, counts = shown(tmp_path, "Everything", data=tmp_path / "data", beside="none")
+    assert one(sheet.select("repeatability", pairs="all")).n == 4
+    assert one(sheet.select("precision", pairs="real", threshold=3)).value > 0.9
+    assert counts.total() <= 220
+
+
+@pytest.mark.parametrize("own", ["truth", "burst", "repeatability"])
 def test_so_does_one_on_your_own_data(tmp_path, own):
     (folder := tmp_path / "data").mkdir()
     rng, rows = np.random.default_rng(0), ["image,x,y"]

@@ -1,8 +1,12 @@
 """What the studies find about representations whose nature is known."""
 
+import string
+from pathlib import Path
+
 import attrs
 import harness
 import numpy as np
+import PIL.Image
 import pytest
 from harness import check_kit_rules, one, run_study
 from scipy.spatial.distance import cdist
@@ -175,7 +179,7 @@ class Everything:
 
 
 def test_a_lossless_code_without_a_decoder_has_no_twin_and_a_small_bound():
-    sheet = run_study(Everything, "completeness", data=patches(60))
+    sheet = run_study(Everything, "completeness", data=patches(60), effort="standard")
     assert not sheet.findings
     assert row(sheet, "learnt_decoder_error").value < 0.01
 
@@ -308,3 +312,29 @@ def test_unlabelled_photographs_are_halved_by_scene():
 def test_textures_of_kth_tips_are_recognised(public_data, name, least):
     data = ClassFolders().open(snellen.DataRequest(public_data / "kth-tips"))
     assert row(run_study(name, "retrieval", data=data), "accuracy").value >= least
+
+
+class Counted:
+    traits = snellen.Traits(invariant_to={"rotation", "scale", "contrast", "translation"})
+
+    def __init__(self, path: str):
+        self.path = Path(path)
+
+    def encode(self, images):
+        with self.path.open("a") as file:
+            file.write("." * len(images))
+        return np.array([image[:4, :4].ravel() for image in images])
+
+
+def test_a_quick_datasheet_of_a_folder_encodes_few_images(tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    for letter, pixels in zip(
+        string.ascii_lowercase,
+        np.random.default_rng(0).integers(0, 256, (26, 160, 160), np.uint8),
+        strict=True,
+    ):
+        PIL.Image.fromarray(pixels).save(folder / f"{letter}.png")
+    name = f"{__file__}:Counted,path={tmp_path / 'calls.log'}"
+    sheet = snellen.characterise(name, data=folder, effort="quick", jobs=1, beside="none")
+    assert not sheet.failures and {"invariance", "completeness"} <= {own.study for own in sheet.sections}
+    assert len((tmp_path / "calls.log").read_text()) <= 400

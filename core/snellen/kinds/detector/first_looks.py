@@ -32,6 +32,8 @@ class Repeats(NamedTuple):
     unchanged: Score
     headlines: list[Score]  # under each of :func:`headlines`
     by_count: list[list[Score]]  # the same, for each number of points kept
+    describes: bool  # whether it gives descriptors, and so is tried as a matcher too
+    states: bool  # whether it gives covariances
 
 
 @frozen
@@ -53,7 +55,8 @@ class FirstLook(study.Step[Repeats]):
         changes = list(dict.fromkeys([*headlines(context), turn(context)]))
         copies = [change.apply(context, image, self.seed) for change in changes]
         shown = [image, *(copy.image for copy in copies), image]
-        original, *others, again = map(protocol.sighting, trial.map("detect", shown), shown)
+        answers = list(trial.map("detect", shown))
+        original, *others, again = map(protocol.sighting, answers, shown)
         seen = {c: (found, copy.homography) for c, found, copy in zip(changes, others, copies, strict=True)}
         changed = {(change.perturbation.name, change.level): own for change, own in seen.items()}
         trial.keep(self.artefact(context), Known(original, again, changed))
@@ -65,6 +68,8 @@ class FirstLook(study.Step[Repeats]):
             score((again, np.eye(3))),
             [score(seen[change]) for change in headlines(context)],
             [[score(seen[change], count) for count in protocols.COUNTS] for change in headlines(context)],
+            any(own.descriptors is not None for own in answers),
+            any(own.covariance is not None for own in answers),
         )
 
 

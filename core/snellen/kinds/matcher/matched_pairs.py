@@ -16,7 +16,7 @@ from snellen.data.sets.image_pairs import ImagePair
 from snellen.kinds.matcher import changed_pairs, stimuli
 from snellen.kinds.matcher.chance import THRESHOLDS, Luck
 from snellen.kinds.matcher.estimators import HOMOGRAPHY, Estimator, estimated
-from snellen.kinds.matcher.subjects import Matcher, shown_once
+from snellen.kinds.matcher.subjects import Matcher, shares_pairs, shown_once
 from snellen.stats.two_view import TwoViewFit, fit_homography
 from snellen.study import real_sequences
 
@@ -149,12 +149,13 @@ def worst_of(pairs: Iterable[Matched]) -> Tally:
 def steps(context: Context, done: study.Done, groups: Iterable[str]) -> list[study.Step[Any]]:
     """Those that match the pairs of these groups."""
     each = of_groups(context, groups)
-    if not shown_once(context):
+    by_scene = {step.scene: step for group in each for step in group if step.group == stimuli.REAL}
+    if not (shown_once(context) or (by_scene and shares_pairs(context))):
         return [*stimuli.interleaved(context, each)]
-    by_scene = {step.scene: step for group in each for step in group}
-    return real_sequences.steps(
+    real = real_sequences.steps(
         context, done, list(by_scene), lambda name, key: attrs.evolve(by_scene[name], answers=key)
     )
+    return [*real, *(step for group in each for step in group if step.group != stimuli.REAL)]
 
 
 def of_groups(context: Context, groups: Iterable[str]) -> list[list[MatchPairs]]:

@@ -43,6 +43,12 @@ def sparing(context: Context) -> bool:
     return by_descriptors(context) and context.settings.effort == "quick"
 
 
+def shares_pairs(context: Context) -> bool:
+    """Whether, to spare calls, it takes its points in the user's sequences from its own studies."""
+    images = study.given_images(context)
+    return sparing(context) and bool(images and images.pairs) and not presets.chosen(context, posed=False)
+
+
 def quick_scenes(context: Context) -> int:
     """How many scenes of one sort are drawn for poses or for covariances, in a quick run."""
     return 3 if sparing(context) else 4

@@ -31,7 +31,8 @@ _VIEW_METHOD = (
     "real pairs, where the data has any, and in both directions on tilted, blurred and noisy copies of photographs."
 )
 _BINS = 4
-_SPARE = 10  # scenes of each feature, at the stronger noise levels
+# Scenes of each feature at the stronger noise levels, by whether it is tried as a matcher too.
+_SPARE = {False: 10, True: 8}
 _GATED = RADIUS / 3  # px: errors of this size begin to be cut off by the pairing's radius
 
 
@@ -80,8 +81,8 @@ class Honesty(study.Procedure):
             none = "It returns no covariances." + study.switch_for(context, "cov|error|uncertain")
             raise Skip("It found no point to judge." if states is None else none)
         describes = any(seen.describes for seen in done.seen(Place))
-        if not describes and context.data is None:  # so a quick run has calls to spare
-            drawn = placing.steps(context, count, spare=_SPARE)
+        if context.data is None:  # so a quick run has calls to spare
+            drawn = placing.steps(context, count, spare=_SPARE[describes])
         return [*drawn, *real_pairs.steps(context, done, describes), *scatter_check.steps(context)]
 
     def source(self, context: Context, condition: study.Condition) -> str:

@@ -83,8 +83,8 @@ def steps(context: Context) -> list[RealSequence]:
     return [RealSequence(name, context.seed("sequence", name)) for name in _sequences(context)]
 
 
-def steps_alone(context: Context, done: study.Done) -> list[study.Step[Any]]:
-    """With no other image than the pairs' own, whose points the studies of matching use too."""
+def shared_steps(context: Context, done: study.Done) -> list[study.Step[Any]]:
+    """As :func:`steps`, but the studies of matching use the same points."""
     if protocols.chosen(context).size and _sequences(context):  # resized images are this study's alone
         return [*steps(context)]
     return real_sequences.steps(

@@ -10,7 +10,7 @@ from attrs import frozen
 
 from snellen import Array, Context, Image, Picture, Trial, data, stats, study
 from snellen.data.layouts.points.table import PointSet
-from snellen.kinds.detector import bursts, first_looks, sightings
+from snellen.kinds.detector import bursts, first_looks, sightings, stimuli
 from snellen.kinds.detector.first_looks import FirstLook
 from snellen.kinds.detector.repeatability import exhibits, protocols, real_pairs, scores
 from snellen.kinds.detector.repeatability.protocols import Score
@@ -18,6 +18,7 @@ from snellen.kinds.detector.repeatability.protocols import Score
 _WORST_CASES = 3
 _POINTS_DRAWN = 150
 _QUICK_VIEWS = 2  # that are swept
+_LEAST_TELLING = ("poisson", "brightness", "gamma", "jpeg")  # the sweeps that a quick run gives up first
 _CHANCE = (
     "Chance is the score with the original's points replaced by those that the detector found in a turned copy, "
     "left where they lie: its own output for a scene that is unrelated at every place."
@@ -34,6 +35,7 @@ class SweepView(study.Step[list[Score]]):
     look: int
     view: data.View
     known: str
+    left_out: tuple[str, ...]  # perturbations
 
     headline = False
 
@@ -48,7 +50,8 @@ class SweepView(study.Step[list[Score]]):
     def run(self, trial: Trial) -> list[Score]:
         context, protocol, known = trial.context, protocols.chosen(trial.context), trial.artefact(self.known)
         image = protocol.prepare(study.load(context, self.view)).image
-        seen = {change: known.under(change) for sweep in _sweeps(context) for change in sweep.changes}
+        sweeps = _sweeps(context, self.left_out)
+        seen = {change: known.under(change) for sweep in sweeps for change in sweep.changes}
         for change, copy, found in sightings.under(trial, image, self.look, [c for c in seen if not seen[c]]):
             seen[change] = protocol.sighting(found, copy.image), copy.homography
         points = {
@@ -59,9 +62,8 @@ class SweepView(study.Step[list[Score]]):
         }
         trial.keep(self.compared, points)
         unrelated, _ = known.under(first_looks.turn(context))
-        return [
-            protocol.beside_chance(known.original, *seen[change], unrelated) for change in _others(context)
-        ]
+        others = _others(context, self.left_out)
+        return [protocol.beside_chance(known.original, *seen[change], unrelated) for change in others]
 
 
 @frozen
@@ -94,19 +96,28 @@ class Repeatability(study.OnData):
     def steps(self, context: Context, done: study.Done) -> list[study.Step[Any]]:
         protocol = protocols.chosen(context)
         if context.settings.real_only:
-            return real_pairs.steps_alone(context, done)
+            return real_pairs.shared_steps(context, done)
         if done.of(SweepView):
             return [*_worst_cases(context, done)]
-        if looked := [step for step, _ in done.of(FirstLook)]:
-            swept = looked[: context.by_effort(0 if _calls_are_taken(context) else _QUICK_VIEWS, None, None)]
-            return [
-                SweepView(
-                    own.scene, context.seed("sweep", own.seed), own.seed, own.view, own.artefact(context)
-                )
-                for own in swept
-            ]
-        in_turn = itertools.zip_longest(real_pairs.steps(context), first_looks.steps(context, protocol.name))
-        return [step for pair in in_turn for step in pair if step]
+        shares = context.settings.effort == "quick" and study.images(context).pairs
+        real = real_pairs.shared_steps(context, done) if shares else real_pairs.steps(context)
+        in_turn = itertools.zip_longest(real, first_looks.steps(context, protocol.name))
+        first = [step for pair in in_turn for step in pair if step]
+        kinds: set[Any] = set(map(type, first))
+        if len(first) > sum(len(done.of(kind)) + len(done.failed(kind)) for kind in kinds):
+            return first
+        count = context.by_effort(0 if _calls_are_taken(context, done) else _QUICK_VIEWS, None, None)
+        return [
+            SweepView(
+                own.scene,
+                context.seed("sweep", own.seed),
+                own.seed,
+                own.view,
+                own.artefact(context),
+                _left_out(context, done),
+            )
+            for own, _ in done.of(FirstLook)[:count]
+        ]
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
         protocol = protocols.chosen(context)
@@ -153,6 +164,9 @@ def _report_changes(
         summary.notes.append(
             "The sweeps rest on fewer images than the headline figures; each figure gives its n."
         )
+    if _calls_are_taken(context, done) or _left_out(context, done):
+        which = "" if _calls_are_taken(context, done) else f" of {study.listed(_left_out(context, done))}"
+        summary.notes.append(f"To save calls it left out the sweeps{which}, which --effort standard adds.")
     exhibits.charts(summary, unchanged, table)
     shown = study.load(context, done.of(FirstLook)[0][0].view) if context.data is not None else None
     summary.strips_of(repeats, unchanged.repeatability, study.specimen(context, shown))
@@ -163,13 +177,25 @@ def _report_changes(
     }
 
 
-def _calls_are_taken(context: Context) -> bool:
-    """Whether the user's true points or bursts take the calls of a quick run's sweeps, of which none was asked for."""
-    asked = context.settings.noise or context.settings.perturbations
-    return not asked and (isinstance(context.data, PointSet) or bool(bursts.given(context)))
+def _may_save(context: Context) -> bool:
+    """Whether it is a quick run, in which no sweep was asked for."""
+    return stimuli.sparing(context) and not context.settings.perturbations
 
 
-def _sweeps(context: Context) -> list[study.Sweep]:
+def _calls_are_taken(context: Context, done: study.Done) -> bool:
+    """Whether the user's true points, bursts or matched pairs take all the calls of a quick run's sweeps."""
+    matched = study.images(context).pairs and any(seen.describes for seen in done.seen(FirstLook))
+    return _may_save(context) and bool(matched or isinstance(context.data, PointSet) or bursts.given(context))
+
+
+def _left_out(context: Context, done: study.Done) -> tuple[str, ...]:
+    """The sweeps whose calls go to other studies' headlines. The rest keep their levels, and so still pair."""
+    looks = done.seen(FirstLook)
+    matched = any(seen.describes and (seen.states or context.data is not None) for seen in looks)
+    return _LEAST_TELLING if _may_save(context) and (matched or study.images(context).pairs) else ()
+
+
+def _sweeps(context: Context, left_out: tuple[str, ...] = ()) -> list[study.Sweep]:
     """Of levels that the user did not name, a quick run keeps the two strongest and the headline's."""
     sweeps, settings = first_looks.sweeps(context, translation=()), context.settings
     if settings.effort != "quick":
@@ -185,13 +211,16 @@ def _sweeps(context: Context) -> list[study.Sweep]:
             sweep, levels=tuple(c.level for c in sweep.changes if c in headlines + sweep.changes[-2:])
         )
         for sweep in sweeps
+        if sweep.perturbation.name not in left_out
     ]
 
 
-def _others(context: Context) -> list[study.Change]:
+def _others(context: Context, left_out: tuple[str, ...]) -> list[study.Change]:
     """The changes that are no headline's."""
     headlines = first_looks.headlines(context)
-    return [change for sweep in _sweeps(context) for change in sweep.changes if change not in headlines]
+    return [
+        change for sweep in _sweeps(context, left_out) for change in sweep.changes if change not in headlines
+    ]
 
 
 def _measure(context: Context, done: study.Done) -> dict[study.Change, scores.Rows]:
@@ -204,7 +233,9 @@ def _measure(context: Context, done: study.Done) -> dict[study.Change, scores.Ro
             repeatability=rows.repeatability.headlined(f"Repeatability under {change}")
         )
     for change, own in zip(
-        _others(context), map(list, zip(*done.seen(SweepView), strict=True)), strict=False
+        _others(context, _left_out(context, done)),
+        map(list, zip(*done.seen(SweepView), strict=True)),
+        strict=False,
     ):
         measured[change] = scores.measure(done.scenes(SweepView), own, change.condition, furthest)
     return {c: measured[c] for sweep in _sweeps(context) for c in sweep.changes if c in measured}
@@ -218,7 +249,7 @@ def _table(context: Context, rows: dict[study.Change, scores.Rows]) -> exhibits.
 
 def _worst_cases(context: Context, done: study.Done) -> Iterator[Draw]:
     """The worst view of the sweeps that end lowest, at the level where each first breaks."""
-    table, others = _table(context, _measure(context, done)), _others(context)
+    table, others = _table(context, _measure(context, done)), _others(context, _left_out(context, done))
     looks = {step.seed: seen.headlines for step, seen in done.of(FirstLook)}
     for sweep in sorted(table, key=lambda sweep: table[sweep][-1].repeatability.value)[:_WORST_CASES]:
         broken = (

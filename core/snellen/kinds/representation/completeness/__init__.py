@@ -25,8 +25,8 @@ class Completeness(OnStimuli):
                 Search("", seed, needs, n)
                 for n in range(context.by_effort(1 if context.data is None else 3, 6, 16))
             ]
-            # A decoder learns from hundreds of codes, which is more than all else in a quick run on drawn inputs.
-            if (context.data is not None or context.settings.effort != "quick") and stimuli.training:
+            # A decoder learns from hundreds of codes, which is more than half of a quick run.
+            if context.settings.effort != "quick" and stimuli.training:
                 steps.insert(1, LearntDecoder("", seed, needs, tuple(inputs)))
             return stimuli.preparing(done) or steps
         further = inputs[: context.by_effort(_FEW, None, None)]
@@ -175,7 +175,7 @@ def _without_decoder(stimuli: Stimuli, done: study.Done) -> study.Summary:
         summary.say("weakness", "Clearly different inputs can have the same code.")
     else:
         summary.notes.append("The search found no such pair, which does not show that there is none.")
-    if stimuli.context.data is None and stimuli.context.settings.effort == "quick":
+    if stimuli.context.settings.effort == "quick":
         summary.notes.append("--effort standard searches harder, and learns a decoder.")
     if learnt:
         caption = "An input, and what the learnt decoder rebuilds"

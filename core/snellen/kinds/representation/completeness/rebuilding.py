@@ -117,7 +117,7 @@ class LearntDecoder(study.Step[Rebuilt]):
         stimuli, rng = Stimuli.of(trial), np.random.default_rng(trial.context.seed("decoder", "decoder"))
         examples, inputs = ([stimuli.show(item) for item in own] for own in (stimuli.training, self.inputs))
         if not stimuli.shape:
-            wanted = trial.context.by_effort(200, 600, 1500)
+            wanted = trial.context.by_effort(600, 600, 1500)
             examples += [_shifted(examples[i % len(examples)], rng) for i in range(wanted - len(examples))]
         known = [code for batch in codes.chunks(examples, 64) for code in codes.encode(trial, list(batch))]
         found = stimuli.plain_codes(trial, self.inputs)
