@@ -1,10 +1,12 @@
 """What a budget runs first, and where it stops."""
 
+from types import SimpleNamespace
+
 import pytest
 from simulated_budget import lasting, planned, simulate
 
 from snellen import Summary
-from snellen.engine.forecast import time_left
+from snellen.engine.forecast import Estimate, Forecaster, time_left
 from snellen.engine.pacing import share_of
 
 
@@ -55,7 +57,27 @@ def test_a_forecast_is_not_misled_by_a_slow_first_job():
     state = planned("study", lasting([0] * 203))
     for seconds in 9, 0.5, 0.5:
         state.timed(state.waiting.popleft(), seconds)
-    assert time_left([state], 4) == (pytest.approx(25, abs=1), True)
+    assert time_left([state], 4).seconds == pytest.approx(25, abs=1) and time_left([state], 4).sure
+
+
+def test_a_job_that_studies_share_is_forecast_once():
+    states = [planned(name, lasting([0] * 103, shared=True)) for name in "abc"]
+    for state in states:
+        for _ in range(3):
+            state.timed(state.waiting.popleft(), 1.0)
+    assert time_left(states, 2).seconds == pytest.approx(50, abs=1)
+
+
+@pytest.mark.parametrize("first", [None, Estimate(10, informed=True)])
+def test_a_forecast_claims_no_more_than_is_known_and_is_corrected_once(first):
+    said = []
+    forecaster = Forecaster(SimpleNamespace(forecast=lambda _, *own: said.append(own)), "slow", 1, None)
+    forecaster.estimate(first or time_left([planned("study", lasting([1] * 100))], 2))
+    forecaster._tell()  # as its timer does
+    for seconds in 100, 1000:
+        forecaster.estimate(Estimate(seconds, True, True))
+    assert [least for _, least in said] == [first is None, False]
+    assert said[0][0] < 50 and 100 < said[1][0] < 200
 
 
 def test_many_datasheets_in_little_time_are_a_few_good_ones():

@@ -96,7 +96,7 @@ class Outcome:
         calls, successes: How many calls of the algorithm it made, and how many of those went well.
         stimuli: A checksum of the inputs.
         kept: The keys of its artefacts.
-        compiling: The seconds that went on compiling.
+        compiling: The seconds that went on compiling, and on building the worker's copy of the algorithm.
     """
 
     observation: str | None

@@ -7,13 +7,13 @@ class Observer(Protocol):
     def progress(self, label: str, done: int, total: int) -> None:
         """``done`` of ``total`` steps of ``label`` are finished. The total may grow."""
 
-    def forecast(self, label: str, seconds: float) -> None:
-        """``label`` will take about this long. It is said once for a command."""
+    def forecast(self, label: str, seconds: float, least: bool) -> None:
+        """``label`` will take about this long, or at ``least`` this. It is said once, and corrected at most once."""
 
 
 class Silent:
     def progress(self, label: str, done: int, total: int) -> None:
         pass
 
-    def forecast(self, label: str, seconds: float) -> None:
+    def forecast(self, label: str, seconds: float, least: bool) -> None:
         pass

@@ -213,4 +213,4 @@ class Scheduler:
         name = self._assignment.subject.name
         done = sum(len(state.outcomes) for state in self._states)
         self._observer.progress(name, done, done + sum(len(i.waiting) + i.running for i in self._states))
-        self._observer.estimate(*time_left(self._states, self._width))
+        self._observer.estimate(time_left(self._states, self._width))

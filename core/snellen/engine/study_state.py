@@ -32,6 +32,7 @@ class StudyState:
             and another may not start in time to make one then.
         begun: When each job in flight began, by its key.
         spent: The seconds for which its jobs have held workers.
+        by_sort: The seconds of each finished job, by :func:`sort_of`.
     """
 
     study: Study
@@ -41,6 +42,7 @@ class StudyState:
     dropped: bool = False
     begun: dict[str, float] = field(factory=dict)
     spent: float = 0.0
+    by_sort: dict[str, list[float]] = field(factory=dict)
     planned: list[Job] = field(factory=list)
     order: list[Job] = field(factory=list)
     waiting: deque[Job] = field(factory=deque)
@@ -102,6 +104,7 @@ class StudyState:
     def timed(self, job: Job, seconds: float) -> None:
         """Note how long a job took, without compilation."""
         self.spent += seconds
+        self.by_sort.setdefault(sort_of(job), []).append(seconds)
         self._seconds.setdefault((self._rounds, job.headline, job.alone), []).append(seconds)
 
     def like_the_next(self) -> list[float]:
@@ -192,6 +195,11 @@ class StudyState:
             failure(algorithm, self.study.name, group[0][1], group[0][0], len(group))
             for group in groups.values()
         ]
+
+
+def sort_of(job: Job) -> str:
+    """What jobs that do the same on other scenes have in common."""
+    return job.key.rpartition("-")[0]
 
 
 def failure(algorithm: str, study: str, fault: Fault, job: str = "", count: int = 1) -> Failure:

@@ -15,7 +15,7 @@ class ProgressBar:
     """An observer of the engine. It writes to standard error, and draws the bar only on a terminal."""
 
     def __init__(self, budgeted: bool = False) -> None:
-        self._budgeted = budgeted
+        self._budgeted, self._told = budgeted, False
         self._console = console(stderr=True)
         self._tasks: dict[str, TaskID] = {}
         self._bar = Progress(
@@ -44,7 +44,9 @@ class ProgressBar:
             self._tasks[label] = self._bar.add_task(printable(masked(label)))
         self._bar.update(self._tasks[label], completed=done, total=total, visible=True)
 
-    def forecast(self, label: str, seconds: float) -> None:
+    def forecast(self, label: str, seconds: float, least: bool) -> None:
         advice = " For an answer sooner, give --budget SECONDS." * (seconds > _LONG and not self._budgeted)
-        sentence = f"{masked(label)}: this will take about {duration(seconds)}.{advice}"
+        span = f"at least {duration(seconds)}; a forecast follows" if least else f"about {duration(seconds)}"
+        sentence = f"{masked(label)}: this will take {span}{' in all' * self._told}.{advice}"
+        self._told = True
         self._console.print(literal(sentence), soft_wrap=True)

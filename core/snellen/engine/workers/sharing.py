@@ -16,6 +16,7 @@ import attrs
 from snellen.contracts.hooks import Study
 from snellen.contracts.studies import Job
 from snellen.engine.messages import Assignment, FileUse, Outcome, Request, Served
+from snellen.engine.study_state import sort_of
 from snellen.engine.workers.worker_process import OutOfTime, WorkerProcess
 
 MOST_HELPERS = 8  # each costs a start and its memory, and makes every job wait longer for its calls
@@ -71,7 +72,7 @@ class Helper:
     def _run(
         self, until: float, assignment: Assignment, study: Study, job: Job, fatal: Container[int]
     ) -> Outcome:
-        ticket, sort = next(self._host.tickets), (study.name, job.key.rpartition("-")[0])
+        ticket, sort = next(self._host.tickets), (study.name, sort_of(job))
         served, mishaps, outcome = list[Served](), list[Exception](), None
 
         def serve(request: Request) -> Served:

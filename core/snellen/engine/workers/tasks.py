@@ -9,7 +9,7 @@ import random
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -52,23 +52,34 @@ class Tasks:
         self._algorithm: Any = None
         self._watch: FileWatch | None = None
         self._data: dict[str, Data] = {}
+        self._building = 0.0  # s
+
+    def _once_only(self) -> float:
+        """The seconds so far that no later job will need again."""
+        return compile_seconds() + self._building
+
+    @contextlib.contextmanager
+    def _build(self) -> Iterator[None]:
+        started, compiled = time.perf_counter(), compile_seconds()
+        self._heartbeat.beat(Phase.BUILD)
+        yield
+        self._heartbeat.beat(Phase.HARNESS)
+        self._building += time.perf_counter() - started - (compile_seconds() - compiled)
 
     def _load(self, spec: Spec, known: Known) -> Factory:
         if str(spec) != self._name:  # the reference follows its algorithm
             self._name, self._factory, self._algorithm, self._warm = str(spec), None, None, set()
         if self._factory is None:
             self._watch = self._watch or FileWatch(self._heartbeat, spec, known)
-            self._heartbeat.beat(Phase.BUILD)
-            self._factory = Factory(spec, known)
-            self._heartbeat.beat(Phase.HARNESS)
+            with self._build():
+                self._factory = Factory(spec, known)
         return self._factory
 
     def _shared(self) -> Any:
         assert self._factory
         if self._algorithm is None:
-            self._heartbeat.beat(Phase.BUILD)
-            self._algorithm = self._factory.build(0)
-            self._heartbeat.beat(Phase.HARNESS)
+            with self._build():
+                self._algorithm = self._factory.build(0)
         return self._algorithm
 
     def _used(self, algorithm: Any, called: bool) -> FileUse:
@@ -264,14 +275,14 @@ class Tasks:
 
     def run(self, assignment: Assignment, study: Study, job: Job, fatal: Container[int]) -> Outcome:
         """One job."""
-        compiled = compile_seconds()
+        before = self._once_only()
         experiment, context = self._study(assignment, study)
         artefacts = Artefacts(assignment.store)
         outcome = _outcome(
             experiment, job, self._trial(assignment, job, context, artefacts, fatal), artefacts
         )
         used = self._used(self._algorithm, called=outcome.successes > 0)
-        return attrs.evolve(outcome, used=used, compiling=compile_seconds() - compiled)
+        return attrs.evolve(outcome, used=used, compiling=self._once_only() - before)
 
     def assist(self, assignment: Assignment, study: Study, job: Job) -> Outcome | None:
         """One job, as a helper that sends its calls away; or None if it needs the algorithm itself."""

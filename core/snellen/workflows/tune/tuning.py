@@ -133,7 +133,9 @@ def tune(
             step = next(steps)
             observer.progress(label, step, max(step, total))
             if step == 2 and results and not request.studies:
-                observer.forecast(label, min(total * results.provenance.seconds, request.budget or math.inf))
+                observer.forecast(
+                    label, min(total * results.provenance.seconds, request.budget or math.inf), False
+                )
             return results
 
         results = conduct(goal, ranges, evaluate, trials, seed, runs.affords)
@@ -144,8 +146,8 @@ class _Forecasts(Silent):
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
 
-    def forecast(self, label: str, seconds: float) -> None:
-        self._observer.forecast(f"tuning {label}", seconds)
+    def forecast(self, label: str, seconds: float, least: bool) -> None:
+        self._observer.forecast(f"tuning {label}", seconds, least)
 
 
 def conduct(
