@@ -44,3 +44,14 @@ def test_blurring_an_image_raises_its_blur():
     soft = np.kron(sharp, np.ones((8, 8))).cumsum(axis=1)
     soft = Image.quantised((soft[:, 8:] - soft[:, :-8]) / 8)
     assert data.image_properties(Image(sharp))["blur"] < 0.2 < 0.5 < data.image_properties(soft)["blur"]
+
+
+def test_a_weak_quarter_of_images_with_a_few_objects_each_is_mostly_named():
+    rng, named = np.random.default_rng(0), []
+    for _ in range(20):
+        image = np.repeat(np.arange(120), 1 + rng.poisson(2, 120))
+        brightness = rng.random(120)[image]
+        columns = {"brightness": brightness} | {str(n): rng.random(120)[image] for n in range(3)}
+        missed = rng.random(len(image)) < 0.25 + 0.35 * (brightness < 0.25)
+        named.append(any("brightness" in own.where for own in stats.weak_slices(columns, missed, 1, image)))
+    assert np.mean(named) > 0.5

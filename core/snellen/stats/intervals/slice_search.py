@@ -130,7 +130,8 @@ def _candidates(columns: list[_Column], failed: Array, tried: Array) -> Iterator
         wrong, size = sums
         own, rest = wrong / np.maximum(size, 1e-9), (rate * total - wrong) / np.maximum(total - size, 1e-9)
         own = own.clip(0, 1)
-        evidence = size * (special.rel_entr(own, rate) + special.rel_entr(1 - own, 1 - rate)) + np.log(shares)
+        evidence = size * _divergence(own, rate) + (total - size) * _divergence(rest.clip(0, 1), rate)
+        evidence += np.log(shares)
         matters = own - rest >= np.where(own >= 2 * rest, _LEAST_GAP_IF_DOUBLED, _LEAST_GAP)
         evidence[~matters | (size < FEWEST) | (total - size < FEWEST)] = -np.inf
         passing = np.argwhere(evidence > -math.log(RISK))
@@ -151,8 +152,12 @@ def _candidates(columns: list[_Column], failed: Array, tried: Array) -> Iterator
         yield from scan(0.5 / pairs, (one, one.paired), (other, other.paired))[1]
 
 
+def _divergence(seen: Array, rate: float) -> Array:
+    return np.asarray(special.rel_entr(seen, rate) + special.rel_entr(1 - seen, 1 - rate))
+
+
 class _Null:
-    """What chance gives: each group in a slice fails as a group drawn from all of them does."""
+    """What chance gives: each group, in a slice or outside it, fails as a group drawn from all of them does."""
 
     def __init__(self, failed: Array, tried: Array, units: Array) -> None:
         self._failed, self._tried, self._units = failed, tried, units
@@ -163,6 +168,7 @@ class _Null:
         )
         self._sizes, self._rates = sorts.real[:, None], np.minimum(sorts.imag[:, None] / 1000, 1)
         self._weights = self._sizes * counts[:, None] / sizes.sum()
+        self._median = float(np.median(sizes[sizes > 0]))
         self._known: dict[float, Array] = {}
 
     def _cumulants(self, count: float) -> Array:
@@ -171,13 +177,31 @@ class _Null:
             spare = np.clip((self._sizes - count) / np.maximum(self._sizes - 1, 1), 1e-6, 1)
             # A binomial law of more and smaller trials, which has the hypergeometric one's mean and variance.
             each = count / spare * np.log1p(self._rates * np.expm1(spare * _TILTS))
-            self._known[count] = special.logsumexp(each, axis=0, b=self._weights)
+            # A group of one always fails as a whole, so a smaller group would overstate how a larger one scatters.
+            weights = self._weights * (self._sizes >= min(count, self._median))
+            weights /= weights.sum()
+            shift = count * np.sum((self._weights - weights) * self._rates)  # back to the rate of all
+            self._known[count] = special.logsumexp(each, axis=0, b=weights) + shift * _TILTS
         return self._known[count]
 
+    def _together(self, rows: Array) -> Array:
+        counts, groups = np.unique(np.bincount(self._units[rows], self._tried[rows]), return_counts=True)
+        return np.asarray(groups @ np.array([self._cumulants(count) for count in counts.tolist()]))
+
     def log_p(self, inside: Array) -> float:
-        counts, groups = np.unique(np.bincount(self._units[inside], self._tried[inside]), return_counts=True)
-        cumulants = groups @ np.array([self._cumulants(count) for count in counts.tolist()])
-        return float(np.min(cumulants - _TILTS * self._failed[inside].sum()))
+        """Of the gap between its rate and the rest's. The rate of all would not do, as the slice has raised that."""
+        size, wrong, others = (
+            self._tried[inside].sum(),
+            self._failed[inside].sum(),
+            self._tried[~inside].sum(),
+        )
+        excess = wrong - size * self._failed.sum() / (size + others)
+        # The rest's failures are taken as Gaussian. At the least tilt, a cumulant has only a mean and a variance.
+        mean, least = others * np.sum(self._weights * self._rates), _TILTS[0]
+        variance = max(2 * (self._together(~inside)[0] - least * mean) / least**2, 0)
+        against = _TILTS * size / others
+        rest = variance * against**2 / 2 - against * excess
+        return float(np.min(self._together(inside) - _TILTS * wrong + rest))
 
 
 def _column(name: str, values: Array) -> _Column | None:
