@@ -35,6 +35,13 @@ def test_a_first_look_stands_only_until_a_whole_fit_is_done():
         assert not later.findings and all("training_size" not in row.condition for row in later.measurements)
 
 
+def test_a_second_look_replaces_the_first_where_a_fold_is_far_larger():
+    _, (_, first, second, *_) = run_with_prefixes(Nearest, "accuracy", options={"train_size": 990})
+    (look,) = second.measurements
+    assert (look.condition["training_size"], look.n) == (160, 160)
+    assert look.high - look.low < first.measurements[0].high - first.measurements[0].low
+
+
 def test_a_learner_that_needs_more_images_has_no_first_look_and_no_failure():
     whole, prefixes = run_with_prefixes(Choosy, "accuracy")
     assert prefixes[1] is None and whole.measurements[0].value > 0.8

@@ -1,4 +1,4 @@
-"""A figure from very few images, for a network whose first whole fit may outlast the budget."""
+"""Figures from few images, for a network whose first whole fit may outlast the budget."""
 
 import contextlib
 
@@ -12,18 +12,20 @@ from snellen.kinds.classifier.preparing import splits
 from snellen.kinds.classifier.scoring.figures import ACCURACY, Sample
 from snellen.kinds.classifier.scoring.steps import AnswerFold, OnFold
 
-_TRAINING, _TEST = 20, 40  # images
+_LOOKS = ((20, 40), (160, 160))  # images to train and to test
 _SAVING = 4  # times fewer training images than a fold has, or else the fold itself is soon done
 
 
-def _rows(task: splits.Task) -> splits.Fold:
-    train, test = task.folds[0]
-    return splits.Fold(np.sort(train[: max(_TRAINING, len(task.data.classes))]), np.sort(test[:_TEST]))
+def _rows(task: splits.Task, look: int) -> splits.Fold:
+    (train, test), (learnt, tested) = task.folds[0], _LOOKS[look]
+    return splits.Fold(np.sort(train[: max(learnt, len(task.data.classes))]), np.sort(test[:tested]))
 
 
 @frozen
 class FirstLook(OnFold[Array]):
     """Which test images it gets right: none at all if it cannot learn from so few, which is no fault."""
+
+    look: int
 
     interim = True
 
@@ -31,7 +33,7 @@ class FirstLook(OnFold[Array]):
         task = splits.task_named(trial.context, self.task)
         data = task.data
         assert isinstance(data, LabelledImages)
-        (train, test), traits, spare = _rows(task), trial.context.subject.traits, trial.fresh()
+        (train, test), traits, spare = _rows(task, self.look), trial.context.subject.traits, trial.fresh()
         lesson, exam = ([image.convert(traits) for image in data.source.read(rows)] for rows in (train, test))
         with contextlib.suppress(Exception):  # a real fault will show in the whole fit too
             trial.watch("fit", lambda: spare.fit(lesson, data.labels[train]))
@@ -44,17 +46,20 @@ def steps(context: Context) -> list[OnFold[Array]]:
     if not splits.end_to_end(context):
         return []
     task = splits.tasks(context)[0]
-    worthwhile = len(task.folds[0].train) >= _SAVING * len(_rows(task).train)
-    return [FirstLook.named(context, task, "first look")] if worthwhile else []
+    return [
+        FirstLook.named(context, task, "first look", look)
+        for look in range(len(_LOOKS))
+        if len(task.folds[0].train) >= _SAVING * len(_rows(task, look).train)
+    ]
 
 
 def conclusion(context: Context, done: study.Done) -> study.Summary | None:
-    """What the first look showed, for as long as there is nothing better."""
-    right = next(iter(done.seen(FirstLook)), np.zeros(0, bool))
-    if not len(right) or done.seen(AnswerFold) or done.failed(AnswerFold):
+    """What the largest look showed, for as long as there is nothing better."""
+    looks = {step.look: right for step, right in done.of(FirstLook) if len(right)}
+    if not looks or done.seen(AnswerFold) or done.failed(AnswerFold):
         return None
     task = splits.tasks(context)[0]
-    train, test = _rows(task)
+    (train, test), right = _rows(task, max(looks)), looks[max(looks)]
     caveat = (
         f"This is only a first look: it learnt from {len(train):,} images, as the run ended before its fit to "
         f"{len(task.folds[0].train):,}. Expect it to do better with those, and raise --budget to see."
