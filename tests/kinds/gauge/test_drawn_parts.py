@@ -85,7 +85,7 @@ def test_one_that_needs_bytes_is_told_to_declare_them():
     assert (found.code, found.breach) == ("wrong-range", False)
 
 
-@pytest.mark.parametrize(("options", "recognising"), [({"measures": "disc-diameter"}, 10), ({}, 70)])
+@pytest.mark.parametrize(("options", "recognising"), [({"measures": "disc-diameter"}, 10), ({}, 24)])
 def test_the_headlines_take_few_calls(monkeypatch, options, recognising):
     calls = []
     counted = gauge(lambda image: calls.append(1) or simple_gauges.diameter(image))
@@ -105,6 +105,6 @@ def test_the_headlines_take_few_calls(monkeypatch, options, recognising):
 def test_the_reference_of_a_gauge_that_declares_nothing_follows_its_figures(monkeypatch):
     monkeypatch.delenv("SNELLEN_BESIDE", raising=False)
     sheet = snellen.characterise(
-        f"{simple_gauges.__file__}:middle_row", kind="gauge", study="accuracy", effort="quick", jobs=1
+        f"{simple_gauges.__file__}:diameter", kind="gauge", study="accuracy", effort="quick", jobs=1
     )
-    assert sheet.provenance.algorithms[0].reference == "caliper"
+    assert sheet.provenance.algorithms[0].reference == "circle-gauge"
