@@ -77,7 +77,28 @@ def find_target(spec: Spec, entry: Algorithm | None) -> Any:
 
 def import_source(source: str) -> ModuleType:
     """A .py file, or a module by its name."""
-    return _import_file(located(source).resolve()) if source.endswith(".py") else _import_module(source)
+    if not source.endswith(".py"):
+        return _import_module(source)
+    path = located(source).resolve()
+    try:
+        return _import_file(path)
+    except ImportError:
+        if name := _name_in_package(path):
+            return importlib.import_module(name)
+        raise
+
+
+def _name_in_package(path: Path) -> str | None:
+    """The dotted name under which a file can import the rest of its package, unless another copy has that name."""
+    root = next((folder for folder in path.parents if not (folder / "__init__.py").is_file()), path.parent)
+    parts = path.relative_to(root).with_suffix("").parts
+    if len(parts) < 2 or not all(part.isidentifier() for part in parts):
+        return None
+    _search_last(root)
+    found = importlib.util.find_spec(parts[0])
+    if not found or not found.origin or Path(found.origin).resolve() != root / parts[0] / "__init__.py":
+        return None
+    return ".".join(parts).removesuffix(".__init__")
 
 
 def _import_module(name: str) -> ModuleType:
