@@ -38,7 +38,7 @@ def markdown_table(table: TextTable) -> str:
 def decisions_markdown(results: Results) -> str:
     """The summary for a pull request."""
     parts = []
-    for decision in results.decisions:
+    for decision in sorted(results.decisions, key=lambda own: own.passed):  # what failed comes first
         state = (
             ""
             if decision.kind not in ("gate", "requirements")

@@ -173,6 +173,31 @@ def test_a_gate_replays_its_baseline_and_writes_a_summary(cli, tmp_path):
     assert refused.returncode == 2 and "seed was 7" in refused.stderr
 
 
+def test_a_gate_requires_nothing_of_its_baseline_and_leads_with_what_failed(tmp_path):
+    good, poor = (results("a", {ERROR: np.linspace(0.99, 1.01, 8) * size}) for size in (1, 3))
+    assert snellen.compare(good, baseline=poor, requirements=["error at most 2"]).passed
+    assert not snellen.compare(poor, baseline=poor, requirements=["error at most 2"], out=tmp_path).passed
+    assert (tmp_path / "summary.md").read_text(encoding="utf-8").startswith("## Failed: A requirement")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.index(">A requirement does not hold</h1>") < page.index(">No regression</h1>")
+
+
+@pytest.mark.parametrize(("shift", "passed"), [(1e-7, True), (0.2, False)])
+def test_a_bias_without_a_margin_may_change_by_rounding(shift, passed):
+    bias, errors = snellen.Metric("bias", "", "mm", "zero"), np.linspace(-0.5, 1, 12)
+    gate = snellen.compare(results("a", {bias: errors + shift}), baseline=results("a", {bias: errors}))
+    assert gate.passed == passed
+
+
+@pytest.mark.parametrize(("factor", "passed"), [(1 + 1e-9, True), (1.1, False)])
+def test_an_unchanged_figure_without_scenes_is_not_in_doubt(factor, passed):
+    runs = [results("a", {ERROR: np.geomspace(0.5, 2, 8) * size}) for size in (factor, 1)]
+    new, old = (
+        attrs.evolve(run, measurements=[attrs.evolve(run.measurements[0], scenes={})]) for run in runs
+    )
+    assert snellen.compare(new, baseline=old, fail_inconclusive=True).passed == passed
+
+
 def test_rare_bad_scenes_count_as_they_do_in_the_reported_figure():
     rare, steady = results("rare", {ERROR: ([0.02] * 9 + [3]) * 10}), results("steady", {ERROR: [0.2] * 100})
     assert one(snellen.compare(rare, steady).decisions[0].differences).outcome == "worse"

@@ -22,6 +22,8 @@ from snellen.stats.intervals.paired import Gap, paired_gap, pseudo_values, weigh
 from snellen.stats.intervals.sample_size import scenes_until
 from snellen.workflows.compare.selection import title
 
+_ROUNDING = 1e-4  # of a figure
+
 # A few repeats on a busy machine give Student's test no power. By simulation, equals almost never have:
 _GLARING_FACTOR = 2.0  # times this far apart, with intervals that do not meet;
 _GLARING_SPACE, _GLARING_REPEATS = (
@@ -97,6 +99,14 @@ class Contest:
     def n(self) -> int:
         """The independent units behind the gap, which may have been paired by the bundle."""
         return round(self.gap.n * (min(map(bundle_size, (self.first, self.second))) if self.paired else 1))
+
+    @property
+    def unmoved(self) -> bool:
+        """Whether every scene gave the same value or, where scenes have none, the figure and its interval did."""
+        if self.first.scenes or self.second.scenes:
+            return self.identical
+        first, second = np.array([[row.low, row.value, row.high] for row in (self.first, self.second)], float)
+        return bool(np.allclose(first, second, rtol=_ROUNDING, atol=0, equal_nan=True))
 
     @property
     def lead(self) -> float:

@@ -121,7 +121,7 @@ def guard(contests: Sequence[Contest]) -> list[Difference]:
         elif (p < TAIL or contest.glaring) and gap.mean < -margin:
             text = f"worse by {contest.amount(-gap.mean, -1)} ({contest.spread(-1, -1)}), from {values}."
             difference = contest.record("worse", p, f"{text} The margin is {contest.amount(margin)}.")
-        elif gap.interval.low >= -margin or contest.identical:
+        elif gap.interval.low >= -margin or contest.unmoved:
             difference = contest.record("held", p, f"held, from {values}.{sight}")
         else:
             more = (

@@ -1,12 +1,13 @@
 """The decisions of ``compare``: which is better, and whether a change made anything worse."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Sequence
 
 import attrs
 
-from snellen.contracts.results import Decision, Difference, Measurement, Question, Results, TextTable
+from snellen.contracts.results import Decision, Difference, Measurement, Metric, Question, Results, TextTable
 from snellen.contracts.wording import forecast
 from snellen.report import numbers
 from snellen.study.summaries import listed
@@ -17,6 +18,7 @@ from snellen.workflows.compare.naming import Naming
 from snellen.workflows.compare.selection import Selector, identity, metric_of
 
 _NAMED = 3  # algorithms, in a title
+_BIAS_MARGIN = 0.05  # of the root mean square of the baseline's scenes, as an error's margin is 5%
 
 
 def _method(questions: int) -> str:
@@ -138,6 +140,14 @@ def _gaps(results: Results, names: Sequence[str], asked: Sequence[topics.Topic])
     ]
 
 
+def _with_margin(metric: Metric, baseline: Measurement) -> Metric:
+    """A bias in the user's own unit has no fixed margin, and without one a change of rounding would fail a gate."""
+    if metric.margin is not None or metric.better != "zero":
+        return metric
+    errors = [value for value in baseline.scenes.values() if value is not None] or [baseline.value or 0.0]
+    return attrs.evolve(metric, margin=_BIAS_MARGIN * math.hypot(*errors) / math.sqrt(len(errors)))
+
+
 def gate(
     results: Results, metrics: Sequence[Selector] = (), *, strict: bool = False, timings: bool = False
 ) -> Decision:
@@ -150,7 +160,7 @@ def gate(
         if row.value is None or (metric.timing and not timings):
             continue
         if key in new and new[key].value is not None:
-            contest = Contest.of(new[key], row, metric)
+            contest = Contest.of(new[key], row, _with_margin(metric, row))
             contests.append(attrs.evolve(contest, title=naming.title(row), case=naming.case))
         else:
             broken.append(f"{naming.title(row)}: the baseline has this figure, and now there is none.")

@@ -72,11 +72,15 @@ WORDS = {"supported": "Holds", "refuted": "Does not hold", "inconclusive": "Not 
 
 
 def check(requirements: Sequence[Requirement], results: Results) -> Decision:
-    """Each requirement holds if the whole interval of every measurement that it names meets it."""
+    """Each requirement holds if the whole interval of every measurement that it names meets it.
+
+    A gate's baseline is not judged, or the change that first met a requirement would fail.
+    """
     from snellen.workflows.compare.naming import Naming  # here, as every run parses its requirements
 
     sentences, details, naming = [], [], Naming.of(results)
-    for algorithm in (record.name for record in results.provenance.algorithms):
+    gated = any(decision.kind == "gate" for decision in results.decisions)
+    for algorithm in (record.name for record in results.provenance.algorithms[: 1 if gated else None]):
         for requirement in requirements:
             try:
                 rows = requirement.selector.required_rows(results, algorithm)
