@@ -105,9 +105,19 @@ def test_list_show_new_and_check(run, tmp_path):
     run("check", "harris", f"{source}:MyBlur")
 
 
-def test_tune(run):
-    words = ["--vary", "step=1:2", "--for", "efficiency", "--noise", "0.2", "--study", "accuracy"]
-    assert "Use " in run("tune", "hough-line,step=20", *words, "--trials", "2", *QUICK)
+def test_tune(run, tmp_path):
+    words = [
+        "--vary",
+        "loss=quadratic|absolute",
+        "--for",
+        "efficiency",
+        "--noise",
+        "0.2",
+        "--study",
+        "accuracy",
+    ]
+    run("tune", "line-fit", *words, "--trials", "2", *QUICK, "--out", "run")
+    assert (tmp_path / "run/report.html").exists()
 
 
 def test_predict_and_report(run, tmp_path):
