@@ -5,7 +5,7 @@ import io
 import attrs
 import numpy as np
 import pytest
-from known_results import ERROR, RATE, results
+from known_results import ERROR, RATE, results, swept
 from rich.console import Console
 
 import snellen
@@ -111,3 +111,23 @@ def test_a_sweep_on_fewer_samples_than_the_scorecard_says_so():
     data = rng.normal(size=(200, 2)) + 6 * labels[:, None], labels
     options = {"study": ["accuracy", "robustness"], "beside": "none", "jobs": 1, "progress": False}
     assert ", on only 40 of the test cases." in printed(snellen.characterise("knn,k=1", data=data, **options))
+
+
+@pytest.mark.parametrize(("source", "tagged"), [("drawn", True), ("yours", False)])
+def test_an_eye_chart_that_is_not_of_the_user_s_data_says_so(source, tagged):
+    run = swept("a", {"smear": np.outer([0.5, 0.1], WOBBLE)})
+    rows = [attrs.evolve(row, source=source) for row in run.measurements]
+    rows.append(attrs.evolve(results("a", {RATE: 0.9 * WOBBLE}).measurements[0], source="yours"))
+    run = attrs.evolve(run, measurements=rows)
+    assert ("What hurts it most [simulated]" in printed(run)) == tagged
+    assert ('<span class="source">simulated</span>' in page.render(run)) == tagged
+
+
+def test_a_loss_that_is_the_same_in_every_scene_has_no_empty_interval():
+    new, old = results("a", {ERROR: 1.5 * WOBBLE}), results("b", {ERROR: WOBBLE})
+    assert "(alike in every scene, n = 8)" in snellen.compare(new, baseline=old).decisions[0].sentences[0]
+
+
+def test_a_second_decimal_is_given_only_where_it_tells_a_share_from_all_or_none():
+    shown = [numbers.number(share, "fraction") for share in (0.999999, 0.9996, 0.0004, 1e-7)]
+    assert shown == ["100.0%", "99.96%", "0.04%", "0.0%"]

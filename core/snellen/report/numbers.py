@@ -13,7 +13,7 @@ def number(value: float | None, unit: str = "") -> str:
     if unit == "rad":
         return f"{float(f'{math.degrees(value):.3g}'):g}°"
     if unit == "fraction":
-        short_of_an_end = 0 < abs(value) < 0.001 or 0.999 < value < 1
+        short_of_an_end = 0.00005 <= abs(value) < 0.001 or 0.999 < value < 0.99995
         return f"{100 * value:.{2 if short_of_an_end else 1}f}%"
     if value == 0 or not 1e-4 <= abs(value) < 1e9:
         return f"{value:.3g}"

@@ -149,7 +149,9 @@ def _print_overview(overview: Overview, provenance: Provenance, console: Console
         for line in screen.weakest
         if line.hurts
     ]
-    _print_list(console, "What hurts it most", "yellow", weakest)
+    _print_list(
+        console, "What hurts it most" + f" [{screen.swept_on}]" * bool(screen.swept_on), "yellow", weakest
+    )
     claims = [
         f"{own.claim} ({claim_in_words(own.claim)}): {overview.judged(own)}. {own.reason}"
         for own in overview.verdicts

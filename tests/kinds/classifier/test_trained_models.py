@@ -194,3 +194,16 @@ def test_a_slice_of_the_night_is_found_however_times_are_written_and_its_example
     (finding,) = sheet.findings
     assert finding.message.endswith("It fails on s0000, s0001 and s0002, for example.")
     assert "s000" not in str(Privacy(pictures=False).publish(finding))
+
+
+def test_a_model_of_one_input_size_is_diagnosed_at_the_size_of_the_users_images(tmp_path):
+    class Fixed(Brightness):
+        def predict_proba(self, X):
+            return super().predict_proba(np.reshape(X, (len(X), 20, 16)))
+
+    for label in 0, 1:
+        (tmp_path / str(label)).mkdir()
+        pixels = np.r_[label, np.full(319, 200)].astype(np.uint8).reshape(20, 16)
+        PIL.Image.fromarray(pixels).save(tmp_path / str(label) / "only.png")
+    sheet = run_study(Fixed, "diagnosis", data=OneOfEachClass().open(DataRequest(tmp_path)))
+    assert sheet.sections[0].notes == ["Found: none of these."]

@@ -10,7 +10,7 @@ from snellen.report import numbers, words
 from snellen.report.first_screen import verdict
 from snellen.report.first_screen.eye_chart import MOST_LINES, Curve, Line, curves_of, lines_of
 from snellen.report.first_screen.remarks import Remark, remarks
-from snellen.report.first_screen.scorecard import Row, scorecard
+from snellen.report.first_screen.scorecard import SOURCES, Row, scorecard
 from snellen.report.first_screen.sentences import Sentence
 from snellen.report.overview import Overview
 
@@ -74,13 +74,20 @@ class FirstScreen:
         return self.lines[:MOST_LINES]
 
     @property
+    def swept_on(self) -> str:
+        """What the eye chart was measured on, where the scorecard is of the user's data and it is not."""
+        yours = any(row.figure.source == "yours" for row in self.rows)
+        sources = dict.fromkeys(SOURCES.get(line.telling.figure.source, "") for line in self.weakest)
+        return " and ".join(filter(None, sources)) if yours and sources.keys() != {SOURCES["yours"]} else ""
+
+    @property
     def reference(self) -> str:
         """The name of the algorithm that its figures are set beside, if any."""
         return next((row.standing.reference.algorithm for row in self.rows if row.standing.reference), "")
 
     @property
     def words(self) -> int:
-        texts = [*map(str, self.verdict), self.measured_on]
+        texts = [*map(str, self.verdict), self.measured_on, self.swept_on]
         for row in self.rows:
             value = numbers.quantity(row.figure.value, row.figure.unit)
             texts += [

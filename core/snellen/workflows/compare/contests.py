@@ -153,7 +153,9 @@ class Contest:
     def spread(self, way: float, sign: float) -> str:
         """The 95% interval of the gap, turned so that ``way`` is positive. ``sign`` is as for :meth:`amount`."""
         low, high = sorted(way * end for end in self.gap.interval[1:3])
-        if self.relative and abs(self.gap.mean) >= math.log(2):  # in the form that the gap itself takes
+        if self.paired and math.isclose(low, high):
+            ends = f"alike in every {self.case}"
+        elif self.relative and abs(self.gap.mean) >= math.log(2):  # in the form that the gap itself takes
             ends = " to ".join(f"{math.exp(min(end, 700)):.3g}" for end in (low, high))
         else:
             ends = " to ".join(self.amount(end, sign, as_factor=False) for end in (low, high))

@@ -1,6 +1,6 @@
 """From every pair's difference at one topic to its answer in a few words.
 
-A lead is "Unproven" if it is over twice the margin and over one standard error, which luck often gives.
+The answer is "Perhaps" if a lead is over twice the margin and over one standard error, which luck often gives.
 Algorithms tie if they are within the margin, or the same in every scene.
 """
 

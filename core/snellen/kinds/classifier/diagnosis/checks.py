@@ -103,6 +103,15 @@ class ClassifierExerciser(Exerciser):
             return None
         return data if isinstance(data := study.labelled(self.context), LabelledImages) else None
 
+    @property
+    def ordinary(self) -> Sample:
+        """Of the size of the user's images, for a trained model that cannot take the usual one."""
+        usual = super().ordinary
+        if (data := self._data) is None or not isinstance(self.outcome(usual), Broken):
+            return usual
+        width, height = next(iter(data.source.read(np.array([0])))).size
+        return attrs.evolve(usual, height=height, width=width)
+
     def mark(self) -> Array:
         if not self.rows or (data := self._data) is None:
             return super().mark()
