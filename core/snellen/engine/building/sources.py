@@ -1,6 +1,7 @@
 """The files that an algorithm or a study is made of, and their digest."""
 
 import ast
+import functools
 import hashlib
 import inspect
 import os
@@ -41,14 +42,20 @@ def _package(folder: Path) -> list[Path]:
 
 
 def _neighbours(file: Path) -> Iterator[Path]:
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+    for path in (file.with_name(name.partition(".")[0]) for name in _imports(file.read_bytes())):
+        if (path / "__init__.py").is_file():
+            yield from _package(path)
+        elif path.with_suffix(".py").is_file():
+            yield path.with_suffix(".py")
+
+
+@functools.lru_cache(maxsize=64)
+def _imports(source: bytes) -> tuple[str, ...]:
+    names: list[str] = []
+    for node in ast.walk(ast.parse(source)):
+        names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
         names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
-        for path in (file.with_name(name.partition(".")[0]) for name in names):
-            if (path / "__init__.py").is_file():
-                yield from _package(path)
-            elif path.with_suffix(".py").is_file():
-                yield path.with_suffix(".py")
+    return tuple(names)
 
 
 def named_files(values: Iterable[Any]) -> list[Path]:
