@@ -1,13 +1,17 @@
 import gc
 import importlib
 import os
+import shlex
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from snellen.cli import snellen as command_line
 
 collect_ignore = ["support"]  # it has no doctests, and some of it needs extras
 
@@ -15,6 +19,7 @@ collect_ignore = ["support"]  # it has no doctests, and some of it needs extras
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 # pytest-xdist's processes inherit these, with which glibc keeps image buffers, as it does in a worker.
 os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=str(512 << 20))
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or hundreds of workers would each compile their imports
 gc.set_threshold(50_000)  # imports and numba's compiler make millions of objects that live on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -55,6 +60,13 @@ def cli(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=seconds)
 
     return run
+
+
+@pytest.fixture
+def invoke(tmp_path, monkeypatch):
+    """Runs a command line in this process, in a scratch folder. An uncaught exception fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(command_line, shlex.split(line), catch_exceptions=False)
 
 
 @pytest.fixture

@@ -1,6 +1,10 @@
 """A plugin with two rounds, an artefact and the user's images, whose jobs take long enough to interrupt."""
 
+import os
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -59,7 +63,7 @@ COMMAND = ("characterise", "mine.py:Slow", "--study", "steps", "--data", "images
 def set_up(install, folder, pause):
     install("steps", STUDY)
     (folder / "mine.py").write_text(DETECTOR)
-    (folder / "neighbour.py").write_text(f"PAUSE = {pause}")
+    (folder / "neighbour.py").write_text(f"import os; PAUSE = float(os.environ.get('PAUSE', {pause}))")
     (folder / "images").mkdir()
     PIL.Image.fromarray(np.full((20, 30), 51, np.uint8)).save(folder / "images/a.png")
 
@@ -70,3 +74,12 @@ def wait_for_jobs(process, out, count):
     while process.poll() is None and not (journal.exists() and journal.read_bytes().count(b"\n") >= count):
         time.sleep(0.005)
     assert process.poll() is None
+
+
+def kill_after(jobs, *options):
+    """Start a run in ``o``, slowly enough to catch it, and kill it when it has journalled ``jobs`` jobs."""
+    command = [sys.executable, "-m", "snellen", *COMMAND, "--out", "o", "--jobs", "2", *options]
+    process = subprocess.Popen(command, env=os.environ | {"PAUSE": "0.04"})
+    wait_for_jobs(process, Path("o"), jobs)
+    process.kill()
+    process.wait()

@@ -160,17 +160,17 @@ def test_stored_runs_are_compared_in_the_studies_that_have_not_changed():
     assert snellen.compare(new, baseline=old, study="s").passed
 
 
-def test_a_gate_replays_its_baseline_and_writes_a_summary(cli, tmp_path):
-    settings = ("--study", "accuracy", "--effort", "quick", "--noise", "3", "--seed", "7", "--jobs", "1")
-    gate = ("--baseline", "base", "--jobs", "1", "--out")
-    assert cli("characterise", NAME, *settings, "--out", "base").returncode == 0
-    assert cli("compare", NAME, *gate, "same").returncode == 0
+def test_a_gate_replays_its_baseline_and_writes_a_summary(invoke, tmp_path):
+    settings = "--study accuracy --effort quick --noise 3 --seed 7 --jobs 1"
+    gate = "--baseline base --jobs 1 --out"
+    assert invoke(f"characterise '{NAME}' {settings} --out base").exit_code == 0
+    assert invoke(f"compare '{NAME}' {gate} same").exit_code == 0
     same = json.loads((tmp_path / "same/results.json").read_text())["decisions"][0]
     assert {difference["gain"] for difference in same["differences"]} == {0}
-    assert cli("compare", f"{NAME},step=5", *gate, "worse").returncode == 1
+    assert invoke(f"compare '{NAME},step=5' {gate} worse").exit_code == 1
     assert (tmp_path / "worse/summary.md").read_text(encoding="utf-8").startswith("## Failed: Regression")
-    refused = cli("compare", NAME, "--baseline", "base", "--seed", "8")
-    assert refused.returncode == 2 and "seed was 7" in refused.stderr
+    refused = invoke(f"compare '{NAME}' --baseline base --seed 8")
+    assert refused.exit_code == 2 and "seed was 7" in refused.stderr
 
 
 def test_a_gate_requires_nothing_of_its_baseline_and_leads_with_what_failed(tmp_path):

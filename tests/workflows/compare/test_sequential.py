@@ -48,12 +48,12 @@ def test_only_studies_that_may_answer_are_begun():
     assert attrs.evolve(agenda, metrics=[Selector.parse("c.error")]).first() == {"a": 0, "b": 0, "c": 4}
 
 
-def test_the_command_of_a_budgeted_comparison_repeats_its_numbers_and_decisions(cli, tmp_path):
+def test_the_command_of_a_budgeted_comparison_repeats_its_numbers_and_decisions(invoke, tmp_path):
     settings = {"study": "accuracy", "upto": {"accuracy": 6}, "jobs": 1, "progress": False}
     first = snellen.compare(NAME, f"{NAME},step=5", budget=600, **settings)
     words = shlex.split(first.provenance.command)
     assert words[:2] == ["snellen", "compare"] and "--upto" in words and "--budget" not in words
-    assert cli(*words[1:], "--jobs", "1", "--out", "again").returncode == 0
+    assert invoke(f"{shlex.join(words[1:])} --jobs 1 --out again").exit_code == 0
     again = snellen.Datasheet.read(tmp_path / "again")
     assert again.measurements == first.measurements
     assert again.decisions[0].differences == first.decisions[0].differences

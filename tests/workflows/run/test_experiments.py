@@ -70,11 +70,11 @@ def test_a_requirement_holds_only_with_its_whole_interval(text, verdict):
     )
 
 
-def test_a_requirement_that_does_not_hold_gives_status_1(cli, tmp_path):
+def test_a_requirement_that_does_not_hold_gives_status_1(invoke, tmp_path):
     text = "algorithms='harris'\nstudies='localisation'\neffort='quick'\nnoise=2\nrequirements='rms_error at most 0.1'"
     (tmp_path / "e.toml").write_text(text)
-    run = cli("characterise", "e.toml", "--jobs", "1")
-    assert run.returncode == 1 and "Does not hold" in run.stdout
+    run = invoke("characterise e.toml --jobs 1")
+    assert run.exit_code == 1 and "Does not hold" in run.stdout
 
 
 def test_a_limit_on_a_bias_is_a_limit_on_its_size():

@@ -1,39 +1,30 @@
 import errno
 import itertools
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import PIL.Image
 import pytest
-from rounds_plugin import COMMAND, set_up, wait_for_jobs
+from rounds_plugin import kill_after, set_up
 
 import snellen
 
 
 @pytest.fixture(autouse=True)
 def project(install, tmp_path, monkeypatch):
-    set_up(install, tmp_path, pause=0.04)
+    set_up(install, tmp_path, pause=0)
     monkeypatch.chdir(tmp_path)
 
 
 def run(**settings):
-    return snellen.characterise("mine.py:Slow", study="steps", data="images", progress=False, **settings)
-
-
-def kill_after(jobs):
-    process = subprocess.Popen(
-        [sys.executable, "-m", "snellen", *COMMAND, "--out", "o", "--resume", "--jobs", "2"]
+    return snellen.characterise(
+        "mine.py:Slow", study="steps", data="images", jobs=1, progress=False, **settings
     )
-    wait_for_jobs(process, Path("o"), jobs)
-    process.kill()
-    process.wait()
 
 
 def test_a_killed_run_keeps_its_jobs_and_ends_with_the_same_numbers():
-    kill_after(1)
-    kill_after(9)
+    kill_after(1, "--resume")
+    kill_after(9, "--resume")
     journal = Path("o/.run/journal.jsonl")
     done = [json.loads(line)[2] for line in journal.read_text().splitlines()]
     assert len(done) == len(set(done)) >= 9
@@ -74,12 +65,12 @@ def test_a_full_disk_stops_the_run_and_is_not_the_algorithms_failure(monkeypatch
     assert resumed.passed and resumed.measurements[0].n == 25
 
 
-def test_a_stored_model_predicts_but_never_chooses_the_code_to_run(cli):
+def test_a_stored_model_predicts_but_never_chooses_the_code_to_run(invoke):
     run(out="o")
     assert json.loads(Path("o/offset.json").read_text()) == {"by": 2}
     with pytest.raises(snellen.UsageError, match=r"--algorithm mine\.py:Slow"):
         snellen.predict("o", "images/a.png")
-    lines = cli("predict", "o", "images/a.png", "--algorithm", "mine.py:Slow", "--csv").stdout.split()
+    lines = invoke("predict o images/a.png --algorithm mine.py:Slow --csv").stdout.split()
     assert lines[0] == "image,x" and 2.2 <= float(lines[1].split(",")[1]) <= 3.2
 
 

@@ -3,14 +3,12 @@
 import json
 import pickle
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from harness import one
-from rounds_plugin import COMMAND, STUDY, set_up, wait_for_jobs
+from rounds_plugin import STUDY, kill_after, set_up
 
 import snellen
 from snellen.cli import snellen as main
@@ -19,13 +17,15 @@ from snellen.engine.pacing import Budgeted
 
 @pytest.fixture(autouse=True)
 def project(install, tmp_path, monkeypatch):
-    set_up(install, tmp_path, pause=0.04)
+    set_up(install, tmp_path, pause=0)
     install("steps", STUDY.replace("inputs = 1", "inputs = 1\n    divisible = True"))
     monkeypatch.chdir(tmp_path)
 
 
-def run(**settings):
-    return snellen.characterise("mine.py:Slow", study="steps", data="images", progress=False, **settings)
+def run(jobs=1, **settings):
+    return snellen.characterise(
+        "mine.py:Slow", study="steps", data="images", jobs=jobs, progress=False, **settings
+    )
 
 
 def repeated(sheet):
@@ -40,10 +40,7 @@ class Trap:
 
 
 def test_a_killed_run_is_reported_without_its_code_and_can_still_be_resumed():
-    process = subprocess.Popen([sys.executable, "-m", "snellen", *COMMAND, "--out", "o", "--jobs", "2"])
-    wait_for_jobs(process, Path("o"), 6)
-    process.kill()
-    process.wait()
+    kill_after(6)
     code = {path: path.read_bytes() for path in (Path("mine.py"), *Path("o/.run/artefacts").iterdir())}
     for path in code:
         path.write_bytes(b"open('sprung', 'w')" if path.suffix == ".py" else pickle.dumps(Trap()))
@@ -69,7 +66,9 @@ def test_a_cut_run_says_so_and_is_repeated_and_paired_at_its_cut(monkeypatch):
     assert "budget ran out after 8 of the 25 jobs" in cut.sections[0].notes[-1]
     assert "--upto steps=8" in cut.provenance.command and "--budget" not in cut.provenance.command
     assert repeated(cut).measurements == cut.measurements
-    assert [row.n for row in snellen.compare("mine.py:Slow", baseline="o", progress=False).measurements] == [
+    assert [
+        row.n for row in snellen.compare("mine.py:Slow", baseline="o", jobs=1, progress=False).measurements
+    ] == [
         8,
         8,
     ]

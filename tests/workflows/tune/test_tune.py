@@ -56,9 +56,7 @@ def test_ranges_are_whole_logarithmic_or_listed_as_written():
         Range.of("s", "2:1", 1.0)
 
 
-def test_the_command_improves_a_poor_start(cli):
-    quick = ("--effort", "quick", "--noise", "0.2", "--study", "accuracy", "--trials", "2", "--jobs", "1")
-    run = cli("tune", f"{NAME},step=20", "--vary", "step=1:2", "--for", "efficiency", *quick)
-    assert (
-        run.returncode == 0 and "Use " in run.stdout and "the winner is better than the start" in run.stdout
-    )
+def test_the_command_improves_a_poor_start(invoke):
+    quick = "--effort quick --noise 0.2 --study accuracy --trials 2 --jobs 1"
+    run = invoke(f"tune '{NAME},step=20' --vary step=1:2 --for efficiency {quick}")
+    assert run.exit_code == 0 and "Use " in run.stdout and "the winner is better than the start" in run.stdout
