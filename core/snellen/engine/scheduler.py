@@ -162,6 +162,7 @@ class Scheduler:
                     sharer.timed(job, seconds)
                     self._record(sharer, job, future.result())
         except OutOfTime:
+            self._idle.insert(0, self._idle.pop())  # its worker is gone, so a summary should go to another
             self._drop(state, job)
         except Skip as reason:
             state.give_up() if state.cut else state.end(str(reason))
