@@ -1,7 +1,7 @@
 """The columns of a table of predictions that hold each class's probability."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -32,33 +32,31 @@ _FOR_A_CLASS = tuple(
 _SUM_TOLERANCE = 0.02  # and half of the second decimal for each class, for rounded tables
 
 
-def class_index(name: str, classes: list[str]) -> int | None:
-    """The place of ``name`` among ``classes``, in another letter case or spacing if need be."""
-    if name in classes:
-        return classes.index(name)
-    alike = [i for i, own in enumerate(classes) if name_key(own) == name_key(name)]
-    return alike[0] if len(alike) == 1 and len(name) > 1 else None
+def class_indices(names: Iterable[str], classes: list[str]) -> list[int | None]:
+    """The place of each name among ``classes``, in another letter case or spacing if need be."""
+    exact = {own: place for place, own in reversed(list(enumerate(classes)))}
+    alike: dict[str, int | None] = {}
+    for place, key in enumerate(map(name_key, classes)):
+        alike[key] = None if key in alike else place
+    return [exact.get(name, alike.get(name_key(name)) if len(name) > 1 else None) for name in names]
 
 
 def class_columns(headings: Sequence[str], classes: list[str]) -> dict[int, int | None]:
     """The columns that are headed in one way, each with its class, or None for one that no label names."""
-    readings = (
-        {column: _place(name, classes) for column, name in _named(headings, pattern).items()}
-        for pattern in _FOR_A_CLASS
-    )
+    # As R spells a heading, with a point for each sign, and without the number in Weka's 1:cat.
+    respelt = [re.sub(r"\W", ".", re.sub(r"^\d+:", "", own)) for own in classes]
+
+    def placed(named: dict[int, str]) -> dict[int, int | None]:
+        places = zip(named, *(class_indices(named.values(), own) for own in (classes, respelt)), strict=True)
+        return {column: other if place is None else place for column, place, other in places}
+
+    readings = (placed(_named(headings, pattern)) for pattern in _FOR_A_CLASS)
     return max(readings, key=lambda named: len(set(named.values()) - {None}))
 
 
 def _named(headings: Sequence[str], pattern: re.Pattern[str]) -> dict[int, str]:
     found = ((i, pattern.fullmatch(name)) for i, name in enumerate(headings) if not ALONE.fullmatch(name))
     return {i: label_text(match["name"]) for i, match in found if match}
-
-
-def _place(name: str, classes: list[str]) -> int | None:
-    """Also as R spells a heading, with a point for each sign, and without the number in Weka's 1:cat."""
-    if (place := class_index(name, classes)) is not None:
-        return place
-    return class_index(name, [re.sub(r"\W", ".", re.sub(r"^\d+:", "", own)) for own in classes])
 
 
 def class_probabilities(table: LabelledFeatures, answer: int | None) -> Array | None:

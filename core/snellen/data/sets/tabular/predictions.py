@@ -21,7 +21,7 @@ from snellen.data.sets.tabular.abstentions import abstention_class, is_abstentio
 from snellen.data.sets.tabular.class_probabilities import (
     ALONE,
     class_columns,
-    class_index,
+    class_indices,
     class_probabilities,
     require_order,
 )
@@ -113,7 +113,7 @@ def stated_predictions(table: LabelledFeatures) -> Stated:
     if answer is None:
         return _graded(table, None)
     names, inverse = _spelt(table, answer)
-    strange = [class_index(name, table.classes) is None for name in names]
+    strange = [place is None for place in class_indices(names, table.classes)]
     other = np.array(
         [name if odd and not is_abstention(name) else "" for name, odd in zip(names, strange, strict=True)]
     )
@@ -246,7 +246,7 @@ def _by_name(table: LabelledFeatures, column: int) -> Array:
     names, inverse = _spelt(table, column)
     if table.classes == ["0", "1"]:  # as pandas saves p > 0.5
         names = [{"false": "0", "true": "1"}.get(name.casefold(), name) for name in names]
-    places = [class_index(name, table.classes) for name in names]
+    places = class_indices(names, table.classes)
     return np.asarray(np.array([len(table.classes) if place is None else place for place in places])[inverse])
 
 

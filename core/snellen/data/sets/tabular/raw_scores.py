@@ -10,7 +10,7 @@ from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.data.sets.tabular.class_probabilities import (
     class_columns,
-    class_index,
+    class_indices,
     columns_in_order,
     require_order,
 )
@@ -48,10 +48,11 @@ def class_scores(table: LabelledFeatures, sort: str, answer: int | None) -> Scor
     classes = [class_of(numeric.get(i, ""), sort) for i in range(len(table.columns))]
     # Only one form of heading counts: beside score_cat and score_dog, quality_score is of no class.
     forms = [bool(re.match(rf"(?i)(?:{_SORTS[sort]})", heading)) for heading in table.columns]
+    indices = class_indices((name or "" for name in classes), table.classes)
     fitting = [
         form
-        for form, name in zip(forms, classes, strict=True)
-        if name and (name.isdecimal() or class_index(name, table.classes) is not None)
+        for form, name, index in zip(forms, classes, indices, strict=True)
+        if name and (name.isdecimal() or index is not None)
     ]
     usual = statistics.mode(fitting or [True])
     classes = [name if form == usual else None for form, name in zip(forms, classes, strict=True)]

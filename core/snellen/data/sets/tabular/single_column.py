@@ -8,7 +8,7 @@ from scipy import special
 from snellen.contracts.arrays import Array
 from snellen.contracts.errors import UsageError
 from snellen.data.sets.tabular import raw_scores
-from snellen.data.sets.tabular.class_probabilities import against_the_other, class_index, unit_interval
+from snellen.data.sets.tabular.class_probabilities import against_the_other, class_indices, unit_interval
 from snellen.data.sets.tabular.features import LabelledFeatures, label_text
 
 _POSITIVE = frozenset(["1", "true", "yes", "positive", "pos", "t", "y"])
@@ -61,7 +61,7 @@ def single_column(table: LabelledFeatures, column: int, predicted: Array | None)
     if (given := table.reading.get("probability_of")) == "predicted" and predicted is not None:
         place = None
     elif given is not None:
-        if (place := class_index(label_text(given), table.classes)) is None or count != 2:
+        if (place := class_indices([label_text(given)], table.classes)[0]) is None or count != 2:
             raise UsageError(
                 "probability_of must be one of two classes, or predicted where a column has the answers."
             )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from snellen import Context, Listing, Skip, UsageError, Verdict, study
-from snellen.data.sets.tabular.class_probabilities import class_index
+from snellen.data.sets.tabular.class_probabilities import class_indices
 from snellen.data.sets.tabular.features import LabelledFeatures, label_text
 from snellen.data.sets.tabular.predictions import stated_predictions
 from snellen.data.sets.tabular.single_column import positive_class
@@ -99,7 +99,7 @@ def _positive(context: Context, task: splits.Task) -> int | None:
     """The class that is being looked for, if the user or the data says."""
     table = task.data
     if (given := context.options["positive"]) != "":
-        if (place := class_index(label_text(given), table.classes)) is None:
+        if (place := class_indices([label_text(given)], table.classes)[0]) is None:
             raise UsageError(
                 f"--set positive: {given} is none of the classes: {', '.join(table.classes[:20])}."
             )
