@@ -1,5 +1,6 @@
 """Keeping secrets and home folders out of what Snellen writes and prints."""
 
+import functools
 import json
 import os
 import re
@@ -49,6 +50,8 @@ _UNNAMED = [
         r"\b((?:hf_|gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-)(?=[\w-]*[A-Z\d])[\w-]{20,}|AKIA[A-Z\d]{16})",
     )
 ]
+# Each of those forms has one of these. A table's rows have none, and are too many to try every form on.
+_HINT = re.compile(r"[=:]|(?<![\w-])(?:-|[\w-]{20})|Bearer ")
 # In characters. A shorter secret could be part of any word, and the shortest could be any word or number.
 _FOUND_ANYWHERE, _FOUND_AS_A_WORD = 8, 4
 
@@ -59,9 +62,10 @@ def is_secret(name: str, value: Any) -> bool:
     >>> is_secret("apiKey", "abc"), is_secret("max_tokens", "abc"), is_secret("keypoints", 500)
     (True, False, False)
     """
-    if isinstance(value, bool) or not isinstance(value, str | int) or _NO_VALUE.fullmatch(text := str(value)):
+    if not (name := _telling(name)) or isinstance(value, bool) or not isinstance(value, str | int):
         return False
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower().rstrip("_0123456789")
+    if _NO_VALUE.fullmatch(text := str(value)):
+        return False
     if _PASSWORD.search(name):
         return name != "pwd" or not text.startswith("/")  # the shell's working folder
     if _CREDENTIAL.search(name) and not _OF_A_MODEL.search(name):
@@ -69,8 +73,17 @@ def is_secret(name: str, value: Any) -> bool:
     return bool(_PERHAPS.search(name) and _RANDOM.fullmatch(text))
 
 
+@functools.lru_cache(1024)
+def _telling(name: str) -> str:
+    """The name in lower case with underscores, or "" if no value under it is a secret."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower().rstrip("_0123456789")
+    return name if any(pattern.search(name) for pattern in (_PASSWORD, _CREDENTIAL, _PERHAPS)) else ""
+
+
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     """Where ``text`` shows by its form that it holds a secret."""
+    if not _HINT.search(text):
+        return
     for found in (found for pattern in _NAMED for found in pattern.finditer(text)):
         assert found.lastgroup
         if is_secret(found["name"], found[found.lastgroup]):

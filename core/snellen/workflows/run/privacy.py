@@ -132,8 +132,14 @@ class Privacy:
             return MASK
         if isinstance(value, str):
             return text(value)
-        if isinstance(value, list | tuple):
-            return type(value)(self._published(item, text, name) for item in value)
+        if isinstance(value, (list, tuple)):
+            # A column may have a cell for every sample, so each different one is looked at once.
+            if set(map(type, value)) <= {str}:
+                shown = {item: self._published(item, text, name) for item in dict.fromkeys(value)}
+                return type(value)(map(shown.get, value))
+            return type(value)(
+                item if isinstance(item, float) else self._published(item, text, name) for item in value
+            )
         if isinstance(value, dict):
             return {text(str(key)): self._published(item, text, str(key)) for key, item in value.items()}
         if not attrs.has(type(value)) or isinstance(value, Metric):
