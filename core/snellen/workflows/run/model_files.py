@@ -1,5 +1,6 @@
 """The record of the files that an algorithm read, by which a replaced model is noticed."""
 
+import functools
 import os
 import re
 import time
@@ -30,8 +31,13 @@ class ModelFiles:
     def add(self, use: FileUse, called: bool = False) -> bool:
         """Take in a report, and say whether the record has changed."""
         before, written = dict(self.digests), set(use.written)
+        resolved = functools.cache(
+            Path.resolve
+        )  # a report may list every image of the data, in a few folders
         for file in dict.fromkeys((*use.read, *use.inferred, *use.written)):
-            if any(Path(file).resolve().is_relative_to(path) for path in self._ignored):
+            path = Path(file)
+            real = path.resolve() if path.is_symlink() else resolved(path.parent) / path.name
+            if any(map(real.is_relative_to, self._ignored)):
                 continue
             name, fresh = self._name(file), self._fresh(file)
             if name not in self.digests:
