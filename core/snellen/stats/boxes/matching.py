@@ -12,6 +12,8 @@ SIZES = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large
 MOST_DETECTIONS = 100  # of one class in one image
 FALSE, HIT, IGNORED = 0, 1, 2
 
+_Box = tuple[float, float, float, float]
+
 
 class Objects(NamedTuple):
     """True boxes: each one's image and class as numbers from 0, and its (x, y, width, height).
@@ -96,7 +98,13 @@ def nearest(objects: Objects, found: Detections, same_class: bool | None = None)
 
 
 @kernel
-def _overlap(found: Array, true: Array, crowd: bool) -> float:
+def _box(xywh: Array, row: int) -> _Box:
+    """As numbers, since a view of the row costs more than an overlap does."""
+    return xywh[row, 0], xywh[row, 1], xywh[row, 2], xywh[row, 3]
+
+
+@kernel
+def _overlap(found: _Box, true: _Box, crowd: bool) -> float:
     """Intersection over union or, with a crowd, over the detection's own area."""
     width = min(found[0] + found[2], true[0] + true[2]) - max(found[0], true[0])
     height = min(found[1] + found[3], true[1] + true[3]) - max(found[1], true[1])
@@ -120,7 +128,7 @@ def _nearest(
     for d in range(len(found)):
         for row in rows[starts[d] : stops[d]]:
             if wanted[int(labels[0][row] == labels[1][d])]:
-                overlap = _overlap(found[d], true[row], False)
+                overlap = _overlap(_box(found, d), _box(true, row), False)
                 if overlap > most[d]:
                     best[d], most[d] = row, overlap
     return best, most
@@ -148,7 +156,7 @@ def _match(
         key, count = label[d] * images + image[d], 0
         row = np.searchsorted(keys, key)
         while rank[d] < MOST_DETECTIONS and row < len(keys) and keys[row] == key:
-            near[count], overlaps[count] = row, _overlap(boxes[d], true[row], crowd[row])
+            near[count], overlaps[count] = row, _overlap(_box(boxes, d), _box(true, row), crowd[row])
             count += overlaps[count] >= OVERLAPS[0]
             row += 1
         for size in range(len(sizes) if count else 0):
