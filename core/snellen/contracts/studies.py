@@ -83,7 +83,9 @@ class Context:
         """A numeric option, which must lie from ``least`` to ``most``."""
         value = self.options[option]
         if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
-            raise UsageError(f"The option {option} must be a number from {least:g} to {most:g}, not {value}.")
+            raise UsageError(
+                f"The option {option} must be a number from {least:g} to {most:g}, not {value!r}."
+            )
         return float(value)
 
     def choice(self, option: str, choices: Sequence[str]) -> str:
