@@ -1,156 +1,162 @@
-"""Every command and every study, through the command line and the API, on a small input and on ten times it.
+"""Each feature with a fast algorithm: the command on a usual input and on ten times it, and the API on the first.
 
-    python tests/benchmarks/commands.py [WORD...] [--large]
+    python tests/benchmarks/commands.py [ROW...] [--cpu] [--inputs DIR]
 
-WORD chooses rows. --large adds 200 12-bit images of 20 megapixels, which need 6 GB of temporary disk.
+The rows `first`, `workers` and `huge` run only if they are named; `huge` needs 6 GB of temporary disk.
 """
 
+import argparse
 import contextlib
+import io
+import os
+import shlex
+import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import imagecodecs
-import numpy as np
 from processes import command
 
-import snellen
-from snellen import Image, data
-
-SUBJECTS = {  # a quick algorithm of each kind, so that the time is the study's, and what grows tenfold
-    "detector": ("harris", "photographs"),
-    "matcher": ("opencv-orb-matcher", "photographs"),
-    "representation": ("hog", "classes"),
-    "classifier": ("gaussian-bayes", "table"),
-    "operator": ("gaussian-blur", "photographs"),
-    "estimator": ("line-fit", None),
+HARRIS = "harris --data . --effort quick"
+HLOC = "stored-matches,features=features.h5,matches=matches.h5"
+ROWS = {  # the function in inputs.py that writes its data, and its command
+    "list": (None, "list"),
+    "check": (None, "check harris"),
+    "catalogue": (None, "characterise --all --kind gauge --effort quick"),
+    "characterise": ("photographs", f"characterise {HARRIS}"),
+    "predict": ("photographs", "predict ../finished *.png"),
+    "report": ("photographs", "report ../finished"),
+    "unfinished": ("photographs", "report ../unfinished"),
+    "budget": ("photographs", "compare harris harris,shi_tomasi=true --data . --budget 8"),
+    "tune": (
+        None,
+        "tune harris --effort quick --vary sigma=0.7:3 --trials 3 --for 'repeatability at noise 5'",
+    ),
+    "truth": ("points", "characterise harris --data points.csv --study truth"),
+    "burst": ("bursts", "characterise harris --data . --group-by folder --study burst"),
+    "camera": ("bursts", "camera ."),
+    "real-boards": ("boards", "characterise opencv-chessboard --data . --real-only"),
+    "drawn-boards": (None, "characterise opencv-chessboard --effort quick"),
+    "capability": ("parts", "characterise circle-gauge --data parts.csv --real-only --set tolerance=1"),
+    "pose": ("pairs", "characterise opencv-orb,descriptors=true --data pairs.txt --real-only"),
+    "stored-matches": ("pairs", f"characterise {HLOC} --data pairs.txt"),
+    "table": ("table", "characterise gaussian-bayes --data table.csv"),
+    "trained": ("classes", "characterise model.py:Model --data images"),
+    "predictions": ("predictions", "characterise predictions --data a.csv"),
+    "gate": ("predictions", "compare a.csv --baseline b.csv"),
+    "objects": ("shapes", "characterise shape-finder --data ."),
+    "stored-boxes": ("boxes", "characterise stored-boxes,results=results.json --data truth.json"),
 }
+JOBS_DONE = 20  # by the small unfinished run
 
 
-def write_images(folder, count, width, height, white=255, classes=0):
-    """Mirrored and shifted copies of the bundled photographs, each with noise of its own."""
-    photographs = data.photographs(white)
-    names = list(photographs.scenes)[: classes or None]
-
-    def write(index):
-        rng, name = np.random.default_rng(index), names[index % len(names)]
-        tile = np.roll(photographs.load(name).pixels, rng.integers(0, 40, 2), (0, 1))[:height, :width]
-        pixels = np.pad(tile, ((0, height - tile.shape[0]), (0, width - tile.shape[1])), "symmetric")
-        noisy = data.add_noise(Image(pixels, white), white / 512, rng)
-        path = Path(folder, name if classes else "", f"{index}.png")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(imagecodecs.png_encode(noisy.pixels, level=1))
-
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(write, range(count)))
+def apart(function, *arguments):
+    """Call it in a process of its own, as a command would inherit our peak memory."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
 
 
-def write_inputs(folder, times):
-    """8 photographs of 640×480, 200 images of 64×48 in 5 classes, and 2,000 rows of 20 features; or more."""
-    write_images(folder / "photographs", 8 * times, 640, 480)
-    write_images(folder / "classes", 200 * times, 64, 48, classes=5)
-    rng = np.random.default_rng(times)
-    labels = rng.integers(0, 4, 2000 * times)
-    features = rng.normal(size=(len(labels), 20)) + rng.normal(0, 0.4, (4, 20))[labels]
-    header = ",".join(["label", *(f"x{i}" for i in range(20))])
-    np.savetxt(folder / "table.csv", np.c_[labels, features], "%.5g", ",", header=header, comments="")
-    return {name: folder / name for name in ("photographs", "classes")} | {"table": folder / "table.csv"}
+def write(name, folder, times):
+    import inputs
+    import numpy as np
+
+    folder.mkdir(parents=True)
+    getattr(inputs, name)(folder, times, np.random.default_rng(times))
 
 
-def timed(function, *arguments, **options):
-    started = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - started
+def interrupt(folder, run, jobs):
+    line = ["characterise", "harris", "--data", folder, "--effort", "thorough", "--out", run]
+    journal = run / ".run" / "journal.jsonl"
+    with subprocess.Popen([sys.executable, "-m", "snellen", *line], stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (journal.exists() and journal.read_bytes().count(b"\n") >= jobs):
+            time.sleep(0.1)
+        process.terminate()
 
 
-def row(label, *cells):
-    print(
-        "|",
-        label,
-        "|",
-        " | ".join("" if c is None else f"{c:.2g}" if c < 10 else f"{c:.0f}" for c in cells),
-        "|",
-    )
-    sys.stdout.flush()
+def prepare(root, source, line, times):
+    """The folder in which the command runs, and its arguments."""
+    folder = root / str(times) / source if source else root
+    if not folder.exists():
+        apart(write, source, folder, times)
+    if "../finished" in line and not (folder.parent / "finished").exists():
+        command("characterise", *HARRIS.split(), "--out", "../finished", cwd=folder)
+    if "../unfinished" in line and not (folder.parent / "unfinished").exists():
+        interrupt(folder, folder.parent / "unfinished", JOBS_DONE * times)
+    return folder, shlex.split(line.replace("*.png", " ".join(path.name for path in folder.glob("*.png"))))
 
 
-def studies(small, large, wanted):
-    print("| Study, at `standard` effort | Small (CPU s) | Large (CPU s) |\n|---|---|---|")
-    for kind, (name, grown) in SUBJECTS.items():
-        if wanted(kind):
-            runs = [
-                snellen.characterise(name, data=inputs.get(grown), progress=False)
-                for inputs in (small, large)[: 1 + bool(grown)]
-            ]
-            assert not any(run.failures for run in runs), name
-            spent = [{section.study: section.seconds for section in run.sections} for run in runs] + [{}]
-            for study in spent[0]:
-                row(f"{kind}: `{study}`", spent[0][study], spent[1].get(study))
-            row(f"{kind}: all, in wall time", *[*(run.provenance.seconds for run in runs), None][:2])
+def by_command(folder, words):
+    with tempfile.TemporaryDirectory() as scratch:
+        writes = words[0] in ("characterise", "compare", "tune", "camera")
+        return command(*words, *["--out", Path(scratch, "out.toml")] * writes, cwd=folder)
 
 
-def run(images):
-    return images.parent / "run"
+def by_api(folder, words, cpu):
+    """The seconds of the same request, in a process that has imported the function. None if there is none."""
+    import snellen
+
+    first = next((index for index, word in enumerate(words) if word.startswith("--")), len(words))
+    if "--all" in words or not hasattr(snellen, words[0]):
+        return None
+    function, settings = getattr(snellen, words[0]), {}
+    for option in "\0".join(words[first:]).split("--")[1:]:
+        name, value, *_ = *option.strip("\0").split("\0"), True
+        key, _, given = str(value).partition("=")
+        match name:
+            case "set":
+                settings["options"] = {key: float(given)}
+            case "vary":
+                settings["vary"] = {key: tuple(map(float, given.split(":")))}
+            case "for":
+                settings["objective"] = value
+            case _:
+                settings[name.replace("-", "_")] = int(key) if key.isdigit() else value
+    clock = (lambda: sum(os.times()[:4])) if cpu else time.perf_counter
+    with contextlib.chdir(folder), contextlib.redirect_stderr(io.StringIO()):
+        started = clock()
+        function(*words[1:first], **settings)
+        return clock() - started
 
 
-def commands(small, large, wanted):
-    print("| Command | Small (s) | Large (s) | Small, through the API (s) |\n|---|---|---|---|")
-    quick = ["--effort", "quick", "--overwrite"]
-    vary, metric = ["--vary", "sigma=0.7:3", "--trials", "8"], "repeatability at noise 5"
-    lines = {
-        "list": lambda images: ["list"],
-        "show": lambda images: ["show", "harris"],
-        "new": lambda images: ["new", f"corners{len(list(images.iterdir()))}", "--kind", "detector"],
-        "check": lambda images: ["check", "harris"],
-        "characterise": lambda images: ["characterise", "harris", "--data", images, *quick, "--out", run(images)],
-        "report": lambda images: ["report", run(images)],
-        "predict": lambda images: ["predict", run(images), *sorted(images.iterdir())],
-        "compare": lambda images: ["compare", "harris", "harris,shi_tomasi=true", "--data", images, *quick],
-        "compare --baseline": lambda images: ["compare", "harris", "--baseline", run(images), "--overwrite"],
-        "tune": lambda images: ["tune", "harris", *vary, "--for", metric, "--data", images, *quick],
-    }  # fmt: skip
-    images, shared = small["photographs"], {"effort": "quick", "progress": False}
-    calls = {
-        "check": lambda: snellen.check("harris"),
-        "characterise": lambda: snellen.characterise("harris", data=images, **shared),
-        "predict": lambda: snellen.predict(run(images), *sorted(images.iterdir())),
-        "compare": lambda: snellen.compare("harris", "harris,shi_tomasi=true", data=images, **shared),
-        "compare --baseline": lambda: snellen.compare("harris", baseline=run(images), progress=False),
-        "tune": lambda: snellen.tune(
-            "harris", vary={"sigma": (0.7, 3)}, trials=8, objective=metric, data=images, **shared
-        ),
-    }  # fmt: skip
-    for name, line in lines.items() if wanted("commands") else ():
-        sizes = (small,) if name in ("list", "show", "new", "check") else (small, large)
-        seconds = [command(*line(i["photographs"]), cwd=images.parent).seconds for i in sizes]
-        row(f"`{name}`", *[*seconds, None][:2], timed(calls[name])[1] if name in calls else None)
+def row(root, name, cpu):
+    source, line = ROWS[name]
+    requests = [prepare(root, source, line, times) for times in ((1, 10) if source else (1,))]
+    costs = [by_command(*request) for request in requests]
+    small, large, *_ = *(cost.cpu_seconds if cpu else cost.seconds for cost in costs), None
+    figures = small, large, large and large / small, apart(by_api, *requests[0], cpu)
+    cells = ("" if figure is None else f"{figure:.1f}" for figure in figures)
+    print(f"| `{name}` | {' | '.join(cells)} | {costs[-1].megabytes:.0f} |", flush=True)
 
 
-def harness(folder, wanted):
-    if wanted("first"):
-        empty = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME"), str(folder / "cache"))
-        first = command("characterise", "harris", "--effort", "quick", environment=empty)
+def long_rows(root, names):
+    if "first" in names:
+        with tempfile.TemporaryDirectory() as cache:
+            empty = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME"), cache)
+            first = command("characterise", "harris", "--effort", "quick", environment=empty)
         print(f"a first quick datasheet, with compilation: {first.seconds:.1f} s")
-    if wanted("workers"):
+    if "workers" in names:
         one, two = (command("characterise", "harris", "--jobs", jobs).seconds for jobs in (1, 2))
         print(f"two workers against one: {one / two:.2f}×")
-    if "--large" in sys.argv:
-        with ProcessPoolExecutor(1) as apart:  # or our peak memory would be passed on to the command
-            apart.submit(write_images, folder / "huge", 200, 5472, 3648, 4095).result()
-        cost = command("characterise", "harris", "--data", folder / "huge")
+    if "huge" in names:
+        cost = by_command(*prepare(root, "huge", "characterise harris --data .", 1))
         print(f"200 images of 20 megapixels: {cost.seconds:.0f} s, largest process {cost.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
-    words = [word for word in sys.argv[1:] if not word.startswith("--")]
-
-    def wanted(word):
-        return not words or word in words
-
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        small, large = (write_inputs(Path(scratch, str(times)), times) for times in (1, 10))
-        command("characterise", "harris", "--effort", "quick")  # compiles the kernels
-        commands(small, large, wanted)
-        studies(small, large, wanted)
-        harness(Path(scratch), wanted)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rows", nargs="*", default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--cpu", action="store_true", help="CPU seconds, which a busy machine disturbs less")
+    parser.add_argument("--inputs", type=Path, metavar="DIR", help="keep the inputs here, and use them again")
+    given = parser.parse_args()
+    if unknown := set(given.rows) - {*ROWS, "first", "workers", "huge"}:
+        parser.error(f"there is no row {unknown.pop()}")
+    with tempfile.TemporaryDirectory() as temporary:
+        (root := (given.inputs or Path(temporary)).resolve()).mkdir(exist_ok=True)
+        if names := [name for name in given.rows if name in ROWS]:
+            print("| Row | Small (s) | Large (s) | Growth | Small, by the API (s) | Largest process (MB) |")
+            print("|---|--:|--:|--:|--:|--:|")
+        for name in names:
+            row(root, name, given.cpu)
+        long_rows(root, given.rows)
