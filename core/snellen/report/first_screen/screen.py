@@ -45,7 +45,7 @@ class FirstScreen:
             lines,
             [] if lines else curves_of(overview),
             remarks(overview),
-            _measured_on(overview, provenance, rows),
+            _measured_on(overview, provenance, rows, lines),
         )
         spent = (
             _FRAME_WORDS
@@ -121,12 +121,13 @@ def _folder_name(path: str) -> str:
     return name if name and not name.isdigit() else "/".join(PurePath(path).parts[-3:]) or path
 
 
-def _measured_on(overview: Overview, provenance: Provenance, rows: list[Row]) -> str:
+def _measured_on(overview: Overview, provenance: Provenance, rows: list[Row], lines: list[Line]) -> str:
     given = ", ".join(_folder_name(data.path) for data in provenance.data)
     sources = {row.source for row in overview.measurements}
     if not given and "yours" not in sources:
-        samples = max((row.figure.n for row in rows if row.figure.source == "sample"), default=0)
-        used = ["simulated data"] * any(row.figure.source == "drawn" for row in rows)
+        shown = [*(row.figure for row in rows), *(line.telling.figure for line in lines)]
+        samples = max((figure.n for figure in shown if figure.source == "sample"), default=0)
+        used = ["simulated data"] * any(figure.source == "drawn" for figure in shown)
         used += [f"{samples:,} of our sample images"] * bool(samples)
         return f"Measured on {' and '.join(used) or 'our test data'}, not yours."
     if "yours" in sources:

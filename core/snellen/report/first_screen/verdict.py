@@ -134,12 +134,15 @@ def _without_strength(rows: list[Row], sound: list[Row], works: bool) -> Sentenc
     for row in rows:
         if works and row.standing.metric.timing and row.standing.outcome == "better":
             return _of(row, "It is faster than {other}: {figure} against {theirs}.")
-    for outcome, verb in ("tied", "ties with"), ("unclear", "cannot be told from"):
+    for outcome, template in (
+        ("tied", "It ties with {other} on {name}: {figure} against {theirs}."),
+        ("unclear", "There is too little data to rank it and {other} on {name}: {figure} against {theirs}."),
+    ):
         for row in sound:
             if row.standing.outcome == outcome:
-                return _of(row, f"It {verb} {{other}} on {{name}}: {{figure}} against {{theirs}}.")
+                return _of(row, template)
     if compared := [row for row in _scored(rows) if row.standing.outcome]:
-        return _of(compared[0], "None of its scores is ahead of {other}.")
+        return _of(compared[0], "It has no clear strength against {other}.")
     if bounded := [row for row in _scored(rows) if row.figure.chance is not None and not row.standing.poor]:
         return _of(bounded[0], "It scores {figure} for {name}, where guessing gives {figure:chance}.")
     for row in (_scored(rows) or rows)[:1]:
