@@ -101,3 +101,11 @@ def test_several_audits_give_all_their_figures_and_the_verdict_of_the_worst():
     study.worst_audit(scaled).add_to(summary)
     assert len(summary.measurements) == 6 and summary.metrics == [study.ERROR_SCALE, study.COVERAGE]
     assert summary.verdicts[0].verdict == "refuted" and summary.findings[0].message.startswith("At gain 3,")
+
+
+@pytest.mark.parametrize("cancels", [True, False])
+def test_gaps_that_cancel_on_average_are_shown_where_they_are_widest(cancels):
+    stated = np.repeat([0.4, 0.7], 1000)
+    correct = np.r_[np.arange(1000) < 100, np.arange(1000) < (950 if cancels else 400)]
+    (finding,) = audit_probability(stated, correct, None, {}).findings
+    assert ("where it states about 40%, it is right 10%" in finding.message) == cancels

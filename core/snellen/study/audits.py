@@ -229,6 +229,10 @@ def audit_probability(
         message = f"On average it states {stated:.1%}, and is right {observed:.1%} of the time."
         code = "overconfident" if stated > observed else "underconfident"
         brief = f"It is {code}. Recalibrate its probabilities."
+        if abs(stated - observed) < error.value / 2:  # gaps of both signs cancel in the averages
+            bins = stats.reliability(probability, correct, labels)
+            said, seen = max(bins, key=lambda own: abs(own.stated - own.observed.value))
+            message += f" But where it states about {said:.0%}, it is right {seen.value:.0%} of the time."
         findings.append(Finding(code=code, message=message, brief=brief))
     verdict = Verdict(claim="probability", verdict=judgement.verdict, reason=reason.strip())
     return Audit([figure], verdict, findings)

@@ -100,3 +100,11 @@ def test_a_fitted_encoder_gets_its_categories_as_it_spells_them(tmp_path):
     columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["work"]))
     model = make_pipeline(columns, LogisticRegression()).fit(frame[["age", "work"]], frame.label)
     assert measured(model, FeatureTables().open(snellen.DataRequest(tmp_path / "t.csv"))).value == 1
+
+
+def test_the_notes_list_the_columns_that_a_fitted_model_got_though_one_was_set_aside(people):
+    frame, data = people
+    model = LogisticRegression().fit(frame[["patient_id", "age"]], frame.label)
+    assert any("fitted to one still gets it" in note for note in data.notes)
+    notes = one(run_study(model, "accuracy", data=data).sections).notes
+    assert "It was given its columns by name: patient_id, age." in notes

@@ -272,3 +272,31 @@ def test_each_mistake_has_its_type_and_each_edge_its_error(saved, opened):
     assert [row.value for row in sheet.select("edge_bias")] == [2, 0, 2, 0]
     figures = run_study(named, "operating-point", data=truth).measurements
     assert [row.value for row in figures] == pytest.approx([1 / 7, 1 / 3, 2 / 10, 6])
+
+
+@pytest.mark.parametrize("count", [3, 12])
+def test_a_class_that_is_often_taken_for_another_is_a_weakness(count, saved, truth):
+    true = np.bincount(OBJECTS.label).argmax()
+    rows, labels = np.flatnonzero(OBJECTS.label == true), OBJECTS.label.copy()
+    labels[rows[:count]] = wrong = (true + 1) % 4
+    found = type(FOUND)(image=OBJECTS.image, xywh=OBJECTS.xywh, label=labels, score=np.ones(len(labels)))
+    sheet = run_study(
+        f"stored-boxes,results={saved('found.json', as_results(found))}", "mistakes", data=truth
+    )
+    said = f"It labels 12 of the {len(rows)} objects of the class class {true} as class {wrong}."
+    assert one(sheet.sections).weaknesses == [said] * (count == 12)
+
+
+def test_a_quick_run_finds_the_dark_images_of_a_small_set(saved, opened, tmp_path):
+    rng, rows = np.random.default_rng(0), ["image,class,score,xmin,ymin,xmax,ymax"]
+    saved("yolo/data.yaml", "names: [crate]")
+    (tmp_path / "yolo/images").mkdir()
+    for image in range(200):
+        dark = image % 10 == 0
+        pixels = rng.normal(40 if dark else 150, 9, (32, 32)).clip(0, 255).astype(np.uint8)
+        PIL.Image.fromarray(pixels).save(tmp_path / f"yolo/images/{image}.png")
+        saved(f"yolo/labels/{image}.txt", "0 0.5 0.5 0.5 0.5")
+        rows += [f"{image}.png,crate,0.9,8,8,24,24"] * (not dark)
+    results = saved("found.csv", "\n".join(rows))
+    sheet = run_study(f"stored-boxes,results={results}", "slices", data=opened(tmp_path / "yolo"))
+    assert "The slice has 20 objects" in one(sheet.findings).message

@@ -28,6 +28,7 @@ EDGES = ("left", "top", "right", "bottom")
 _TOUCHING = 0.1  # of overlap
 _PICTURES, _PICTURE_SIDE = 2, 240  # of each type; px
 _FEWEST_BOXES = 10
+_NOTABLE_CONFUSION = 0.1  # of a class's objects
 _NOTABLE_BIAS = 0.5  # of the scatter, and in px
 
 
@@ -117,6 +118,7 @@ class Mistakes(OnAnswers):
             f"{scored.classes[a]} as {scored.classes[b]} ({n})" for (a, b), n in confused.most_common(5)
         ]:
             summary.say("note", "The classes that it mistakes most: {pairs}.", pairs=study.listed(pairs))
+            _add_confusion(summary, scored, concerned[types == 1], false.label[types == 1])
         _add_edges(summary, scored, threshold)
         for n, name in enumerate(TYPES):
             rows = np.flatnonzero(types == n)
@@ -132,6 +134,18 @@ class Mistakes(OnAnswers):
         return attrs.evolve(
             summary, pictures_title="Its surest mistakes, and the largest objects that it missed"
         )
+
+
+def _add_confusion(summary: study.Summary, scored: Scored, rows: Array, given: Array) -> None:
+    """The commonest wrong class, if it is a habit. The objects in ``rows`` were ``given`` these labels."""
+    labels = scored.matched.objects.label
+    pairs = Counter((labels[row], label) for row, label in np.unique(np.c_[rows, given], axis=0))
+    (true, wrong), count = pairs.most_common(1)[0]
+    total = int(np.sum(labels[scored.wanted] == true))
+    if count >= max(_FEWEST_BOXES, _NOTABLE_CONFUSION * total):
+        sentence = "It labels {count:,} of the {total:,} objects of the class {true} as {wrong}."
+        names = {"true": scored.classes[true], "wrong": scored.classes[wrong]}
+        summary.say("weakness", sentence, count=count, total=total, **names)
 
 
 def _add_edges(summary: study.Summary, scored: Scored, threshold: float) -> None:

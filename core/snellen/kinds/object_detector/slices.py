@@ -64,6 +64,9 @@ class Slices(OnAnswers):
         measured = {
             n: own for step, seen in done.of(Measure) for n, own in zip(step.images, seen, strict=True)
         }
+        if len(measured) < len(scored.shown):
+            sentence = "Brightness, contrast and blur were measured in only {some:,} of the {all:,} images."
+            summary.say("note", sentence, some=len(measured), all=len(scored.shown))
         scenes = np.array(scored.truth.scenes)[scored.matched.objects.image[scored.wanted]]
         found = scored.found_at >= threshold
         if not (columns := _columns(scored, measured)):

@@ -253,7 +253,9 @@ def worst(overview: Overview, rows: list[Row], lines: list[Line]) -> Sentence | 
 
 def _told_by_a_study(overview: Overview) -> Sentence | None:
     """The first weakness that a study put in few enough words, or else where to read of them."""
-    told = [(own.study, first_sentence(text)) for own in overview.sections for text in own.weaknesses]
+    graver = {finding.study for finding in overview.findings}  # as a weak slice is than an edge 2 px out
+    sections = sorted(overview.sections, key=lambda own: own.study not in graver)
+    told = [(own.study, first_sentence(text)) for own in sections for text in own.weaknesses]
     for study, text in told:
         if len(text.split()) <= _LONGEST_WEAKNESS:
             return say(

@@ -134,7 +134,7 @@ def screened(
     if found := out - ignored:
         notes.append(
             f"Columns left out, as they number or name rows or never change: {listed(found)}. "
-            "If one is a measurement, give --set keep=NAME."
+            "A model that was fitted to one still gets it. If one is a measurement, give --set keep=NAME."
         )
     part = ", but for its last part," if stemmed.intersection(uniting) else ""
     notes += [_UNITED.format(listed(uniting) + part)] if uniting else []

@@ -168,7 +168,8 @@ def _notes(context: Context, done: study.Done, task: Task, failed: int) -> Itera
     if len(task.folds) > 1:
         yield f"The intervals{task.where} are widened, as each sample also trained the other folds' models."
     if not context.subject.traits.takes_predictions:
-        named, filled = any(s.remarks.named for s in folds), any(s.remarks.filled for s in folds)
+        named = list(dict.fromkeys(name for seen in folds for name in seen.remarks.named))
+        filled = any(seen.remarks.filled for seen in folds)
         yield from input_notes(task, context.subject, named, filled)
     if splits.representation(context) and (codes := Codes(context, task, 0)).fixed not in done.artefacts:
         count = min(codes.most_fitted, len(task.folds[0].train))

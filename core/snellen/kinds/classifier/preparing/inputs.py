@@ -149,7 +149,7 @@ class Inputs:
         return np.broadcast_to(planes, (*planes.shape[:2], 3 if self._colour else 1)).ravel()
 
 
-def input_notes(task: Task, subject: Subject, named: bool, filled: bool) -> list[str]:
+def input_notes(task: Task, subject: Subject, named: list[str], filled: bool) -> list[str]:
     """What was done to the data on its way to the classifier."""
     data, notes = task.data, []
     if isinstance(data, LabelledImages):
@@ -168,7 +168,10 @@ def input_notes(task: Task, subject: Subject, named: bool, filled: bool) -> list
         )
         notes.append(f"Missing values: {missing:,}. {how}.")
     if named:
-        return [*notes, "It was given its columns by name."]
+        return [
+            *notes,
+            f"It was given its columns by name: {', '.join(named[:20])}{' and others' * bool(named[20:])}.",
+        ]
     if data.categories and CATEGORICAL not in subject.parameters:
         notes.append("Each category became a feature of 0 or 1.")
     if not len(task.folds[0].train):

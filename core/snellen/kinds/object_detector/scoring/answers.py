@@ -82,8 +82,9 @@ class Read(study.Step[BoxAnswers]):
 
 
 def in_chunks(context: Context) -> Iterator[tuple[int, ...]]:
-    """The images that a live detector is shown, in steps that grow."""
-    numbers, start = stimuli.showable(context)[: context.by_effort(60, 5000, None)], 0
+    """The images that a live detector is shown, or that are measured for a stored one, in steps that grow."""
+    most = context.by_effort(500 if stimuli.is_stored(context) else 60, 5000, None)
+    numbers, start = stimuli.showable(context)[:most], 0
     while start < len(numbers):
         count = min(1 + start // SINGLE_STEPS, _LARGEST_STEP)
         yield tuple(numbers[start : start + count])
