@@ -128,7 +128,12 @@ def test_ctrl_c_exits_130_and_says_how_to_go_on(tmp_path):
         "--jobs",
         "1",
     ]
-    with subprocess.Popen([*line, "--out", tmp_path], stderr=subprocess.PIPE, encoding="utf-8") as run:
+    with subprocess.Popen(
+        [*line, "--out", tmp_path],
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    ) as run:
         while run.poll() is None and not Journal.file(tmp_path / STORE).exists():
             time.sleep(0.02)
         run.send_signal(signal.SIGINT)
