@@ -132,9 +132,9 @@ def _commonest_gap(
         return usual.astype(float)
     points, others = points[:_MOST_MARKED] / unit, others / unit
     gaps = (others - points[:_MOST_VOTERS, None]).reshape(-1, 2)
-    gaps = gaps[np.abs(gaps - np.median(gaps[::7], axis=0)).max(axis=1) < 512]
+    gaps = gaps[np.maximum(*np.abs(gaps - np.median(gaps[::7], axis=0)).T) < 512]
     if moving:
-        gaps = gaps[np.abs(gaps).min(axis=1) > 4]
+        gaps = gaps[np.minimum(*np.abs(gaps).T) > 4]
     for cell in (1, 3) if len(gaps) else ():  # px; the wider for points from a small copy of the image
         if (
             gap := _peak(gaps / cell, max(FEWEST_POINTS, _LEAST_SHARE * len(points[:_MOST_VOTERS])))
@@ -145,8 +145,9 @@ def _commonest_gap(
 
 def _peak(gaps: Array, least: float) -> Array | None:
     """The mean of the gaps in the fullest square of 2×2, if it stands out."""
-    cells = (gaps - gaps.min(axis=0)).astype(int)
-    shape = cells.max(axis=0) + 2
+    # Column by column, as numpy reduces a long array of pairs ten times more slowly.
+    cells = (gaps - [column.min() for column in gaps.T]).astype(int)
+    shape = np.array([column.max() + 2 for column in cells.T])
     counts = np.bincount(np.ravel_multi_index(cells.T, shape), minlength=shape.prod()).reshape(shape)
     votes = counts[:-1, :-1] + counts[1:, :-1] + counts[:-1, 1:] + counts[1:, 1:]
     x, y = np.unravel_index(votes.argmax(), votes.shape)

@@ -30,10 +30,11 @@ class Naming:
             if row.standing.metric.plain
         }
         uses = Counter(titles.values())
-        kinds = {record.kind for record in results.provenance.algorithms}
+        kinds = {record.kind for record in results.provenance.algorithms if record.kind}
+        known = inventory().kinds if kinds else {}
         return cls(
             {key: text for key, text in titles.items() if uses[text] == 1},
-            next((kind.case for kind in inventory().kinds.values() if kind.name in kinds), "scene"),
+            next((kind.case for kind in known.values() if kind.name in kinds), "scene"),
         )
 
     def title(self, row: Measurement) -> str:
