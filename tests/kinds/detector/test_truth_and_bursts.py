@@ -166,6 +166,15 @@ def test_a_burst_never_supports_a_covariance(tmp_path):
     assert not run_study(centroids(spread=0.1, stated=0.1), "burst", data=stacks(tmp_path)).verdicts
 
 
+def test_dark_and_flat_bursts_take_no_calls_from_the_scenes(tmp_path):
+    alone = run_study(centroids(), "burst", data=stacks(tmp_path))
+    for name, level in ("dark", 10), ("flat", 128):
+        frames = np.random.default_rng(0).normal(level, 2, (6, *SIZE[::-1])).astype(np.uint8)
+        tifffile.imwrite(tmp_path / f"{name}.tif", frames, photometric="minisblack")
+    beside = run_study(centroids(), "burst", data=opened(tmp_path, Folder, group_by="folder"))
+    assert values(beside, "rms_scatter") == pytest.approx(values(alone, "rms_scatter"))
+
+
 def test_frames_that_move_are_no_burst(tmp_path):
     with pytest.raises(snellen.Skip, match="move"):
         run_study(centroids(), "burst", data=stacks(tmp_path, shake=4, count=1))

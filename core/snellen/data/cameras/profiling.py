@@ -31,6 +31,10 @@ def named_dark(name: str) -> bool:
     return bool(_DARK.search(name))
 
 
+def named_flat(name: str) -> bool:
+    return bool(_FLAT.search(name))
+
+
 def dark_bursts(readings: Mapping[str, BurstReading], white: int) -> list[str]:
     """Those that are named as taken in the dark, and that look it: even, and as dark as anything that was seen."""
     darkest = min(reading.levels[0] for reading in readings.values())
@@ -134,7 +138,7 @@ def _from_the_dark(
     keys["dsnu"] = math.sqrt(fixed) / gain
     if full := [own.saturation for own in readings.values() if not math.isnan(own.saturation)]:
         keys["full_well"] = (max(full) - black) / gain
-    if flat := [own for name, own in readings.items() if _FLAT.search(name) and math.isnan(own.blur)]:
+    if flat := [own for name, own in readings.items() if named_flat(name) and math.isnan(own.blur)]:
         brightest = max(flat, key=lambda own: own.levels.mean())
         prnu = math.sqrt(max(brightest.pattern - fixed, 0)) / (brightest.levels.mean() - black)
         keys |= {"prnu": float(prnu)} if 0 <= prnu <= 0.1 else {}

@@ -11,6 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from snellen import Chart, Context, Series, Skip, Trial, data, stats, study
+from snellen.data.cameras.profiling import named_dark, named_flat
 from snellen.kinds.detector import bursts, position_errors, stimuli
 from snellen.kinds.detector.position_errors import by_scene
 from snellen.kinds.detector.real import tracks
@@ -73,6 +74,16 @@ class Watch(study.Step[tuple[Tracks, int] | str]):
         return tracks.follow(found, edges), len(still)
 
 
+def _is_blank(context: Context, name: str, frames: list[str]) -> bool:
+    """Whether it is a camera's dark or flat burst, which will be left out and so needs no share of the calls."""
+    if not (named_dark(name) or named_flat(name)):
+        return False
+    return (
+        tracks.movement(*(study.images(context).load(own).pixels for own in frames[-2:]))
+        > tracks.MOST_MOVEMENT
+    )
+
+
 class Burst(study.OnData):
     def steps(self, context: Context, done: study.Done) -> list[Watch]:
         if not (given := bursts.given(context)):
@@ -85,11 +96,13 @@ class Burst(study.OnData):
         order = [i for i, view in study.in_fair_order(context, views) if min(view.box[2:]) >= side]
         if not order:
             raise Skip(f"It needs {side} pixels a side, and your frames are smaller.")
+        blank = [i for i in order if _is_blank(context, given[i].name, given[i].frames)]
+        order = [i for i in order if i not in blank] or order
         calls = context.by_effort(24, 256, 2048)
         each = min(max(calls // len(order), _FRAMES), context.by_effort(16, 32, 64))
         return [
             Watch(given[i].scene, context.seed("burst", given[i].name), given[i].frames[:each])
-            for i in order[: calls // each]
+            for i in dict.fromkeys([*order[: calls // each], *blank])
         ]
 
     def conclude(self, context: Context, done: study.Done) -> study.Summary:
