@@ -12,7 +12,8 @@ def test_an_offset_is_a_finding_only_and_nothing_is_left_behind(invoke, tmp_path
 def test_a_crash_fails_its_check_with_the_input_and_exits_1(invoke):
     run = invoke(f"check '{planted.__file__}:segfaults_when_tiny' --kind detector --json")
     (checkup,) = json.loads(run.stdout)
-    (broken,) = (check for check in checkup["checks"] if check["verdict"] != "supported")
+    unbatched, broken = (check for check in checkup["checks"] if check["verdict"] != "supported")
+    assert (unbatched["claim"], unbatched["verdict"]) == ("batches", "inconclusive")
     assert run.exit_code == 1 and broken["claim"] == "tiny" and "1 wide and 1 high" in broken["reason"]
     assert checkup["failures"][0]["kind"] == "crash"
 

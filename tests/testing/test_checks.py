@@ -74,6 +74,12 @@ def test_a_check_that_cannot_be_made_is_a_skip_and_a_mistyped_one_an_error():
         testing.check("harris", "readonly")
 
 
+@pytest.mark.parametrize("algorithm", ["caliper", "harris"])
+def test_batches_are_not_passed_without_a_method_for_them(algorithm):
+    with pytest.raises(unittest.SkipTest, match=r"no batches|not for gauges"):
+        testing.check(algorithm, "batches")
+
+
 def test_batches_of_what_a_matcher_extracts_are_judged_by_their_matches():
     testing.check("planted:ExtractsInBatches", "batches")
     with pytest.raises(AssertionError, match=r"input 1 of 3, extract_batch\(\) and extract\(\) differ"):

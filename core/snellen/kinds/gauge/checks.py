@@ -15,7 +15,7 @@ from snellen.study.diagnosis.samples import Sample
 
 class GaugeExerciser(Exerciser):
     # A gauge may rightly insist on its part being there, and on the size of image that its station takes.
-    omits = ("probabilities", "non-square", "blank", "tiny")
+    omits = ("probabilities", "batches", "non-square", "blank", "tiny")
     suspicions = ()  # recognising it tries both polarities and both ranges
 
     def exercise(self, call: Call, has: Has, sample: Sample) -> None:

@@ -119,6 +119,8 @@ class Examination:
             return f"It works only in another range.\nRemedy: {check.remedy}" if found else None
         if isinstance(first := exerciser.outcome(exerciser.ordinary), Broken) and first.check != name:
             raise Skip(f"Mend {first.check} first.")
+        if name == "batches" and not exerciser.batched:
+            raise Skip("It is given no batches.")
         remedy = findings.USE_THE_SEED if name == "deterministic" and exerciser.seeded else check.remedy
         if name == "runs" and (cause := next((code for code in _STOPPING if code in self._causes), None)):
             remedy = f"Do as the finding {cause} says."
