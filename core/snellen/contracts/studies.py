@@ -83,8 +83,9 @@ class Context:
         """A numeric option, which must lie from ``least`` to ``most``."""
         value = self.options[option]
         if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+            hint = " Write decimals with a point." * ("," in str(value))
             raise UsageError(
-                f"The option {option} must be a number from {least:g} to {most:g}, not {value!r}."
+                f"The option {option} must be a number from {least:g} to {most:g}, not {value!r}.{hint}"
             )
         return float(value)
 

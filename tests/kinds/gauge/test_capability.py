@@ -133,6 +133,25 @@ def test_the_pulls_of_repeats_sum_to_their_weighted_squares():
     )
 
 
+@pytest.mark.parametrize("unit", [" [mm]", " (µm)", " in mm", "/mm", "_mm"])
+def test_a_heading_may_end_in_its_unit(tmp_path, unit):
+    data = opened(tmp_path, f"Teil;Messwert{unit};Referenz{unit}", "1;2,5;2,4")
+    assert (list(data.values), list(data.references)) == ([2.5], [2.4])
+
+
+def test_a_heading_in_another_unit_than_the_option_is_refused(tmp_path):
+    opened(tmp_path, "part;value [µm]", "1;2,5")
+    PartTable().open(snellen.DataRequest(tmp_path, snellen.Settings(options={"unit": "um"})))
+    with pytest.raises(snellen.UsageError, match="units differ"):
+        PartTable().open(snellen.DataRequest(tmp_path, snellen.Settings(options={"unit": "mm"})))
+
+
+def test_a_tolerance_with_a_decimal_comma_is_told_to_use_a_point(tmp_path):
+    data = opened(tmp_path, "part;value", "1;2,5", "1;2,6")
+    with pytest.raises(snellen.UsageError, match="with a point"):
+        run_study("stored-readings", "capability", data=data, options={"tolerance": "0,1"})
+
+
 def test_german_headings_are_read(tmp_path):
     data = opened(tmp_path, "Teil;Prüfer;Messwert;Referenz", "1;A;2,5;2,4", "1;B;2,6;")
     assert (data.operators, list(data.values), list(data.references)) == (["A", "B"], [2.5, 2.6], [2.4, 2.4])
@@ -148,6 +167,8 @@ def test_readings_in_another_unit_than_the_references_are_refused(photographed, 
     ("lines", "words"),
     [
         (["part,value,reference", "1,2,2", "1,2,3"], "line 3: part 1 has the reference 2"),
+        (["part,value [µm],reference [mm]", "1,2,2"], "units differ"),
+        (["part,value [µm],value [mm]", "1,2,2"], "could be any of"),
         (["part,value", "1,2", ",3"], "line 3: the part is empty"),
         (["part,size", "1,2"], "needs a column 'image' or 'value'"),
         (["image,part", "a.png,1", "a.png,2"], "listed before"),

@@ -57,7 +57,7 @@ CG = study.Metric(
     0.05,
     True,
     marks=(CAPABLE, CAPABLE),
-).known_as("Capability (Cg)", "a fifth of your tolerance ÷ the range of its readings; 1.33 passes")
+).known_as("Capability (Cg)", "a fifth of your tolerance ÷ six times its scatter; 1.33 passes")
 CGK = study.Metric(
     "cgk",
     "A tenth of the tolerance less the worst part's bias, over three such deviations.",

@@ -1,6 +1,7 @@
 """The table of a gauge study: a row for each time that a part was photographed, or measured."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from attrs import frozen
 
 from snellen import Array, Context, DataRequest, Image, UsageError
 from snellen.data.files.folders import Finder, is_stray
+from snellen.data.files.tables.cells import name_key
 from snellen.data.files.tables.reading import read_table, table_stem, tables_named
 from snellen.data.files.tables.table import Table
 from snellen.data.layouts.survey import survey
@@ -20,6 +22,7 @@ _IMAGES = ("image", "path", "file", "filename", "image_path", "bild", "datei")
 _VALUES = ("value", "measurement", "reading", "measured", "result", "messwert", "wert")
 _OPERATORS = ("operator", "appraiser", "inspector", "operators", "prüfer", "pruefer", "bediener")
 _REFERENCES = ("reference", "reference_value", "true_value", "truth", "master", "referenz", "referenzwert")
+_WITH_UNIT = re.compile(r"(.+?)(?:\s*[\[(/]\s*|\s+in\s+|[\s_]+)([nuμcm]?m)\s*[\])]?")
 _MOST_OPERATORS = 200
 
 
@@ -62,7 +65,8 @@ class PartTable:
             )
         table = read_table(files[0])
         part, operator = table.require(*_PARTS), table.find(*_OPERATORS)
-        image, value, reference = (table.find(*own) for own in (_IMAGES, _VALUES, _REFERENCES))
+        image = table.find(*_IMAGES)
+        value, reference = _lengths(table, str(request.settings.options.get("unit") or ""))
         if image and value and not table.is_numeric(value):  # such as a result of OK or NG
             value = None
         if not (image or value):
@@ -104,6 +108,23 @@ def _tables(path: Path) -> list[Path]:
         return [path] if table_stem(path) else []
     files = [own for own in sorted(path.iterdir()) if table_stem(own) and not is_stray(own.name)]
     return tables_named(path, "parts")[:1] or [own for own in files if own.suffix.lower() != ".txt"]
+
+
+def _lengths(table: Table, unit: str) -> list[str | None]:
+    """The columns of values and of references, whose headings may end in a unit, as ``Referenz [mm]`` does."""
+    split = {own: found for own in table.names if (found := _WITH_UNIT.fullmatch(own.casefold()))}
+    columns, units = [], {f"unit={unit}": unit.casefold()} if unit else {}
+    for names in _VALUES, _REFERENCES:
+        alike = [own for own, found in split.items() if name_key(found[1]) in map(name_key, names)]
+        if not (column := table.find(*names)) and alike:
+            if len(alike) > 1:
+                raise UsageError(f"{table.path}: the {names[0]} could be any of {', '.join(alike)}.")
+            column = alike[0]
+            units[column] = split[column][2]
+        columns.append(column)
+    if len({own.replace("μ", "u") for own in units.values()}) > 1:
+        raise UsageError(f"{table.path}: the units differ ({', '.join(units)}). Give everything in one.")
+    return columns
 
 
 def _labels(table: Table, column: str) -> list[str]:
