@@ -58,11 +58,8 @@ class Watch(study.Step[tuple[Tracks, int] | str]):
         """The tracks, and how many frames were still; or why this is no burst."""
         images, traits = study.images(trial.context), trial.context.subject.traits
         middle = images.load(self.frames[len(self.frames) // 2]).pixels
-        still = [
-            name
-            for name in self.frames
-            if tracks.movement(images.load(name).pixels, middle) <= tracks.MOST_MOVEMENT
-        ]
+        moved = tracks.movements((images.load(name).pixels for name in self.frames), middle)
+        still = [name for name, own in zip(self.frames, moved, strict=True) if own <= tracks.MOST_MOVEMENT]
         if len(still) < max(2, len(self.frames) / 2):
             return "move, or show no feature"
         if all(np.array_equal(images.load(name).pixels, middle) for name in still):

@@ -1,7 +1,7 @@
 """Following each point through the frames of a still scene."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,12 +35,16 @@ class Tracks(NamedTuple):
     whole: bool  # whether every point is on a whole pixel
 
 
-def movement(frame: Array, other: Array) -> float:
-    """About how many pixels lie between the edges of two grey frames. It is large if they show no edge."""
-    first, second = (ndimage.gaussian_filter(own, 2, output=np.float32) for own in (frame, other))
-    slopes = sum(part**2 for part in np.gradient(first + second)) / 4
-    change = first - second * (first.mean() / max(second.mean(), 1e-9))
-    return math.sqrt(2 * np.sum(slopes * change**2, dtype=float) / max(np.sum(slopes**2, dtype=float), 1e-30))
+def movements(frames: Iterable[Array], other: Array) -> Iterator[float]:
+    """About how many pixels lie between the edges of each grey frame and another's. Large if they show no edge."""
+    second = ndimage.gaussian_filter(other, 2, output=np.float32)
+    for frame in frames:
+        first = ndimage.gaussian_filter(frame, 2, output=np.float32)
+        slopes = sum(part**2 for part in np.gradient(first + second)) / 4
+        change = first - second * (first.mean() / max(second.mean(), 1e-9))
+        yield math.sqrt(
+            2 * np.sum(slopes * change**2, dtype=float) / max(np.sum(slopes**2, dtype=float), 1e-30)
+        )
 
 
 def follow(frames: Sequence[Features], edges: bool) -> Tracks:
