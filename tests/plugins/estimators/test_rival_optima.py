@@ -71,3 +71,11 @@ def test_the_datasheet_of_a_shift_gives_its_error_in_pixels():
     errors = [row for row in sheet.measurements if row.headline and row.unit == "px"]
     assert [row.condition["parameter"] for row in errors] == ["tx", "ty"]
     assert all(row.limit < row.value < 0.1 for row in errors)
+
+
+@pytest.mark.parametrize("rows", [slice(0), slice(-1), slice(None, None, -1), [1, 0, 2, 3, 4, 5]])
+def test_pixels_that_are_missing_or_out_of_order_are_refused(rows):
+    whole = np.array([(x, y, x, y) for y in range(2) for x in range(3)])
+    assert np.array_equal(snellen.data.problems.images_of(whole), np.indices((2, 3))[::-1])
+    with pytest.raises(snellen.UsageError, match="reading order"):
+        snellen.data.problems.images_of(whole[rows])

@@ -26,10 +26,12 @@ def images_of(measurements: Array) -> tuple[Array, Array]:
         UsageError: Unless the rows list every pixel, in reading order.
     """
     rows = inputs.finite(measurements, "The pixels (x, y, a, b)", (None, 4))
-    width, height = (rows[:, :2].max(axis=0, initial=0) + 1).astype(int)
-    if len(rows) != width * height or (rows[:, 1] * width + rows[:, 0] != np.arange(len(rows))).any():
-        raise UsageError("The rows (x, y, a, b) must list every pixel, in reading order.")
-    return rows[:, 2].reshape(height, width), rows[:, 3].reshape(height, width)
+    width, height = (rows[-1, :2] + 1).astype(int).tolist() if len(rows) else (0, 0)
+    if min(width, height) > 0 and len(rows) == width * height:
+        x, y, a, b = rows.T.reshape(4, height, width)
+        if (x == np.arange(width)).all() and (y == np.arange(height)[:, None]).all():
+            return a, b
+    raise UsageError("The rows (x, y, a, b) must list every pixel, in reading order.")
 
 
 @frozen
