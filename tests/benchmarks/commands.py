@@ -24,7 +24,7 @@ HLOC = "stored-matches,features=features.h5,matches=matches.h5"
 ROWS = {  # the function in inputs.py that writes its data, and its command
     "list": (None, "list"),
     "check": (None, "check harris"),
-    "catalogue": (None, "characterise --all --kind gauge --effort quick"),
+    "catalogue": (None, "characterise --all --kind operator --effort quick"),
     "characterise": ("photographs", f"characterise {HARRIS}"),
     "predict": ("photographs", "predict ../finished *.png"),
     "report": ("photographs", "report ../finished"),
