@@ -2,7 +2,7 @@
 
     python tests/benchmarks/commands.py [ROW...] [--cpu] [--inputs DIR]
 
-The rows `first`, `workers` and `huge` run only if they are named; `huge` needs 6 GB of temporary disk.
+`tune`, `table`, `first`, `workers` and `huge` run only if they are named. `huge` needs 6 GB of temporary disk.
 """
 
 import argparse
@@ -49,6 +49,7 @@ ROWS = {  # the function in inputs.py that writes its data, and its command
     "objects": ("shapes", "characterise shape-finder --data ."),
     "stored-boxes": ("boxes", "characterise stored-boxes,results=results.json --data truth.json"),
 }
+USUAL = [name for name in ROWS if name not in ("tune", "table")]
 JOBS_DONE = 20  # by the small unfinished run
 
 
@@ -146,7 +147,7 @@ def long_rows(root, names):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("rows", nargs="*", default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("rows", nargs="*", default=USUAL, metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--cpu", action="store_true", help="CPU seconds, which a busy machine disturbs less")
     parser.add_argument("--inputs", type=Path, metavar="DIR", help="keep the inputs here, and use them again")
     given = parser.parse_args()
