@@ -87,7 +87,7 @@ def seen(run):
     [
         (0.9, 0.7, 0.01, "beats classic on codes read: 90.0% against 70.0%", "better"),
         (0.9, 0.89, 0.001, "ties with classic", "about the same"),
-        (0.8, 0.7, 0.15, "too little data to rank it and classic", "too little data"),
+        (0.8, 0.7, 0.15, "not yet clear if it leads classic", "too little data"),
         (0.7, 0.9, 0.01, "trails classic on codes read, 70.0% against 90.0%", "worse"),
         (0.19, 0.11, 0.01, "little or no better than chance: 19.0%", "near random"),
     ],

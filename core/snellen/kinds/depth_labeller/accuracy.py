@@ -29,7 +29,7 @@ def _share(name: str, meaning: str, margin: float) -> study.Metric:
 
 ACCURACY = _share(
     "accuracy", "Share of a part's pixels given that part, averaged over the parts.", 0.01
-).known_as("Accuracy", "pixels given the right body part")
+).known_as("Accuracy", "pixels given the correct body part")
 RECALL = _share("recall", "Share of one part's pixels that are given that part.", 0.02)
 JOINTS_FOUND = _share("joints_found", "Share of the visible joints placed within 10 cm.", 0.02).known_as(
     "Joints found", "within 10 cm"
@@ -138,10 +138,10 @@ class Accuracy(study.OnDrawnScenes):
         recalls = sorted((own for own in summary.select(RECALL) if own.value >= 0), key=lambda own: own.value)
         if (least := recalls[0]).high < figures[0].value:
             hardest = [own for own in recalls if own.value == least.value]
-            sentence = "It is worst at the {names}, where it labels {least:.0%} of the pixels rightly."
+            sentence = "It is worst at the {names}, where it labels {least:.0%} of the pixels correctly."
             names = study.listed(str(own.condition["class"]) for own in hardest)
             summary.say("weakness", sentence, names=names, least=least, all=hardest)
-        sentence = "Averaged over the parts it labels {share} of the pixels rightly, where chance is {share.chance:.1%}."
+        sentence = "Averaged over the parts it labels {share} of the pixels correctly, where chance is {share.chance:.1%}."
         summary.say("strength" if figures[0].low > 0.5 else "weakness", sentence, share=figures[0])
         for seconds in filter(None, done.seen(Film)):
             summary.add(rate := FRAME_RATE.over(range(len(seconds)), seconds))

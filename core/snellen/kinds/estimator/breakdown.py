@@ -16,7 +16,7 @@ SHARES = (0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 
 FAILURE_RATE = study.Metric(
     "failure_rate", "Share of the trials with a gross error or no estimate.", "fraction", "lower", 0.05
-).known_as("Failed fits", "far off or none, with $change")
+).known_as("Failed fits", "wrong or missing, with $change")
 ERROR_RATIO = study.Metric(
     "error_ratio", "Typical error over the bound for clean data.", "", "lower", 0.05, relative=True, power=0
 )

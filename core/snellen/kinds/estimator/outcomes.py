@@ -24,7 +24,7 @@ EFFICIENCY = study.Metric(
     "higher",
     0.05,
     pool=_InverseMean(),
-).known_as("Fit quality", "best possible ÷ actual squared error; about 1 is ideal")
+).known_as("Fit quality", "theoretical minimum ÷ actual squared error; 1 is ideal")
 MISS_RATE = study.Metric(
     "miss_rate",
     "Share of the trials that failed or gave no estimate.",

@@ -30,7 +30,7 @@ from snellen.study.audits import SCALE_TOLERANCE
 
 SCATTER = attrs.evolve(
     RMS_ERROR, name="scatter", meaning="Standard deviation of the readings of one part, put back each time."
-).known_as("Scatter", "of repeated readings of one part")
+).known_as("Scatter", "of one object’s readings, as the noise changes")
 EFFICIENCY = study.Metric(
     "efficiency",
     "The least possible mean squared error, over its own.",

@@ -50,7 +50,7 @@ CORNER_ERROR = Metric(
 )
 DEPTH_ERROR = Metric(
     "depth_error", "Median error in depth, over the depth.", "fraction", "lower", 0.05, True, pool=_SIZE
-).known_as("Depth error", "typical, in $pairs pairs")
+).known_as("Depth error", "median, in $pairs pairs")
 DISPARITY_ERROR = Metric(
     "disparity_error", "Median error in disparity.", "px", "lower", 0.05, True, pool=_SIZE
 )

@@ -31,7 +31,7 @@ def _columns(scored: Scored, measured: dict[int, dict[str, float]]) -> dict[str,
     objects, truth = scored.matched.objects.take(scored.wanted), scored.truth
     columns = {
         "the class": np.array(scored.classes)[objects.label],
-        "the object's side in px": np.sqrt(objects.area),
+        "the size in pixels": np.sqrt(objects.area),
         "the number of objects in the image": np.bincount(objects.image)[objects.image],
     }
     if not np.isnan(truth.sizes).any():

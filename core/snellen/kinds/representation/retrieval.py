@@ -28,7 +28,7 @@ METRICS = [
             "bullseye",
             "The share of a class of R images that is among a query's 2R nearest.",
             "Retrieval",
-            "images of its class found in the top results",
+            "share of a class’s R images among the nearest 2R",
         ),
         ("mean_average_precision", "The mean precision down to each image of the query's class.", ""),
     )

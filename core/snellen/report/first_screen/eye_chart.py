@@ -123,11 +123,11 @@ class Line:
         )
 
     def shown(self, most: int) -> list[Cell]:
-        """At most so many levels: the telling one, the last, and others spread evenly."""
+        """At most so many levels: the first, the telling one, the last, and others spread evenly."""
         last = len(self.cells) - 1
         spread = [round(last * step / max(1, most - 1)) for step in range(most)]
-        if (telling := self.cells.index(self.telling)) != last:
-            spread[min(range(most - 1), key=lambda i: abs(spread[i] - telling), default=0)] = telling
+        if 0 < (telling := self.cells.index(self.telling)) < last:
+            spread[min(range(1, most - 1), key=lambda i: abs(spread[i] - telling), default=0)] = telling
         return self.cells if len(self.cells) <= most else [self.cells[i] for i in sorted({*spread, last})]
 
 

@@ -35,7 +35,6 @@ class Remark:
     study: str
     more: bool = False
     where: str = ""
-    contested: bool = False  # whether another study judged the same claim otherwise
 
     @property
     def label(self) -> str:
@@ -69,7 +68,6 @@ def claims(overview: Overview) -> list[Remark]:
             claim_in_words(*dict.fromkeys(own.claim for own in group)),
             group[0].study,
             where=scope or group[0].where.partition(",")[0] * (len(group) == 1),
-            contested=bool(scope),
         )
         for (grade, _, _, scope), group in groups.items()
     ]

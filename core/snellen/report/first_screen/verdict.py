@@ -41,7 +41,7 @@ def alarm(overview: Overview) -> Sentence | None:
         )
     if refuted := [remark for remark in claims(overview) if remark.grade == "refuted"]:
         word = Part("refuted", refuted[0].study, strong=True)
-        where = f" {refuted[0].where}" * refuted[0].contested
+        where = f" {refuted[0].where}".rstrip()
         return say("Its claim of {claim} is {word}{where}.", claim=refuted[0].text, word=word, where=where)
     return None
 
@@ -110,7 +110,7 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         apart = (
             "."
             if row.figure.value == row.figure.limit
-            else ", where the best possible is about {figure:limit}."
+            else ", equal to the theoretical best ({figure:limit}) within measurement error."
         )
         endings = {"better": ", against {theirs} for {other}.", "tied": ", tied with {other}."}
         start = "It is as good as the data allows on {name}: {figure}"
@@ -136,7 +136,7 @@ def _without_strength(rows: list[Row], sound: list[Row], works: bool) -> Sentenc
             return _of(row, "It is faster than {other}: {figure} against {theirs}.")
     for outcome, template in (
         ("tied", "It ties with {other} on {name}: {figure} against {theirs}."),
-        ("unclear", "There is too little data to rank it and {other} on {name}: {figure} against {theirs}."),
+        ("unclear", "It is not yet clear if it leads {other} on {name}: {figure} against {theirs}."),
     ):
         for row in sound:
             if row.standing.outcome == outcome:

@@ -39,7 +39,7 @@ from snellen.stats.local_structure import POINTS, local_structure
 MODEL = "error-model"
 _EVIDENT = 0.75  # of the noise given: an image that shows this much has it already
 _LIKELY = 0.9
-_PLAINLY = "Predictable errors", "actual ÷ what our model predicts, on $data"
+_PLAINLY = "Error bars fitted by Snellen", "actual ÷ stated error, on $data"
 
 
 class Followed(NamedTuple):

@@ -124,7 +124,7 @@ class Honesty(study.Procedure):
         missed, offered = [own.offered - len(own.pulls) for own in shots], [own.offered for own in shots]
         misses = MISS_RATE.over([own.scene for own in shots], missed, offered, scale.condition)
         scale = attrs.evolve(
-            scale, about=scale.about.known_as("Error bars", "actual ÷ stated error, on drawn scenes")
+            scale, about=scale.about.known_as("Error bars", "actual ÷ stated position error")
         )
         summary.add(scale.headlined("Actual over stated error"), rest, misses)
         summary.verdicts.append(overall.verdict)

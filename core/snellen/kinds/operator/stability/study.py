@@ -25,7 +25,7 @@ NON_UNIFORMITY = study.Metric(
     "lower",
     0.02,
     power=2,
-).known_as("", "its spread across the output")
+).known_as("", "how much the output’s σ varies between pixels")
 BORDER = study.Metric(
     "border_ratio",
     "Noise at the outermost pixels over that in the middle.",
@@ -194,9 +194,7 @@ def _judge(summary: study.Summary, spread: dict[tuple[str, str], study.Figure]) 
             else "no map of its noise could be made"
         )
         message = f"Under {law.title()} noise {words}: {detail}."
-        brief = (
-            f"Given {'even' if law == 'gaussian' else 'photon'} noise, its output noise is {_IN_BRIEF[code]}"
-        )
+        brief = f"Given {'constant' if law == 'gaussian' else 'photon'} noise, its output noise is {_IN_BRIEF[code]}"
         summary.findings.append(
             Finding(code=code if law == "gaussian" else f"{code}-{law}", message=message, brief=brief)
         )
@@ -222,7 +220,7 @@ def _correlate(summary: study.Summary, cases: Cases) -> None:
     look = {
         "title": "Correlation of the output noise",
         "x_title": "distance between the pixels (px)",
-        "y_title": "Noise shared by nearby output pixels; 0 is none",
+        "y_title": "Autocorrelation of the output noise",
         "y_range": (-1, 1),
     }
     summary.curve(CORRELATION, "lag", "axis", None, **look)
