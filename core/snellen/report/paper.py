@@ -25,11 +25,15 @@ def paper_tables(results: Results) -> Iterator[TextTable]:
         title = f"{study.capitalize()}{_SOURCES.get(firsts[0].source, '')}{', in %' * (firsts[0].unit == 'fraction')}"
         rows = [row for own in algorithms.values() for row in own.values()]
         for key, value in firsts[0].condition.items():
-            if isinstance(value, str) and key != "interval_over":
+            if isinstance(value, str) and key not in ("interval_over", "split"):  # the columns name the split
                 named = {str(row.condition.get(key)) for row in rows}
                 title += f", {key}: {' or '.join(sorted(named))}"
+        if units:
+            title += f", with 95% intervals over {' or '.join(units)}"
+        if any(row.condition.get("interval_over") == "images" for row in firsts):
+            title += ", which hold only for these scenes"
         yield TextTable(
-            title=f"{title}, with 95% intervals over {' or '.join(units)}" if units else title,
+            title=title,
             columns=["Method", *columns],
             rows=[
                 [name, *(_cell(own.get(column)) for column in columns)] for name, own in algorithms.items()

@@ -135,7 +135,7 @@ def test_a_preset_resizes_caps_the_points_and_gives_the_papers_table(images, tmp
     latex, _ = (path.read_text(encoding="utf-8") for path in sheet.export(tmp_path, "paper"))
     assert "at its best threshold on these pairs" in latex
     assert r"Method & AUC@5° & AUC@10° & AUC@20° \\" in latex
-    assert "intervals over 6 images" in latex
+    assert "intervals over 6 images, which hold only for these scenes" in latex
     assert "0.0 {[}0.0, 45.9]" in latex  # Clopper and Pearson's bound for none of six
 
 
@@ -162,6 +162,27 @@ def test_hpatches_is_resized_split_and_fitted_by_the_chosen_estimator(tmp_path):
     assert errors == pytest.approx({"i_lamp": 2, "v_wall": 2})
     table = {row.column: row.n for row in sheet.select("table_homography_area", threshold=3)}
     assert table == {"AUC@3px": 2, "illumination AUC@3px": 1, "viewpoint AUC@3px": 1}
+
+
+@pytest.mark.parametrize("options", [{}, {"estimator": "skimage-ransac"}])
+def test_homographies_give_a_papers_table_without_a_preset(tmp_path, options):
+    (folder := tmp_path / "v_wall").mkdir()
+    pixels = posed_files.scene()[0].pixels
+    for name, own in ("1.png", pixels[:240, :320]), ("2.png", pixels[:240, 10:330]):
+        PIL.Image.fromarray(own).save(folder / name)
+    (folder / "H_1_2").write_text("1 0 -10\n0 1 0\n0 0 1")
+
+    class TwoPixelsOff:
+        def match(self, a, b):
+            xy = np.random.default_rng(0).uniform(50, 200, (40, 2))
+            return Matches(xy, xy - (8, 0))
+
+    data = Sequences().open(DataRequest(tmp_path))
+    sheet = harness.run_study(TwoPixelsOff, "geometry", data=data, options=options)
+    latex, _ = (path.read_text(encoding="utf-8") for path in sheet.export(tmp_path, "paper"))
+    assert r"Method & AUC@1px & AUC@3px & AUC@5px \\" in latex  # the only split is not repeated
+    assert r"& 0.0 & 66.7 & 80.0 \\" in latex  # the trapezoid rule through one error of 2 px
+    assert "split" not in latex and "best threshold" not in latex
 
 
 @pytest.mark.parametrize("with_matches", [True, False])

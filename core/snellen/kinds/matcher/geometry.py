@@ -139,24 +139,30 @@ def _held_out(
     pairs: Sequence[Matched],
     group: str,
 ) -> Array:
-    """Each pair's corner error, at a threshold that its own scene had no part in. A preset's table is added too."""
+    """Each pair's corner error, at a threshold that its own scene had no part in. Real pairs add a paper's table."""
     errors, scenes = np.array([pair.corner_errors for pair in pairs]), [pair.tally.scene for pair in pairs]
-    if not estimator:
-        return errors[:, 0]
-    scores = scores_of(errors, _THRESHOLDS)
-    used = estimator.held_out(scenes, scores)
-    summary.notes.extend(estimator.notes(context, scenes, used))
-    if group == stimuli.REAL and presets.chosen(context, posed=False):
-        best, note = estimator.as_published(scores)
-        summary.notes.extend([note] if estimator.thresholds[1:] else [])
-        summary.add(_table(np.array(scenes), errors[:, best], estimator.caption(True)))
-    return np.asarray(errors[np.arange(len(pairs)), used])
+    held_out = published = errors[:, 0]
+    method = _OUR_FIT
+    if estimator:
+        scores, preset = scores_of(errors, _THRESHOLDS), bool(presets.chosen(context, posed=False))
+        used, method = estimator.held_out(scenes, scores), estimator.caption(preset)
+        summary.notes.extend(estimator.notes(context, scenes, used))
+        held_out = published = errors[np.arange(len(pairs)), used]
+        if group == stimuli.REAL and preset:
+            best, note = estimator.as_published(scores)
+            summary.notes.extend([note] if estimator.thresholds[1:] else [])
+            published = errors[:, best]
+    if group == stimuli.REAL:
+        summary.add(_table(np.array(scenes), published, method))
+    return held_out
 
 
 def _table(scenes: Array, errors: Array, method: str) -> Iterator[Figure]:
     for start, split in {"": "all", **presets.SPLITS}.items():
         rows = np.array([PurePosixPath(scene).name.startswith(start) for scene in scenes])
-        for t in _THRESHOLDS if rows.any() else ():
+        if start and (rows.all() or not rows.any()):
+            continue
+        for t in _THRESHOLDS:
             column = f"{split if start else ''} AUC@{t}px".strip()
             at: Condition = {"split": split, "threshold": t, "estimator": method}
             yield TABLE_AREA.over(scenes[rows], area_shares(errors[rows], t), 1, at, column=column)
