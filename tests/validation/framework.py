@@ -1,34 +1,29 @@
-"""Simulations with a known answer, for every interval and every verdict.
+"""Simulations with a known answer, for every interval and every verdict, under conditions drawn at random.
 
-To add a case, write a function of one repeat in any file under ``cases/``. It gets a seeded generator and
-one value of each keyword given to :func:`case`, calls the product's own code, and yields rows::
+To add a case, write a function of one repeat in any file under ``cases/``. It gets a seeded generator and a
+condition, calls the product's own code, and yields rows::
 
-    from framework import Covers, Happens, case, false_claim, true_claim
-
-    @case("Shared intervals", scenes=(5, 10, 30), errors=("Gaussian", "t3"))
-    def means(rng, scenes, errors):
-        values = draw(rng, errors, scenes)
-        yield Covers("mean", stats.mean_interval(values), truth=0.0)
-        yield from true_claim("covariance", audit(values).verdict)
-        yield from false_claim("covariance, σ wrong by 2", audit(2 * values).verdict)
+    @case("Means and rates", draws=24, offset=Between(0, 2))
+    def means(rng, scenes, law, offset):
+        values = offset + errors(rng, law, scenes)
+        yield Covers("mean", stats.mean_interval(values), truth=offset)
+        yield from true_claim("covariance", audit(values).verdict, enough=scenes >= 24)
         yield Happens("`heavy-tails` on Gaussian errors", "heavy-tails" in codes, at_most=0.05)
 
-Every combination of the keywords is a condition; stack ``@case`` for conditions that are no product. Rows
-with the same group and name make one line of the table. Shared helpers go in files that start with ``_``.
-``python tests/validation/run.py NAME --repeats 200 --all`` tries the cases whose file, function or group
-holds NAME.
+A parameter is drawn from the range given to :func:`case`, or else from the usual one in ``ranges.py``. Choose a
+range for what users will meet, before seeing any result, and never narrow it to pass. Shared helpers go in files
+that start with ``_``. ``python tests/validation/run.py NAME --all`` tries the cases whose name or family holds NAME.
 """
 
 import importlib
-import itertools
+import inspect
 import zlib
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 import numpy as np
-
-SHORT_REPEATS = 25
+from ranges import USUAL, draw
 
 
 @dataclass(frozen=True)
@@ -65,27 +60,34 @@ class Happens:
     limit: str = ""
 
 
-def true_claim(name, verdict, limit=""):
-    """The rows for a claim that holds. ``verdict`` is a Verdict, a Judgement or the word itself."""
+def true_claim(name, verdict, enough=True):
+    """The rows for a claim that holds. ``verdict`` is a Verdict, a Judgement or the word itself.
+
+    ``enough`` is whether the sample is as large as a standard run's, and so should settle the claim.
+    """
     word = getattr(verdict, "verdict", verdict)
-    yield Happens(f"{name}: true claim supported", word == "supported", at_least=0.8, limit=limit)
     yield Happens(f"{name}: true claim refuted", word == "refuted", at_most=0.05)
+    if enough:
+        yield Happens(f"{name}: true claim supported", word == "supported", at_least=0.8)
 
 
-def false_claim(name, verdict, limit=""):
+def false_claim(name, verdict, enough=True):
     """The row for a claim that is plainly wrong, as by a factor of 2 in a standard deviation."""
     word = getattr(verdict, "verdict", verdict)
-    yield Happens(f"{name}: refuted", word == "refuted", at_least=0.95, limit=limit)
+    if enough:
+        yield Happens(f"{name}: refuted", word == "refuted", at_least=0.95)
+    else:
+        yield Happens(f"{name}: supported", word == "supported", at_most=0.05)
 
 
 @dataclass(frozen=True)
 class Case:
-    """One function under one condition."""
+    """One function under one condition, which is one of ``draws``."""
 
-    group: str
+    family: str
     function: Callable
     condition: dict
-    short: int
+    draws: int = 1
 
     @property
     def name(self):
@@ -95,29 +97,33 @@ class Case:
     def where(self):
         return ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in self.condition.items())
 
-    def rows(self, repeats, seed=0):
-        """Each name's rows over the repeats. A shorter run is the start of a longer one."""
-        rng = np.random.default_rng([seed, zlib.crc32(f"{self.name} {self.where}".encode())])
-        found = {}
+    def rows(self, repeats, seed=0, stage=1):
+        """Each name's rows over the repeats. Two stages share no data."""
+        rng, found = _generator(seed, f"{self.name} {self.where} {stage}"), {}
         for _ in range(repeats):
             for row in self.function(rng, **self.condition):
                 found.setdefault(row.name, []).append(row)
         return found
 
 
-_CASES = []
+_DECLARED = []
 
 
-def case(group, *, short=SHORT_REPEATS, **axes):
-    """Declare a case under a heading of the table. ``short`` is its number of repeats under pytest.
+def _generator(seed, label):
+    return np.random.default_rng([seed, zlib.crc32(label.encode())])
 
-    A keyword's value is a tuple or a list of alternatives, or else the one value.
+
+def case(family, *, draws=8, **ranges):
+    """Declare a case in a row of the table. Stack it for ranges that go together.
+
+    Args:
+        draws: How many conditions are drawn: about 10 over the milliseconds that a repeat takes.
+        ranges: Each is a range, a tuple of alternatives (which may be ranges), or the one value.
     """
 
     def declare(function):
-        choices = [values if isinstance(values, tuple | list) else [values] for values in axes.values()]
-        for values in itertools.product(*choices):
-            _CASES.append(Case(group, function, dict(zip(axes, values, strict=True)), short))
+        usual = {name: USUAL[name] for name in inspect.signature(function).parameters if name in USUAL}
+        _DECLARED.append((family, function, draws, usual | ranges))
         return function
 
     return declare
@@ -127,6 +133,15 @@ def files():
     return sorted(path.stem for path in (Path(__file__).parent / "cases").glob("[!_]*.py"))
 
 
-def cases(file):
+def cases(file, seed):
+    """The file's functions, each under the distinct conditions that ``seed`` draws for it."""
     importlib.import_module(f"cases.{file}")
-    return [entry for entry in _CASES if entry.function.__module__ == f"cases.{file}"]
+    found = {}
+    for family, function, draws, ranges in _DECLARED:
+        if function.__module__ == f"cases.{file}":
+            rng = _generator(seed, f"{file} {function.__name__} {ranges}")
+            columns = {name: draw(rng, values, draws) for name, values in ranges.items()}
+            for row in range(draws):
+                own = Case(family, function, {name: column[row] for name, column in columns.items()}, draws)
+                found[own.name, own.where] = own
+    return list(found.values())

@@ -1,15 +1,19 @@
 """Test samples of two classes, each with a margin by which it is right. A group's margins are alike."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
-from cases._draws import errors, sizes
+from cases._draws import errors, exact_width, sizes
+from ranges import LAWS, SCENES, USUAL, Between, Odds, Whole
 
 from snellen.data.sets.tabular.features import LabelledFeatures
 from snellen.kinds.classifier.preparing.splits import Fold, Task
 
-LAYOUTS = ("independent", "groups of all classes", "groups of one class")
-ALIKE = 0.3  # the correlation of two margins of a group
+_ANY = {"share": Odds(0.02, 0.5), "law": LAWS}
+INDEPENDENT = _ANY | {"groups": Whole(10, 2000)}
+MIXED = _ANY | {"groups": SCENES, "size": Whole(2, 60), "uneven": USUAL["uneven"], "alike": Between(0, 0.6)}
+GROUPED = MIXED | {"one_class": (False, True)}
 
 
 def task_of(labels, groups, folds=None):
@@ -18,33 +22,52 @@ def task_of(labels, groups, folds=None):
     return Task("", data, folds or [Fold(rows[:0], rows)], [])
 
 
-def grouping(rng, layout, groups):
-    """Each sample's group: about 30 in each, unless they are independent."""
-    return np.arange(groups) if layout == LAYOUTS[0] else np.repeat(np.arange(groups), sizes(rng, groups, 30))
+class Samples(NamedTuple):
+    """``share`` of them are of the second class, and at least one. A group may hold only ``one_class``.
 
+    ``alike`` is the correlation of two margins of a group.
+    """
 
-def _scatter(rng, group):
-    shared = errors(rng, "t3", group.max() + 1)[group]
-    return ALIKE**0.5 * shared + (1 - ALIKE) ** 0.5 * errors(rng, "t3", len(group))
+    groups: int
+    share: float = 0.5
+    law: str = "t3"
+    size: int = 1
+    uneven: float = 1
+    alike: float = 0.0
+    one_class: bool = False
+
+    def grouping(self, rng):
+        return np.repeat(np.arange(self.groups), sizes(rng, self.groups, self.size, self.uneven))
+
+    def scatter(self, rng, group):
+        shared = errors(rng, self.law, group.max() + 1)[group]
+        return self.alike**0.5 * shared + (1 - self.alike) ** 0.5 * errors(rng, self.law, len(group))
+
+    def margin_for(self, rate=None, area=None):
+        """The mean margin that gives this accuracy, or this ROC area."""
+        return _margin(self, rate, area)
+
+    def draw(self, rng, margin):
+        """A task, and its samples' margins."""
+        group = self.grouping(rng)
+        labels = (rng.random(self.groups if self.one_class else len(group)) < self.share).astype(int)
+        if not np.ptp(labels):
+            labels[rng.integers(len(labels))] ^= 1
+        return task_of(labels[group] if self.one_class else labels, group), margin + self.scatter(rng, group)
+
+    def true_share(self, count):
+        """Of the second class among ``count`` samples, with the one that may have to be added."""
+        units = self.groups if self.one_class else count
+        return self.share + ((1 - self.share) ** units - self.share**units) / units
+
+    def ideal(self, rate, group, weights):
+        """An oracle's width, for a rate that weighs the samples so."""
+        together, totals = 2 / np.pi * np.arcsin(self.alike), np.bincount(group, weights)
+        worth = weights.sum() ** 2 / (together * totals @ totals + (1 - together) * weights @ weights)
+        return exact_width(rate, worth)
 
 
 @functools.cache
-def _population():
-    return _scatter(np.random.default_rng(0), np.arange(500_000))
-
-
-@functools.cache
-def margins_for(rate=None, area=None):
-    """The mean margin that gives this accuracy, or this ROC area."""
-    scatter = _population()
+def _margin(samples, rate, area):
+    scatter = samples.scatter(np.random.default_rng(0), np.arange(400_000))
     return np.quantile(scatter, rate) if rate else np.quantile(scatter + np.roll(scatter, 1), area) / 2
-
-
-def classified(rng, layout, groups, share, mean):
-    group = grouping(rng, layout, groups)
-    if layout == LAYOUTS[2]:
-        labels = (group < round(share * groups + 0.1)).astype(int)
-    else:
-        labels = (rng.random(len(group)) < share).astype(int)
-        labels[[0, -1]], labels[[1, -2]] = 0, 1
-    return task_of(labels, group), mean + _scatter(rng, group)

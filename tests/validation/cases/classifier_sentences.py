@@ -6,13 +6,14 @@ import numpy as np
 from cases._classified import task_of
 from cases.classifier_rates import nearest_mean
 from framework import Covers, Happens, case
+from ranges import Between, Whole
 
 from snellen import study
 from snellen.data.perturbations import BUILT_IN
 from snellen.kinds.classifier import capacity, robustness
 from snellen.kinds.classifier.scoring.figures import Sample
 
-GROUP = "Classifiers"
+FAMILY = "Classifiers' rates"
 
 
 def fitted(rng, separation, features):
@@ -30,14 +31,14 @@ def true_training_error(separation, features):
     return 1 - np.mean([fitted(rng, separation, features)[0][0] for _ in range(500)])
 
 
-@case(GROUP, short=10, separation=(0, 2, 4.7))
-def capacities(rng, separation):
+@case(FAMILY, draws=6, separation=Between(0, 4.7), features=Whole(1, 60))
+def capacities(rng, separation, features):
     """A model's training error is judged against the mean over training sets, as no new sample can show it."""
-    (seen, error), rows = fitted(rng, separation, 40), np.arange(160)
+    (seen, error), rows = fitted(rng, separation, features), np.arange(160)
     task = task_of(rows % 2, rows)
     own = Sample(task, rows[:120]).rate(capacity.TRAINING_ERROR, ~seen[0])
     fresh = Sample(task, rows[120:]).rate(capacity.HELD_OUT_ERROR, ~seen[1])
-    yield Covers("`training_error`", own, true_training_error(separation, 40))
+    yield Covers("`training_error`", own, true_training_error(separation, features))
     yield Covers("`held_out_error`", fresh, error)
 
 
@@ -51,7 +52,8 @@ def answered(rng, count):
     return Sample(task_of(rows % 10, rows), rows), right
 
 
-@case(GROUP, short=5, samples=360, loss=(0, 0.05, 0.15))
+@case(FAMILY, draws=3, samples=360, loss=(0, 0.05, 0.15))
+@case(FAMILY, samples=Whole(20, 359), loss=(0, 0.05, 0.15))
 def label_noise(rng, samples, loss):
     """The two sentences meet at a loss of 0.05. A fold of the built-in digits has 360 samples."""
     (sample, right), said = answered(rng, samples), study.Summary()
@@ -61,10 +63,12 @@ def label_noise(rng, samples, loss):
         ("learns", said.weaknesses, loss > 0.05),
     ):
         target = {"at_least": 0.8} if true else {"at_most": 0.05}
-        yield Happens(f'"{name} wrong labels", {"rightly" if true else "wrongly"}', bool(found), **target)
+        if samples >= 360 or not true:
+            yield Happens(f'"{name} wrong labels", {"rightly" if true else "wrongly"}', bool(found), **target)
 
 
-@case(GROUP, short=2, samples=300, worst=(0.02, 0.15))
+@case(FAMILY, draws=1, samples=300, worst=0.15)
+@case(FAMILY, draws=4, samples=Whole(20, 1000), worst=0.02)
 def worst_perturbation(rng, samples, worst):
     """Of the 18 of a standard run, all others cost 0.02, which is the most that is not worth a word."""
     (sample, right), said = answered(rng, samples), study.Summary()

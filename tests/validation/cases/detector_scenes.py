@@ -4,9 +4,16 @@ import functools
 import math
 
 import numpy as np
-from cases._draws import LAWS, SCENES, difficulties, errors
-from cases._points import DETECTORS, clustered_hits, exact_width, names, unit_mean
+from cases._draws import (
+    clustered_width,
+    difficulties,
+    errors,
+    exact_width,
+    unit_mean,
+)
+from cases._points import clustered_hits, names
 from framework import Covers, Happens, case, false_claim, true_claim
+from ranges import FEWER_SCENES, Odds, Whole
 
 from snellen import study
 from snellen.kinds.detector import position_errors
@@ -18,6 +25,7 @@ from snellen.kinds.detector.honesty.pulls import Shot
 from snellen.kinds.detector.localisation import exhibits
 from snellen.kinds.detector.stimuli import NOISE
 
+FAMILY = "Detectors on drawn scenes"
 FEATURES, SIGMA = 24, 0.2
 
 
@@ -26,29 +34,30 @@ def directions(rng, shape):
     return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
 
-def clustered_errors(rng, law, scenes, points, dimensions):
-    """Of variance 1, a tenth of which a scene's points share, in scenes of unequal difficulty."""
+def clustered_errors(rng, law, scenes, points, dimensions, spread, correlation):
+    """Of variance 1, part of which a scene's points share, in scenes of unequal difficulty."""
     own, shared = (errors(rng, law, (scenes, n, dimensions)) for n in (points, 1))
-    return (math.sqrt(0.9) * own + math.sqrt(0.1) * shared) * difficulties(rng, scenes)[:, None, None]
+    return (math.sqrt(1 - correlation) * own + math.sqrt(correlation) * shared) * difficulties(
+        rng, scenes, spread
+    )[:, None, None]
 
 
-def placed(rng, scenes, law, feature, offset, along, missed):
+def placed(rng, scenes, law, feature, offset, along, missed, spread, correlation):
     """Localisation's rows, for a detector whose scatter is that of the bound."""
     dimensions, axes = 1 if feature == "edge" else 2, directions(rng, (scenes, FEATURES))
     bias = offset + along * axes
     bias = (bias * axes).sum(axis=-1, keepdims=True) if feature == "edge" else bias
-    seen = bias + SIGMA * clustered_errors(rng, law, scenes, FEATURES, dimensions)
-    lost = clustered_hits(rng, np.full(scenes, FEATURES), missed, 0.05)
+    seen = bias + SIGMA * clustered_errors(rng, law, scenes, FEATURES, dimensions, spread, correlation)
+    lost = clustered_hits(rng, np.full(scenes, FEATURES), missed, correlation)
     seen[np.arange(FEATURES) < lost[:, None]] = np.nan
     bounds = np.full((scenes, FEATURES), dimensions * SIGMA**2)
     return position_errors.measure(names(scenes), seen, axes, bounds, {"feature": feature})
 
 
-@case(DETECTORS, scenes=SCENES, law=LAWS, feature="corner", missed=0.01, short=10)
-@case(DETECTORS, scenes=10, law="t3", feature="edge", missed=0.5, short=10)
-def localisation(rng, scenes, law, feature, missed):
+@case(FAMILY, draws=16, feature=("corner", "edge"), missed=Odds(0.005, 0.5))
+def localisation(rng, scenes, spread, correlation, law, feature, missed):
     offset, along, dimensions = np.array([0.04, -0.03]), 0.05, 1 if feature == "edge" else 2
-    rows = placed(rng, scenes, law, feature, offset, along, missed)
+    rows = placed(rng, scenes, law, feature, offset, along, missed, spread, correlation)
     scatter = dimensions * SIGMA**2
     square = scatter + offset @ offset * dimensions / 2 + along**2
     for metric, truth in (
@@ -60,18 +69,22 @@ def localisation(rng, scenes, law, feature, missed):
     for metric, truth in ("bias_x", offset[0]), ("bias_y", offset[1]), ("bias_axis", along):
         yield Covers(f"`{metric}`", rows[metric], truth)
     yield Covers(
-        "`miss_rate`", rows["miss_rate"], missed, oracle=exact_width(missed, np.full(scenes, FEATURES), 0.05)
+        "`miss_rate`",
+        rows["miss_rate"],
+        missed,
+        oracle=clustered_width(missed, np.full(scenes, FEATURES), correlation),
     )
-    turns = clustered_errors(rng, law, scenes, FEATURES, 1)[..., 0]
+    turns = clustered_errors(rng, law, scenes, FEATURES, 1, spread, correlation)[..., 0]
     yield Covers(
         "`orientation_error`", position_errors.orientation_error(names(scenes), turns, {}), 1, log=True
     )
 
 
-@case(DETECTORS, scenes=96, law="t3", bias=(0.0, 0.1, 0.2), short=5)
-def findings_of_bias(rng, scenes, law, bias):
+@case(FAMILY, draws=4, bias=(0.0, 0.1, 0.1))
+@case(FAMILY, draws=2, scenes=96, bias=0.2)
+def findings_of_bias(rng, scenes, spread, correlation, law, bias):
     """A bias of 0.1 px is the most that is not worth a word."""
-    rows = placed(rng, scenes, law, "corner", np.array([bias, -bias]), bias, 0.01)
+    rows = placed(rng, scenes, law, "corner", np.array([bias, -bias]), bias, 0.01, spread, correlation)
     codes = [finding.code for finding in exhibits.findings({"corner": [rows]})]
     codes += ["constant-offset"] * bool(exhibits.biases({"corner": [rows]}))  # if photographs confirm it
     for code in "constant-offset", "axis-bias":
@@ -86,19 +99,19 @@ def findings_of_bias(rng, scenes, law, bias):
 CUT, FALSE, PLACES, PIXELS, BUDGET = 1.0, 120, 1500, 240_000, 100
 
 
-def scores(rng, law, scenes):
+def scores(rng, law, scenes, spread):
     contrasts = np.repeat(CONTRASTS, 8)
-    found = contrasts / 10 * difficulties(rng, scenes)[:, None] + 0.5 * errors(
+    found = contrasts / 10 * difficulties(rng, scenes, spread)[:, None] + 0.5 * errors(
         rng, law, (scenes, len(contrasts))
     )
     return contrasts, np.where(found > CUT, found, -np.inf)
 
 
 @functools.cache
-def true_rates(law):
+def true_rates(law, spread):
     """The detection rate, the ROC area, the threshold, and each contrast's rate above it."""
     found, threshold = (
-        scores(np.random.default_rng(0), law, 40_000)[1],
+        scores(np.random.default_rng(0), law, 20_000, spread)[1],
         CUT + math.log(FALSE / BUDGET * 1e6 / PIXELS),
     )
     accepted = FALSE / 2 / PLACES
@@ -111,16 +124,17 @@ def true_rates(law):
     )
 
 
-@case(DETECTORS, held_out=SCENES, law="t3", short=10)
-def detection(rng, held_out, law):
-    contrasts, found = scores(rng, law, 2 * held_out)
-    scenes = []
-    for own, count in zip(found, rng.poisson(FALSE * unit_mean(rng, len(found), 0.5)), strict=True):
+@case(FAMILY, scenes=FEWER_SCENES)
+def detection(rng, scenes, spread, law):
+    """As many scenes again set the threshold."""
+    contrasts, found = scores(rng, law, 2 * scenes, spread)
+    seen = []
+    for own, count in zip(found, rng.poisson(FALSE * unit_mean(rng, len(found), 1.5 * spread)), strict=True):
         false = CUT + rng.exponential(size=count)
         negatives = false[: rng.binomial(count, 0.5)]
-        scenes.append(Scores(own, contrasts, negatives, false, -np.inf, PLACES, count, PIXELS))
-    level = Level(2, BUDGET, names(len(scenes)), scenes)
-    rate, area, threshold, by_contrast = true_rates(law)
+        seen.append(Scores(own, contrasts, negatives, false, -np.inf, PLACES, count, PIXELS))
+    level = Level(2, BUDGET, names(len(seen)), seen)
+    rate, area, threshold, by_contrast = true_rates(law, spread)
     above = 1e6 / PIXELS * FALSE * math.exp(CUT - level.threshold.value)
     truths = (rate, 1e6 * FALSE / PIXELS, area, threshold, by_contrast.mean(), above)
     for row, truth in zip(level.measure(False), truths, strict=True):
@@ -129,7 +143,7 @@ def detection(rng, held_out, law):
     rows = level.by_contrast(CONTRASTS)
     yield Covers("`detection_rate_at_budget`, of a middling contrast", rows[2], by_contrast[2])
     for i, which in (1, "faint"), (4, "strong"):
-        exact = exact_width(by_contrast[i], np.full(held_out, 8), 0)
+        exact = exact_width(by_contrast[i], 8 * scenes)
         yield Covers(
             f"`detection_rate_at_budget`, of a {which} contrast", rows[i], by_contrast[i], oracle=exact
         )
@@ -148,13 +162,13 @@ def stated_scenes(rng, law, factor, scenes=48, levels=4):
     ]
 
 
-@case(DETECTORS, law=LAWS, short=3)
+@case(FAMILY, draws=1)
 def true_covariance(rng, law):
     overall, *_ = honesty.judge(stated_scenes(rng, law, 1))
     yield from true_claim("`covariance`", overall.verdict)
 
 
-@case(DETECTORS, law="t3", factor=(0.5, 2), short=3)
+@case(FAMILY, draws=2, factor=(0.5, 2))
 def false_covariance(rng, law, factor):
     """At a single noise level, which is the least evidence that a standard run can have."""
     overall, *_ = honesty.judge(stated_scenes(rng, law, factor, levels=1))
@@ -163,7 +177,7 @@ def false_covariance(rng, law, factor):
         yield Happens("bias blamed where there is none", "Bias" in overall.verdict.reason, at_most=0.05)
 
 
-@case(DETECTORS, scenes=48, law=LAWS, short=3)
+@case(FAMILY, draws=4, scenes=(48, Whole(2, 47)))
 def orientations(rng, scenes, law):
     """At a single noise level too."""
     turns = errors(rng, law, (scenes, FEATURES, 1)) * difficulties(rng, scenes, 0.1)[:, None, None]
@@ -172,8 +186,10 @@ def orientations(rng, scenes, law):
         pulls = dict(zip(names(scenes), factor * turns, strict=True))
         return study.audit_covariance(pulls, {}, claim="orientation_variance").verdict
 
-    yield from true_claim("`orientation_variance`", verdict(1))
-    yield from false_claim("`orientation_variance`, σ wrong by 2 either way", verdict(rng.choice([0.5, 2])))
+    yield from true_claim("`orientation_variance`", verdict(1), scenes >= 48)
+    yield from false_claim(
+        "`orientation_variance`, σ wrong by 2 either way", verdict(rng.choice([0.5, 2])), scenes >= 48
+    )
 
 
 @functools.cache
@@ -183,11 +199,11 @@ def true_scatter(law):
     return math.sqrt(np.median(np.sum(moves**2, axis=1) / 2) / math.log(4))  # the median of χ² in the plane
 
 
-@case(DETECTORS, scenes=12, law=LAWS, factor=(1, 2), short=10)
+@case(FAMILY, draws=6, scenes=(12, Whole(2, 24)), factor=(1, 2))
 def scatter_on_photographs(rng, scenes, law, factor):
     """The bundled photographs are 12. A point's scatter there is as stated, or twice that, in both copies."""
     offered = np.minimum(500, rng.integers(50, 1000, scenes))
-    lost = clustered_hits(rng, offered, 0.2, 0.1)
+    lost = np.minimum(clustered_hits(rng, offered, 0.2, 0.1), offered - 1)
     pulls = (
         factor * d * errors(rng, law, (2, n, 2)).sum(axis=0) / math.sqrt(2)
         for n, d in zip(offered - lost, difficulties(rng, scenes, 0.15), strict=True)
@@ -198,6 +214,6 @@ def scatter_on_photographs(rng, scenes, law, factor):
     yield Covers("`scatter_scale`", answer.measurements[0], factor * true_scatter(law), log=True)
     if factor == 1:
         yield Happens("`covariance` on photographs: true claim refuted", bool(fault), at_most=0.05)
-    else:
-        name = f"`covariance` on photographs, σ too small by 2, {law}: refuted"
+    elif scenes >= 12:
+        name = "`covariance` on photographs, σ too small by 2: refuted"
         yield Happens(name, bool(fault), at_least=0.95)

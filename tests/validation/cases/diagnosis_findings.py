@@ -1,14 +1,17 @@
 """The diagnoses that rest on a statistical test: an offset, a scale, swapped axes, locking and an order of classes."""
 
 import numpy as np
-from cases._draws import errors
+from cases._draws import (
+    errors,
+)
 from framework import Happens, case
+from ranges import Between, Whole
 
 from snellen import study
 from snellen.kinds.classifier.diagnosis import misreadings
 from snellen.study.diagnosis.points import NOTABLE_LOCKING, closeness, concentration
 
-GROUP = "Diagnoses"
+FAMILY = "Diagnoses"
 SIZE = np.array([421, 291])
 # Each fault's code, its size in words, and what it does to the positions.
 FAULTS = {
@@ -19,14 +22,15 @@ FAULTS = {
 }
 
 
-@case(GROUP, fault=("none", *FAULTS), short=10)
-def misplaced_points(rng, fault):
-    """Two images have 150 points each, of which a tenth are wrong. The remedies are fitted to the first."""
-    true = rng.uniform(8, SIZE - 8, (2, 150, 2))
+@case(FAMILY, fault="none", points=Whole(10, 400), wrong=Between(0, 0.3))
+@case(FAMILY, draws=4, fault=tuple(FAULTS), points=150, wrong=Between(0, 0.2))
+def misplaced_points(rng, points, law, wrong, fault):
+    """Two images have ``points`` each, of which some are wrong. The remedies are fitted to the first."""
+    true = rng.uniform(8, SIZE - 8, (2, points, 2))
     noisy = (
         true
-        + 0.1 * errors(rng, "t3", true.shape)
-        + (np.arange(150) < 15)[:, None] * rng.normal(0, 20, true.shape)
+        + 0.1 * errors(rng, law, true.shape)
+        + (np.arange(points) < wrong * points)[:, None] * rng.normal(0, 20, true.shape)
     )
     said = [FAULTS[fault][2](xy) if fault in FAULTS else xy for xy in noisy]
 
@@ -46,14 +50,22 @@ def misplaced_points(rng, fault):
             yield Happens(f"`{code}` without that fault", code in codes, at_most=0.05)
 
 
-@case(GROUP, classes=(2, 10), skill=(0.0, 0.8), shuffled=(False, True), short=10)
-def order_of_classes(rng, classes, skill, shuffled):
-    """Of 200 samples it knows the share ``skill``, and guesses the rest."""
-    labels = rng.integers(classes, size=200)
-    said = np.where(rng.random(200) < skill, labels, rng.integers(classes, size=200))
+@case(
+    FAMILY,
+    draws=16,
+    samples=Whole(10, 2000),
+    classes=Whole(2, 10),
+    skill=(0, Between(0, 0.9)),
+    shuffled=False,
+)
+@case(FAMILY, draws=4, samples=200, classes=Whole(2, 10), skill=(0, 0.8), shuffled=True)
+def order_of_classes(rng, samples, classes, skill, shuffled):
+    """Of the samples it knows the share ``skill``, and guesses the rest."""
+    labels = rng.integers(classes, size=samples)
+    said = np.where(rng.random(samples) < skill, labels, rng.integers(classes, size=samples))
     order = np.arange(classes)[:: -1 if shuffled else 1]
     given = misreadings.Said(order[said], labels, list("abcdefghij"[:classes]))
-    found = bool(misreadings.misnumbered(given, np.arange(200)))
+    found = bool(misreadings.misnumbered(given, np.arange(samples)))
     if shuffled and skill:
         yield Happens("`classes-may-differ` in reverse order", found, at_least=0.95)
     else:

@@ -3,8 +3,14 @@
 import functools
 
 import numpy as np
-from cases._draws import LAWS, difficulties, errors, exact_width, own_rates
+from cases._draws import (
+    difficulties,
+    errors,
+    exact_width,
+    own_rates,
+)
 from framework import Covers, Happens, case, false_claim, true_claim
+from ranges import SCENES, Between, Odds, Whole
 from scipy import special
 
 import snellen
@@ -15,9 +21,8 @@ from snellen.kinds.estimator.outcomes import Outcomes
 from snellen.kinds.estimator.trials import DRAWS, Setting
 from snellen.study import Summary
 
-GROUP = "Estimators"
+FAMILY = "Estimators"
 CONTEXT = snellen.Context(Subject("planted", "estimator"))
-SCENES = (24, 48)  # at quick and standard effort
 
 
 def setting(parameters, sweep=""):
@@ -49,22 +54,22 @@ def codes(summary):
     return {finding.code for finding in summary.findings}
 
 
-@case(GROUP, short=10, scenes=SCENES, law=LAWS, parameters=(2, 8))
-def accuracies(rng, scenes, law, parameters):
-    """Fully efficient and without bias, on cases that differ in difficulty, and missing 1% of the trials."""
+@case(FAMILY, draws=12, parameters=Whole(1, 8), missed=Odds(0.005, 0.2))
+def accuracies(rng, scenes, spread, correlation, law, parameters, missed):
+    """Fully efficient and without bias, on cases that differ in difficulty, and missing some of the trials."""
     study = accuracy
     pulls = drawn(rng, study, scenes, parameters, law)
-    pulls[rng.random(pulls.shape[:2]) < own_rates(rng, scenes, 0.01, 0.2)[:, None]] = np.nan
-    seen = outcomes(pulls, {"noise": 1.0}, sizes=difficulties(rng, scenes))
+    pulls[rng.random(pulls.shape[:2]) < own_rates(rng, scenes, missed, correlation)[:, None]] = np.nan
+    seen = outcomes(pulls, {"noise": 1.0}, sizes=difficulties(rng, scenes, spread))
     summary = study.answer(setting(parameters), [seen])
     for metric, truth in ("efficiency", 1.0), ("rms_error", 1.0), ("bias", 0.0), ("relative_bias", 0.0):
         yield Covers(f"`{metric}`", first(summary, metric), truth, log=bool(truth))
-    trials = pulls[..., 0].size / (1 + 0.2 * (pulls.shape[1] - 1))
-    yield Covers("`miss_rate`", first(summary, "miss_rate"), 0.01, oracle=exact_width(0.01, trials))
+    trials = pulls[..., 0].size / (1 + correlation * (pulls.shape[1] - 1))
+    yield Covers("`miss_rate`", first(summary, "miss_rate"), missed, oracle=exact_width(missed, trials))
     yield Happens("`biased` or `beats-bound`, where neither holds", bool(codes(summary)), at_most=0.05)
 
 
-@case(GROUP, short=10, scenes=48, law=LAWS)
+@case(FAMILY, draws=4, scenes=48)
 def faults(rng, scenes, law):
     study = accuracy
     pulls = drawn(rng, study, scenes, 2, law)
@@ -76,7 +81,7 @@ def faults(rng, scenes, law):
         yield Happens(f"`{code}`, at {fault}", code in codes(summary), at_least=0.95)
 
 
-@case(GROUP, short=10, scenes=24, law=LAWS)
+@case(FAMILY, draws=12)
 def growth(rng, scenes, law):
     study, powers = accuracy, rng.normal(2, 0.1, (scenes, 1, 1))
     seen = [
@@ -88,7 +93,7 @@ def growth(rng, scenes, law):
     yield Covers("`growth_exponent`", first(summary, "growth_exponent"), 2.0)
 
 
-@case(GROUP, short=5, scenes=48, law=LAWS, parameters=(1, 2, 8))
+@case(FAMILY, draws=4, scenes=(48, Whole(2, 47)), parameters=Whole(1, 8))
 def covariances(rng, scenes, law, parameters):
     """Every condition has the same draws of noise, so that one stands for all."""
     study = honesty
@@ -97,12 +102,12 @@ def covariances(rng, scenes, law, parameters):
         study.answer(setting(parameters), [outcomes(pulls, {"noise": 1.0}, stated=stated)]).verdicts[0]
         for stated in (1, 0.5, 2)
     )
-    yield from true_claim("`covariance`", true)
-    yield from false_claim("`covariance`, σ half the truth", small)
-    yield from false_claim("`covariance`, σ twice the truth", large)
+    yield from true_claim("`covariance`", true, scenes >= 48)
+    yield from false_claim("`covariance`, σ half the truth", small, scenes >= 48)
+    yield from false_claim("`covariance`, σ twice the truth", large, scenes >= 48)
 
 
-@case(GROUP, short=3, scenes=48, fault=("none", "bias", "covariance"))
+@case(FAMILY, draws=3, scenes=48, fault=("none", "bias", "covariance"))
 def laws_of_noise(rng, scenes, fault):
     """Errors keep the law of the noise, as those of a fit to very few rows do. A fault shows under the last law."""
     study = noise_laws
@@ -134,12 +139,12 @@ def limits(rng, point, scenes, draws):
 def true_ratio(point, share, draws):
     """The mean logarithm of a scene's RMS error, and the share of the scenes in which a draw gives way."""
     rng = np.random.default_rng(0)
-    broken = share > limits(rng, point, 100_000, draws)[..., 0]
+    broken = share > limits(rng, point, 40_000, draws)[..., 0]
     squares = rng.chisquare(8, broken.shape) / 8 * np.where(broken, 100**2, 1)
     return np.log(squares.mean(axis=1)).mean() / 2, broken.any(axis=1).mean()
 
 
-@case(GROUP, short=5, scenes=24, point=(0.15, 0.18, 0.25, 0.4, 0.5))
+@case(FAMILY, draws=6, scenes=Whole(6, 48), point=Between(0.12, 0.5))
 def breaking(rng, scenes, point):
     """Each scene gives way about a share of its own, the same in all its draws."""
     study = breakdown
@@ -178,7 +183,7 @@ def beyond(scale):
     return np.diff([0, *(stats.gaussian_tail(t / scale) for t in residuals.THRESHOLDS[::-1]), 1])
 
 
-@case(GROUP, short=10, scenes=48, residuals_in_each=(16, 400))
+@case(FAMILY, draws=6, scenes=(48, SCENES), residuals_in_each=Whole(16, 400))
 def tails(rng, scenes, residuals_in_each):
     for scale in 1, 2:
         counts = rng.multinomial(residuals_in_each, beyond(scale), scenes).cumsum(axis=1)[:, ::-1]
@@ -190,5 +195,5 @@ def tails(rng, scenes, residuals_in_each):
                 "`residuals_beyond` 3σ", row, row.chance, oracle=exact_width(row.chance, counts[:, 0].sum())
             )
             yield Happens("`excess-residuals`, of a right fit", bool(codes(summary)), at_most=0.05)
-        else:
+        elif scenes >= 48:
             yield Happens("`excess-residuals`, at twice the noise", bool(codes(summary)), at_least=0.95)

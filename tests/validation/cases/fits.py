@@ -1,8 +1,11 @@
 """The errors that fits and propagation state, and the tests of hypotheses."""
 
 import numpy as np
-from cases._draws import LAWS, errors
+from cases._draws import (
+    errors,
+)
 from framework import Covers, Happens, case
+from ranges import Between, Log, Whole
 from scipy import special
 from scipy.spatial.transform import Rotation
 
@@ -12,7 +15,7 @@ from snellen.stats.cameras.board_calibration import project_points
 from snellen.stats.cameras.calibrating import calibrate_camera
 from snellen.stats.two_view import fit_fundamental, fit_homography, fit_rigid, transfer_covariance
 
-GROUP = "Fits, propagation and tests"
+FAMILY = "Fits and tests"
 # A test at the 5% level is the other side of a 95% interval, and has the same allowance.
 MOST_ALARMS = 0.07
 
@@ -22,7 +25,7 @@ def slope(fit, factor):
     return stats.Interval(value, value - half, value + half, len(fit.residuals))
 
 
-@case(GROUP, short=10, points=(5, 30), law=LAWS)
+@case(FAMILY, draws=16, points=Whole(4, 200))
 def least_squares(rng, points, law):
     design = np.column_stack([np.ones(points), rng.uniform(0, 1, points)])
     y = errors(rng, law, points)
@@ -33,14 +36,14 @@ def least_squares(rng, points, law):
         yield Happens("a right fit's `p_value` is under 0.05", known.p_value < 0.05, at_most=MOST_ALARMS)
 
 
-@case(GROUP, short=3, points=40, law=LAWS, loss=("truncated", "absolute", "cauchy"))
+@case(FAMILY, draws=9, points=Whole(15, 200), loss=("truncated", "absolute", "cauchy"))
 def robust(rng, points, law, loss):
     design = np.column_stack([np.ones(points), rng.uniform(0, 1, points)])
     fit = stats.fit_linear(design, errors(rng, law, points), loss=loss)
     yield Covers("slope ± tσ, robust loss", slope(fit, special.stdtrit(points - 2, 0.975)), 0.0)
 
 
-@case(GROUP, short=10, noise=(0.01, 0.05))
+@case(FAMILY, draws=4, noise=Log(0.005, 0.1))
 def propagation(rng, noise):
     """A ratio, whose error is propagated from the measured values, as a user must."""
     sigma = noise * np.array([100, 50])
@@ -50,7 +53,7 @@ def propagation(rng, noise):
     yield Covers("`first_order` ± 1.96σ", stats.Interval(value, value - half, value + half, 1), 2.0)
 
 
-@case(GROUP, short=10, count=(5, 50))
+@case(FAMILY, count=Whole(3, 100))
 def hypotheses(rng, count):
     first, second = rng.poisson(count, (2, 20))
     stated = rng.beta(5, 1.5, 20 * count)
@@ -76,14 +79,14 @@ WARPS = {
 }
 
 
-@case(GROUP, short=5, pairs=100, law=LAWS)
-def two_views(rng, pairs, law):
-    """The points come in ten clusters, a fifth of the pairs are wrong, and the noise is estimated."""
+@case(FAMILY, draws=12, pairs=Whole(30, 500), wrong=Between(0, 0.4))
+def two_views(rng, pairs, wrong, law):
+    """The points come in ten clusters, some of the pairs are wrong, and the noise is estimated."""
     xy = rng.uniform(-200, 200, (10, 2))[np.arange(pairs) % 10] + rng.normal(0, 15, (pairs, 2))
 
     def fitted(fit, partners):
         a, b = np.array([xy, partners]) + 0.3 * errors(rng, law, (2, pairs, 2))
-        b[: pairs // 5] = rng.uniform(-200, 200, (pairs // 5, 2))
+        b[: int(wrong * pairs)] = rng.uniform(-200, 200, (int(wrong * pairs), 2))
         return fit(a, b)
 
     corner = np.array([[200.0, 200.0]])
@@ -102,7 +105,7 @@ def two_views(rng, pairs, law):
 CAMERA = np.array([800, 810, 320, 240, -0.2, 0.05, 0, 0, 0])
 
 
-@case(GROUP, short=2, views=5, law="t3")
+@case(FAMILY, draws=2, views=Whole(4, 12))
 def camera(rng, views, law):
     board, rows = np.mgrid[-3:4, -2:3].reshape(2, -1).T, []
     for view, turn in enumerate(Rotation.from_rotvec(rng.normal(0, 0.35, (views, 3))).as_matrix()):

@@ -1,39 +1,35 @@
-"""An object detector's figures, on samples of a large set whose own figures are the truth.
-
-The recipe of mAP's interval was chosen on other worlds, models and seeds than these.
-"""
+"""An object detector's figures, on samples of a large set whose own figures are the truth."""
 
 import functools
 
 import numpy as np
 from framework import Covers, Happens, case
 from generated_boxes import Model, World, sample, scored
+from ranges import Between, Log, Whole, draw
 
 from snellen.kinds.object_detector import accuracy, mistakes, operating_point
 from snellen.stats.boxes.class_scores import average_precision
 from snellen.study import Summary
 from snellen.workflows.compare.contests import Contest
 
-GROUP = "Object detectors"
+FAMILY = "Object detectors"
 POOL = 12_000  # images
-WIDE = "it spans both COCO's value and the lower one of a large set, and allows for rare classes"
-WORLDS = {
-    "3 classes": (
-        World(3, 2.6, kinds=2, herd=3),
-        Model(skill=2.2, jitter=0.04, false=5, gap=2, talent=5),
-        Model(skill=1.6, jitter=0.05, false=3, gap=3, rare=0.8, talent=6),
-    ),
-    "80 classes": (
-        World(80, 0.85, kinds=3.5, herd=2),
-        Model(skill=2, jitter=0.05, false=10, gap=2.2, talent=7),
-        Model(skill=1.8, jitter=0.055, false=6, gap=2.6, talent=7),
-    ),
-    "80 classes, unlike models": (
-        World(80, 1.2, kinds=3, herd=3),
-        Model(skill=3, jitter=0.08, rare=1.5, busy=0.6, uneven=0.9, talent=8, digits=2),
-        Model(skill=1, jitter=0.035, false=10, gap=1.6, burst=2, even_false=True, talent=9),
-    ),
+WIDE = "mAP's interval spans both COCO's value and the lower one of a large set, and allows for rare classes"
+WORLDS = {"classes": Whole(1, 80), "tail": Between(0.5, 1.6), "kinds": Between(1, 4), "herd": Log(1, 4)}
+MODELS = {
+    "skill": Between(1, 3),
+    "jitter": Between(0.03, 0.09),
+    "false": Log(2, 10),
+    "gap": Between(1.5, 3),
+    "rare": Between(0, 1.5),
+    "busy": Between(0, 0.6),
+    "burst": Between(1, 2),
+    "uneven": Between(0.2, 0.9),
+    "talent": Whole(1, 1000),
+    "digits": (2, 6),
+    "even_false": (False, True),
 }
+LEVELS = {"min_precision": 0.8, "min_recall": 0.5}
 
 
 def at_a_threshold(own):
@@ -46,29 +42,35 @@ def means(own):
     return {figure.metric: figure for figure in summary.measurements}
 
 
-@functools.cache
-def large_set(name):
-    (world, *models), rng = WORLDS[name], np.random.default_rng(2027)
+@functools.lru_cache(1)
+def large_set(world, pair):
+    """The truth, the answers of the two models that ``pair`` seeds, and their true figures."""
+    rng = np.random.default_rng(pair)
+    drawn = {name: draw(rng, values, 2) for name, values in MODELS.items()}
+    models = [Model(**{name: values[n] for name, values in drawn.items()}) for n in (0, 1)]
     objects = world.objects(rng, POOL)
     answers = [model.answers(rng, world, objects, POOL, shared=3) for model in models]
-    wholes = [scored(world, objects, found, POOL) for found in answers]
-    by_class = average_precision(wholes[0].matched, world.classes, wholes[0].units).value.mean(axis=0)
-    return objects, answers, [means(whole) for whole in wholes], by_class, at_a_threshold(wholes[0])
+    whole, other = (scored(world, objects, found, POOL) for found in answers)
+    by_class = average_precision(whole.matched, world.classes, whole.units).value.mean(axis=0)
+    scores = [np.sort(whole.matched.found.score[own]) for own in (whole.hit, whole.false)]
+
+    def kept(threshold):
+        hits, false = (len(own) - np.searchsorted(own, threshold) for own in scores)
+        return {"min_precision": hits / (hits + false), "min_recall": hits / len(whole.wanted)}
+
+    return objects, answers, [means(whole), means(other)], by_class, at_a_threshold(whole), kept
 
 
-@case(GROUP, short=2, world=tuple(WORLDS), images=(50, 200, 1000))
-def figures(rng, world, images):
-    objects, answers, truths, by_class, plain = large_set(world)
+@case(FAMILY, images=Whole(15, 500), pair=Whole(1, 10_000), **WORLDS)
+@case(FAMILY, draws=1, images=1000, pair=Whole(1, 10_000), **WORLDS)
+def figures(rng, images, pair, **world):
+    objects, answers, truths, by_class, plain, kept = large_set(world := World(**world), pair)
     chosen = rng.integers(POOL, size=images)
-    both = [scored(WORLDS[world][0], sample(objects, chosen), sample(own, chosen), images) for own in answers]
+    both = [scored(world, sample(objects, chosen), sample(own, chosen), images) for own in answers]
     first, second = map(means, both)
-    for name, figure, truth in [
-        *((name, own, truths[0]) for name, own in first.items()),
-        ("map", second["map"], truths[1]),
-    ]:
-        if not np.isnan(figure.low):  # with many classes absent none is meant to be given
-            label = f"`{name}`" if name in ("map", "map50") else "COCO's other ten"
-            yield Covers(f"{label}, where it has an interval", figure, truth[name].value, limit=WIDE)
+    for name, figure in first.items():
+        yield Covers(f"`{name}`", figure, truths[0][name].value, limit=WIDE)
+    yield Covers("the other model's `map`", second["map"], truths[1]["map"].value, limit=WIDE)
     for name in "map", "map50":
         gap = Contest.of(first[name], second[name], first[name].about).gap
         truth = truths[0][name].value - truths[1][name].value
@@ -82,3 +84,7 @@ def figures(rng, world, images):
         yield Covers(f"`{metric.name}`", figure, by_class[classes].mean(), limit=WIDE)
     for figure, truth in zip(at_a_threshold(both[0]), plain, strict=True):
         yield Covers(f"`{figure.metric}`", figure, truth.value)
+    for option, level in LEVELS.items():
+        promise = operating_point._promise(both[0], option, level)
+        broken = promise is not None and kept(promise.threshold)[option] < level
+        yield Happens(f"a promise of `{option}` is false", broken, at_most=0.05)

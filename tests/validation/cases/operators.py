@@ -3,14 +3,17 @@
 import functools
 
 import numpy as np
-from cases._draws import LAWS, errors
+from cases._draws import (
+    errors,
+)
 from framework import Covers, Happens, case, false_claim, true_claim
+from ranges import Between, Whole
 
 from snellen.kinds.operator.stability import output_noise, study, variance_claim
 from snellen.kinds.operator.stability.exposures import Key, Noise
 from snellen.study import Summary
 
-GROUP = "Operators"
+FAMILY = "Operators"
 POOL = 1500  # scenes, described once and then sampled, as describing one takes longer than the rest
 KEY = Key(3.0, "gaussian", "high")
 
@@ -24,7 +27,8 @@ def described(law, variation, seed):
     return Noise(KEY, *output_noise.describe(stack), 1.0, output_noise.correlations(stack))
 
 
-@case(GROUP, short=4, scenes=(8, 24), law=LAWS, variation=(0, 0.2))
+@case(FAMILY, draws=4, scenes=Whole(2, 48), variation=(0, Between(0, 0.3)))
+@case(FAMILY, draws=2, scenes=24, variation=(0, 0.2))
 def figures(rng, scenes, law, variation):
     seen = [(str(i), described(law, variation, i)) for i in rng.choice(POOL, scenes, replace=False)]
     summary = Summary()
@@ -35,12 +39,10 @@ def figures(rng, scenes, law, variation):
     study._correlate(summary, seen)
     yield Covers("`noise_correlation`", summary.measurements[0], 0.5)
     verdict = study._uniform(spread)
-    if scenes == 24:
-        yield from (
-            false_claim("uniform noise, where it varies by 20%", verdict)
-            if variation
-            else true_claim("uniform noise", verdict)
-        )
+    if variation >= 0.2:
+        yield from false_claim("uniform noise, where it varies by 20%", verdict, scenes >= 24)
+    elif not variation:
+        yield from true_claim("uniform noise", verdict, scenes >= 24)
 
 
 @functools.cache
@@ -59,7 +61,7 @@ CODES = {
 }  # at high and low signal
 
 
-@case(GROUP, short=5, scenes=24, law="t3", truth=tuple(CODES))
+@case(FAMILY, draws=3, scenes=24, law="t3", truth=tuple(CODES))
 def codes(rng, scenes, law, truth):
     """The second of two stages makes the noise vary, if either does. The codes for Poisson noise share this rule."""
     summary, groups, spread = Summary(), {}, {}
@@ -88,7 +90,7 @@ def pulls(law, seed):
     return output_noise.pulls(errors(rng, law, (48, 24, 32, 1)), [np.ones((24, 32, 1))] * 5, rng)
 
 
-@case(GROUP, short=2, scenes=24, law=LAWS)
+@case(FAMILY, draws=1, scenes=24)
 def variances(rng, scenes, law):
     chosen = [pulls(law, i) for i in rng.choice(300, scenes, replace=False)]
 

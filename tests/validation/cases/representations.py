@@ -3,11 +3,20 @@
 import functools
 
 import numpy as np
-from cases._draws import SCENES, difficulties, errors, exact_width, own_rates, sizes
+from cases._draws import (
+    clustered_width,
+    difficulties,
+    errors,
+    exact_width,
+    own_rates,
+    sizes,
+    unit_mean,
+)
 from framework import Covers, Happens, case, false_claim, true_claim
+from ranges import Between, Whole
 from scipy import spatial, special
 
-from snellen import Traits, stats, study
+from snellen import Traits, study
 from snellen.data.perturbations import BUILT_IN
 from snellen.kinds.representation import gallery, stability
 from snellen.kinds.representation.completeness import claims as completeness_claims
@@ -18,49 +27,56 @@ from snellen.kinds.representation.stability.signal_to_noise import USABLE, Ratio
 from snellen.stats.parzen import parzen
 from snellen.stats.retrieval import recall_at
 
-GROUP = "Representations"
+FAMILY = "Representations"
 STANDARD = ("72 in 72 scenes", "72 in 12 scenes")  # generated shapes and textures; views of photographs
 TURNS = [study.Change(BUILT_IN["rotation"], turn) for turn in np.radians([10, 45, 90, 150])]
 
 
-def inputs(rng, scenes):
+def inputs(rng, scenes, each=3, uneven=20):
     """Each input's scene: a number of unequal ones, or as many as a standard run has."""
     if isinstance(scenes, int):
-        return np.repeat(np.arange(scenes), sizes(rng, scenes, 3))
+        return np.repeat(np.arange(scenes), sizes(rng, scenes, each, uneven))
     count, _, scenes, _ = scenes.split()
     return np.arange(int(count)) % int(scenes)
 
 
-def magnitudes(rng, scene):
-    """Of mean 1, with the tail of a Student-t error, and alike within a scene."""
-    own = np.hypot(1, errors(rng, "t3", len(scene))) / 1.2731
-    return own * np.exp(0.3**2 / 2) * difficulties(rng, scene.max() + 1)[scene]
+@functools.cache
+def mean_magnitude(law):
+    return np.hypot(1, errors(np.random.default_rng(0), law, 400_000)).mean()
 
 
-def changed(rng, change, scene, blend, error):
+def magnitudes(rng, scene, law, spread):
+    """Of mean 1, with the tail of an error, and alike within a scene."""
+    own = np.hypot(1, errors(rng, law, len(scene))) / mean_magnitude(law)
+    return own * unit_mean(rng, scene.max() + 1, spread)[scene]
+
+
+def changed(rng, change, scene, blend, error, correlation=0.2):
     """``blend`` has a value for each input."""
     typical = difficulties(rng, len(scene), 0.2) * np.exp(0.2**2 / 2)
-    right = rng.random(len(scene)) > own_rates(rng, scene.max() + 1, error, 0.2)[scene]
+    right = rng.random(len(scene)) > own_rates(rng, scene.max() + 1, error, correlation)[scene]
     moved = blend * difficulties(rng, len(scene), 0.2) * np.exp(0.2**2 / 2)
     effects = invariance_claims.Effects(moved * typical, np.minimum(moved, 1), right)
     return invariance_claims.measure(change, scene, effects, typical, 0.95)
 
 
-@case(GROUP, short=10, scenes=SCENES, error=(0.01, 0.99))
-def movement(rng, scenes, error):
-    scene = inputs(rng, scenes)
-    rows = changed(rng, TURNS[0], scene, 0.05 * magnitudes(rng, scene), error)
+@case(FAMILY, draws=16, each=Whole(1, 8))
+def movement(rng, scenes, each, uneven, spread, correlation, law, rate):
+    scene = inputs(rng, scenes, each, uneven)
+    rows = changed(rng, TURNS[0], scene, 0.05 * magnitudes(rng, scene, law, spread), rate, correlation)
     yield Covers("`movement`", rows.movement, 0.05, log=True)
     yield Covers("`equivalent_blend`", rows.blend, 0.05, log=True)
-    exact = np.ptp(stats.clopper_pearson(error * len(scene), len(scene)))
-    yield Covers("`recognition_error`", rows.errors, error, oracle=exact)
+    exact = clustered_width(rate, np.bincount(scene), correlation, True)
+    yield Covers("`recognition_error`", rows.errors, rate, oracle=exact)
 
 
-@case(GROUP, short=5, sample=STANDARD)
-def invariance_claim(rng, sample):
+@case(FAMILY, draws=4, sample=STANDARD)
+def invariance_claim(rng, sample, spread, law):
     """The code moves half, or twice, as far as the tolerance: at all four turns, or at one of them."""
     scene = inputs(rng, sample)
-    own = magnitudes(rng, scene)  # in a real run a scene's blends under two turns are correlated by 0.9
+    own = magnitudes(
+        rng, scene, law, spread
+    )  # in a real run a scene's blends under two turns are correlated by 0.9
     table = {turn: changed(rng, turn, scene, 0.1 * own, 0.1) for turn in TURNS}
     yield from true_claim("`invariant`", invariance_claims.audit("rotation", table, 0.2))
     table[TURNS[0]] = changed(rng, TURNS[0], scene, 0.4 * own, 0.1)
@@ -69,34 +85,34 @@ def invariance_claim(rng, sample):
     )
 
 
-def rebuilt(rng, scene, shape, error):
+def rebuilt(rng, scene, shape, error, law, spread):
     """The rows of a round trip. An outline has about 60 pieces, and those of one shape stray together."""
     total = rng.uniform(40, 80, len(scene))
     metric = completeness_claims.error_metric("reconstruction_error", shape)
     if not shape:
-        return [metric.over(scene, total * error**2 * magnitudes(rng, scene), total)]
+        return [metric.over(scene, total * error**2 * magnitudes(rng, scene, law, spread), total)]
     share = own_rates(rng, len(scene), error, 0.05) + own_rates(rng, scene.max() + 1, error, 0.05)[scene]
     mass = completeness_claims.MASS.over(scene, total * (1 - share / 2), total)
     return [metric.over(scene, total * share / 2, total), mass]
 
 
-@case(GROUP, short=10, scenes=SCENES)
-def reconstruction(rng, scenes):
-    scene = inputs(rng, scenes)
-    error, mass = rebuilt(rng, scene, True, 0.05)
+@case(FAMILY, draws=16, each=Whole(1, 8))
+def reconstruction(rng, scenes, each, uneven, spread, law):
+    scene = inputs(rng, scenes, each, uneven)
+    error, mass = rebuilt(rng, scene, True, 0.05, law, spread)
     yield Covers("`reconstruction_error` and `learnt_decoder_error`, shapes", error, 0.05)
     yield Covers("`outline_mass`", mass, 0.95)
-    error = rebuilt(rng, scene, False, 0.05)[0]
+    error = rebuilt(rng, scene, False, 0.05, law, spread)[0]
     yield Covers("`reconstruction_error` and `learnt_decoder_error`, images", error, 0.05, log=True)
 
 
-@case(GROUP, short=10, sample="24 in 24 scenes", stimuli=("shapes", "images"))
-@case(GROUP, short=10, sample="24 in 12 scenes", stimuli="images")
-def completeness_claim(rng, sample, stimuli):
+@case(FAMILY, draws=4, sample="24 in 24 scenes", stimuli=("shapes", "images"))
+@case(FAMILY, draws=4, sample="24 in 12 scenes", stimuli="images")
+def completeness_claim(rng, sample, spread, law, stimuli):
     scene, shape = inputs(rng, sample), stimuli == "shapes"
 
     def verdict(times):
-        row = rebuilt(rng, scene, shape, times * completeness_claims.TOLERANCE[shape])[0]
+        row = rebuilt(rng, scene, shape, times * completeness_claims.TOLERANCE[shape], law, spread)[0]
         return completeness_claims.audit(Traits(), shape, {0: row})
 
     yield from true_claim("`complete`", verdict(0.5))
@@ -113,12 +129,11 @@ def codes(rng, scene, count, common=0.5):
 SPECTRA = {"graded": np.geomspace(30, 0.5, 32), "all near 3": np.full(32, 2.7), "one": np.array([3.5])}
 
 
-@case(GROUP, short=5, scenes=(*SCENES, STANDARD[0]), ratios=tuple(SPECTRA), law="t3")
-@case(GROUP, short=5, scenes=STANDARD[0], ratios=tuple(SPECTRA), law="Gaussian")
-def signal_to_noise(rng, scenes, ratios, law):
+@case(FAMILY, draws=18, ratios=tuple(SPECTRA))
+def signal_to_noise(rng, scenes, spread, law, ratios):
     """Scenes differ in their contrast, and in how far noise moves their codes."""
     scene, truths = inputs(rng, scenes), SPECTRA[ratios]
-    contrast, level = difficulties(rng, (2, scene.max() + 1))[:, scene, None]
+    contrast, level = difficulties(rng, (2, scene.max() + 1), spread)[:, scene, None]
     squares = np.mean(errors(rng, law, (3, len(scene), len(truths))) ** 2, axis=0) * (level / truths) ** 2
     found = Ratios(contrast * codes(rng, scene, len(truths)), squares, scene, len(truths), len(truths))
     yield Covers("`snr`", found.median(), np.exp(np.median(np.log(truths))), log=True)
@@ -149,7 +164,7 @@ def power(scenes, common):
     return np.mean([share.value for share in found if share])
 
 
-@case(GROUP, short=5, scenes=(5, 10, STANDARD[1]), common=(0, 0.5))
+@case(FAMILY, draws=6, scenes=Whole(3, 40), common=(0, Between(0, 0.7)))
 def repetition(rng, scenes, common):
     scene = inputs(rng, scenes)
     samples = codes(rng, scene, 8, common)
@@ -159,7 +174,7 @@ def repetition(rng, scenes, common):
         yield Happens(
             "`correlation` of independent components lies above chance", mean.low > mean.chance, at_most=0.05
         )
-    if scenes != 5:  # which seldom have enough inputs to be tested
+    if scenes >= 10:  # fewer seldom have enough inputs to be tested
         truth, oracle = (power(scenes, common), None) if common else (0.01, exact_width(0.01, 28))
         yield Covers("`dependent_pairs`", dependent(samples, scene), truth, oracle=oracle)
 
@@ -190,31 +205,34 @@ def scores_of(points, classes):
 NEIGHBOURS = ("retrieval's `accuracy`", "`bullseye`", "`mean_average_precision`", "`separability`")
 
 
-@case(GROUP, short=5, separation=(0, 2, 5))
-def neighbours(rng, separation):
+@case(FAMILY, draws=6, members=Whole(3, 30), separation=Between(0, 5))
+def neighbours(rng, members, separation):
     """The user's images, each a scene, query one another. The truth is that of new queries of this gallery."""
-    classes, labels = np.arange(60) // 20, np.arange(600) % 3
+    classes, labels = np.arange(count := 3 * members) // members, np.arange(600) % 3
     points, queries = (
         separation * np.eye(3, 6)[own] / 2**0.5 + rng.normal(size=(len(own), 6)) for own in (classes, labels)
     )
     truths = fresh_scores(queries, labels, points, classes)
     for name, scores, truth in zip(NEIGHBOURS, scores_of(points, classes), truths, strict=True):
-        found = gallery.mean_score(scores, np.arange(60), mutual=True, graded=name != NEIGHBOURS[0])
-        yield Covers(
-            name, found, truth, oracle=np.ptp(stats.clopper_pearson(60, 60)) if separation > 4 else None
-        )
+        found = gallery.mean_score(scores, np.arange(count), mutual=True, graded=name != NEIGHBOURS[0])
+        yield Covers(name, found, truth, oracle=exact_width(truth, count) if separation > 3 else None)
 
 
-@case(GROUP, short=5, separation=(1, 3), k=(2, 5))
-def recall_at_k(rng, separation, k):
-    classes, labels = np.arange(60) // 10, np.arange(1200) % 6
+@case(FAMILY, members=Whole(2, 20), separation=Between(0, 4), k=(2, 5))
+def recall_at_k(rng, members, separation, k):
+    classes, labels = np.arange(count := 6 * members) // members, np.arange(1200) % 6
     points, queries = (
         separation * np.eye(6)[own] / 2**0.5 + rng.normal(size=(len(own), 6)) for own in (classes, labels)
     )
     truth = recall_at(spatial.distance.cdist(queries, points), labels[:, None] == classes, [k]).mean()
-    distances = spatial.distance.cdist(points, points) + np.diag(np.full(60, np.inf))
+    distances = spatial.distance.cdist(points, points) + np.diag(np.full(count, np.inf))
     scores = recall_at(distances, classes[:, None] == classes, [k])[:, 0]
-    yield Covers("`recall_at_k`", gallery.mean_score(scores, np.arange(60), mutual=True, graded=False), truth)
+    yield Covers(
+        "`recall_at_k`",
+        gallery.mean_score(scores, np.arange(count), mutual=True, graded=False),
+        truth,
+        oracle=exact_width(truth, count),
+    )
 
 
 def generated_scores(rng, count, spread):
@@ -233,13 +251,11 @@ def mean_scores(count, spread):
     return np.mean(found, axis=0)
 
 
-@case(GROUP, short=5, classes=(12, 24), spread=(1.5, 4))
+@case(FAMILY, draws=6, classes=Whole(6, 24), spread=Between(1, 4))
 def neighbours_of_generated_classes(rng, classes, spread):
     """Each class is a scene. The truth is that of new queries, in 500 other sets of classes."""
     scenes, found = generated_scores(rng, classes, spread)
     for name, scores, truth in zip(NEIGHBOURS, found, mean_scores(classes, spread), strict=True):
         mean = gallery.mean_score(scores, scenes, mutual=True, graded=name != NEIGHBOURS[0])
         # Near 1 the mistakes are those of two classes that happen to be alike, so a class is one trial.
-        yield Covers(
-            name, mean, truth, oracle=np.ptp(stats.clopper_pearson(classes, classes)) if spread > 3 else None
-        )
+        yield Covers(name, mean, truth, oracle=exact_width(truth, classes) if spread > 2.5 else None)
