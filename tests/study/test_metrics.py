@@ -16,7 +16,7 @@ FOUND = study.Metric("found", "Share found.", "fraction", "higher", pool=study.R
         (study.Rate(), stats.rate_interval(TOTALS, COUNTS)),
         (study.Rate(equal_scenes=True), stats.rate_interval(TOTALS, COUNTS, equal_scenes=True)),
         (study.Count(), stats.count_interval(TOTALS, COUNTS)),
-        (study.MeanCount(), skewed_ratio(TOTALS / COUNTS, np.ones(3), False, 3)),
+        (study.MeanCount(), stats.count_interval(TOTALS / COUNTS, np.ones(3))),
         (study.Ratio(), stats.ratio_interval(TOTALS, COUNTS)),
         (study.Rms(), stats.rms_interval(TOTALS, COUNTS)),
     ],
@@ -29,6 +29,14 @@ def test_a_figure_is_pooled_over_scenes_and_can_be_rebuilt_from_them(pool, expec
     assert np.average(np.power(own, metric.power), weights=weights) == pytest.approx(
         figure.value**metric.power
     )
+
+
+def test_a_mean_count_allows_for_poissons_scatter_unless_the_scenes_rule_it_out():
+    pool, each = study.MeanCount(), np.ones(8)
+    assert pool.interval(np.array([4.0, 4]), each[:2]) == pytest.approx(stats.count_interval([4, 4], [1, 1]))
+    assert pool.interval(500 * each, each) == (500, 500, 500, 8)
+    skewed = np.geomspace(10, 1000, 8)
+    assert pool.interval(skewed, each) == skewed_ratio(skewed, each, False, 3)
 
 
 def test_the_jackknifes_values_of_a_mean_are_the_values():

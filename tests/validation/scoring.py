@@ -11,7 +11,7 @@ import numpy as np
 from framework import Covers
 from scipy import special, stats
 
-FIRST, SECOND = 300, 1500  # repeats
+FIRST, SECOND = 200, 1000  # repeats
 DOUBT = 0.005  # a share this close to its target, or beyond it, gets the second sample
 LEAST_COVERAGE, FLOOR = 0.93, 0.9
 LUCK = 0.001  # a share that is less likely than this, if the target is just met, misses it

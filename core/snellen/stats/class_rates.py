@@ -12,7 +12,7 @@ from snellen.stats.intervals.over_scenes import TAIL, Interval, clopper_pearson,
 # However many scenes there are, they may lack the rare one whose cases all go wrong together. So the one more
 # case that an interval supposes takes at least this share of its scene with it, as set by simulation.
 _ALIKE_IN_RATES = 0.5
-_ALIKE_IN_MEANS = 0.015  # the least for any other mean, such as a loss that rare mistakes decide
+_ALIKE_IN_MEANS = 0.06  # the least for any other mean, such as a loss that rare mistakes decide
 
 
 def scene_totals(values: ArrayLike, scenes: ArrayLike | None) -> tuple[Array, Array]:
@@ -48,15 +48,27 @@ def case_rate(hits: ArrayLike, scenes: ArrayLike | None = None) -> Interval:
 
 
 def case_mean(
-    values: ArrayLike, scenes: ArrayLike | None = None, within: tuple[float, float] = (0, 1)
+    values: ArrayLike,
+    scenes: ArrayLike | None = None,
+    within: tuple[float, float] = (0, 1),
+    together: bool = False,
 ) -> Interval:
-    """The mean over the cases of a value that can only lie ``within`` these limits."""
+    """The mean over the cases of a value that can only lie ``within`` these limits.
+
+    ``together`` says that a scene's cases are apt to go wrong as one, as is always assumed of a rate.
+    """
     cases = np.asarray(values, float)
     if not len(cases):
         return Interval(math.nan, math.nan, math.nan, 0)
     mean = float(cases.mean())
     room = np.array([[mean - within[0]], [within[1] - mean]])
-    return influence_interval(mean, (cases - mean) / len(cases), room, scenes, alike=_ALIKE_IN_MEANS)
+    return influence_interval(
+        mean,
+        (cases - mean) / len(cases),
+        room,
+        scenes,
+        alike=_ALIKE_IN_RATES if together else _ALIKE_IN_MEANS,
+    )
 
 
 def influence_interval(

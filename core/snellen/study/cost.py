@@ -11,8 +11,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from attrs import evolve, frozen
 
+from snellen.contracts.arrays import Array
 from snellen.contracts.errors import Skip, TrialFailed
 from snellen.contracts.studies import Context, Timing, Trial
+from snellen.stats.intervals.over_scenes import Interval
 from snellen.study.metrics import Figure, Metric
 from snellen.study.pools import Mean
 from snellen.study.steps import NO_RESULT, Done, Procedure, Step
@@ -27,18 +29,28 @@ _UNDISTURBED = 1e-3  # s. A shorter doubt is the system's own jitter, as when a 
 _SHORT = 0.25  # s. A longer call is not repeated for its least time
 
 
+@frozen
+class _MeanTime(Mean):
+    """Calls that take much the same time may lack the rare one that is disturbed, and takes twice as long."""
+
+    def interval(self, totals: Array, sizes: Array) -> Interval:
+        found = super().interval(totals, sizes)
+        return found._replace(high=max(found.high, found.value * (found.n + 2) / (found.n + 1)))
+
+
 def timing(name: str, meaning: str, unit: str = "ms") -> Metric:
     """A metric with this ``name`` and ``meaning``, whose ``unit`` is ``"ms"`` or ``"s"``, or ``"MB"`` for memory.
 
     Lower is better, and a difference of less than 20% does not matter.
     """
-    return Metric(name, meaning, unit, "lower", 0.2, relative=True, timing=True, pool=Mean(positive=True))
+    pool = Mean(positive=True) if unit == "MB" else _MeanTime(positive=True)
+    return Metric(name, meaning, unit, "lower", 0.2, relative=True, timing=True, pool=pool)
 
 
 MEMORY = timing("memory", "Most memory that one call adds.", "MB")
 # They explain the time, so no algorithm is ranked by them.
 CPU_TIME, WALL_TIME = (
-    Metric(name, meaning, "ms", timing=True, pool=Mean(positive=True))
+    Metric(name, meaning, "ms", timing=True, pool=_MeanTime(positive=True))
     for name, meaning in (
         (
             "cpu_time",

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
+from scipy import special
 
 from snellen.contracts.arrays import Array
 from snellen.stats.intervals import over_scenes
@@ -17,6 +18,7 @@ from snellen.stats.intervals.over_scenes import Interval
 Scenes = Sequence[Hashable] | Array
 
 _UNSEEN_COUNT = 3.0  # set by simulation: scenes' counts are skewed, but far less than squared errors are
+_SURELY_STEADY = 1e-4  # the chance that Poisson's counts scatter so little
 
 
 def scene_sums(scenes: Scenes, *columns: ArrayLike) -> tuple[list[str], Array]:
@@ -141,9 +143,15 @@ class MeanCount(Pool):
     def interval(self, totals: Array, sizes: Array) -> Interval:
         counts = totals[sizes > 0] / sizes[sizes > 0]
         each = np.ones(len(counts))
-        if counts.all():  # their skew then matters more than Poisson's scatter
-            return over_scenes.skewed_ratio(counts, each, False, _UNSEEN_COUNT)
-        return over_scenes.count_interval(counts, each)
+        if len(counts) < 2 or not counts.all():
+            return over_scenes.count_interval(counts, each)
+        # Their skew then matters more than Poisson's scatter.
+        value, low, high, n = over_scenes.skewed_ratio(counts, each, False, _UNSEEN_COUNT)
+        # But a few counts may agree by luck, so Poisson's is the least unless they are surely steadier than that.
+        if special.chdtr(n - 1, (n * counts.var() + 0.5) / value) > _SURELY_STEADY:
+            least = over_scenes.count_interval(value * each, each)
+            low, high = min(low, least.low), max(high, least.high)
+        return Interval(value, low, high, n)
 
 
 @frozen

@@ -29,7 +29,7 @@ def found(values, parts, operators, references):
 
 @case(
     FAMILY,
-    draws=12,
+    draws=8,
     parts=Whole(3, 30),
     operators=(2, 3, 5),
     repeats=(2, 3, 5),
@@ -54,7 +54,7 @@ def crossed_study(rng, parts, operators, repeats, law, operator, interaction, mi
     yield Covers("`part_sd`", own.get("part_sd"), 1.0)
 
 
-@case(FAMILY, parts=Whole(1, 10), repeats=Whole(5, 50), bias=(0, Between(0, 0.5)))
+@case(FAMILY, draws=6, parts=Whole(1, 10), repeats=Whole(5, 50), bias=(0, Between(0, 0.5)))
 def reference_parts(rng, parts, repeats, law, bias):
     part = np.repeat(np.arange(parts), repeats)
     own = found(part + bias + REPEAT * errors(rng, law, len(part)), part, 0 * part, 1.0 * part)

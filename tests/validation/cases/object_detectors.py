@@ -61,7 +61,7 @@ def large_set(world, pair):
     return objects, answers, [means(whole), means(other)], by_class, at_a_threshold(whole), kept
 
 
-@case(FAMILY, images=Whole(15, 500), pair=Whole(1, 10_000), **WORLDS)
+@case(FAMILY, draws=5, images=Whole(15, 500), pair=Whole(1, 10_000), **WORLDS)
 @case(FAMILY, draws=1, images=1000, pair=Whole(1, 10_000), **WORLDS)
 def figures(rng, images, pair, **world):
     objects, answers, truths, by_class, plain, kept = large_set(world := World(**world), pair)

@@ -94,8 +94,8 @@ SEARCHED = "a weak slice's interval allows for the search, which could have foun
 SLICED = {"samples": Whole(200, 4000), "size": (1, Whole(2, 30)), "rate": Odds(0.01, 0.3)}
 
 
-@case("Weak slices", worse=0, **SLICED)
-@case("Weak slices", worse=Between(0.1, 0.5), **SLICED)
+@case("Weak slices", draws=6, worse=0, **SLICED)
+@case("Weak slices", draws=6, worse=Between(0.1, 0.5), **SLICED)
 @case("Weak slices", draws=1, samples=3000, size=1, rate=0.1, worse=0.3)
 def slices(rng, samples, size, uneven, correlation, rate, worse):
     """One site in 12 is ``worse`` by night. A classifier's samples and a detector's objects are searched alike."""

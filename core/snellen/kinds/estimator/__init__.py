@@ -24,6 +24,7 @@ STUDIES = [
         summary=summary,
         title=_TITLES.get(name, ""),
         options={"problem": ""},
+        version=2,
         follows=("camera",) if name in ("accuracy", "honesty") else (),
         headline=name not in ("noise-laws", "residuals"),
     )

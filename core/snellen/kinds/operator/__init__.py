@@ -24,7 +24,7 @@ STUDIES = [
         target="snellen.kinds.operator.stability.study:Stability",
         summary="Does uniform noise stay uniform through it, and is its stated variance right?",
         follows=("camera",),
-        version=2,
+        version=3,
         headline=True,
     ),
     Study(

@@ -164,7 +164,7 @@ def encoded(trial: Trial, name: str) -> tuple[Fold, dict[int, Any]]:
 
 def mean_score(scores: Array, scenes: ArrayLike, *, mutual: bool, graded: bool = True) -> stats.Interval:
     """The queries' mean score. ``mutual`` queries are one another's gallery; ungraded ones are right or wrong."""
-    mean = case_mean(scores, scenes) if graded else case_rate(scores, scenes)
+    mean = case_mean(scores, scenes, together=mutual) if graded else case_rate(scores, scenes)
     return stretched(mean, reuse_factor(1 - mean.value) if mutual else 1)
 
 

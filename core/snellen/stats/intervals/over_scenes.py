@@ -21,7 +21,9 @@ TAIL = 0.025
 # interval reaches further by this many times the effect of its most telling scene. It is set by simulation:
 # of Student-t errors of 3 degrees of freedom, whose squares have no variance, and of rare events that cluster.
 _UNSEEN = 5.0
-_HIDDEN_CORRELATION = 0.06  # between a scene's trials, assumed where too few scenes have an event to show it
+# Between a scene's trials, assumed where too few scenes have an event to show it. Taking them as independent
+# covers as little as half of rates of 0.01 that correlate by 0.2. Set by simulation of correlations up to 0.4.
+_HIDDEN_CORRELATION = 0.11
 _WITHHELD = 3.0  # standard deviations from the mean, at which the scene that stopped a run is taken to lie
 _withheld = ContextVar("withheld", default=0.0)
 
@@ -205,7 +207,7 @@ def rate_interval(hits: ArrayLike, trials: ArrayLike, *, equal_scenes: bool = Fa
 
     That number is the one at which independent trials would scatter as the scenes do, reduced for the
     scatter's own uncertainty (Korn & Graubard 1998), and never more than the real number. The interval then
-    reaches further on the side to which the scenes are skewed, and away from 0 or 1 if most scenes lie there.
+    reaches further on the side to which the scenes are skewed, and away from 0 or 1 if most scenes lie near it.
 
     Args:
         hits, trials: For each independent scene, its successes and its number of trials.
@@ -258,9 +260,24 @@ def _rate(hits: ArrayLike, trials: ArrayLike, equal_scenes: bool, correlation: f
         allowance = (_student(max(counts.sum(), n)) / student_factor(weights)) ** 2
         effective = min(effective, allowance * rate * (1 - rate) / variance)
     low, high = clopper_pearson(rate * effective, effective)
-    skew = _UNSEEN * (1 - effective / independent) * float(effects.max() + effects.min())
+    reaches = _UNSEEN * (1 - effective / independent) * np.array([effects.max(), -effects.min()])
+    correlation *= 1 + 5.5 / n**2  # two or three scenes hide still more
     correlated = 1 / independent + correlation * float(weights**2 @ np.maximum(1 - 1 / counts, 0))
     hidden = TAIL ** (1 / independent) - TAIL**correlated  # what that adds to the bound after no event
-    up = max(skew, 0) + hidden * (np.count_nonzero(rates == 0) / n) ** 2
-    down = max(-skew, 0) + hidden * (np.count_nonzero(rates == 1) / n) ** 2
+    up = _for_unseen_scenes(rates, high, hidden, *reaches)
+    down = _for_unseen_scenes(1 - rates, 1 - low, hidden, *reaches[::-1])
     return Interval(rate, float(low * max(1 - down, 0)), float(high + (1 - high) * min(up, 1)), n)
+
+
+def _for_unseen_scenes(rates: Array, high: float, hidden: float, reach: float, opposite: float) -> float:
+    """How much further the ``high`` end of a rate goes, given the reach of the most telling scene either way.
+
+    Where most scenes lie far below the mean, a few decide it, and the sample may well lack the greatest:
+    the more so, the fewer they are. The factors are set by simulation of rates that follow a beta law.
+    """
+    if (empty := (np.count_nonzero(rates == 0) / len(rates)) ** 2) == 1:
+        return hidden
+    # This is 0 if the scenes are alike, and near 1 if one has all the events.
+    lopsided = (np.exp(-2 * rates / rates.mean()).mean() ** 2 - math.exp(-4)) / -math.expm1(-4)
+    unseen = max(hidden * empty, min(hidden, 20 * high) * lopsided)  # events show their order of magnitude
+    return float(max(reach - opposite, 0) + unseen + 36 / (len(rates) + 6) * reach * lopsided)

@@ -69,10 +69,14 @@ def error_scale(pulls: Sequence[Array]) -> Interval:
         return Interval(math.nan, math.nan, math.nan, 0)
     median = float(np.median(squares))
     share = _share(pulls, squares <= median)
-    ends = [math.nan, math.nan]
+    ends, dimensions = [math.nan, math.nan], pulls[0].shape[1]
     if share.n > 1:
-        ends = list(np.quantile(squares, np.clip(np.array(share[1:3]) - share.value + 0.5, 0, 1)))
-    expected = special.chdtri(pulls[0].shape[1], 0.5)
+        wanted = np.clip(np.array(share[1:3]) - share.value + 0.5, 0.001, 0.999)
+        # A few pulls do not reach to such quantiles, so beyond the first and the last they follow χ²'s shape.
+        held = np.clip(wanted, 1 / (len(squares) + 1), len(squares) / (len(squares) + 1))
+        beyond = special.chdtri(dimensions, 1 - wanted) / special.chdtri(dimensions, 1 - held)
+        ends = list(beyond * np.quantile(squares, held, method="weibull"))
+    expected = special.chdtri(dimensions, 0.5)
     return Interval(median, ends[0], ends[1], share.n).map(lambda square: np.sqrt(square / expected))
 
 

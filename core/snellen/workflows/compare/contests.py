@@ -30,6 +30,7 @@ _GLARING_SPACE, _GLARING_REPEATS = (
     1.44,
     4,
 )  # or this factor between all of so many repeats and all the other's
+_FEWEST_ALIKE = 6  # scenes, in which the sign test can first find a difference
 
 
 @frozen
@@ -86,12 +87,15 @@ class Contest:
             floor = 0.0
             if first.unit == "fraction" and not relative:
                 factor, floor = _of_rates(gap, rows, values, factor)
-            gap = gap._replace(error=max(gap.error * factor, floor))
+            same = np.array_equal(values[0], values[1], equal_nan=True)
+            # A few counts may all differ alike by luck, and then only the figures' own intervals tell the error.
+            tied = not (gap.error or floor or same) and gap.n < _FEWEST_ALIKE and overall.error > 0
+            gap = gap._replace(error=overall.error if tied else max(gap.error * factor, floor))
             gap = gap.allowing(first.bias - second.bias, max(first.doubt, second.doubt))
             # Scenes that are left out or weighed otherwise must not give an answer that the figures deny.
             allowance = max(margin / 2, gap.critical(TAIL)) if gap.n > 1 else margin
             if gap.n == values.shape[1] and abs(gap.mean - overall.mean) <= allowance + 1e-12:
-                same, unseen = np.array_equal(values[0], values[1], equal_nan=True), 0 < floor == gap.error
+                unseen = 0 < floor == gap.error
                 return cls(first, second, metric, gap, margin, relative, apart, unseen, identical=same)
         return cls(first, second, metric, overall, margin, relative, apart, paired=False)
 

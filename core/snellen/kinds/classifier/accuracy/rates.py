@@ -9,6 +9,7 @@ to twice the binomial one: intervals are √(1 + min(1, 2 × error rate)) times 
 only samples of one fold, as two models' scores are on different scales.
 """
 
+import attrs
 import numpy as np
 
 from snellen import Array, study
@@ -16,7 +17,7 @@ from snellen.kinds.classifier.preparing.splits import Task
 from snellen.kinds.classifier.scoring.answers import Answers
 from snellen.kinds.classifier.scoring.figures import ACCURACY, Sample, share
 from snellen.kinds.classifier.scoring.grades import Grades
-from snellen.stats.class_rates import shown_below
+from snellen.stats.class_rates import case_rate, shown_below
 from snellen.stats.probabilities.roc import leads, roc_with_influences
 
 BALANCED = share("balanced_accuracy", "The mean of the classes' recalls.")
@@ -68,7 +69,18 @@ class Rates:
         return self._by_class(RECALL, self.labels)
 
     def precisions(self) -> dict[int, study.Figure]:
-        return self._by_class(PRECISION, self.answers.predicted)
+        found = self._by_class(PRECISION, self.answers.predicted)
+        group = np.unique(self.groups, return_inverse=True)[1]
+        sizes = np.bincount(group)
+        for label, figure in found.items() if sizes.max() > 1 else ():
+            # A class that lies in few groups may be commoner than it seems, so one more group of it is supposed.
+            own, named = self.labels == label, self.answers.predicted == label
+            holding = np.unique(group[own])
+            if 0 < len(holding) < len(sizes) / 2 and figure.high < 1:
+                more = round(sizes @ sizes / len(group) * own.sum() / sizes[holding].sum())
+                hits, units = np.r_[own[named], np.ones(more)], np.r_[group[named], np.full(more, -1)]
+                found[label] = attrs.evolve(figure, high=max(figure.high, case_rate(hits, units).high))
+        return found
 
     def confusion(self, label: int, answer: int, name: str) -> study.Figure:
         """How often a class gets this wrong ``answer``, which is called ``name``."""

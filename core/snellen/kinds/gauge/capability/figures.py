@@ -71,6 +71,7 @@ CGK = study.Metric(
 TRUENESS = BIAS.known_as("Bias", "its reading less your reference, on average")
 
 _MOST_RIVALS = 100  # parts, of those with the largest bias, that may truly be the worst
+_FEWEST_CELLS = 6  # of one part and one operator, for them to be the units in place of the readings
 
 
 @frozen(eq=False)
@@ -87,6 +88,8 @@ class Readings:
 def figures(rows: Readings, anova: Anova, tolerance: float) -> Iterator[study.Figure]:
     """Every figure that the table can give."""
     (repeat, reproduce, part), n = anova.variances(), anova.parts
+    squares, freedom, cells = _within_cells(rows)
+    repeat = _with_tails(repeat, squares, freedom, cells)
     gauge = repeat + (reproduce if len(set(rows.operators)) > 1 else 0)
     with np.errstate(all="ignore"):
         plain = {GRR: np.sqrt(gauge / (gauge + part)), CATEGORIES: np.floor(1.41 * np.sqrt(part / gauge))}
@@ -96,7 +99,6 @@ def figures(rows: Readings, anova: Anova, tolerance: float) -> Iterator[study.Fi
                 CG: 0.2 * tolerance / (6 * np.sqrt(repeat)),
             }
     if np.isfinite(repeat[0]):
-        squares, freedom = _within_cells(rows)
         estimate = interval(np.sqrt(repeat), n)
         yield REPEATABILITY.over(rows.parts, squares, freedom, interval=estimate, unit=rows.unit)
     for metric, variance in (REPRODUCIBILITY, reproduce), (COMBINED, gauge), (PARTS, part):
@@ -111,11 +113,33 @@ def figures(rows: Readings, anova: Anova, tolerance: float) -> Iterator[study.Fi
         yield from _trueness(rows, np.sqrt(repeat), tolerance)
 
 
-def _within_cells(rows: Readings) -> tuple[Array, Array]:
-    """Each row's squared distance from its part and operator's mean, and its share of the degrees of freedom."""
+def _within_cells(rows: Readings) -> tuple[Array, Array, Array]:
+    """Each row's squared distance from its cell's mean, its share of the degrees of freedom, and that cell."""
     cells = np.unique([rows.parts, rows.operators], axis=1, return_inverse=True)[1].ravel()
     counts = np.bincount(cells)
-    return (rows.values - (np.bincount(cells, rows.values) / counts)[cells]) ** 2, 1 - 1 / counts[cells]
+    return (
+        (rows.values - (np.bincount(cells, rows.values) / counts)[cells]) ** 2,
+        1 - 1 / counts[cells],
+        cells,
+    )
+
+
+def _with_tails(draws: Array, squares: Array, freedom: Array, cells: Array) -> Array:
+    """An estimate of repeatability and its draws, spread to reach as far as the interval of any other RMS.
+
+    The draws follow χ², which alone covers as little as 60% where the readings have heavy tails.
+    """
+    if not (squares.any() and draws[0] > 0):
+        return draws
+    repeats = np.bincount(cells)
+    if np.count_nonzero(repeats > 1) >= _FEWEST_CELLS or repeats.max() == 2:
+        squares, freedom = np.bincount(cells, squares), np.bincount(cells, freedom)
+    value, low, high, _ = stats.ratio_interval(squares, freedom)
+    plain, logs = interval(draws, 0), np.log(draws / draws[0])
+    with np.errstate(all="ignore"):
+        factors = np.log([low / value, high / value]) / np.log([plain.low / draws[0], plain.high / draws[0]])
+    down, up = np.where(np.isfinite(factors), np.maximum(factors, 1), 1)
+    return np.asarray(draws[0] * np.exp(logs * np.where(logs < 0, down, up)))
 
 
 def repeat_pulls(values: Array, variances: Array, cells: Iterable[Hashable]) -> dict[int, float]:

@@ -85,6 +85,7 @@ def fit(pairs: Array, seed: int | None) -> tuple[Array, Array, Array, Array]:
     leads = [_lead(best.squares, aside.squares, chance) for aside in asides]
     if not best.noise_share < _MOSTLY_NOISE or min(leads, default=math.inf) < _PARALLAX:
         raise Undetermined("The matches show too little parallax to tell the direction of the translation.")
+    _beyond_a_line(pairs, best.squares <= _INLIER, chance)
     covariance = best.covariance / (1 - best.noise_share) ** 2
     if len(rivals) > 1:
         plausible = _lead(best.squares, np.array([own.squares for own in rivals]), chance) < _RULED_OUT
@@ -134,6 +135,20 @@ def _beyond_luck(pairs: Array, found: _Candidate) -> float:
     if is_lucky(_SIZES[0], pairs.shape[1], count, chance):
         raise Undetermined(f"Only {count} of the {pairs.shape[1]} matches agree, as they would by chance.")
     return float(chance)
+
+
+def _beyond_a_line(pairs: Array, inliers: Array, chance: float) -> None:
+    """Matches along one line fix only 3 parameters. Raises if the inliers off it could fix the others by luck."""
+    xy, reach = pairs[:2, inliers], math.sqrt(2 * _INLIER * pairs[[4, 6]].mean())
+    ordered = xy[:, xy[np.ptp(xy, axis=1).argmax()].argsort()]
+    first = np.linspace(0, xy.shape[1] // 3, 4).astype(int)
+    start, along = ordered[:, first], ordered[:, -1 - first] - ordered[:, first]
+    off = np.abs(along[0] * (xy[1, :, None] - start[1]) - along[1] * (xy[0, :, None] - start[0]))
+    on_line = int((off <= reach * np.hypot(*along)).sum(axis=0).max())
+    if on_line > max(_SIZES[0], xy.shape[1] / 2) and is_lucky(
+        2, len(inliers) - on_line + 2, xy.shape[1] - on_line, chance
+    ):
+        raise Undetermined("The matches that agree lie along one line.")
 
 
 def _rivals(pairs: Array, found: _Candidate, chance: float, rng: np.random.Generator) -> list[_Candidate]:
