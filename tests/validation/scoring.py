@@ -19,7 +19,6 @@ SELDOM = 0.25  # an interval that is given in fewer of the repeats has too few t
 # Student's interval on 5 scenes is 1.4 times as wide as an oracle's, and skew or discreteness adds to that.
 # On 2 scenes it is over 4 times as wide, so below 5 no width is judged.
 WIDEST, FEWEST_FOR_WIDTH = 2.5, 5
-_UNITS = "scenes", "groups", "parts"
 
 
 @dataclass(frozen=True)
@@ -101,11 +100,10 @@ def audit(case, seed):
 
 def score(case, repeats, seed=0, stage=1):
     """A Score for each row that the case yields."""
-    few = any(case.condition.get(unit, math.inf) < FEWEST_FOR_WIDTH for unit in _UNITS)
     scores = []
     for name, rows in case.rows(repeats, seed, stage).items():
         labels = case.family, case.name, name, case.where
-        scores.append(_interval(labels, rows, few) if isinstance(rows[0], Covers) else _outcome(labels, rows))
+        scores.append(_interval(labels, rows) if isinstance(rows[0], Covers) else _outcome(labels, rows))
     return scores
 
 
@@ -114,14 +112,17 @@ def _outcome(labels, rows):
     return Score(*labels, hits, len(rows), first.at_least, first.at_most, first.limit)
 
 
-def _interval(labels, rows, few):
+def _interval(labels, rows):
     ends = [[getattr(row.interval, end, None) for end in ("value", "low", "high")] for row in rows]
-    table = np.array([[*own, row.truth, row.oracle] for own, row in zip(ends, rows, strict=True)], float)
-    value, low, high, truth, oracle = table[~np.isnan(table[:, 1:3]).all(axis=1)].T
+    table = np.array(
+        [[*own, row.truth, row.oracle, row.exact] for own, row in zip(ends, rows, strict=True)], float
+    )
+    value, low, high, truth, oracle, exact = table[~np.isnan(table[:, 1:3]).all(axis=1)].T
     low, high = np.fmax(low, -np.inf), np.fmin(high, np.inf)  # an open end is unbounded
     rounding = 1e-12 * np.abs(truth)
     hits = int(np.sum((low - rounding <= truth) & (truth <= high + rounding)))
-    flat = 0 if rows[0].exact else int(np.sum(low == high))
+    flat = int(np.sum((low == high) & (exact == 0)))
+    few = 1 < np.median([getattr(row.interval, "n", 0) for row in rows]) < FEWEST_FOR_WIDTH
     with np.errstate(all="ignore"):
         if rows[0].log:
             value, low, high, truth = np.log([value, np.maximum(low, 0), high, truth])

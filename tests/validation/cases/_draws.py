@@ -66,3 +66,9 @@ def count_width(events, scenes, spread):
     """The oracle for the mean of Poisson counts, whose own means are ``events`` times ``unit_mean``."""
     dispersion = 1 + events * math.expm1(spread**2)
     return exact_width(events * scenes / dispersion / 1e9, 1e9) * 1e9 * dispersion / scenes
+
+
+def if_rare(rate, units):
+    """The stated cause of a wide interval, where under five of the units are expected to have the rarer outcome."""
+    cause = "an outcome is so rare that the interval must allow for a case or a group of a kind that the sample lacks"
+    return cause * bool(min(rate, 1 - rate) * units < 5)

@@ -6,6 +6,7 @@ import numpy as np
 from cases._draws import (
     difficulties,
     exact_width,
+    if_rare,
     sizes,
 )
 from framework import Covers, Happens, case, false_claim, true_claim
@@ -109,12 +110,22 @@ def calibration(rng, scenes, points, uneven, spread, stated, gap):
     probability, correct, unit = forecasts(rng, scenes, points, uneven, stated, gap, spread)
     oracle = exact_width(0.99, len(correct)) if gap and stated != "middling" else None
     yield Covers(
-        "`calibration_error`", stats.calibration_error(probability, correct, unit), gap, oracle=oracle
+        "`calibration_error`",
+        stats.calibration_error(probability, correct, unit),
+        gap,
+        oracle=oracle,
+        limit=if_rare(0.99, scenes) * (stated != "middling"),
     )
     if not gap:
         top = stats.reliability(probability, correct, unit)[-1]
         oracle = exact_width(top.stated, len(correct) / 10)
-        yield Covers("a bin of the reliability diagram", top.observed, top.stated, oracle=oracle)
+        yield Covers(
+            "a bin of the reliability diagram",
+            top.observed,
+            top.stated,
+            oracle=oracle,
+            limit=if_rare(top.stated, scenes),
+        )
 
 
 @case(FAMILY, draws=4, scenes=(24, Whole(2, 23)), points=200, stated=("middling", "near 0.99"))

@@ -6,6 +6,7 @@ import numpy as np
 from cases._classified import MIXED, Samples, task_of
 from cases._draws import (
     exact_width,
+    if_rare,
 )
 from cases.classifier_rates import folded
 from framework import Covers, Happens, case, false_claim, true_claim
@@ -62,9 +63,15 @@ def losses_and_temperature(rng, accuracy, **how):
     probabilities = stated(2 * odds)
     found = honesty.losses(sample_of(labels, group), probabilities, 1.0)
     for figure, truth in zip(found, true_losses(accuracy), strict=True):
-        yield Covers(f"`{figure.metric}`", figure, truth)
+        yield Covers(f"`{figure.metric}`", figure, truth, limit=if_rare(accuracy, samples.groups))
     if samples.groups >= honesty._LEAST_GROUPS:
-        yield Covers("`temperature`", temperature_interval(probabilities, labels, group), 2.0, log=True)
+        yield Covers(
+            "`temperature`",
+            temperature_interval(probabilities, labels, group),
+            2.0,
+            log=True,
+            limit=if_rare(accuracy, samples.groups),
+        )
 
 
 @case(FAMILY, draws=4, samples=(1797, Whole(50, 1796)), accuracy=(Between(0.7, 0.85), Odds(0.85, 0.99)))

@@ -7,6 +7,7 @@ from cases._classified import GROUPED, INDEPENDENT, MIXED, Samples, task_of
 from cases._draws import (
     errors,
     exact_width,
+    if_rare,
     mean_size,
     own_rates,
 )
@@ -36,18 +37,19 @@ def rates(rng, rate, **how):
     found = Rates(task, Answers(rows, np.where(margins > 0, labels, 1 - labels)))
     ideal = functools.partial(samples.ideal, rate, task.data.groups)
     counts, priors = np.bincount(labels), np.array([0.1, 0.9])
-    yield Covers("`accuracy`", found.accuracy(), rate, oracle=ideal(np.ones(len(rows))))
-    yield Covers("`balanced_accuracy`", found.balanced(), rate, oracle=ideal(1 / counts[labels]))
-    yield Covers("`recall`", found.recalls()[1], rate, oracle=ideal(labels * 1.0))
+    covers = functools.partial(Covers, limit=if_rare(rate, samples.groups * samples.share))
+    yield covers("`accuracy`", found.accuracy(), rate, oracle=ideal(np.ones(len(rows))))
+    yield covers("`balanced_accuracy`", found.balanced(), rate, oracle=ideal(1 / counts[labels]))
+    yield covers("`recall`", found.recalls()[1], rate, oracle=ideal(labels * 1.0))
     weighted = accuracy_under_priors(found.correct, labels, priors, found.groups)
-    yield Covers("accuracy under other priors", weighted, rate, oracle=ideal((priors / counts)[labels]))
+    yield covers("accuracy under other priors", weighted, rate, oracle=ideal((priors / counts)[labels]))
     if (named := (margins > 0) == labels).any():
         share = samples.true_share(len(rows))
         truth = share * rate / (share * rate + (1 - share) * (1 - rate))
         oracle = samples._replace(alike=1 if samples.one_class else samples.alike).ideal(
             truth, task.data.groups, named * 1.0
         )
-        yield Covers("`precision`", found.precisions().get(1), truth, oracle=oracle)
+        yield covers("`precision`", found.precisions().get(1), truth, oracle=oracle)
 
 
 @case(FAMILY, area=Odds(0.5, 0.995), **INDEPENDENT)
@@ -58,7 +60,13 @@ def roc_area(rng, area, **how):
     found = Rates(task, Answers(task.folds[0].test, scores.argmax(axis=1), scores=scores))
     # Near 1 the estimate seldom errs, and an area is worth two trials for each positive (Hanley & McNeil 1982).
     oracle = samples.ideal(area, task.data.groups, task.data.labels * 1.0) / 2**0.5 if area > 0.9 else None
-    yield Covers("`roc_area`", found.roc_area(*found.ranked()[1:]), area, oracle=oracle)
+    yield Covers(
+        "`roc_area`",
+        found.roc_area(*found.ranked()[1:]),
+        area,
+        oracle=oracle,
+        limit=if_rare(area, samples.groups * samples.share),
+    )
 
 
 @case(FAMILY, classes=Whole(3, 100), each=Whole(1, 30), rate=ACCURACY)
@@ -157,7 +165,12 @@ def paired_gains(rng, rate, mended, swapped, **how):
         margins, after = margins + bent, after - bent
     said = study.Summary()
     learning_curve.add_gain(said, Sample(task, task.folds[0].test), 2, margins > 0, after > 0)
-    yield Covers("paired gain in accuracy", said.measurements[0], change)
+    yield Covers(
+        "paired gain in accuracy",
+        said.measurements[0],
+        change,
+        limit=if_rare(rate, samples.groups * (swapped + mended)),
+    )
     if not change:
         yield Happens('"still learning" with no gain', bool(said.weaknesses), at_most=0.05)
 

@@ -7,6 +7,7 @@ import numpy as np
 from cases._draws import (
     difficulties,
     errors,
+    if_rare,
     own_rates,
     sizes,
     totals,
@@ -53,7 +54,7 @@ def comparisons(rng, scenes, spread, law):
     base = run(rng, "a", *shared)
     equal, worse = (contests(run(rng, "b", *shared, loss), base) for loss in (1, 1.2))
     yield Covers("gain in an RMS error", worse[0].gap.interval, -math.log(1.2))
-    yield Covers("gain in a rate of 0.99", worse[1].gap.interval, 0.0)
+    yield Covers("gain in a rate of 0.99", worse[1].gap.interval, 0.0, exact=worse[1].identical)
     outcomes = {d.outcome for d in rank(equal)}
     yield Happens("`compare`: a winner among equals", bool(outcomes & {"better", "worse"}), at_most=0.05)
     yield Happens(
@@ -181,7 +182,13 @@ def paired_over_unequal_scenes(rng, scenes, points, uneven, spread, correlation,
         )
     found = [Contest.of(first, second, first.about) for first, second in zip(*rows, strict=True)]
     for contest, truth in zip(found, (math.log(loss), rate - rate / loss, 3 * (loss - 1)), strict=True):
-        yield Covers(f"gain in a pooled {contest.metric.name}", contest.gap.interval, truth)
+        yield Covers(
+            f"gain in a pooled {contest.metric.name}",
+            contest.gap.interval,
+            truth,
+            exact=contest.identical,
+            limit=if_rare(rate, scenes) * (contest.metric is POOLED_RATE),
+        )
     if loss == 1:
         named = any(d.outcome in ("better", "worse") for d in rank(found))
         yield Happens("`compare`: a winner among equals, on unequal scenes", named, at_most=0.05)
@@ -202,7 +209,12 @@ def right_or_wrong(rng, cases, rate, same, mended):
     own[0] |= rng.random(cases) < mended
     rows = [RATE.measure(stats.case_rate(hits), {}, scenes=dict(enumerate(hits.tolist()))) for hits in own]
     contest = Contest.of(*rows, RATE)
-    yield Covers("gain in an accuracy", contest.gap.interval, mended * (1 - rate))
+    yield Covers(
+        "gain in an accuracy",
+        contest.gap.interval,
+        mended * (1 - rate),
+        limit=if_rare((1 - rate) * min(1 - same + mended, 0.5), cases),
+    )
     if not mended:
         named = rank([contest])[0].outcome in ("better", "worse")
         yield Happens("`compare`: a winner among equal classifiers", named, at_most=0.05)

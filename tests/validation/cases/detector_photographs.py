@@ -6,6 +6,7 @@ import numpy as np
 from cases._draws import (
     clustered_width,
     errors,
+    if_rare,
     own_rates,
     sizes,
     unit_mean,
@@ -49,7 +50,11 @@ def repeatability(rng, scenes, points, uneven, spread, correlation, rate):
     scores = pair_scores(rng, offered, clustered_hits(rng, offered, rate, correlation), spread=spread)
     rows = repeat_scores.measure(names(scenes), scores, {})
     yield Covers(
-        "`repeatability`", rows.repeatability, rate, oracle=clustered_width(rate, offered, correlation)
+        "`repeatability`",
+        rows.repeatability,
+        rate,
+        oracle=clustered_width(rate, offered, correlation),
+        limit=if_rare(rate, scenes),
     )
     yield Covers("`localisation_error`", rows.error, 0.5, log=True)
 
@@ -228,10 +233,10 @@ def your_camera(rng, scenes, spread, law):
 
 @case(FAMILY, draws=4, effort=("quick", "standard"))
 def time_and_memory(rng, spread, effort):
-    """Both are the same function of the values. One call in 20 is disturbed, and takes twice as long."""
+    """One call in 20 is disturbed, and takes twice as long."""
     given = context(effort=effort)
     scenes, counts = [view.scene for view in cost._views(given)], list(cost._sizes(given).values())
     values = unit_mean(rng, (len(scenes), 1), spread) * (1 + (rng.random((len(scenes), len(counts))) < 0.05))
     for count, own in list(zip(counts, values.T, strict=True))[1::2]:
         row = cost.Cost.times[0].over(scenes[:count], own[:count])
-        yield Covers(f"`time`, `memory`, of {row.n} scenes", row, 1.05, log=True)
+        yield Covers(f"`time`, of {row.n} scenes", row, 1.05, log=True)

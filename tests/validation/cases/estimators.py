@@ -7,6 +7,7 @@ from cases._draws import (
     difficulties,
     errors,
     exact_width,
+    if_rare,
     own_rates,
 )
 from framework import Covers, Happens, case, false_claim, true_claim
@@ -22,6 +23,7 @@ from snellen.kinds.estimator.trials import DRAWS, Setting
 from snellen.study import Summary
 
 FAMILY = "Estimators"
+FEW = "a few scenes cannot place the share of outliers at which half of all scenes give way"
 CONTEXT = snellen.Context(Subject("planted", "estimator"))
 
 
@@ -107,17 +109,18 @@ def covariances(rng, scenes, law, parameters):
     yield from false_claim("`covariance`, σ twice the truth", large, scenes >= 48)
 
 
-@case(FAMILY, draws=3, scenes=48, fault=("none", "bias", "covariance"))
+@case(FAMILY, draws=4, scenes=48, fault=("none", "tails", "bias", "covariance"))
 def laws_of_noise(rng, scenes, fault):
-    """Errors keep the law of the noise, as those of a fit to very few rows do. A fault shows under the last law."""
+    """A bias or a wrong covariance shows under the last law.
+
+    The errors of a fit to many rows are Gaussian. Those of a fit to very few keep the tails of the noise: its
+    covariance is then right, but its 95% regions hold about 91%, which the study may rightly say.
+    """
     study = noise_laws
     shape = drawn(rng, study, scenes, 2, "Gaussian").shape
-    pulls = [
-        rng.normal(size=shape),
-        rng.exponential(size=shape) - 1,
-        rng.laplace(0, 0.5**0.5, shape),
-        rng.normal(size=shape),
-    ]
+    pulls = list(rng.normal(size=(4, *shape)))
+    if fault == "tails":
+        pulls[1:3] = rng.exponential(size=shape) - 1, rng.laplace(0, 0.5**0.5, shape)
     pulls[-1] = pulls[-1] * (2 if fault == "covariance" else 1) + 0.5 * (fault == "bias")
     conditions = [{"noise": 1.0, "law": law} for law in noise_laws.LAWS]
     said = study.answer(setting(2), list(map(outcomes, pulls, conditions)))
@@ -125,6 +128,9 @@ def laws_of_noise(rng, scenes, fault):
     if fault == "none":
         yield Happens("`noise-laws`: a weakness where there is none", bool(said.weaknesses), at_most=0.05)
         yield Happens("`noise-laws`: an honest covariance is a strength", praised, at_least=0.8)
+    elif fault == "tails":
+        blamed = any("error bars" not in own for own in said.weaknesses)
+        yield Happens("`noise-laws`: tails are taken for a bias or a wrong covariance", blamed, at_most=0.05)
     else:
         name = "a bias of σ/2" if fault == "bias" else "a σ wrong by 2"
         yield Happens(f"`noise-laws`: {name} is a weakness", fault in "".join(said.weaknesses), at_least=0.95)
@@ -161,7 +167,7 @@ def breaking(rng, scenes, point):
     typical = np.sqrt(np.exp(special.digamma(half)) / half)  # the geometric mean of the root of χ²/k
     yield Covers("`error_ratio`", first(summary, "error_ratio"), typical, log=True)
     yield Covers(
-        "`breakdown_point`", first(summary, "breakdown_point"), point, oracle=0.1
+        "`breakdown_point`", first(summary, "breakdown_point"), point, oracle=0.1, limit=FEW * (scenes < 12)
     )  # the step between shares
     ratios = [row for row in summary.measurements if row.metric == "error_ratio"]
     for share in 0.1, 0.2, 0.3:
@@ -192,7 +198,11 @@ def tails(rng, scenes, residuals_in_each):
         if scale == 1:
             row = summary.measurements[-1]
             yield Covers(
-                "`residuals_beyond` 3σ", row, row.chance, oracle=exact_width(row.chance, counts[:, 0].sum())
+                "`residuals_beyond` 3σ",
+                row,
+                row.chance,
+                oracle=exact_width(row.chance, counts[:, 0].sum()),
+                limit=if_rare(row.chance, scenes),
             )
             yield Happens("`excess-residuals`, of a right fit", bool(codes(summary)), at_most=0.05)
         elif scenes >= 48:

@@ -11,6 +11,7 @@ from cases._draws import (
     difficulties,
     errors,
     exact_width,
+    if_rare,
     sizes,
     unit_mean,
 )
@@ -48,7 +49,7 @@ def matching(rng, scenes, points, uneven, correlation, rate):
     judged = np.maximum(clustered_hits(rng, possible, 0.5, 0.05), 1)
     seen = records(judged, clustered_hits(rng, judged, rate, correlation), possible)
     rows, exact = SCORER.within(RIGHT, seen, {}), clustered_width(rate, judged, correlation)
-    yield Covers("`precision`", rows.precision, rate, oracle=exact)
+    yield Covers("`precision`", rows.precision, rate, oracle=exact, limit=if_rare(rate, scenes))
     yield Covers("`recall`", rows.recall, rate / 2, oracle=exact / 2 if rate < 0.1 else None)
     oracle = points / 2 * exact if rate < 0.1 else None
     yield Covers("`correct_matches`", rows.correct, rate * points / 2, log=not oracle, oracle=oracle)
@@ -104,7 +105,7 @@ def homographies(rng, scenes, spread, usual_error):
     # An interval must allow for the failed fit that the sample lacks, so the oracle's is that of a rate.
     exact = exact_width(accuracy, 4 * scenes) if usual_error < 1 else None
     yield Covers("`homography_accuracy`", rows[0], accuracy, oracle=exact)
-    yield Covers("`homography_area`", rows[1], area, oracle=exact)
+    yield Covers("`homography_area`", rows[1], area, oracle=exact, limit=if_rare(0.01, scenes))
 
 
 @case(FAMILY, draws=12, rate=Odds(0.005, 0.3))

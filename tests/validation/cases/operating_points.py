@@ -6,6 +6,7 @@ import numpy as np
 from cases._classified import INDEPENDENT, MIXED, Samples, task_of
 from cases._draws import (
     exact_width,
+    if_rare,
     own_rates,
 )
 from framework import Covers, Happens, case
@@ -40,7 +41,9 @@ def promises(rng, samples, size, uneven, wholly_wrong, most):
     if made:
         accepted, threshold, error = said.measurements
         true_error = wholly_wrong + (1 - wholly_wrong) * 0.075 * (1 - threshold.value)
-        yield Covers("`coverage`", accepted, 1 - threshold.value)
+        yield Covers(
+            "`coverage`", accepted, 1 - threshold.value, oracle=exact_width(1 - threshold.value, accepted.n)
+        )
         yield Covers("`accepted_error`", error, true_error, oracle=exact_width(true_error, error.n))
     yield Happens("a promised error or precision is false", made and true_error > most, at_most=0.05)
     recall = stats.threshold_for_recall(np.where(bad, -np.inf, scores), 1 - most, groups)
@@ -71,7 +74,13 @@ def _true_for_two(samples, area):
 def average_precision(rng, area, **how):
     task, margins = (samples := Samples(**how)).draw(rng, samples.margin_for(area=area))
     scores = np.outer(margins * (2 * task.data.labels - 1), [-1, 1])
-    yield Covers("`average_precision`", _average_precision(task, scores, [1]), _true_for_two(samples, area))
+    limit = if_rare(area, samples.groups * samples.share)
+    yield Covers(
+        "`average_precision`",
+        _average_precision(task, scores, [1]),
+        _true_for_two(samples, area),
+        limit=limit,
+    )
 
 
 @functools.cache
@@ -87,7 +96,12 @@ def mean_average_precision(rng, classes, each, lead):
     labels = np.arange(classes * each) % classes
     scores = rng.normal(size=(len(labels), classes)) + lead * np.eye(classes)[labels]
     found = _average_precision(task_of(labels, np.arange(len(labels))), scores, list(range(classes)))
-    yield Covers("`average_precision` over many classes", found, _true_for_many(classes, lead))
+    yield Covers(
+        "`average_precision` over many classes",
+        found,
+        _true_for_many(classes, lead),
+        limit=if_rare(_true_for_many(classes, lead), each),
+    )
 
 
 SEARCHED = "a weak slice's interval allows for the search, which could have found a far milder one"

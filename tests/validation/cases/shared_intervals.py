@@ -6,6 +6,7 @@ from cases._draws import (
     count_width,
     difficulties,
     errors,
+    if_rare,
     mean_size,
     own_rates,
     sizes,
@@ -47,4 +48,10 @@ def rates(rng, scenes, points, uneven, correlation, rate):
     hits = rng.binomial(counts, own_rates(rng, scenes, rate, correlation))
     for name, pooled in ("pooled", True), ("averaged over scenes", False):
         exact = clustered_width(rate, counts, correlation, pooled)
-        yield Covers(f"rate, {name}", study.Rate(not pooled).interval(hits, counts), rate, oracle=exact)
+        yield Covers(
+            f"rate, {name}",
+            study.Rate(not pooled).interval(hits, counts),
+            rate,
+            oracle=exact,
+            limit=if_rare(rate, scenes),
+        )
