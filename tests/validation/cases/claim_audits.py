@@ -50,6 +50,7 @@ def scales(rng, scenes, points, uneven, spread, law):
         stats.coverage(own),
         inside,
         oracle=exact_width(inside, sum(map(len, own))) if scenes * points < 300 else None,
+        limit=if_rare(inside, scenes),
     )
 
 

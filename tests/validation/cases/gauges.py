@@ -50,7 +50,7 @@ def crossed_study(rng, parts, operators, repeats, law, operator, interaction, mi
         "`reproducibility_sd`", own.get("reproducibility_sd"), np.hypot(operator, interaction), limit=FEW
     )
     yield Covers("`grr_sd`, `grr_of_tolerance`", own.get("grr_sd"), gauge, limit=FEW)
-    yield Covers("`grr`, `distinct_categories`", own.get("grr"), gauge / np.hypot(gauge, 1))
+    yield Covers("`grr`, `distinct_categories`", own.get("grr"), gauge / np.hypot(gauge, 1), limit=FEW)
     yield Covers("`part_sd`", own.get("part_sd"), 1.0)
 
 

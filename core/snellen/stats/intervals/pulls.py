@@ -68,7 +68,7 @@ def error_scale(pulls: Sequence[Array]) -> Interval:
     if len(squares) == 0:
         return Interval(math.nan, math.nan, math.nan, 0)
     median = float(np.median(squares))
-    share = _share(pulls, squares <= median)
+    share = _share(pulls, np.heaviside(median - squares, 0.5))
     ends, dimensions = [math.nan, math.nan], pulls[0].shape[1]
     if share.n > 1:
         wanted = np.clip(np.array(share[1:3]) - share.value + 0.5, 0.001, 0.999)
