@@ -122,7 +122,8 @@ def _interval(labels, rows):
     rounding = 1e-12 * np.abs(truth)
     hits = int(np.sum((low - rounding <= truth) & (truth <= high + rounding)))
     flat = int(np.sum((low == high) & (exact == 0)))
-    few = 1 < np.median([getattr(row.interval, "n", 0) for row in rows]) < FEWEST_FOR_WIDTH
+    units = [row.interval.n for row in rows if row.interval and row.interval.n > 1]
+    few = units and np.median(units) < FEWEST_FOR_WIDTH
     with np.errstate(all="ignore"):
         if rows[0].log:
             value, low, high, truth = np.log([value, np.maximum(low, 0), high, truth])

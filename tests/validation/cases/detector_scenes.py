@@ -9,6 +9,7 @@ from cases._draws import (
     difficulties,
     errors,
     exact_width,
+    if_rare,
     unit_mean,
 )
 from cases._points import clustered_hits, names
@@ -145,7 +146,11 @@ def detection(rng, scenes, spread, law):
     for i, which in (1, "faint"), (4, "strong"):
         exact = exact_width(by_contrast[i], 8 * scenes)
         yield Covers(
-            f"`detection_rate_at_budget`, of a {which} contrast", rows[i], by_contrast[i], oracle=exact
+            f"`detection_rate_at_budget`, of a {which} contrast",
+            rows[i],
+            by_contrast[i],
+            oracle=exact,
+            limit=if_rare(by_contrast[i], scenes),
         )
 
 

@@ -24,6 +24,7 @@ _FEW = 10  # scenes
 # Set by simulation: how far two detectors' difference strays from what the rare classes suggest, in one
 # unseen class and in all of them together.
 _CLASS_SPREAD, _TAIL_SPREAD = 0.15, 0.06
+_STEPS = 0.01 / math.sqrt(6)  # the deviation of the difference of two roundings to a hundredth
 
 
 class ClassMean(NamedTuple):
@@ -93,6 +94,8 @@ def class_mean(scores: ClassScores, n: int, listed: bool = True) -> ClassMean:
     doubt = (
         math.hypot(_CLASS_SPREAD * math.sqrt(absent + np.sum(open_range**4)), _TAIL_SPREAD * absent) / classes
     )
+    if optimism.any():  # an average precision moves in steps of recall, which the jackknife smooths away
+        doubt = math.hypot(doubt, _STEPS / math.sqrt(present * len(scores.value)))
     dependence = factor / student_factor(np.ones(groups))
     return ClassMean(
         Interval(mean, float(low), float(high), n), absent, shares, float(bias), doubt, dependence

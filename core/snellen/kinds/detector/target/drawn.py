@@ -188,7 +188,8 @@ def _figures(
     )
     return (
         metrics.TARGET_RATE.over(scenes, counts > 0, 1, condition),
-        metrics.MISS_RATE.over(scenes, total - counts, total, condition),
+        # A view is one trial, as a target is mostly missed whole.
+        metrics.MISS_RATE.over(scenes, 1 - counts / total, 1, condition),
         metrics.RMS_ERROR.over(scenes, [np.sum(own.errors**2) for own in seen], counts, condition),
     )
 
