@@ -121,6 +121,11 @@ class Features(_PerPoint):
         """The features in a result of OpenCV's, if it is one: keypoints, those with descriptors, or (N, 1, 2)."""
         if _are_keypoints(value) or (isinstance(value, np.ndarray) and value.shape[1:] == (1, 2)):
             return cls(value)
+        if isinstance(value, np.ndarray) and value.shape[1:] == (2,):
+            raise ContractError(
+                "The points are a bare array, not snellen.Features, and so could be (x, y) or (row, column). "
+                "Return snellen.Features(xy), with x first."
+            )
         if isinstance(value, tuple) and len(value) == 2 and isinstance(keypoints := value[0], list | tuple):
             return (
                 cls(keypoints, descriptors=value[1]) if not keypoints or _are_keypoints(keypoints) else None

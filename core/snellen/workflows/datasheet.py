@@ -132,6 +132,15 @@ def bare(results: Results) -> Results:
     return Results(**{name: getattr(results, name) for name in attrs.fields_dict(Results)})
 
 
+def _never_started(folder: Path) -> bool:
+    """Whether the run there holds only failures to import or build, so that replacing it loses nothing."""
+    try:
+        run = files.read_results(folder)
+    except (UsageError, ValueError):
+        return False
+    return bool(run.failures) and not (run.measurements or run.sections or any(f.study for f in run.failures))
+
+
 @contextlib.contextmanager
 def claimed(folder: Path, overwrite: bool, decides: bool) -> Iterator[None]:
     """Keep ``folder`` for one run, having made sure that the run's files can go there.
@@ -146,7 +155,7 @@ def claimed(folder: Path, overwrite: bool, decides: bool) -> Iterator[None]:
                 raise UsageError(f"{folder} is a file, and the results need a folder. Choose another --out.")
             stack.enter_context(locked(folder))
             own = files.own_files(folder)
-            if not overwrite and own.owns(files.RESULTS):
+            if not overwrite and own.owns(files.RESULTS) and not _never_started(folder):
                 raise UsageError(
                     f"{folder} already holds {files.RESULTS}. Choose another --out, or add --overwrite."
                 )

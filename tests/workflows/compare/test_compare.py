@@ -228,3 +228,21 @@ def test_rates_over_unequal_scenes_are_paired_as_they_were_pooled():
     contest = Contest.of(*(metric.over(range(60), own, trials) for own in (more, hits)), metric)
     assert contest.paired and contest.gap.mean == pytest.approx((more - hits).sum() / trials.sum())
     assert 0 < contest.gap.interval.low < contest.gap.mean
+
+
+@pytest.mark.parametrize(("source", "pairs"), [("drawn", 1), ("yours", 3)])
+def test_figures_from_different_drawn_scenes_have_no_winner(source, pairs):
+    def run(name, finds, rate):
+        own = results(name, {RATE: rate + np.linspace(0, 0.01, 8)})
+        record = attrs.evolve(own.provenance.algorithms[0], kind="detector", traits={"finds": finds})
+        return attrs.evolve(
+            own,
+            provenance=attrs.evolve(own.provenance, algorithms=[record]),
+            measurements=[attrs.evolve(row, source=source) for row in own.measurements],
+        )
+
+    runs = run("dots", "blobs", 0.9), run("a", "corners", 0.6), run("b", "corners", 0.3)
+    decision = snellen.compare(*runs).decisions[0]
+    assert len(decision.differences) == pairs
+    assert ("dots" in decision.sentences[0]) == (source == "yours")
+    assert ('dots has finds="blobs"' in decision.notes[0]) == (source == "drawn")

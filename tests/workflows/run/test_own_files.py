@@ -118,3 +118,13 @@ def test_a_file_called_export_gets_a_plain_error():
     (OUT / "export").write_text("mine")
     said = CliRunner().invoke(command, ["report", str(OUT), "--export", "latex"])
     assert said.exit_code == 2 and "Cannot write to" in said.output
+
+
+def test_only_a_run_that_never_started_is_replaced_unasked():
+    Path("broken.py").write_text("import no_such_library")
+    for _ in range(2):
+        said = CliRunner().invoke(command, ["characterise", "broken.py:A", "--jobs=1", f"--out={OUT}"])
+        assert said.exit_code == 1 and "no_such_library" in said.output
+    FULL.save(OUT)
+    with pytest.raises(UsageError, match="already holds"):
+        PLAIN.save(OUT)

@@ -81,16 +81,53 @@ def import_source(source: str) -> ModuleType:
         return _import_module(source)
     path = located(source).resolve()
     try:
-        return _import_file(path)
+        module = _import_file(path)
     except ImportError:
         if name := _name_in_package(path):
             return importlib.import_module(name)
         raise
+    root = _above_package(path)
+    if (package := path.relative_to(root).parts[0]) in sys.modules:
+        _refuse_other_copy(root, package)
+    return module
+
+
+def _above_package(path: Path) -> Path:
+    return next((folder for folder in path.parents if not (folder / "__init__.py").is_file()), path.parent)
+
+
+def _refuse_other_copy(folder: Path, name: str) -> None:
+    """Refuse if ``folder`` has a module or package ``name``, and Python prefers a copy whose source differs."""
+    try:
+        found = importlib.util.find_spec(name)
+    except ValueError:  # a module without a spec, such as __main__
+        return
+    if not found or not found.origin:
+        return
+    used = Path(found.origin)
+    if found.submodule_search_locations:
+        used, own = used.parent, folder / name
+        if used.resolve() == own.resolve():
+            return
+        pairs = [(file, used / file.relative_to(own)) for file in sorted(own.rglob("*.py"))]
+    else:
+        pairs = [(folder / f"{name}.py", used)]
+    for ours, theirs in pairs:
+        if (
+            ours.is_file()
+            and theirs.is_file()
+            and ours.read_bytes().splitlines() != theirs.read_bytes().splitlines()
+        ):
+            raise UsageError(
+                f"Python takes {name} from {used}, which differs from the copy in {folder} "
+                f"(see {ours.relative_to(folder)}). To measure the copy, install it with pip install -e, or put "
+                "its folder in PYTHONPATH. To measure the other, name it as module:Name from another folder."
+            )
 
 
 def _name_in_package(path: Path) -> str | None:
     """The dotted name under which a file can import the rest of its package, unless another copy has that name."""
-    root = next((folder for folder in path.parents if not (folder / "__init__.py").is_file()), path.parent)
+    root = _above_package(path)
     parts = path.relative_to(root).with_suffix("").parts
     if len(parts) < 2 or not all(part.isidentifier() for part in parts):
         return None
@@ -105,6 +142,7 @@ def _import_module(name: str) -> ModuleType:
     _search_last(Path.cwd())
     if not all(part.isidentifier() for part in name.split(".")):
         raise UsageError(f"{name!r} is neither a module's name nor a .py file.")
+    _refuse_other_copy(Path.cwd(), name.partition(".")[0])
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:

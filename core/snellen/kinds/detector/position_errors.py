@@ -28,8 +28,9 @@ BIAS_X = _bias("bias_x", "Mean error along x, in the image's frame.")
 BIAS_Y = _bias("bias_y", "Mean error along y, in the image's frame.")
 BIAS_AXIS = _bias("bias_axis", "Mean error into a corner, or across an edge into its shape.")
 SCATTER = _spread("scatter", "RMS error left when the biases are removed.", "px")
+_WHERE = "of ${feature}s, at noise σ=$noise $scenes to yours|of ${feature}s, at noise σ=$noise"
 RMS_ERROR = _spread("rms_error", "RMS distance from the truth, over those found.", "px").known_as(
-    "Position error", "of ${feature}s, at noise σ=$noise"
+    "Position error", _WHERE
 )
 ORIENTATION_ERROR = _spread("orientation_error", "RMS error of an edge's normal.", "rad")
 EFFICIENCY = study.Metric(
@@ -43,7 +44,7 @@ EFFICIENCY = study.Metric(
 )
 MISS_RATE = study.Metric(
     "miss_rate", "Share of the features not found.", "fraction", "lower", 0.02, pool=study.Rate()
-).known_as("Miss rate", "of ${feature}s, at noise σ=$noise")
+).known_as("Miss rate", _WHERE)
 
 Rows = dict[str, study.Figure]  # by their metrics' names
 

@@ -19,7 +19,7 @@ def choices(results: Results, topics: Sequence[Topic], questions: Sequence[Quest
     purposes: dict[str, list[tuple[Topic, Question]]] = defaultdict(list)
     for topic, question in zip(topics, questions, strict=True):
         if not topic.curves:
-            purposes[_purpose(topic)].append((topic, question))
+            purposes[_purpose(topic, topics)].append((topic, question))
     sweeps = [question for question in questions if question.curves]
     found, wins = [], {}
     for name in (record.name for record in results.provenance.algorithms):
@@ -47,7 +47,7 @@ def choices(results: Results, topics: Sequence[Topic], questions: Sequence[Quest
     return sorted(found, key=lambda choice: -wins[choice.algorithm])[:_MOST_CHOICES]
 
 
-def _purpose(topic: Topic) -> str:
+def _purpose(topic: Topic, topics: Sequence[Topic]) -> str:
     metric = topic.metric
     if metric.timing and metric.unit in ("s", "ms", "1/s") and topic.example.headline:
         return "speed"
@@ -55,7 +55,9 @@ def _purpose(topic: Topic) -> str:
     if {":", ","} & set(name):
         return f"“{name}”"
     less = "few " if _PLURAL.match(name) else "low "
-    return less * (metric.better == "lower") + uncapitalised(name)
+    real = any(own.metric.name == metric.name and own.example.source == "yours" for own in topics)
+    simulated = "simulated " * (real and topic.example.source == "drawn")
+    return less * (metric.better == "lower") + simulated + uncapitalised(name)
 
 
 def _bought(name: str, won: Topic, topics: Sequence[Topic]) -> bool:

@@ -70,11 +70,10 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
     """Answer a question for each figure named, or else for each headline figure and each sweep."""
     chosen, naming = _chosen(results, metrics), Naming.of(results)
     names, figures = list(chosen), topics.of_figures(results, chosen, naming)
-    asked = [
-        topic
-        for topic in figures + ([] if metrics else topics.of_sweeps(results, naming.case))
-        if len(topic.rows) > 1
-    ]
+    inputs = topics.inputs_of(results)
+    every = figures + ([] if metrics else topics.of_sweeps(results, naming.case))
+    asked = [alike for topic in every if len((alike := topic.among_alike(inputs)).rows) > 1]
+    unlike = _unlike(inputs, every)
     contests = [topic.contests() for topic in asked]
     shares = [looks.share(results, topic.study) for topic in asked]
     decided = rank_all(contests, shares)
@@ -88,10 +87,11 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
         questions.append(attrs.evolve(question, chart=overlays.drawing(question, charts)))
     cut_short = any(record.upto for record in results.provenance.algorithms)
     choices = advice.choices(results, asked, questions)
-    notes = [_method(len(asked))] + [looks.NOTE] * (min(shares, default=1) < 1)
+    notes = unlike + [_method(len(asked))] + [looks.NOTE] * (min(shares, default=1) < 1)
     notes += _to_settle(questions, decided, naming.case)
     notes += ["A figure that only one of them has is not compared."] * any(len(t.rows) < 2 for t in figures)
-    notes += _gaps(results, names, figures + asked)
+    gaps = [t for t in every if len(t.rows) > 1 or t in figures]
+    notes += _gaps(results, names, [t for t in gaps if not (unlike and t.example.source == "drawn")])
     return Decision(
         kind="comparison",
         title=f"{', '.join(names[:-1])} or {names[-1]}?"
@@ -108,6 +108,18 @@ def comparison(results: Results, metrics: Sequence[Selector] = ()) -> Decision:
         questions=questions,
         choices=choices,
     )
+
+
+def _unlike(inputs: dict[str, str], every: Sequence[topics.Topic]) -> list[str]:
+    """Why simulated figures are left out, if the algorithms were drawn different scenes."""
+    stated = {name: trait for name, trait in inputs.items() if trait}
+    if len(set(stated.values())) < 2 or all(topic.example.source != "drawn" for topic in every):
+        return []
+    return [
+        f"Their traits differ: {listed(f'{name} has {trait}' for name, trait in stated.items())}. Each is shown "
+        "simulated scenes of its own sort, so those figures are compared only where the traits agree. "
+        "Code of your own declares this in its attribute traits = snellen.Traits(...)."
+    ]
 
 
 def _to_settle(

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -44,6 +45,17 @@ class Topic:
         pairs = (Contest.of(*pair, self._tested) for pair in itertools.combinations(rows, 2))
         return [attrs.evolve(contest, title=self.title, case=self.case) for contest in pairs]
 
+    def among_alike(self, inputs: Mapping[str, str]) -> "Topic":
+        """If its scenes were drawn, only the largest group of algorithms that share their ``inputs``."""
+        if all(row.source != "drawn" for row in self.rows.values()):
+            return self
+        usual = statistics.mode(inputs[name] for name in self.rows)
+        return attrs.evolve(
+            self,
+            rows={name: row for name, row in self.rows.items() if inputs[name] == usual},
+            curves={name: curve for name, curve in self.curves.items() if inputs[name] == usual},
+        )
+
     def over(self, levels: slice, first: str, second: str) -> Contest:
         """The contest of two algorithms over a part of the sweep."""
         one, other = (_mean(self.curves[name][levels], self.metric) for name in (first, second))
@@ -52,6 +64,19 @@ class Topic:
     @property
     def _tested(self) -> Metric:
         return attrs.evolve(self.metric, power=1.0) if self.curves else self.metric
+
+
+def inputs_of(results: Results) -> dict[str, str]:
+    """Each algorithm's trait that decides which scenes are drawn for it, such as ``finds="blobs"``, or ""."""
+    records = results.provenance.algorithms
+    kinds = inventory().kinds if any(record.traits for record in records) else {}
+    traits = {record.name: kinds[record.kind].tested_on for record in records if record.kind in kinds}
+    return {
+        record.name: f'{trait}="{record.traits[trait]}"'
+        if (trait := traits.get(record.name)) in record.traits
+        else ""
+        for record in records
+    }
 
 
 def of_figures(
