@@ -1,5 +1,6 @@
 """Planted faults in covariances and in claims of invariance are found."""
 
+import pickle
 import re
 
 import attrs
@@ -12,11 +13,21 @@ from snellen import data
 from snellen_plugins.detectors.blob_fit import BlobFit
 from snellen_plugins.detectors.harris import Harris
 
+DRAWN = {}
+
+
+def drawn_once(feature, rng, draw=data.feature_scene, **options):
+    """Every planted detector is shown the same scenes."""
+    key = pickle.dumps((feature, rng.bit_generator.state, options))
+    if key not in DRAWN:
+        DRAWN[key] = draw(feature, rng, **options)
+    return DRAWN[key]
+
 
 @pytest.fixture
 def planted(monkeypatch):
     """Makes detectors that scatter about the synthetic truth by ``actual``, and state ``stated``."""
-    scenes, draw, rng = [], data.feature_scene, np.random.default_rng(0)
+    scenes, draw, rng = [], drawn_once, np.random.default_rng(0)
     monkeypatch.setattr(data, "feature_scene", lambda *a, **k: scenes.append(draw(*a, **k)) or scenes[-1])
 
     def make(actual, stated, inwards=0):
