@@ -75,10 +75,8 @@ def _is_blank(context: Context, name: str, frames: list[str]) -> bool:
     """Whether it is a camera's dark or flat burst, which will be left out and so needs no share of the calls."""
     if not (named_dark(name) or named_flat(name)):
         return False
-    return (
-        tracks.movement(*(study.images(context).load(own).pixels for own in frames[-2:]))
-        > tracks.MOST_MOVEMENT
-    )
+    first, second = (study.images(context).load(own).pixels for own in frames[-2:])
+    return next(tracks.movements([first], second)) > tracks.MOST_MOVEMENT
 
 
 class Burst(study.OnData):
