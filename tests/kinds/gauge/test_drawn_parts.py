@@ -61,7 +61,7 @@ def test_error_bars_are_to_be_widened_only_if_bias_is_not_the_cause(scale):
         found = circle.measure(image)
         return snellen.Estimate(scale * found.value, found.covariance / 9)
 
-    options = {"measures": "disc-diameter"}
+    options = {"measures": "disc-diameter", "returns": "px"}
     found = one(run_study(gauge(three_times_too_sure), "accuracy", options=options, noise=(8,)).findings)
     assert found.code == "overconfident"
     assert ("bias" in found.brief) == (scale != 1)

@@ -262,7 +262,9 @@ class Learner(Everything):
     + [(Learner, name) for name in ("invariance", "completeness", "stability", "separability", "retrieval")],
 )
 def test_a_study_keeps_the_kits_rules_and_states_its_subsample(algorithm, study):
-    sheet, prefixes = check_kit_rules(algorithm, study, data=patches(60), noise=[6])
+    learns_a_decoder = (algorithm, study) == (Learner, "completeness")  # which a quick run does not
+    effort = "standard" if learns_a_decoder else "quick"
+    sheet, prefixes = check_kit_rules(algorithm, study, data=patches(60), noise=[6], effort=effort)
     assert prefixes[-1].measurements
     assert ("of 60 images" in sheet.sections[0].subsample) == (study not in ("separability", "retrieval"))
     powers = {metric.name: metric.power for metric in sheet.sections[0].metrics}
