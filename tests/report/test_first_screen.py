@@ -159,7 +159,7 @@ def test_what_puts_the_figures_in_doubt_comes_first():
 def test_the_weakest_change_is_named_at_a_tested_level_and_its_numbers_are_its_figures():
     own = screen(results(summary=swept(blur=0.17, jpeg=0.05)))
     worst = own.points[1]
-    assert str(worst) == "Its weakest point is blur: 2 px of blur takes “codes read” from 95.0% to 44.0%."
+    assert str(worst) == "Its weakest point is blur: 2 px of blur lowers “codes read” from 95.0% to 44.0%."
     assert [row.condition["level"] for row in worst.cited] == [0, 2]
     assert all(p.text == numbers.quantity(p.cites.value, p.cites.unit) for p in worst.parts if p.cites)
     assert [line.strip.name for line in own.weakest[:2]] == ["blur", "jpeg"] and len(own.weakest) == 5
@@ -187,7 +187,7 @@ def test_error_bars_are_not_on_target_beside_a_refuted_claim_of_them():
         algorithm="scanner", study="reading", claim="covariance", verdict="refuted", reason=""
     )
     assert screen(results(true)).rows[0].grade == ("about right", "good")
-    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("not always right", "level")
+    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("but see claims", "level")
 
 
 @pytest.mark.parametrize(

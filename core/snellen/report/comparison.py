@@ -16,7 +16,7 @@ from snellen.report.first_screen.screen import MOST_WORDS
 from snellen.report.first_screen.standing import Standing
 from snellen.report.overview import Overview, leaks, overviews
 
-_FRAME_WORDS = 38  # in the headings and the footing
+_FRAME_WORDS = 41  # in the headings and the footing
 _MOST_COLUMNS = 3  # of numbers; more algorithms are marks on a line
 _OPEN_CHARTS = 3  # of a study that has no sweep; the others are folded away
 _FOLDERS = re.compile(r"^[^,=]*[/\\](?=[^/\\,=]+\.py:)")

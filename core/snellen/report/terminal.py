@@ -145,9 +145,7 @@ def _print_overview(overview: Overview, provenance: Provenance, console: Console
             "", _scorecard(screen, console.width >= _WIDE), literal(screen.measured_on, "dim"), sep="\n"
         )
     weakest = [
-        f"{line.strip.title}: {line.telling.level.phrase} takes {line.phrase} to {line.telling.score}."
-        for line in screen.weakest
-        if line.hurts
+        f"{line.strip.title}: {line.harm} to {line.telling.score}." for line in screen.weakest if line.hurts
     ]
     _print_list(
         console, "What hurts it most" + f" [{screen.swept_on}]" * bool(screen.swept_on), "yellow", weakest

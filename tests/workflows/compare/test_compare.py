@@ -72,7 +72,7 @@ def test_three_algorithms_get_a_choice_and_an_answer_for_each_figure():
     assert decision.sentences == [
         "Choose good for low error.",
         "error: good, 67% less.",
-        "rate: Tie: good or fair.",
+        "rate: Tie: good and fair.",
     ]
 
 

@@ -141,7 +141,9 @@ class Accuracy(study.OnDrawnScenes):
             sentence = "It is worst at the {names}, where it labels {least:.0%} of the pixels correctly."
             names = study.listed(str(own.condition["class"]) for own in hardest)
             summary.say("weakness", sentence, names=names, least=least, all=hardest)
-        sentence = "Averaged over the parts it labels {share} of the pixels correctly, where chance is {share.chance:.1%}."
+        sentence = (
+            "Averaged over the parts, {share} of the pixels are correct, where chance is {share.chance:.1%}."
+        )
         summary.say("strength" if figures[0].low > 0.5 else "weakness", sentence, share=figures[0])
         for seconds in filter(None, done.seen(Film)):
             summary.add(rate := FRAME_RATE.over(range(len(seconds)), seconds))

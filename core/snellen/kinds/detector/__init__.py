@@ -121,7 +121,7 @@ STUDIES = [
     ),
     Study(
         name="error-model",
-        title="Predicted errors",
+        title="Error model",
         kind="detector",
         target="snellen.kinds.detector.error_model.study:ErrorLearning",
         summary="How far will its points err between views, and which will be found again under noise?",

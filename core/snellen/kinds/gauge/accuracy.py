@@ -30,7 +30,7 @@ from snellen.study.audits import SCALE_TOLERANCE
 
 SCATTER = attrs.evolve(
     RMS_ERROR, name="scatter", meaning="Standard deviation of the readings of one part, put back each time."
-).known_as("Scatter", "of one object’s readings, as the noise changes")
+).known_as("Scatter", "standard deviation of repeated readings")
 EFFICIENCY = study.Metric(
     "efficiency",
     "The least possible mean squared error, over its own.",

@@ -24,9 +24,9 @@ RMS_ERROR = study.Metric(
     0.05,
     True,
     pool=study.Rms(),
-).known_as("Typical error", "$quantity of a $part: bias and scatter together")
+).known_as("Typical error", "$quantity of a $part: RMS")
 BIAS = study.Metric("bias", "Mean of the readings less the truth.", "px", "zero").known_as(
-    "Bias", "its reading less the truth, on average"
+    "Bias", "measured minus true, on average"
 )
 LINEARITY = study.Metric(
     "linearity", "The slope of the error against the true value.", "fraction", "zero", 0.0005

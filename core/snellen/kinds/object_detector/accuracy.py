@@ -27,9 +27,9 @@ MAP = _share(
     "map",
     "Average precision, as a mean over the classes and over overlaps (IoU) from 0.5 to 0.95.",
     "mAP",
-    "COCO's mean average precision",
+    "mean average precision, IoU 0.5 to 0.95",
 )
-MAP50 = _share("map50", "The same at an overlap of 0.5 alone.", "mAP50", "where 50% overlap will do")
+MAP50 = _share("map50", "The same at an overlap of 0.5 alone.", "mAP50", "at an IoU of 0.5")
 MAP75 = _share("map75", "The same at an overlap of 0.75 alone.")
 PRESENT = _share("map_present", "mAP, with an interval for only those classes that have objects here.")
 BY_SIZE = {

@@ -22,13 +22,13 @@ METRICS = [
             "accuracy",
             "Queries whose nearest other image is of their class.",
             "Recognition",
-            "nearest image is of the right class",
+            "nearest image shows the same thing",
         ),
         (
             "bullseye",
             "The share of a class of R images that is among a query's 2R nearest.",
             "Retrieval",
-            "share of a class’s R images among the nearest 2R",
+            "recall, fetching twice as many images as show that thing",
         ),
         ("mean_average_precision", "The mean precision down to each image of the query's class.", ""),
     )

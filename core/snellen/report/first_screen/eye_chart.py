@@ -1,6 +1,7 @@
 """The eye chart: each sweep's scores, the most harmful sweep first.
 
-Perturbations are ranked by the mean share that they leave of the unchanged image's lead over chance.
+Perturbations are ranked by the mean share that they leave of the unchanged image's lead over chance. The
+severer levels count for more, or a sweep with a gentle start would rank under one that has a single, milder level.
 """
 
 import math
@@ -90,6 +91,12 @@ class Line:
         """Its score's name within a sentence."""
         return f"“{uncapitalised(self.name)}”" if " " in self.name else uncapitalised(self.name)
 
+    @property
+    def harm(self) -> str:
+        """What its telling level does, up to the figures: "2 px of blur lowers accuracy"."""
+        verb = {"higher": "lowers", "lower": "raises"}.get(self.metric.better, "takes")
+        return f"{self.telling.level.phrase} {verb} {self.phrase}"
+
     def ties_with(self, milder: "Line") -> bool:
         """Whether neither the intervals nor the scenes, pair by pair, show that the other hurts less."""
         if not milder.hurts or milder.kept > self.most_kept:
@@ -105,7 +112,7 @@ class Line:
     def _kept_by_scene(self) -> dict[str, float]:
         levels = [Standing(cell.figure, self.metric) for cell in self.cells]
         return {
-            name: statistics.fmean(_kept(own, own.row.scenes[name], self.unchanged) for own in levels)
+            name: _over_levels([_kept(own, own.row.scenes[name], self.unchanged) for own in levels])
             for name in levels[0].row.scenes
             if all(own.row.scenes.get(name) is not None for own in levels)
         }
@@ -129,6 +136,10 @@ class Line:
         if 0 < (telling := self.cells.index(self.telling)) < last:
             spread[min(range(1, most - 1), key=lambda i: abs(spread[i] - telling), default=0)] = telling
         return self.cells if len(self.cells) <= most else [self.cells[i] for i in sorted({*spread, last})]
+
+
+def _over_levels(kept: list[float]) -> float:
+    return statistics.fmean(kept, range(1, len(kept) + 1))
 
 
 def _kept(own: Standing, value: float | None, unchanged: Measurement | None) -> float:
@@ -158,8 +169,8 @@ def _line(overview: Overview, section: Section, strip: Strip) -> Line | None:
             luckiest.append(max(_kept(own, end, unchanged) for end in (row.low, row.value, row.high)))
     if not cells:
         return None
-    kept = statistics.fmean(cell.kept for cell in cells)
-    return Line(strip, overview.metric(cells[0].figure), cells, unchanged, kept, statistics.fmean(luckiest))
+    kept = _over_levels([cell.kept for cell in cells])
+    return Line(strip, overview.metric(cells[0].figure), cells, unchanged, kept, _over_levels(luckiest))
 
 
 def lines_of(overview: Overview, sections: list[Section]) -> list[Line]:

@@ -73,7 +73,7 @@ class Row:
         if own.at_limit:
             return "cannot be bettered", "good"
         if own.on_target and self.disputed:
-            return "not always right", "level"
+            return "but see claims", "level"
         if own.on_target and self.verdicts == {"inconclusive"}:
             return "right so far", "level"
         if own.on_target is not None:

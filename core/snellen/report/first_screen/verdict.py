@@ -127,12 +127,12 @@ def best(overview: Overview, rows: list[Row]) -> Sentence:
         if row.standing.near_perfect and row.standing.outcome != "worse" and not spoilt:
             tie = ", tied with {other}." if row.standing.outcome == "tied" else "."
             return _of(row, "It is near perfect on {name}: {figure}" + tie)
-    return _without_strength(rows, sound, bool(working))
+    return _without_strength(rows, sound, working)
 
 
-def _without_strength(rows: list[Row], sound: list[Row], works: bool) -> Sentence:
+def _without_strength(rows: list[Row], sound: list[Row], working: list[Row]) -> Sentence:
     for row in rows:
-        if works and row.standing.metric.timing and row.standing.outcome == "better":
+        if working and row.standing.metric.timing and row.standing.outcome == "better":
             return _of(row, "It is faster than {other}: {figure} against {theirs}.")
     for outcome, template in (
         ("tied", "It ties with {other} on {name}: {figure} against {theirs}."),
@@ -141,6 +141,9 @@ def _without_strength(rows: list[Row], sound: list[Row], works: bool) -> Sentenc
         for row in sound:
             if row.standing.outcome == outcome:
                 return _of(row, template)
+    for row in working:
+        if row.standing.outcome == "better":  # beside a refuted claim, which the alarm has named
+            return _of(row, "It leads {other} on {name}: {figure} against {theirs}.")
     if compared := [row for row in _scored(rows) if row.standing.outcome]:
         return _of(compared[0], "It has no clear strength against {other}.")
     if bounded := [row for row in _scored(rows) if row.figure.chance is not None and not row.standing.poor]:
@@ -231,10 +234,9 @@ def worst(overview: Overview, rows: list[Row], lines: list[Line]) -> Sentence | 
             return say("{row}; the change that hurts it most is {change}.", row=row, change=change)
         fall = "from {before} to {after}{part}." if line.unchanged else "to {after}{part}."
         return say(
-            "Its weakest point is {change}: {level} takes {name} " + fall,
+            "Its weakest point is {change}: {harm} " + fall,
             change=change,
-            level=line.telling.level.phrase,
-            name=line.phrase,
+            harm=line.harm,
             before=line.unchanged or "",
             after=line.telling.figure,
             part=_on_a_part(line, rows),

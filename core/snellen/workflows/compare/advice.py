@@ -40,9 +40,9 @@ def choices(results: Results, topics: Sequence[Topic], questions: Sequence[Quest
             if q.outcome == "crossing" and name in q.winners
         ]
         kept = own[: _MOST_PURPOSES - min(len(changes), 2)]
+        # "Low" goes after the other figures, or it would be read as a part of them.
+        kept.sort(key=lambda purpose: purpose.startswith(("low ", "few ")))
         if listed := kept + changes[: _MOST_PURPOSES - len(kept)]:
-            # "Low" goes last, or it would be read as a part of whatever follows.
-            listed.sort(key=lambda purpose: purpose.startswith(("low ", "few ")))
             found.append(Choice(algorithm=name, purposes=listed))
     return sorted(found, key=lambda choice: -wins[choice.algorithm])[:_MOST_CHOICES]
 

@@ -67,7 +67,7 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
         large = topic.metric.timing or 0 < _LARGE * closest.margin < abs(closest.gap.mean)
         return attrs.evolve(question, outcome="likely", answer=f"Probably {front[0]}{_lead(closest) * large}")
     if len(front) < len(order):
-        text = " or ".join(front) if len(front) <= _NAMED else f"{len(front)} of them"
+        text = (" and " if equal else " or ").join(front) if len(front) <= _NAMED else f"{len(front)} of them"
         text = f"Tie: {text}" if equal else text if len(front) <= _NAMED else f"{len(front)} share the lead"
         return attrs.evolve(question, outcome="shared", winners=front, answer=text)
     if equal:
@@ -75,7 +75,10 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
     few = all(contest.gap.n < 2 for contest, _ in pairs)
     if few:
         return attrs.evolve(question, answer=f"Too few {topic.case}s")
-    for name, other, text in (front[0], front[1], "Perhaps {}"), (front[-1], front[-2], "{} seems worst"):
+    for name, other, text in (
+        (front[0], front[1], "Perhaps {}"),
+        (front[-1], front[-2], "Perhaps {} is worst"),
+    ):
         closest = next(c for c, d in among if {d.algorithm, d.other} == {name, other})
         if 0 < _VISIBLE * closest.margin < abs(closest.gap.mean) > closest.gap.error:
             return attrs.evolve(question, answer=text.format(name))

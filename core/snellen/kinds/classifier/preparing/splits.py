@@ -27,7 +27,7 @@ from snellen.stats.class_rates import reuse_factor
 
 Labelled = LabelledFeatures | LabelledImages
 
-_IN_WORDS = {"mixture": "simulated feature vectors", "digits": "handwritten digits"}
+_IN_WORDS = {"mixture": "simulated Gaussian classes", "digits": "handwritten digits"}
 _BUILT_IN = ("", "mixture", "duplicated", "digits")
 _COPIES = 4  # of each feature, in the duplicated mixture
 _ENLARGED = 32  # pixels, for algorithms that take images

@@ -37,7 +37,7 @@ RECALL = Metric(
     "higher",
     0.02,
     pool=_RATE,
-).known_as("Points matched correctly")
+).known_as("Match recall")
 # These have no direction, as one score is no equal operating point for two algorithms.
 BY_SCORE = (
     Metric(

@@ -14,7 +14,7 @@ TOLERANCE = 0.1  # a threshold set at 3σ then lies between about 2.4σ and 3.6�
 
 NOISE_GAIN = study.Metric(
     "noise_gain", "RMS output noise over RMS input noise.", margin=0.02, relative=True, pool=study.Rms()
-).known_as("Noise passed on", "output noise ÷ input noise")
+).known_as("Noise gain", "output noise ÷ input noise")
 VARIANCE_GAIN = study.Metric(
     "variance_gain", "The square of the noise gain.", margin=0.04, relative=True, pool=study.Ratio()
 )
@@ -25,7 +25,7 @@ NON_UNIFORMITY = study.Metric(
     "lower",
     0.02,
     power=2,
-).known_as("", "how much the output’s σ varies between pixels")
+).known_as("", "σ’s spread over pixels ÷ its mean")
 BORDER = study.Metric(
     "border_ratio",
     "Noise at the outermost pixels over that in the middle.",
@@ -48,9 +48,9 @@ _IN_BRIEF = {
 }
 _HEADLINES = {
     ("noise_gain", "gaussian", "high"): "Noise gain",
-    ("non_uniformity", "gaussian", "high"): "Uneven noise on intensity ramps",
+    ("non_uniformity", "gaussian", "high"): "Uneven noise on ramps",
     ("non_uniformity", "gaussian", "low"): "Uneven noise near flat areas",
-    ("non_uniformity", "poisson", "high"): "Uneven noise, given photon noise",
+    ("non_uniformity", "poisson", "high"): "Uneven noise, given shot noise",
 }
 
 
@@ -194,7 +194,7 @@ def _judge(summary: study.Summary, spread: dict[tuple[str, str], study.Figure]) 
             else "no map of its noise could be made"
         )
         message = f"Under {law.title()} noise {words}: {detail}."
-        brief = f"Given {'constant' if law == 'gaussian' else 'photon'} noise, its output noise is {_IN_BRIEF[code]}"
+        brief = f"Given {'constant' if law == 'gaussian' else 'shot'} noise, its output noise is {_IN_BRIEF[code]}"
         summary.findings.append(
             Finding(code=code if law == "gaussian" else f"{code}-{law}", message=message, brief=brief)
         )
