@@ -6,6 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from snellen import Array, stats, study
+from snellen.stats.intervals.paired import Gap
 
 Condition = dict[str, float | str]
 
@@ -109,6 +110,8 @@ def clear_bias(rows: list[study.Figure]) -> study.Figure | None:
     """The largest relative bias that matters and that, among so many intervals, is not luck."""
 
     def least(row: study.Figure) -> float:
-        return abs(row.value) - 1.75 * (row.high - row.value)  # about 3.5 standard errors
+        # About 3.5 standard errors, or as many more as Student's tails need where the scenes are very few.
+        strict, usual = (Gap(0, 1, row.n).critical(tail) for tail in (0.0125 / len(rows), 0.025))
+        return abs(row.value) - max(1.75, strict / usual) * (row.high - row.value)
 
     return max((row for row in rows if least(row) > 0.1), key=least, default=None)

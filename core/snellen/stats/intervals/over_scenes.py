@@ -82,7 +82,8 @@ def cut_short() -> Iterator[None]:
 
 def _room(scenes: int) -> float:
     """The standard errors by which the scene that was cut off could move a mean."""
-    return _withheld.get() * math.sqrt(scenes) / (scenes + 1)
+    # Where very few finished, as many again may have been under way, and those seen understate the deviation.
+    return _withheld.get() * (1 + 40 / scenes**2) * math.sqrt(scenes) / (scenes + 1)
 
 
 def student_factor(sizes: Array) -> float:

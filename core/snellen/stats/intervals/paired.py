@@ -15,12 +15,14 @@ class Gap(NamedTuple):
     """A mean difference over ``n`` scenes, with its standard error.
 
     ``least_p`` is the smallest one-sided p-value that the data could bear, whatever the t-test says.
+    ``skew`` is how much further than Student's its interval reaches, down and up.
     """
 
     mean: float
     error: float
     n: int
     least_p: float = 0.0
+    skew: tuple[float, float] = (0.0, 0.0)
 
     def critical(self, tail: float) -> float:
         """How many units above the truth the mean falls with the chance ``tail``."""
@@ -28,7 +30,9 @@ class Gap(NamedTuple):
 
     @property
     def interval(self) -> Interval:
-        return Interval(self.mean, self.mean - self.critical(TAIL), self.mean + self.critical(TAIL), self.n)
+        low, high = self.mean - self.critical(TAIL), self.mean + self.critical(TAIL)
+        # Skew hides how large a difference is, but feigns none between equals, so it does not undo a clear sign.
+        return Interval(self.mean, low - self.skew[0] * (low <= 0), high + self.skew[1] * (high >= 0), self.n)
 
     def p_above(self, level: float) -> float:
         """The one-sided p-value for the true difference being above ``level``."""
@@ -47,7 +51,7 @@ class Gap(NamedTuple):
         )
 
     def reversed(self) -> "Gap":
-        return self._replace(mean=-self.mean)
+        return self._replace(mean=-self.mean, skew=(self.skew[1], self.skew[0]))
 
 
 def paired_gap(a: ArrayLike, b: ArrayLike) -> Gap:

@@ -30,6 +30,7 @@ _GLARING_SPACE, _GLARING_REPEATS = (
     1.44,
     4,
 )  # or this factor between all of so many repeats and all the other's
+_SKEW = 0.35  # set by simulation of rare events that cluster, where Student's interval alone covers 80%
 _FEWEST_ALIKE = 6  # scenes, in which the sign test can first find a difference
 
 
@@ -87,6 +88,7 @@ class Contest:
             floor = 0.0
             if first.unit == "fraction" and not relative:
                 factor, floor = _of_rates(gap, rows, values, factor)
+                gap = gap._replace(skew=_skew(signs * ends, np.array(shares), rows))
             same = np.array_equal(values[0], values[1], equal_nan=True)
             # A few counts may all differ alike by luck, and then only the figures' own intervals tell the error.
             tied = not (gap.error or floor or same) and gap.n < _FEWEST_ALIKE and overall.error > 0
@@ -137,7 +139,8 @@ class Contest:
         return min(len(least), len(most)) >= _GLARING_REPEATS and _GLARING_SPACE * max(least) <= min(most)
 
     def within_margin(self, tail: float = TAIL) -> bool:
-        return abs(self.gap.mean) + self.gap.critical(tail) <= self.margin
+        down, up = self.gap.skew
+        return max(down - self.gap.mean, up + self.gap.mean) + self.gap.critical(tail) <= self.margin
 
     def amount(self, size: float, sign: float = 0, as_factor: bool = True) -> str:
         """A gap in words. With a ``sign``, it is the first's lead (+) or loss (−) as a share of the other's value."""
@@ -249,6 +252,23 @@ def _of_rates(gap: Gap, rows: Sequence[Measurement], values: Array, factor: floa
     # That two algorithms hardly ever disagreed bounds their difference, but does not make it 0.
     unseen = min(clopper_pearson(0, gap.n)[1], widths.max()) / Gap(0, 1, gap.n).critical(TAIL)
     return float(factor), float(unseen)
+
+
+def _skew(ends: Array, shares: Array, rows: Sequence[Measurement]) -> tuple[float, float]:
+    """How much further two rates' gap may lie, down and up, from their (low, value, high) and their scenes' shares.
+
+    Where a few scenes hold most events, the sample may lack the one that differs most. So the gap takes on some of
+    the lopsidedness of the rates' own intervals, as far as the two algorithms disagree from scene to scene.
+    """
+    own = math.hypot(*shares.std(axis=1))
+    if (
+        not (own > 0 and np.isfinite(ends).all())
+        or np.isin(shares, (0, 1)).all()
+        or any(row.doubt for row in rows)
+    ):
+        return 0.0, 0.0
+    lopsided = (ends @ [1, -2, 1]) * [1, -1] * _SKEW * min(float(np.std(shares[0] - shares[1])) / own, 1)
+    return float(np.maximum(-lopsided, 0).sum()), float(np.maximum(lopsided, 0).sum())
 
 
 def _unpaired(ends: Array, n: int) -> Gap:

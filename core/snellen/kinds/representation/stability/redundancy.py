@@ -71,6 +71,8 @@ def mean_correlation(samples: Array, scenes: Array, noise: float | None = None) 
     chance = math.exp(math.lgamma((count - 1) / 2) - math.lgamma(count / 2)) / math.sqrt(math.pi)
     # A few scenes show too little scatter in a correlation.
     half = jackknife.margin(means[1:]) * n / (n - 1) if n > 1 else math.nan
+    if n > 1 and len(samples) < 4:  # any two samples correlate fully, so leaving one out shows nothing
+        half = 1.0
     low, high = np.clip([value - half, value + half], 0, 1)
     metric, condition = (CORRELATION, {}) if noise is None else (NOISE_CORRELATION, {"noise": noise})
     return jackknife.figure(metric, value, low, high, means[1:], condition=condition, chance=chance)
