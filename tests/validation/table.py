@@ -56,11 +56,15 @@ def results(scores, seed):
             f"In {wide} checks the interval is more than {WIDEST} times as wide as the ideal one.",
         ]
     lines += [
-        f"Of {len(verdicts):,} checks of a verdict, {sum(bool(s.faults) for s in verdicts)} are off target."
+        f"Of {len(verdicts):,} checks of a verdict, the number off target is {sum(bool(s.faults) for s in verdicts)}."
     ]
     lines += ["", *_HEAD, *(_row(*own) for own in sorted(gather(scores, lambda s: s.family).items())), ""]
     excused = gather((s for s in scores if s.faults != s.misses), lambda s: (s.is_interval, s.limit))
     for (is_interval, cause), own in sorted(excused.items()):
-        lines.append(f"- {'Too wide' if is_interval else 'Off target'} in {len(own)}: {cause}.")
-    lines += [f"- Without a known cause: {line(s).strip()}." for s in scores if s.misses]
+        lines.append(f"- {'Too wide' if is_interval else 'Off target'} ({len(own)}): {cause}.")
+    lines += [
+        f"- {' and '.join(s.misses).capitalize()}, without a known cause: {s.name} ({s.where})."
+        for s in scores
+        if s.misses
+    ]
     return "\n".join(lines) + "\n"

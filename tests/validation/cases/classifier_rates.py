@@ -146,7 +146,9 @@ def cross_validated(rng, model, samples, features, separation):
     yield Covers("cross-validated `balanced_accuracy`", found.balanced(), (first + second) / 2)
     yield Covers("cross-validated `recall`", found.recalls()[1], second)
     yield Covers("cross-validated `precision`", found.precisions().get(1), second / (second + 1 - first))
-    yield Covers("cross-validated `roc_area`", found.roc_area(*found.ranked()[1:]), area)
+    yield Covers(
+        "cross-validated `roc_area`", found.roc_area(*found.ranked()[1:]), area, limit=if_rare(area, samples)
+    )
 
 
 GAINS = {"rate": Odds(0.5, 0.98), "mended": (0, Between(0, 0.6)), "swapped": Between(0, 0.3)}

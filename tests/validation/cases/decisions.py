@@ -54,7 +54,13 @@ def comparisons(rng, scenes, spread, law):
     base = run(rng, "a", *shared)
     equal, worse = (contests(run(rng, "b", *shared, loss), base) for loss in (1, 1.2))
     yield Covers("gain in an RMS error", worse[0].gap.interval, -math.log(1.2))
-    yield Covers("gain in a rate of 0.99", worse[1].gap.interval, 0.0, exact=worse[1].identical)
+    yield Covers(
+        "gain in a rate of 0.99",
+        worse[1].gap.interval,
+        0.0,
+        exact=worse[1].identical,
+        limit=if_rare(0.99, scenes),
+    )
     outcomes = {d.outcome for d in rank(equal)}
     yield Happens("`compare`: a winner among equals", bool(outcomes & {"better", "worse"}), at_most=0.05)
     yield Happens(

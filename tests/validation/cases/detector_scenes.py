@@ -132,7 +132,7 @@ def detection(rng, scenes, spread, law):
     seen = []
     for own, count in zip(found, rng.poisson(FALSE * unit_mean(rng, len(found), 1.5 * spread)), strict=True):
         false = CUT + rng.exponential(size=count)
-        negatives = false[: rng.binomial(count, 0.5)]
+        negatives = false[: min(rng.binomial(count, 0.5), PLACES)]
         seen.append(Scores(own, contrasts, negatives, false, -np.inf, PLACES, count, PIXELS))
     level = Level(2, BUDGET, names(len(seen)), seen)
     rate, area, threshold, by_contrast = true_rates(law, spread)

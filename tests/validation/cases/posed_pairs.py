@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 from cases._draws import (
+    if_rare,
     own_rates,
     sizes,
 )
@@ -57,4 +58,9 @@ def epipolar_precision(rng, scenes, uneven, correlation, pairs, rate):
 def area_over_images(rng, views, partners, usual):
     (own,), first, second = pose_errors(rng, 1, views, partners, usual, 0)
     interval = share_over_images(area_shares(own, 5), np.column_stack([first, second]))
-    yield Covers("area, over the images of a scene", interval, true_area(usual, 0))
+    yield Covers(
+        "area, over the images of a scene",
+        interval,
+        true_area(usual, 0),
+        limit=if_rare(true_area(usual, 0), views),
+    )

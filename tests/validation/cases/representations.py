@@ -8,6 +8,7 @@ from cases._draws import (
     difficulties,
     errors,
     exact_width,
+    if_rare,
     own_rates,
     sizes,
     unit_mean,
@@ -258,4 +259,10 @@ def neighbours_of_generated_classes(rng, classes, spread):
     for name, scores, truth in zip(NEIGHBOURS, found, mean_scores(classes, spread), strict=True):
         mean = gallery.mean_score(scores, scenes, mutual=True, graded=name != NEIGHBOURS[0])
         # Near 1 the mistakes are those of two classes that happen to be alike, so a class is one trial.
-        yield Covers(name, mean, truth, oracle=exact_width(truth, classes) if spread > 2.5 else None)
+        yield Covers(
+            name,
+            mean,
+            truth,
+            oracle=exact_width(truth, classes) if spread > 2.5 else None,
+            limit=if_rare(truth, classes),
+        )
