@@ -219,4 +219,6 @@ def scorecard(overview: Overview) -> list[Row]:
     if len(rows) <= MOST_ROWS and len({(row.name, row.gloss) for row in rows}) == len(rows):
         names = [row.name for row in rows]
         shown = [evolve(row, ambiguous=names.count(row.name) > 1) for row in rows]
-    return sorted(shown, key=lambda row: (row.standing.metric.timing, row.figure.source != "yours"))
+    shown.sort(key=lambda row: (row.standing.metric.timing, row.figure.source != "yours"))
+    explained = [(row.figure.metric, row.gloss) for row in shown]  # once is enough
+    return [evolve(row, gloss="") if explained[n] in explained[:n] else row for n, row in enumerate(shown)]
