@@ -187,7 +187,7 @@ def test_error_bars_are_not_on_target_beside_a_refuted_claim_of_them():
         algorithm="scanner", study="reading", claim="covariance", verdict="refuted", reason=""
     )
     assert screen(results(true)).rows[0].grade == ("about right", "good")
-    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("but see claims", "level")
+    assert screen(results(true, verdicts=[refuted])).rows[0].grade == ("", "level")
 
 
 @pytest.mark.parametrize(

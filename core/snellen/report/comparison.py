@@ -16,7 +16,7 @@ from snellen.report.first_screen.screen import MOST_WORDS
 from snellen.report.first_screen.standing import Standing
 from snellen.report.overview import Overview, leaks, overviews
 
-_FRAME_WORDS = 41  # in the headings and the footing
+_FRAME_WORDS = 34  # in the headings and the footing
 _MOST_COLUMNS = 3  # of numbers; more algorithms are marks on a line
 _OPEN_CHARTS = 3  # of a study that has no sweep; the others are folded away
 _FOLDERS = re.compile(r"^[^,=]*[/\\](?=[^/\\,=]+\.py:)")
@@ -98,7 +98,7 @@ class Comparison:
     Attributes:
         columns: Whether there is room for every algorithm's numbers.
         terse: How much else gives way to the limit on words: 1 shortens "Too little data", 2 also drops
-            glosses, and 3 the sizes of leads.
+            glosses, 3 the sizes of unproven leads, and 4 those of all but the time’s.
     """
 
     decision: Decision
@@ -135,7 +135,7 @@ class Comparison:
             _chapters(results, decision, lines),
         )
         room = MOST_WORDS - _FRAME_WORDS - len(" ".join(leaks(results)).split())
-        for columns, terse in (len(own) <= _MOST_COLUMNS, 0), (False, 0), (False, 1), (False, 2), (False, 3):
+        for columns, terse in (len(own) <= _MOST_COLUMNS, 0), *((False, n) for n in range(5)):
             screen = attrs.evolve(screen, columns=columns, terse=terse)
             if screen.words <= room:
                 break
@@ -156,7 +156,13 @@ class Comparison:
         question = line.question
         if self.terse and question.outcome == "unclear" and question.answer == "Too little data":
             return "Unclear"
-        if self.terse > 2 and question.outcome == "winner" and ";" not in question.answer:
+        if self.terse > 2 and question.outcome == "likely":
+            return self.short(question.answer).partition(", ")[0]
+        if (
+            self.terse > 3
+            and question.outcome == "winner"
+            and not (line.metric.timing or ";" in question.answer)
+        ):
             return self.short(question.winners[0])
         return self.short(question.answer)
 

@@ -22,13 +22,13 @@ METRICS = [
             "accuracy",
             "Queries whose nearest other image is of their class.",
             "Recognition",
-            "nearest image shows the same thing",
+            "nearest image is of the same class",
         ),
         (
             "bullseye",
             "The share of a class of R images that is among a query's 2R nearest.",
             "Retrieval",
-            "recall, fetching twice as many images as show that thing",
+            "recall in the top 2N, for N true matches",
         ),
         ("mean_average_precision", "The mean precision down to each image of the query's class.", ""),
     )
@@ -46,6 +46,8 @@ _TITLES = ("Nearest-neighbour accuracy", "Bullseye score", None)
 _QUERIES_PER_STEP = 256
 _FAILED = np.finfo(float).max  # the distance to a code that is missing; infinity is for one left out
 _WORST, _HARDEST = 4, 20
+# Our own classes are changed copies of one image.
+_SAME_SUBJECT = METRICS[0].known_as("Recognition", "nearest image is another view of the same subject")
 
 
 class Ranked(NamedTuple):
@@ -115,8 +117,9 @@ class Retrieval(stimuli.OnStimuli):
         if not judged.all():
             summary.notes.append(f"Left out, as no other scene has their class: {np.sum(~judged)} queries.")
         condition = {"protocol": "test-against-training" if split else "leave-one-out"}
-        for metric, title, own, chance in zip(METRICS, _TITLES, scores.T, chances.mean(axis=0), strict=False):
-            mean = gallery.mean_score(own, scenes, mutual=not split, graded=metric is not METRICS[0])
+        metrics = METRICS if context.data is not None else [_SAME_SUBJECT, *METRICS[1:]]
+        for metric, title, own, chance in zip(metrics, _TITLES, scores.T, chances.mean(axis=0), strict=False):
+            mean = gallery.mean_score(own, scenes, mutual=not split, graded=metric is not metrics[0])
             summary.add(metric.over(scenes, own, 1, condition, interval=mean, chance=chance, headline=title))
         for count, own, chance in zip(
             _COUNTS, scores.T[len(METRICS) :], chances.mean(axis=0)[len(METRICS) :], strict=True

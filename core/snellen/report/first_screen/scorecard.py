@@ -73,7 +73,7 @@ class Row:
         if own.at_limit:
             return "cannot be bettered", "good"
         if own.on_target and self.disputed:
-            return "but see claims", "level"
+            return "", "level"  # right here, and wrong where the verdict says
         if own.on_target and self.verdicts == {"inconclusive"}:
             return "right so far", "level"
         if own.on_target is not None:

@@ -165,7 +165,7 @@ def _without_strength(rows: list[Row], sound: list[Row], working: list[Row]) -> 
 
 def overall(rows: list[Row], alarmed: bool) -> tuple[str, str]:
     """The scorecard in a word or two, time aside, and whether that is "good", "bad" or "level"."""
-    tones = [row.grade[1] for row in _scored(rows) if row.grade[0]] + ["bad"] * alarmed
+    tones = [row.grade[1] for row in _scored(rows) if row.grade[0] or row.disputed] + ["bad"] * alarmed
     if "bad" in tones:
         return (
             ("Mixed", "level") if "good" in tones or 2 * tones.count("bad") < len(tones) else ("Weak", "bad")

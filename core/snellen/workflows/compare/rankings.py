@@ -77,7 +77,7 @@ def answer(topic: Topic, pairs: Pairs, level: float) -> Question:
         return attrs.evolve(question, answer=f"Too few {topic.case}s")
     for name, other, text in (
         (front[0], front[1], "Perhaps {}"),
-        (front[-1], front[-2], "Perhaps {} is worst"),
+        (front[-1], front[-2], "Perhaps avoid {}"),
     ):
         closest = next(c for c, d in among if {d.algorithm, d.other} == {name, other})
         if 0 < _VISIBLE * closest.margin < abs(closest.gap.mean) > closest.gap.error:

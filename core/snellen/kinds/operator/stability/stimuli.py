@@ -12,7 +12,7 @@ from snellen import Array, Context, Image, Skip, data, study
 
 LAWS = ("gaussian", "poisson")
 CAMERA = "camera"  # a third law, for drawn scenes
-SIGNALS = {"high": "steep scenes", "low": "scenes with flat parts", "photograph": "photographs"}
+SIGNALS = {"high": "intensity ramps", "low": "scenes with flat parts", "photograph": "photographs"}
 
 NOISE = 3  # grey levels of 255
 _SIZE = (128, 96)

@@ -25,7 +25,7 @@ NON_UNIFORMITY = study.Metric(
     "lower",
     0.02,
     power=2,
-).known_as("", "σ’s spread over pixels ÷ its mean")
+).known_as("", "how much the output’s noise level varies from pixel to pixel")
 BORDER = study.Metric(
     "border_ratio",
     "Noise at the outermost pixels over that in the middle.",
@@ -102,7 +102,7 @@ class Stability(study.Procedure):
             method=(
                 "Each scene is shown many times with fresh noise, Gaussian and Poisson, and every output pixel's "
                 "standard deviation is measured. An operator is stable if that varies between pixels by under "
-                f"{TOLERANCE:.0%}, away from the border, on steep scenes and on scenes with flat parts."
+                f"{TOLERANCE:.0%}, away from the border, on intensity ramps and on scenes with flat parts."
             ),
             notes=[
                 f"At noise {noise:g}, scenes and photographs are squeezed into the grey levels {low:g} to {high:g}, "

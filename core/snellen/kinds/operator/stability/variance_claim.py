@@ -5,6 +5,7 @@ not leave it inconclusive.
 """
 
 import numpy as np
+from attrs import evolve
 
 from snellen import Array, study
 from snellen.kinds.operator.stability import output_noise, stimuli
@@ -27,7 +28,8 @@ def audit(summary: study.Summary, groups: dict[Key, Cases]) -> None:
             found = study.audit_covariance(
                 pulls, key.condition(pixels=stratum), claim="variance", headline=headline
             )
-            summary.add(found.measurements)
+            about = study.ERROR_SCALE.known_as("Error bars", f"actual ÷ stated error, on {scenes}")
+            summary.add(evolve(row, about=about) if row.headline else row for row in found.measurements)
             # A user's few photographs cannot settle it.
             if key.signal != "photograph" or found.verdict.verdict != "inconclusive":
                 judged[f"on {scenes} at noise σ={key.noise:g}{where}"] = found
