@@ -2,7 +2,7 @@
 
     python tests/benchmarks/datasheets.py [--write] [--keep FOLDER] [NAME or KIND...]
 
---write puts the times into docs/performance.md. Two workers are used, and all of it takes about 20 minutes.
+--write puts the times into docs/performance.md. Two workers are used, and all of it takes about 40 minutes.
 The exit status is 1 if a datasheet is late, has a failed trial or no headline figure, or has a number in a sentence
 that its figures do not give. The first run of an algorithm compiles its kernels.
 """

@@ -4,7 +4,7 @@
 
 Each algorithm is a built-in whose every call is counted as 10 ms in place of what it took: for each image, where a
 call takes a list of them. One run gives both times, as the reference starts when the algorithm's studies have ended.
-All take about three minutes, once the kernels are compiled. The exit status is 1 if more than a fifth is added.
+All take about five minutes, once the kernels are compiled. The exit status is 1 if more than a fifth is added.
 """
 
 import functools
@@ -21,8 +21,11 @@ import snellen
 from snellen.workflows.run.reference import Reference
 
 CALL, MOST = 0.010, 0.2
-NAMES = ("harris", "descriptor-matcher", "hog", "naive-bayes", "homography", "derivative")
-METHODS = ("detect", "match", "encode", "fit", "predict", "predict_proba", "estimate", "apply")
+NAMES = (
+    *("harris", "hessian", "canny", "descriptor-matcher", "hog", "moments", "gabor"),
+    *("naive-bayes", "homography", "derivative", "caliper"),
+)
+METHODS = ("detect", "match", "encode", "fit", "predict", "predict_proba", "estimate", "apply", "measure")
 
 
 class Slowed:

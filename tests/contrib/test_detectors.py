@@ -55,7 +55,16 @@ def test_a_blob_scores_half_its_contrast_at_its_own_scale():
 @pytest.mark.parametrize("radius", [4.5, 6, 7.5])
 @pytest.mark.parametrize(
     "name",
-    ["blob-fit", "opencv-sift", "opencv-akaze", "opencv-mser", "skimage-log", "skimage-dog", "skimage-doh"],
+    [
+        "hessian",
+        "blob-fit",
+        "opencv-sift",
+        "opencv-akaze",
+        "opencv-mser",
+        "skimage-log",
+        "skimage-dog",
+        "skimage-doh",
+    ],
 )
 def test_the_scale_of_a_disc_is_its_radius(name, radius):
     disc = 40 + 160 * np.clip(radius + 0.5 - np.hypot(X - 100.3, Y - 59.8), 0, 1)

@@ -18,6 +18,7 @@ ALGORITHMS = [
         "corner_fit:CornerFit",
         "Corners and chessboard junctions by maximum likelihood, with covariances.",
     ),
+    _entry("hessian", "hessian:Hessian", "Blobs at every scale, by the determinant of the Hessian."),
     _entry("blob-fit", "blob_fit:BlobFit", "Blobs at every scale by maximum likelihood, with covariances."),
     _entry(
         "canny",

@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from snellen import Array, Detector, Features, Traits, data
-from snellen.stats import estimate_noise, smooth
+from snellen import Array, Detector, Features, data
+from snellen.stats import estimate_noise
 from snellen_plugins import inner
 from snellen_plugins._kernels.compiling import compiled
-from snellen_plugins._kernels.rows import vertex
 from snellen_plugins.detectors import disc_fit, dot_centres, window_fit
 from snellen_plugins.detectors.feature_models import (
     AMPLITUDE,
@@ -28,17 +27,11 @@ from snellen_plugins.detectors.feature_models import (
     X,
     Y,
 )
+from snellen_plugins.detectors.hessian import SMALLEST_IMAGE, Hessian
 from snellen_plugins.detectors.window_fit import ESTIMATE, LEAST, MOST, PRIOR_MEAN, PRIOR_WEIGHT
-from snellen_plugins.images import grey_floats, halved
+from snellen_plugins.images import grey_floats
 
-_SCALES = 1.6 * math.sqrt(2) ** np.arange(-1, 3)  # of one octave; peaks are sought in the middle two
-# Two octaves sample a blob differently, and each may think that it peaks in the other. So the finer one keeps it
-# until the response beyond is this many times as high.
-_OVERLAP = 1.03
 _NARROWEST_FIT = 2.2  # px: a blob is fitted in the coarsest octave where it is this wide, at a loss under 3%
-_NOISE_GAIN = 0.8  # a candidate's amplitude has this much noise, divided by its scale
-_LEAST_AMPLITUDE = 2e-3  # of full scale
-_SMALLEST_IMAGE = 9
 # Half-widths of the window, in the blob's standard deviations. The wide one pins the background's slope.
 _CLOSE, _WIDE = 2.2, 4.5
 _SPREAD = 0.08  # the variance of a blob of amplitude 1 over the close window
@@ -48,7 +41,7 @@ _APART = 1.5  # px
 _RIM = 4.0  # in a candidate's standard deviations: how far a tilted disc's rim may lie
 
 
-class BlobFit:
+class BlobFit(Hessian):
     """Bright and dark blobs at every scale, each with its covariance and its ellipse.
 
     Peaks of the scale-normalised determinant of the Hessian are the candidates. An elliptical Gaussian on
@@ -73,8 +66,6 @@ class BlobFit:
     array([[30.25, 20.  ]])
     """
 
-    traits = Traits(finds="blobs", invariant_to={"rotation", "scale"})
-
     def __init__(
         self,
         threshold: float = 4.0,
@@ -83,20 +74,16 @@ class BlobFit:
         noise: float = 0.0,
         detector: Detector | None = None,
     ) -> None:
-        if not (threshold >= 0 and 1 <= octaves <= 12 and max_points >= 1 and 0 <= noise <= 1):
-            raise ValueError(
-                "threshold must be 0 or more, octaves from 1 to 12, max_points 1 or more, and noise from 0 to 1"
-            )
-        self.threshold, self.octaves, self.max_points, self.noise = threshold, octaves, max_points, noise
+        super().__init__(threshold, octaves, max_points, noise)
         self.detector = detector
         if detector:
             self.traits = inner.refining_traits(detector, finds="blobs")
 
     def detect(self, image: Array) -> Features:
         if not self.detector:
-            return _centred(*self._search(image))
+            return _centred(*self._fit_peaks(image))
         rough = inner.detect(self.detector, whole := inner.as_image(image))
-        if not len(rough) or min(whole.size) < _SMALLEST_IMAGE:
+        if not len(rough) or min(whole.size) < SMALLEST_IMAGE:
             return Features([])
         fitted, discs = self._fit_near(inner.grey(whole), rough.xy)
         places = data.flat_target(self.traits.target or "unknown").xy
@@ -120,15 +107,15 @@ class BlobFit:
     def _fit_near(self, image: Array, xy: ArrayLike) -> tuple[Features, Array]:
         """The fits, with each disc at its ellipse's middle, and which of them are discs."""
         pixels, rough = grey_floats(image), Features(xy).xy
-        if min(pixels.shape) < _SMALLEST_IMAGE:
-            raise ValueError(f"the image is under {_SMALLEST_IMAGE} pixels across")
+        if min(pixels.shape) < SMALLEST_IMAGE:
+            raise ValueError(f"the image is under {SMALLEST_IMAGE} pixels across")
         reaches = np.minimum(KDTree(rough).query(rough, [2])[0][:, 0], min(pixels.shape) / 2).clip(4)
         noise = self.noise or estimate_noise(pixels, 1.0)
         found, fits, covariances = disc_fit.fit_discs(pixels, rough, reaches, noise)
         unit, discs = np.tile(np.eye(2), (len(rough), 1, 1)), found
         refined, shapes = np.where(found[:, None], fits[:, :2], rough), unit.copy()
         shapes[found], covariances[~found] = _ellipses(fits[found]), unit[~found]
-        if not found.all() and len(spots := self._search(pixels)[0]):  # those that have no rim
+        if not found.all() and len(spots := self._fit_peaks(pixels)[0]):  # those that have no rim
             distance, nearest = KDTree(spots.xy).query(rough)
             own = ~found & (distance < spots.scale[nearest].clip(_APART))  # type: ignore[index]
             spots, found = spots.take(nearest[own]), found | own
@@ -136,16 +123,11 @@ class BlobFit:
         scales = np.linalg.det(shapes) ** 0.25
         return Features(refined, found * 1.0, covariances, scale=scales, shape=shapes), discs
 
-    def _search(self, image: Array) -> tuple[Features, Array]:
+    def _fit_peaks(self, image: Array) -> tuple[Features, Array]:
         """As :meth:`_fit_near`, for its own candidates."""
-        pyramid = [grey_floats(image)]
-        if min(pyramid[0].shape) < _SMALLEST_IMAGE:
+        if min(np.shape(image)[:2]) < SMALLEST_IMAGE:
             return Features([]), np.zeros(0, bool)
-        while len(pyramid) < self.octaves and min(pyramid[-1].shape) >= 2 * _SMALLEST_IMAGE:
-            pyramid.append(halved(pyramid[-1]))
-        noise = self.noise or estimate_noise(pyramid[0], 1.0)
-        seeds = np.concatenate([self._candidates(p, 2**octave, noise) for octave, p in enumerate(pyramid)])
-        seeds = seeds[np.argsort(-np.abs(seeds[:, 3]), kind="stable")[: self.max_points]]
+        seeds, pyramid, noise = self.search(image)
         octaves = np.clip(np.floor(np.log2(seeds[:, 2] / _NARROWEST_FIT)), 0, len(pyramid) - 1)
         fits, covariances = np.empty((len(seeds), 8)), np.empty((len(seeds), 2, 2))
         steps, local = np.empty((len(seeds), 1)), seeds.copy()
@@ -170,15 +152,6 @@ class BlobFit:
         blobs = window_fit.without_repeats(blobs, _APART)
         return attrs.evolve(blobs, ids=None), np.isin(blobs.ids, own)  # type: ignore[arg-type]
 
-    def _candidates(self, pixels: Array, step: int, noise: float) -> Array:
-        """(N, 4) x, y and standard deviation in the whole image's pixels, and the signed amplitude."""
-        levels = np.empty((len(_SCALES), *pixels.shape), np.float32)
-        for level, sigma in zip(levels, np.sqrt(np.diff(_SCALES**2, prepend=0)), strict=True):
-            level[:] = pixels = smooth(pixels, sigma, 3.5)
-        least = np.maximum(self.threshold * _NOISE_GAIN * noise / (step * _SCALES), _LEAST_AMPLITUDE)
-        peaks = _peaks(levels, least, 0 if step == 1 else 1)
-        return np.asarray((peaks + np.array([0.5, 0.5, 0, 0])) * [step, step, step, 1] - [0.5, 0.5, 0, 0])
-
 
 def _centred(blobs: Features, discs: Array) -> Features:
     """With the discs among them moved to the images of their centres."""
@@ -195,46 +168,6 @@ def _ellipses(fits: Array) -> Array:
     """(N, 2, 2) M⁻², where a fit's third to fifth numbers are the symmetric M's xx, yy and xy."""
     widths = np.linalg.inv(fits[:, [2, 4, 4, 3]].reshape(-1, 2, 2))
     return np.asarray(widths @ widths)
-
-
-@compiled
-def _peaks(levels: Array, least: Array, first: int) -> Array:
-    """The maxima over position and scale, from level ``first`` on, of 4σ²·√(det Hessian): a blob's amplitude."""
-    depth, height, width = levels.shape
-    response = np.zeros(levels.shape, np.float32)
-    for k in range(depth):
-        gain = np.float32(4 * _SCALES[k] ** 2)
-        for y in range(1, height - 1):
-            up, here, down, out = levels[k, y - 1], levels[k, y], levels[k, y + 1], response[k, y]
-            for x in range(width - 2):
-                twice = here[x + 1] + here[x + 1]
-                xy = np.float32(0.25) * (down[x + 2] + up[x] - down[x] - up[x + 2])
-                determinant = (here[x] + here[x + 2] - twice) * (up[x + 1] + down[x + 1] - twice) - xy * xy
-                out[x + 1] = gain * np.sqrt(max(determinant, np.float32(0)))
-    found = []
-    for k in range(first, depth - 1):
-        for y in range(2, height - 2):
-            for x in range(2, width - 2):
-                peak = response[k, y, x]
-                if peak <= least[k] or peak <= response[k, y, x - 1] or peak < response[k, y, x + 1]:
-                    continue
-                highest = peak > response[k, y - 1, x]
-                for j in range(max(k - 1, 0), k + 2):
-                    reach = peak * _OVERLAP if j == depth - 1 else peak
-                    for i in range(9):
-                        highest = highest and reach >= response[j, y + i // 3 - 1, x + i % 3 - 1]
-                if highest:
-                    dx = vertex(response[k, y, x - 1], peak, response[k, y, x + 1])
-                    dy = vertex(response[k, y - 1, x], peak, response[k, y + 1, x])
-                    below, above = response[k - 1 if k else 1, y, x], response[k + 1, y, x]
-                    above = min(above, peak)
-                    sigma = _SCALES[k] * 2 ** (0.25 * (above - below) / (2 * peak - above - below + 1e-12))
-                    bright = levels[k, y, x - 1] + levels[k, y, x + 1] < 2 * levels[k, y, x]
-                    found.append((x + dx, y + dy, sigma, np.float64(peak if bright else -peak)))
-    peaks = np.empty((len(found), 4))
-    for i, row in enumerate(found):
-        peaks[i, 0], peaks[i, 1], peaks[i, 2], peaks[i, 3] = row
-    return peaks
 
 
 @compiled

@@ -39,9 +39,18 @@ def corner_fit(scale):
     )
 
 
+@row("hessian", "1,000 blobs in 640×480", "OpenCV SIFT's `detect`")
+def hessian(scale):
+    return blobs("hessian", scale)
+
+
 @row("blob-fit", "1,000 sub-pixel blobs in 640×480", "OpenCV SIFT's `detect`")
 def blob_fit(scale):
-    image, ours = photograph(scale), snellen.load(f"blob-fit,max_points={1000 * scale}")
+    return blobs("blob-fit", scale)
+
+
+def blobs(name, scale):
+    image, ours = photograph(scale), snellen.load(f"{name},max_points={1000 * scale}")
     sift = cv2.SIFT.create(1000 * scale, enable_precise_upscale=True)
     return Race(lambda: ours.detect(image), lambda: sift.detect(image), points)
 

@@ -52,7 +52,7 @@ def test_the_fits_reach_the_bound_on_the_default_scenes(name):
 
 @pytest.mark.parametrize("name", ["corner-fit", "blob-fit"])
 def test_their_covariances_are_supported(name):
-    results = run_study(name, "honesty", noise=[3])
+    results = run_study(name, "honesty", effort="standard", noise=[3])
     assert one(results.verdicts).verdict == "supported"
     assert one(results.select("scatter_scale")).value <= 1.25
 

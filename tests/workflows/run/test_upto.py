@@ -74,8 +74,9 @@ def test_a_larger_limit_extends_a_run_and_repeats_no_job(install, tmp_path):
 
     first = run(count=4, whole=2)
     assert one(first.measurements).value == 0 + 2 + 4  # after the preparation, headline steps come first
-    # Student's reach for three scenes of deviation 2, and room for a fourth that lies 3 deviations out.
-    assert one(first.measurements).high - 6 == pytest.approx(4.3027 * 2 / 3**0.5 + 3 * 2 / 4, rel=1e-4)
+    # Student's reach for three scenes of deviation 2, and room for a fourth 3 deviations out, enlarged for so few.
+    reach = 4.3027 * 2 / 3**0.5 + (1 + 40 / 3**2) * 3 * 2 / 4
+    assert one(first.measurements).high - 6 == pytest.approx(reach, rel=1e-4)
     assert (first.sections[0].jobs, first.sections[0].planned) == (4, 11)
     assert one(first.skipped).study == "whole"
     assert first.provenance.algorithms[0].upto == {"count": 4, "whole": 0}

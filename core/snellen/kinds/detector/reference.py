@@ -4,7 +4,7 @@ import re
 
 from snellen import Context
 
-_BY_FEATURE = {"corners": "harris", "blobs": "skimage-dog", "edges": "canny"}
+_BY_FEATURE = {"corners": "harris", "blobs": "hessian", "edges": "canny"}
 _BY_PATTERN = {
     "chessboard": "opencv-chessboard",
     "dots": "opencv-circles",
