@@ -41,6 +41,12 @@ def test_list_and_show(invoke):
     assert "sigma=3" in invoke("show harris,sigma=3").stdout
 
 
+def test_show_explains_a_parameter_that_must_be_given(invoke):
+    shown = invoke("show command")
+    assert shown.exit_code == 2
+    assert "run has no default" in shown.stderr and "run: The command line" in shown.stderr
+
+
 def test_list_and_help_import_no_numerical_library():
     check = (
         "import sys, snellen.cli as c; [c.snellen([a], standalone_mode=False) for a in ('list', '--help')]; "

@@ -31,6 +31,7 @@ from snellen.engine import observations
 from snellen.engine.building import sources
 from snellen.engine.building.factory import Factory, annotation
 from snellen.engine.building.file_use import FileWatch
+from snellen.engine.building.targets import find_entry, find_target
 from snellen.engine.messages import Advance, Assignment, Description, Fault, FileUse, Outcome, Request, Served
 from snellen.engine.store import Artefacts, StoreError
 from snellen.engine.workers.compile_time import compile_seconds
@@ -135,6 +136,11 @@ class Tasks:
             used,
             factory.seeded,
         )
+
+    def documentation(self, spec: Spec, known: Known) -> str:
+        """The algorithm's docstring, which can be read though it cannot be built."""
+        with self._build():
+            return inspect.cleandoc(find_target(spec, find_entry(spec, known)).__doc__ or "")
 
     def reference(self, assignment: Assignment) -> str:
         """The name of the algorithm that its kind sets beside this one, if any."""

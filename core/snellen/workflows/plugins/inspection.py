@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from snellen.contracts.errors import UsageError
 from snellen.engine.building.targets import missing_requirement
 from snellen.registry.discovery import Plugin, discover
 from snellen.registry.inventory import inventory
@@ -56,5 +57,9 @@ def describe(algorithm: str, kind: str | None = None) -> tuple["Description", li
     spec, found = specify(algorithm, kind), inventory()
     refuse_misnamed(spec, found)
     with Pool(1) as pool:
-        description = pool.describe(spec, found.lookup())
+        try:
+            description = pool.describe(spec, found.lookup())
+        except UsageError as error:  # it needs a parameter, say, which its documentation explains
+            documentation = pool.ask("documentation", spec, found.lookup())
+            raise UsageError(f"{error}\n\n{documentation}".rstrip()) from None
     return description, [study for study in found.studies if study.kind == description.subject.kind]
