@@ -4,6 +4,7 @@ import sys
 import tempfile
 
 import pytest
+from numba.core.caching import IndexDataCacheFile
 
 from snellen.contracts import cache, imports, kernels
 
@@ -29,6 +30,23 @@ def test_a_kernel_follows_a_constant_in_another_file_and_no_unrelated_edit(tmp_p
     (tmp_path / "lens/units.py").write_text("GAIN = 7")
     assert answer() == [b"14", b"0"]
     assert len(list(tmp_path.glob("compiled/**/*.nbi"))) == 2 and not list(tmp_path.glob("lens/**/*.nbi"))
+
+
+def twice(x):
+    return 2 * x
+
+
+def test_two_processes_that_save_different_signatures_at_once_keep_their_own_code(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernels, "_folder_of", lambda function: tmp_path)
+    late, save = [], IndexDataCacheFile._save_data
+    with monkeypatch.context() as race:  # each finds no index, and the first is the last to write its code
+        race.setattr(IndexDataCacheFile, "_load_index", lambda self: {})
+        race.setattr(IndexDataCacheFile, "_save_data", lambda *arguments: late.append(arguments))
+        assert (kernels.kernel(twice)(1), kernels.kernel(twice)(0.25)) == (2, 0.5)
+    for arguments in reversed(late):
+        save(*arguments)
+    again = kernels.kernel(twice)
+    assert (again(0.25), again(1), len(again.stats.cache_hits)) == (0.5, 2, 2)
 
 
 def test_the_key_crosses_our_packages_but_reaches_no_workflow(monkeypatch):

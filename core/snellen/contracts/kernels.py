@@ -6,6 +6,7 @@ its callees and constants from other files. It also refuses to run where it cann
 
 import contextlib
 import functools
+import hashlib
 import os
 import re
 import shutil
@@ -106,8 +107,37 @@ class _Storage(caching.CompileResultCacheImpl):
     _locator_classes = [_Locator]  # noqa: RUF012
 
 
+class _Files:
+    """Gives each signature an index of its own.
+
+    numba numbers the files in one index. Two workers that save different signatures at once then take the
+    same number, and one signature runs the other's code from then on.
+    """
+
+    def __init__(self, folder: str, function: str) -> None:
+        self._folder, self._function = folder, function
+
+    def _index(self, key: Any) -> Any:
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        return cast(Any, caching).IndexDataCacheFile(self._folder, f"{self._function}-{digest}", "")
+
+    def load(self, key: Any) -> Any:
+        return self._index(key).load(key)
+
+    def save(self, key: Any, data: Any) -> None:
+        self._index(key).save(key, data)
+
+    def flush(self) -> None:
+        for index in Path(self._folder).glob(f"{self._function}-*.nbi"):
+            index.unlink(missing_ok=True)
+
+
 class _Cache(caching.FunctionCache):
     _impl_class = _Storage
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        self._cache_file: Any = _Files(self._cache_path, self._impl.filename_base)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk only costs time
