@@ -18,13 +18,15 @@ ROWS = [
 ]
 
 
-def faults(sentence, *metrics, reason=""):
+def faults(sentence, *metrics, reason="", where=""):
     citations = [Citation(sentence, metric, AT) for metric in metrics]
     return sentence_check.faults(
         Results(
             provenance=Provenance(algorithms=[AlgorithmRecord(name="a")]),
             measurements=ROWS,
-            verdicts=[Verdict(algorithm="a", study="s", claim="c", verdict="supported", reason=reason)],
+            verdicts=[
+                Verdict(algorithm="a", study="s", claim="c", verdict="refuted", reason=reason, where=where)
+            ],
             sections=[Section(algorithm="a", study="s", strengths=[sentence], citations=citations)],
         )
     )
@@ -58,6 +60,11 @@ def test_a_true_sentence_passes(sentence):
 )
 def test_a_false_one_is_caught(sentence, cited):
     assert faults(sentence, *cited)
+
+
+def test_a_claim_is_decided_at_a_condition_that_was_tried():
+    assert not faults("It keeps 43%.", "kept", where="at a zoom of ×1.25")
+    assert faults("It keeps 43%.", "kept", where="at a zoom of ×3")
 
 
 def test_a_claims_reason_is_checked_against_its_study():

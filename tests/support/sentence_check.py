@@ -5,10 +5,11 @@ A number must be one of these, for a cited figure:
 - its value, an end of its interval, its chance or its limit, as rounded; of a share, also its rest or its points;
 - its number of scenes, or a part of its condition, exactly unless the sentence says "about";
 - a constant in its metric's description, such as the 3 of "within 3 px";
-- before "times" or the like, a ratio of two such values.
+- before "times" or the like, a ratio of two such values;
+- before "is perfect", 0% or 100%.
 
 "12% (9% to 15%)" must be one figure's. Of a claim's reason that cites nothing, only that form is checked, against
-its study's figures, as the rest are tolerances and forecasts.
+its study's figures, as the rest are tolerances and forecasts. Where a claim was decided must be a condition of its study.
 """
 
 import itertools
@@ -113,6 +114,7 @@ def unfounded(overview, text, cited):
             any(written.rounds(value, row.unit) for row in cited for value in _values(row))
             or any(map(written.equals, levels))
             or (written.text == "95%" and re.match(r" (interval|confiden)", written.after))
+            or (written.text in ("0%", "100%") and written.after.startswith(" is perfect"))
             or (_COMPARED.match(written.after) and _is_ratio(written, cited))
         )
     ]
@@ -131,6 +133,9 @@ def _section_faults(overview, section):
         yield text, unfounded(overview, text, citing.get(text, []))
     for text in set(reasons) - citing.keys():
         yield text, list(_broken_intervals(text, rows))
+    levels = [level for row in rows for level in _levels(overview, row)]
+    for text in {verdict.where for verdict in overview.verdicts if verdict.study == section.study}:
+        yield text, [written.text for written in numbers_in(text) if not any(map(written.equals, levels))]
 
 
 def _verdict_faults(overview, provenance):
@@ -139,6 +144,7 @@ def _verdict_faults(overview, provenance):
     quoted = [first_sentence(text)[1:] for text in overview.weaknesses] + [
         r.text for r in overview.requirements
     ]
+    quoted += [verdict.where.partition(",")[0] for verdict in overview.verdicts]
     for sentence in screen.verdict:
         stored = [*overview.measurements, *overview.references]
         faults = [f"the unreported {row.metric}" for row in sentence.cited if row not in stored]

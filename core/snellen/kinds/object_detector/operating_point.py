@@ -124,9 +124,8 @@ def _add_promise(summary: study.Summary, scored: Scored, option: str, level: flo
         return Verdict(claim=option, verdict="inconclusive", reason=summary.notes[-1])
     condition = {"promise": name} | scored.condition
     precision, recall, _, false = figures_at(scored, promise.threshold, condition)
-    summary.add(
-        THRESHOLD.measure((promise.threshold, np.nan, np.nan, scored.n), condition), precision, recall, false
-    )
+    threshold = THRESHOLD.measure((promise.threshold, np.nan, np.nan, scored.n), condition)
+    summary.add(threshold, precision, recall, false)
     # Rounding must not move the threshold past a score, as many boxes may share one.
     scores = scored.matched.found.score
     below = scores[scores < promise.threshold].max(initial=-np.inf)
@@ -141,7 +140,7 @@ def _add_promise(summary: study.Summary, scored: Scored, option: str, level: flo
     )
     good = min(recall.value, precision.value) >= 0.5 and not asked  # a verdict says it already
     parts: dict[str, Any] = {"at": shown, "name": name, "recall": recall, "false": false}
-    summary.say("strength" if good else "note", sentence, **parts)
+    summary.say("strength" if good else "note", sentence, threshold=threshold, **parts)
     return Verdict(claim=option, verdict="supported", reason=sentence.format(**parts))
 
 
