@@ -80,6 +80,18 @@ def test_a_forecast_claims_no_more_than_is_known_and_is_corrected_once(first):
     assert said[0][0] < 50 and 100 < said[1][0] < 200
 
 
+def test_a_forecast_follows_though_a_budget_keeps_studies_from_showing_their_pace():
+    heard = []
+    observer = SimpleNamespace(forecast=lambda label, seconds, least: heard.append((seconds, least)))
+    forecaster = Forecaster(observer, "a", 1, 60)
+    forecaster._tell()
+    forecaster.estimate(Estimate(20))
+    assert [least for _, least in heard] == [True]
+    forecaster.estimate(Estimate(400))
+    forecaster.estimate(Estimate(500))
+    assert heard[1:] == [(60, False)]
+
+
 def test_many_datasheets_in_little_time_are_a_few_good_ones():
     assert (share_of(900, 10), share_of(50, 40), share_of(9, 40), share_of(1, 40)) == (90, 20, 9, None)
 

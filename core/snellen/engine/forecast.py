@@ -116,6 +116,10 @@ class Forecaster:
         if estimate.sure:
             self._tell()
             self._correct()
+        elif (
+            self._said == 0 and self._whole() >= self._most
+        ):  # a budget may keep a study from showing its pace
+            self._correct()
 
     def _whole(self) -> float:
         each = time.monotonic() - self._started + self._left.seconds + self.after
