@@ -108,7 +108,7 @@ def _explain(summary: study.Summary, scored: Scored, scores: ClassScores) -> Non
     (figure,), present = summary.select(MAP), scores.scenes > 0
     parts = {"absent": int(np.sum(~present)), "all": len(present)}
     if math.isnan(figure.low):
-        message = f"mAP has no interval, as the set is too small. Scenes: {scored.n}."
+        message = f"mAP has no interval, as too few scenes were scored: {scored.n}."
         if scored.n >= class_means.FEWEST_SCENES:
             summary.add(own := class_figure(scored, PRESENT, scores.of(present), True))
             cause = "{absent} of the {all} classes have no object here".format(**parts)
@@ -119,7 +119,8 @@ def _explain(summary: study.Summary, scored: Scored, scores: ClassScores) -> Non
             )
             message += f" {cause}. For the {present.sum()} that appear, mAP is {own}."
         message += f" With {class_means.LARGE_SET:,} scenes there is always an interval."
-        brief = "Too few images for mAP to have an interval. Label more."
+        remedy = "Give it more time." if len(scored.shown) < len(scored.truth.names) else "Label more."
+        brief = f"Too few images for mAP to have an interval. {remedy}"
         summary.findings.append(Finding(code="set-too-small", message=message, brief=brief))
     elif parts["absent"]:
         summary.say("note", "Classes without an object, which mAP leaves out: {absent} of {all}.", **parts)

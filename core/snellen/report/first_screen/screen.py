@@ -16,12 +16,17 @@ from snellen.report.overview import Overview
 
 MOST_WORDS = 250
 _FRAME_WORDS = 46  # the headings and links that the page adds
-_MOST_REMARKS, _MOST_LEVELS, _FEWEST_LEVELS = 3, 5, 3
+_MOST_REMARKS, _MOST_LEVELS = 3, 5
+# The levels, remarks and lines that are tried in turn, until the words fit.
+_SIZES = (
+    *((levels, room, MOST_LINES) for levels, room in [(5, 3), (4, 3), (4, 2), (3, 2), (3, 1)]),
+    *((3, 1, MOST_LINES - fewer) for fewer in (1, 2)),
+)
 
 
 @frozen
 class FirstScreen:
-    """``levels`` and ``room`` are how many of each line's levels, and of the remarks, the page has words for."""
+    """The page has words for so many ``levels`` of each line, ``room`` remarks and ``height`` lines."""
 
     alarm: Sentence | None
     points: list[Sentence]
@@ -33,6 +38,7 @@ class FirstScreen:
     summary: str = ""
     levels: int = _MOST_LEVELS
     room: int = _MOST_REMARKS
+    height: int = MOST_LINES
 
     @classmethod
     def of(cls, overview: Overview, provenance: Provenance) -> "FirstScreen":
@@ -52,8 +58,8 @@ class FirstScreen:
             + sum(len(words.title(section).split()) for section in overview.sections)
             + (len(overview.leak.message.split()) if overview.leak else 0)
         )
-        for levels, room in (5, 3), (4, 3), (4, 2), (3, 2), (_FEWEST_LEVELS, 1):
-            screen = attrs.evolve(screen, levels=levels, room=room)
+        for levels, room, height in _SIZES:
+            screen = attrs.evolve(screen, levels=levels, room=room, height=height)
             if spent + screen.words <= MOST_WORDS:
                 break
         summary = overview.algorithm.summary
@@ -71,7 +77,7 @@ class FirstScreen:
 
     @property
     def weakest(self) -> list[Line]:
-        return self.lines[:MOST_LINES]
+        return self.lines[: self.height]
 
     @property
     def swept_on(self) -> str:
