@@ -28,7 +28,7 @@ BIAS_X = _bias("bias_x", "Mean error along x, in the image's frame.")
 BIAS_Y = _bias("bias_y", "Mean error along y, in the image's frame.")
 BIAS_AXIS = _bias("bias_axis", "Mean error into a corner, or across an edge into its shape.")
 SCATTER = _spread("scatter", "RMS error left when the biases are removed.", "px")
-_WHERE = "of ${feature}s, $scenes to your images|of ${feature}s, at noise σ=$noise"
+_WHERE = "of ${feature}s, blur and noise $scenes to yours|of ${feature}s, at noise σ=$noise"
 RMS_ERROR = _spread("rms_error", "RMS distance from the truth, over those found.", "px").known_as(
     "Position error", _WHERE
 )

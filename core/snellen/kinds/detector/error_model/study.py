@@ -39,7 +39,7 @@ from snellen.stats.local_structure import POINTS, local_structure
 MODEL = "error-model"
 _EVIDENT = 0.75  # of the noise given: an image that shows this much has it already
 _LIKELY = 0.9
-_PLAINLY = "Errors predictable from image noise", "actual ÷ predicted error, on $data"
+_PLAINLY = "How predictable its errors are", "actual ÷ predicted error, on $data"
 
 
 class Followed(NamedTuple):
