@@ -26,7 +26,8 @@ if __name__ == "__main__":
             )
             seconds = time.perf_counter() - started
             print(
-                f"{results.select('repeatability')[0].n} images: {1e3 * seconds / count:.1f} ms each, main process "
+                f"{count} images in {results.select('repeatability')[0].n} scenes: "
+                f"{1e3 * seconds / count:.1f} ms an image, main process "
                 f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB, "
                 f"report {Path(out, 'report.html').stat().st_size / 1e6:.1f} MB"
             )
