@@ -116,10 +116,8 @@ class Forecaster:
         if estimate.sure:
             self._tell()
             self._correct()
-        elif (
-            self._said == 0 and self._whole() >= self._most
-        ):  # a budget may keep a study from showing its pace
-            self._correct()
+        elif self._said == 0 and self._whole() >= self._most:
+            self._correct()  # as a budget may keep a study from ever showing its pace
 
     def _whole(self) -> float:
         each = time.monotonic() - self._started + self._left.seconds + self.after

@@ -17,7 +17,6 @@ from snellen.report.first_screen.sentences import uncapitalised
 from snellen.report.first_screen.standing import Standing
 from snellen.report.overview import Overview
 
-MOST_LINES = 5
 _HOLDS, _FAILS = 0.8, 0.5  # shares of the unchanged image's lead over chance
 _MOST_CURVES = 4
 

@@ -8,7 +8,7 @@ from attrs import frozen
 from snellen.contracts.results import Provenance
 from snellen.report import numbers, words
 from snellen.report.first_screen import verdict
-from snellen.report.first_screen.eye_chart import MOST_LINES, Curve, Line, curves_of, lines_of
+from snellen.report.first_screen.eye_chart import Curve, Line, curves_of, lines_of
 from snellen.report.first_screen.remarks import Remark, remarks
 from snellen.report.first_screen.scorecard import SOURCES, Row, scorecard
 from snellen.report.first_screen.sentences import Sentence
@@ -16,12 +16,9 @@ from snellen.report.overview import Overview
 
 MOST_WORDS = 250
 _FRAME_WORDS = 46  # the headings and links that the page adds
-_MOST_REMARKS, _MOST_LEVELS = 3, 5
+_MOST_REMARKS, _MOST_LEVELS, _MOST_LINES = 3, 5, 5
 # The levels, remarks and lines that are tried in turn, until the words fit.
-_SIZES = (
-    *((levels, room, MOST_LINES) for levels, room in [(5, 3), (4, 3), (4, 2), (3, 2), (3, 1)]),
-    *((3, 1, MOST_LINES - fewer) for fewer in (1, 2)),
-)
+_SIZES = (5, 3, 5), (4, 3, 5), (4, 2, 5), (3, 2, 5), (3, 1, 5), (3, 1, 4), (3, 1, 3)
 
 
 @frozen
@@ -38,7 +35,7 @@ class FirstScreen:
     summary: str = ""
     levels: int = _MOST_LEVELS
     room: int = _MOST_REMARKS
-    height: int = MOST_LINES
+    height: int = _MOST_LINES
 
     @classmethod
     def of(cls, overview: Overview, provenance: Provenance) -> "FirstScreen":
